@@ -1,13 +1,14 @@
 // Assembles the SIMD kernels, bundles the entry points (few files start faster than many), and writes the types.
 import { execSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import loadWabt from 'wabt';
 import { containerBuild, writeLicences } from './build-container.js';
 import { buildPages } from './build-pages.js';
 
 const wabt = await loadWabt();
-for (const kernel of ['src/formats/csv/scan-kernel', 'src/shuffle/join-kernel', 'src/text/latin1-kernel']) {
+for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.wat'))) {
+  const kernel = `src/${file.slice(0, -'.wat'.length)}`;
   const assembled = wabt.parseWat(`${kernel}.wat`, readFileSync(`${kernel}.wat`, 'utf8'), { simd: true });
   assembled.validate();
   const base64 = Buffer.from(assembled.toBinary({}).buffer).toString('base64');

@@ -5,11 +5,11 @@ export interface FastBuffer extends Buffer {
   latin1Slice(start: number, end: number): string;
 }
 
-/** Lets code read whole words at the very end of the content. */
-const SLACK_BYTES = 32;
+/** Lets code read and write whole vectors at the very end of the content. */
+const SLACK_BYTES = 64;
 /** Past this, a call into the runtime beats a loop. */
 const SHORT_COPY_BYTES = 160;
-/** In a wide merge, longer stretches would live long enough to be promoted, and fill the old heap with garbage. */
+/** A string that a job keeps holds its whole stretch in memory. */
 const TEXT_BYTES = 2048;
 
 /** Bytes that grow at their end. `bytes` and `view` change when they do. */
@@ -18,17 +18,22 @@ export class Bytes {
   view: DataView;
   length = 0;
   /** A stretch of the content as Latin-1, and where it starts: slicing it is the quickest way to an ASCII string. */
-  private text: string | undefined = undefined;
+  private text = '';
   private textStart = 0;
+  private capacity: number;
 
-  constructor(capacity: number) {
-    this.bytes = Buffer.allocUnsafeSlow(capacity + SLACK_BYTES) as FastBuffer;
-    this.view = new DataView(this.bytes.buffer);
+  constructor(
+    capacity: number,
+    private readonly allocate: (bytes: number) => ArrayBuffer = (bytes) => new ArrayBuffer(bytes),
+  ) {
+    this.view = new DataView(allocate(capacity + SLACK_BYTES));
+    this.bytes = Buffer.from(this.view.buffer) as FastBuffer;
+    this.capacity = capacity;
   }
 
   /** Makes room for `more` bytes past `length`. */
   reserve(more: number): void {
-    if (this.length + more + SLACK_BYTES > this.bytes.length) this.grow(more);
+    if (this.length + more > this.capacity) this.grow(more);
   }
 
   writeByte(byte: number): void {
@@ -77,15 +82,16 @@ export class Bytes {
     this.length = at + count;
   }
 
-  /** Says that the content is new, and that `ascii` will be asked for it from front to back. */
-  expectReading(): void {
+  /** Call it when bytes have changed that `ascii` may have seen. */
+  forgetText(): void {
     this.text = '';
   }
 
+  /** Quickest when it is asked from front to back. */
   ascii(start: number, end: number): string {
-    if (this.text === undefined || end - start > TEXT_BYTES) return this.bytes.latin1Slice(start, end);
+    if (end - start > TEXT_BYTES) return this.bytes.latin1Slice(start, end);
     if (start < this.textStart || end > this.textStart + this.text.length) {
-      this.text = this.bytes.latin1Slice(start, Math.min(start + TEXT_BYTES, this.length));
+      this.text = this.bytes.latin1Slice(start, Math.min(start + TEXT_BYTES, this.capacity));
       this.textStart = start;
     }
     return this.text.slice(start - this.textStart, end - this.textStart);
@@ -96,9 +102,10 @@ export class Bytes {
   }
 
   private grow(more: number): void {
-    const larger = new Bytes(Math.max(this.length + more, Math.ceil(1.5 * this.bytes.length)));
+    const larger = new Bytes(Math.max(this.length + more, Math.ceil(1.5 * this.capacity)), this.allocate);
     this.bytes.copy(larger.bytes, 0, 0, this.length);
     this.bytes = larger.bytes;
     this.view = larger.view;
+    this.capacity = larger.capacity;
   }
 }

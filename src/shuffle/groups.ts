@@ -2,7 +2,8 @@ import { MaptallyError } from '../errors/maptally-error.js';
 import type { Key } from '../job/data.js';
 import { Bytes } from './bytes.js';
 import { prefixEnd, readKey } from './key-codec.js';
-import { applyHint, compareKeys, finishPair, Pair, type PairCursor, startPair, valueStart } from './pair.js';
+import { applyHint, compareKeys, finishPair, Pair, startPair, valueStart } from './pair.js';
+import { PairCursor, type SortedPairs } from './sorted-pairs.js';
 import { readValue, writeValue } from './value-codec.js';
 
 /** Hears of a job's reading of its values. */
@@ -18,42 +19,44 @@ export class Groups {
   serial = 0;
   /** How many values of the current group have gone by. */
   size = 0;
-  /** The group's first key and its hint. Its `keyEnd` is that of the part that groups. */
-  private readonly first = new Pair(new Bytes(256));
-  private wholeKeyEnd = 0;
+  /** The group's first key. Its `keyEnd` is that of the part that groups, and its hint follows the whole key. */
+  private readonly first: Pair;
+  private wholeKeyLength = 0;
+  /** Takes the first key when its block is about to go. */
+  private readonly keptKey = new Bytes(256);
+  private readonly cursor: PairCursor;
   private upcoming: Pair | undefined;
   private inGroup = false;
 
   constructor(
-    private readonly cursor: PairCursor,
+    pairs: SortedPairs,
     /** Groups tuples by this many leading elements; 0 groups by the whole key. */
     private readonly prefix = 0,
   ) {
-    this.upcoming = cursor.next();
+    this.first = new Pair(pairs.source);
+    this.cursor = new PairCursor(pairs);
+    this.upcoming = this.cursor.next();
   }
 
   /** Moves to the next group, past whatever is left of this one. */
   next(): boolean {
     this.passRest();
     this.serial++;
-    const pair = this.upcoming;
-    if (!pair) return false;
+    if (!this.upcoming) return false;
+    const { source, keyStart, keyEnd } = this.upcoming;
     const { first } = this;
-    first.source.length = 0;
-    first.source.copyFrom(pair.source, pair.keyStart, valueStart(pair.source, pair.keyEnd));
-    // A byte that cannot be taken for a hint.
-    first.source.bytes[first.source.length] = 0;
-    this.wholeKeyEnd = pair.keyEnd - pair.keyStart;
-    first.keyEnd = this.prefix === 0 ? this.wholeKeyEnd : prefixEnd(first.source, 0, this.prefix);
+    first.source = source;
+    first.keyStart = keyStart;
+    first.keyEnd = this.prefix === 0 ? keyEnd : prefixEnd(source, keyStart, this.prefix);
+    this.wholeKeyLength = keyEnd - keyStart;
     this.inGroup = true;
     this.size = 0;
     return true;
   }
 
   key(): Key {
-    // Until a value is taken the first pair is still there, and its frame gives strings faster than the copy does.
-    const { source, keyStart } = this.size === 0 ? this.upcoming! : this.first;
-    return applyHint(readKey(source, keyStart, keyStart + this.first.keyEnd), source, keyStart + this.wholeKeyEnd);
+    const { source, keyStart, keyEnd } = this.first;
+    return applyHint(readKey(source, keyStart, keyEnd), source, keyStart + this.wholeKeyLength);
   }
 
   /** The key of the next value, with the elements past the prefix. Only while `hasValue`. */
@@ -84,18 +87,33 @@ export class Groups {
 
   /** Writes a pair of this group's key and `value`. */
   writePair(out: Bytes, value: unknown): void {
+    const { source, keyStart } = this.first;
     const start = startPair(out);
-    const keyEnd = out.length + this.wholeKeyEnd;
-    out.copyFrom(this.first.source, 0, this.first.source.length);
+    const keyEnd = out.length + this.wholeKeyLength;
+    out.copyFrom(source, keyStart, valueStart(source, keyStart + this.wholeKeyLength));
     writeValue(out, value);
     finishPair(out, start, keyEnd);
   }
 
   private advance(): void {
     this.size++;
+    if (this.cursor.atBlockEnd) this.keepKey();
     const pair = this.cursor.next();
     this.upcoming = pair;
     this.inGroup = pair !== undefined && compareKeys(this.first, pair) === 0;
+  }
+
+  private keepKey(): void {
+    const { first, keptKey } = this;
+    const { source, keyStart } = first;
+    if (source === keptKey) return;
+    keptKey.length = 0;
+    // With the value's first byte, which tells that no hint follows.
+    keptKey.copyFrom(source, keyStart, valueStart(source, keyStart + this.wholeKeyLength) + 1);
+    keptKey.forgetText();
+    first.source = keptKey;
+    first.keyStart = 0;
+    first.keyEnd -= keyStart;
   }
 }
 

@@ -31,50 +31,33 @@ function halfSurrogate(key: string): MaptallyError {
   );
 }
 
+/** Writes a UTF-16 unit that is no surrogate, and returns where it ends. */
+export function writeUnit(bytes: Uint8Array, at: number, unit: number): number {
+  if (unit > ESCAPE && unit < 0x80) {
+    bytes[at] = unit;
+    return at + 1;
+  }
+  if (unit < 0x800) {
+    bytes[at] = unit <= ESCAPE ? ESCAPE : 0xc0 | (unit >> 6);
+    bytes[at + 1] = unit <= ESCAPE ? unit + 1 : 0x80 | (unit & 0x3f);
+    return at + 2;
+  }
+  bytes[at] = 0xe0 | (unit >> 12);
+  bytes[at + 1] = 0x80 | ((unit >> 6) & 0x3f);
+  bytes[at + 2] = 0x80 | (unit & 0x3f);
+  return at + 3;
+}
+
 function writeEachCharacter(out: Bytes, key: string): void {
   out.reserve(3 * key.length + 2);
   const { bytes } = out;
   let at = out.length;
   bytes[at++] = STRING;
   for (let index = 0; index < key.length; index++) {
-    let code = key.charCodeAt(index);
-    if (code < 0x80) {
-      if (code <= ESCAPE) {
-        bytes[at++] = ESCAPE;
-        code++;
-      }
-      bytes[at++] = code;
-      continue;
-    }
-    if (code < 0x800) bytes[at++] = 0xc0 | (code >> 6);
-    else {
-      if ((code & 0xf800) === 0xd800) {
-        code = key.codePointAt(index++)!;
-        if (code <= 0xffff) throw halfSurrogate(key);
-        bytes[at++] = 0xf0 | (code >> 18);
-        bytes[at++] = 0x80 | ((code >> 12) & 0x3f);
-      } else bytes[at++] = 0xe0 | (code >> 12);
-      bytes[at++] = 0x80 | ((code >> 6) & 0x3f);
-    }
-    bytes[at++] = 0x80 | (code & 0x3f);
-  }
-  bytes[at++] = END;
-  out.length = at;
-}
-
-/** The key of the string that has these Latin-1 characters. */
-export function writeLatin1Key(out: Bytes, characters: Uint8Array, start: number, end: number): void {
-  out.reserve(2 * (end - start) + 2);
-  const { bytes } = out;
-  let at = out.length;
-  bytes[at++] = STRING;
-  for (let index = start; index < end; index++) {
-    const code = characters[index]!;
-    if (code > ESCAPE && code < 0x80) bytes[at++] = code;
-    else {
-      bytes[at++] = code <= ESCAPE ? ESCAPE : 0xc0 | (code >> 6);
-      bytes[at++] = code <= ESCAPE ? code + 1 : code & 0xbf;
-    }
+    const unit = key.charCodeAt(index);
+    if ((unit & 0xf800) !== 0xd800) at = writeUnit(bytes, at, unit);
+    else if (key.codePointAt(index)! > 0xffff) at += bytes.utf8Write(key.slice(index, ++index + 1), at, 4);
+    else throw halfSurrogate(key);
   }
   bytes[at++] = END;
   out.length = at;

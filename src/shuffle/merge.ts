@@ -1,56 +1,110 @@
-import { compareKeys, type Pair, type PairCursor } from './pair.js';
+import type { Bytes } from './bytes.js';
+import { compareKeys, Pair } from './pair.js';
+import { PairMemory } from './pair-memory.js';
+import type { RunStore, SegmentReader } from './run-file.js';
+import type { Block, SortedPairs } from './sorted-pairs.js';
 
-/** A loser tree. Of equal keys, that of the earlier cursor comes first, which keeps input order. */
-class MergeCursor implements PairCursor {
-  private readonly heads: (Pair | undefined)[];
-  /** The loser of the match at each inner node. Cursor i is leaf `count + i`, and node n feeds node n / 2. */
-  private readonly losers: Int32Array;
-  private winner = -1;
+// A loser tree, which the pair kernel runs. Node 0 holds the winner and every other node the loser of its match; input i
+// of n is leaf n + i, and node k feeds node k / 2. A node is: address of the input's next pair (uint32) | input (uint32).
+// Of equal keys that of the earlier input wins, which keeps input order.
 
-  constructor(private readonly cursors: PairCursor[]) {
-    this.heads = cursors.map((cursor) => cursor.next());
-    this.losers = new Int32Array(cursors.length);
-  }
+const NODE_BYTES = 8;
+const FIRST_CAPACITY = 32 * 2 ** 20;
 
-  next(): Pair | undefined {
-    const { losers, cursors } = this;
-    let winner = this.winner;
-    if (winner < 0) winner = this.playAll(1);
-    else {
-      this.heads[winner] = cursors[winner]!.next();
-      for (let node = (cursors.length + winner) >> 1; node > 0; node >>= 1) {
-        const rival = losers[node]!;
-        if (!this.beats(rival, winner)) continue;
-        losers[node] = winner;
-        winner = rival;
-      }
-    }
-    this.winner = winner;
-    return this.heads[winner];
-  }
-
-  private beats(a: number, b: number): boolean {
-    const headA = this.heads[a];
-    const headB = this.heads[b];
-    if (headA === undefined || headB === undefined) return headA !== undefined;
-    const order = compareKeys(headA, headB);
-    return order < 0 || (order === 0 && a < b);
-  }
-
-  private playAll(node: number): number {
-    if (node >= this.cursors.length) return node - this.cursors.length;
-    const [left, right] = [this.playAll(2 * node), this.playAll(2 * node + 1)];
-    const leftWins = this.beats(left, right);
-    this.losers[node] = leftWins ? right : left;
-    return leftWins ? left : right;
-  }
+interface Input {
+  reader: SegmentReader;
+  /** The place of its frame in the memory, and how large a frame fits there. */
+  start: number;
+  room: number;
+  /** Where its next pair starts. While the kernel runs, only the tree knows. */
+  head: number;
 }
 
-const NO_PAIRS: PairCursor = { next: () => undefined };
+/** A process runs one merge at a time. */
+let kept: PairMemory | undefined;
 
-/** The cursors must be in input order. */
-export function merge(cursors: PairCursor[]): PairCursor {
-  return cursors.length > 1 ? new MergeCursor(cursors) : (cursors[0] ?? NO_PAIRS);
+/** The pairs of several segments, which must be in input order. It holds one frame of each. */
+export class Merge implements SortedPairs {
+  readonly source: Bytes;
+  private readonly memory: PairMemory;
+  private readonly inputs: Input[];
+  private largestFrame = 0;
+
+  constructor(
+    private readonly store: RunStore,
+    readers: SegmentReader[],
+  ) {
+    kept ??= new PairMemory(FIRST_CAPACITY);
+    this.memory = kept;
+    this.source = kept.data;
+    this.source.length = NODE_BYTES * readers.length;
+    this.inputs = readers.map((reader) => ({ reader, start: 0, room: 0, head: 0 })).filter((input) => this.load(input));
+    this.buildTree();
+  }
+
+  nextBlock(): Block | undefined {
+    if (this.inputs.length > 0) this.refillWinner();
+    if (this.inputs.length === 0) return undefined;
+    const block = this.memory.merge(this.inputs.length, this.largestFrame);
+    this.store.pairsRead += block.pairs;
+    return block;
+  }
+
+  private refillWinner(): void {
+    const { head, input } = this.node(0);
+    if (this.source.view.getUint32(head, true) !== 0) return;
+    const winner = this.inputs[input]!;
+    if (this.load(winner)) return this.setNode(0, input);
+    for (let at = 1; at < this.inputs.length; at++) {
+      const loser = this.node(at);
+      this.inputs[loser.input]!.head = loser.head;
+    }
+    // So the kernel never meets an input that has ended.
+    this.inputs.splice(input, 1);
+    this.buildTree();
+  }
+
+  /** Returns false if the input has no more frames. */
+  private load(input: Input): boolean {
+    const { source } = this;
+    const room = input.reader.roomForNextFrame();
+    if (room === 0) return false;
+    if (room > input.room) {
+      input.room = Math.ceil(1.25 * room);
+      source.reserve(input.room);
+      input.start = source.length;
+      source.length += input.room;
+      this.largestFrame = Math.max(this.largestFrame, input.room);
+    }
+    const length = input.reader.readFrame(source.bytes.subarray(input.start, input.start + room));
+    source.view.setUint32(input.start + length, 0);
+    input.head = input.start;
+    return true;
+  }
+
+  private buildTree(): void {
+    const { inputs, source } = this;
+    const [a, b] = [new Pair(source), new Pair(source)];
+    const play = (node: number): number => {
+      if (node >= inputs.length) return node - inputs.length;
+      const [left, right] = [play(2 * node), play(2 * node + 1)];
+      const order = compareKeys(a.moveTo(inputs[left]!.head), b.moveTo(inputs[right]!.head)) || left - right;
+      this.setNode(node, order < 0 ? right : left);
+      return order < 0 ? left : right;
+    };
+    if (inputs.length > 0) this.setNode(0, play(1));
+  }
+
+  private node(at: number): { head: number; input: number } {
+    const { view } = this.source;
+    return { head: view.getUint32(at * NODE_BYTES, true), input: view.getUint32(at * NODE_BYTES + 4, true) };
+  }
+
+  private setNode(at: number, input: number): void {
+    const { view } = this.source;
+    view.setUint32(at * NODE_BYTES, this.inputs[input]!.head, true);
+    view.setUint32(at * NODE_BYTES + 4, input, true);
+  }
 }
 
 /** Joins neighbours, which keeps input order, until one merge can take all. It joins no more than it must. */

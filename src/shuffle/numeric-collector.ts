@@ -2,7 +2,7 @@ import type { BuiltInAggregateKind } from '../job/aggregates.js';
 import { EXPONENT_FROM } from '../job/data.js';
 import type { Bytes } from './bytes.js';
 import { Collector, type CollectorOptions } from './collector.js';
-import { BATCH_SIZE, KeyBatch } from './key-batch.js';
+import { BATCH_BYTES, KeyBatch } from './key-batch.js';
 import { type Amount, notAnAmount, stateOf } from './numeric-folds.js';
 import { type EntrySink, NumericTable } from './numeric-table.js';
 import { finishPair, PAIR_HEAD_BYTES, startPair } from './pair.js';
@@ -41,30 +41,30 @@ export class NumericCollector extends Collector implements EntrySink {
   override add(key: unknown, value: unknown): void {
     const amount = this.counting ? 1 : value;
     const usualKey = (typeof key === 'string' && this.takesAnyString) || this.suitsTable(key);
-    if (!usualKey || typeof amount !== 'number' || !Number.isFinite(amount)) return this.addUnusual(key, amount);
-    this.batch.add(key, amount);
+    const usual = usualKey && typeof amount === 'number' && Number.isFinite(amount);
+    if (!usual || !this.batch.add(key, amount)) return this.addUnusual(key, amount);
     this.records++;
-    if (this.batch.count >= BATCH_SIZE && !this.holding) this.drain();
+    if (this.batch.data.length >= BATCH_BYTES && !this.holding) this.drain();
   }
 
   override mark(): void {
     super.mark();
-    this.markedBatch = this.batch.count;
+    this.markedBatch = this.batch.data.length;
   }
 
   override rollBack(): void {
     super.rollBack();
-    this.batch.cutBack(this.markedBatch);
+    this.batch.data.length = this.markedBatch;
   }
 
   override release(): void {
     super.release();
-    if (this.batch.count >= BATCH_SIZE) this.drain();
+    if (this.batch.data.length >= BATCH_BYTES) this.drain();
   }
 
   override finish(): Run {
     this.drain();
-    this.table.close();
+    this.table.empty();
     return super.finish();
   }
 

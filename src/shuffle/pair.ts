@@ -55,7 +55,7 @@ export class Pair {
   keyEnd = 0;
   end = 0;
 
-  constructor(readonly source: Bytes) {}
+  constructor(public source: Bytes) {}
 
   moveTo(start: number): this {
     const { view } = this.source;
@@ -65,12 +65,6 @@ export class Pair {
     this.end = this.keyEnd + view.getInt32(start + 4, true);
     return this;
   }
-}
-
-/** Pairs in key order; equal keys in input order. Buffers, files and merges all look like this. */
-export interface PairCursor {
-  /** The pair is valid until the next call. */
-  next(): Pair | undefined;
 }
 
 export function compareKeys(a: Pair, b: Pair): number {

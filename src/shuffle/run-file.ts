@@ -3,7 +3,7 @@ import { MaptallyError } from '../errors/maptally-error.js';
 import type { LocalFiles, LocalSource } from '../storage/local-files.js';
 import type { ByteSink } from '../storage/ports.js';
 import { Bytes } from './bytes.js';
-import { Pair, type PairCursor } from './pair.js';
+import type { SortedPairs } from './sorted-pairs.js';
 
 // A run is a file of sorted pairs, one segment for each partition. A segment is a row of frames:
 //   length of the pairs (uint32) | their CRC-32 (uint32) | whole pairs
@@ -47,7 +47,7 @@ export class RunStore {
 }
 
 export class RunWriter {
-  /** Write one pair to it, then call `pairWritten`. */
+  /** Write whole pairs to it, then call `written`. */
   readonly frame = new Bytes(2 * FRAME_BYTES);
   private readonly sink: ByteSink;
   private readonly ends: number[] = [];
@@ -60,15 +60,15 @@ export class RunWriter {
     this.frame.length = FRAME_HEAD_BYTES;
   }
 
-  pairWritten(): void {
-    this.store.pairsWritten++;
+  written(pairs: number): void {
+    this.store.pairsWritten += pairs;
     if (this.frame.length >= FRAME_BYTES) this.flush();
   }
 
-  copyAll(cursor: PairCursor): void {
-    for (let pair = cursor.next(); pair; pair = cursor.next()) {
-      this.frame.copyFrom(pair.source, pair.start, pair.end);
-      this.pairWritten();
+  copyAll(pairs: SortedPairs): void {
+    for (let block = pairs.nextBlock(); block; block = pairs.nextBlock()) {
+      this.frame.copyFrom(pairs.source, block.start, block.end);
+      this.written(block.pairs);
     }
   }
 
@@ -104,69 +104,56 @@ export class DamagedRun extends MaptallyError {
   }
 }
 
-export class SegmentCursor implements PairCursor {
-  private readonly frame: Bytes;
-  private readonly pair: Pair;
+/** Reads and checks the frames of a segment. Each read takes the head of the next frame along. */
+export class SegmentReader {
   private file: LocalSource | undefined;
   /** The next frame: where its pairs start, and what its head says. */
   private position: number;
-  private nextLength = 0;
-  private nextChecksum = 0;
+  private length = 0;
+  private checksum = 0;
 
   constructor(
     private readonly store: RunStore,
     private readonly segment: Segment,
-    /** `decoding` says that strings will be read from the pairs, and not just copied. */
-    private readonly options: { decoding: boolean; onRead?: (bytes: number) => void },
+    private readonly onRead?: (bytes: number) => void,
   ) {
-    this.frame = new Bytes(Math.min(segment.end - segment.start, FRAME_BYTES + 1024));
-    this.pair = new Pair(this.frame);
     this.position = segment.start;
   }
 
-  next(): Pair | undefined {
-    let start = this.pair.end;
-    if (start >= this.frame.length) {
-      if (!this.load()) return undefined;
-      start = 0;
-    }
-    this.store.pairsRead++;
-    return this.pair.moveTo(start);
+  /** The bytes that `readFrame` needs, which are a few more than the frame has; 0 at the end of the segment. */
+  roomForNextFrame(): number {
+    const { segment } = this;
+    if (this.position === segment.end) return 0;
+    if (this.position === segment.start) this.read(Buffer.alloc(FRAME_HEAD_BYTES));
+    if (this.length === 0 || this.position + this.length > segment.end) throw new DamagedRun(segment.path);
+    return this.length + FRAME_HEAD_BYTES;
   }
 
-  private load(): boolean {
-    const { frame, segment } = this;
-    if (this.position >= segment.end) return false;
-    if (this.position === segment.start) this.read(0);
-    const checksum = this.nextChecksum;
-    if (this.nextLength === 0) throw new DamagedRun(segment.path);
-    this.read(this.nextLength);
-    if (crc32(frame.content()) !== checksum) throw new DamagedRun(segment.path);
-    if (this.options.decoding) frame.expectReading();
-    if (this.position === segment.end) this.file?.close();
+  /** Returns the length of the frame's pairs. */
+  readFrame(target: Buffer): number {
+    const { length, checksum, segment } = this;
+    this.read(target);
+    if (crc32(target.subarray(0, length)) !== checksum) throw new DamagedRun(segment.path);
+    if (this.position === segment.end) this.file!.close();
     this.store.pulse();
-    return true;
+    return length;
   }
 
-  /** Reads `length` bytes of pairs and, in the same call, the head of the frame after them. */
-  private read(length: number): void {
-    const { frame, segment } = this;
+  private read(target: Buffer): void {
+    const { segment, length } = this;
     const wanted = this.position + length < segment.end ? length + FRAME_HEAD_BYTES : length;
     if (this.position + wanted > segment.end) throw new DamagedRun(segment.path);
-    frame.length = 0;
-    frame.reserve(wanted);
     let got: number;
     try {
       this.file ??= this.store.files.open(segment.path);
-      got = this.file.read(frame.bytes.subarray(0, wanted), this.position);
+      got = this.file.read(target.subarray(0, wanted), this.position);
     } catch (error) {
       throw new DamagedRun(segment.path, error);
     }
     if (got < wanted) throw new DamagedRun(segment.path);
     this.position += wanted;
-    this.options.onRead?.(wanted);
-    frame.length = length;
-    this.nextLength = frame.view.getUint32(length, true);
-    this.nextChecksum = frame.view.getUint32(length + 4, true);
+    this.onRead?.(wanted);
+    this.length = target.readUInt32LE(length);
+    this.checksum = target.readUInt32LE(length + 4);
   }
 }

@@ -147,7 +147,7 @@ test('any changed or missing byte of a run is noticed', () => {
   for (let at = 0; at < whole.length; at++) {
     for (const damaged of [whole.subarray(0, at), whole.map((byte, index) => (index === at ? byte ^ 0x10 : byte))]) {
       writeFileSync(run.path, damaged);
-      expect(() => new ShuffledInput(store, [segmentOf(run, 0)], 2).open().next()).toThrow('missing or damaged');
+      expect(() => new ShuffledInput(store, [segmentOf(run, 0)], 2).open().nextBlock()).toThrow('missing or damaged');
     }
   }
   store.files.closeAll();

@@ -1,6 +1,6 @@
-import { merge, narrowTo } from './merge.js';
-import type { PairCursor } from './pair.js';
-import { type RunStore, type Segment, SegmentCursor, segmentOf } from './run-file.js';
+import { Merge, narrowTo } from './merge.js';
+import { type RunStore, type Segment, SegmentReader, segmentOf } from './run-file.js';
+import type { SortedPairs } from './sorted-pairs.js';
 
 /** A reducer's input: one segment from each map, in input order. */
 export class ShuffledInput {
@@ -25,23 +25,23 @@ export class ShuffledInput {
   }
 
   /** All pairs in order. It can be called again for a second pass. */
-  open(): PairCursor {
+  open(): SortedPairs {
     this.segments = narrowTo(this.mergeWidth, this.segments, (neighbours) => this.join(neighbours));
     this.bytesOfPass = 0;
-    return this.merged(this.segments, true);
+    return this.merged(this.segments);
   }
 
   close(): void {
     this.removeOwn(this.segments);
   }
 
-  private merged(segments: Segment[], decoding: boolean): PairCursor {
-    const cursors = segments.map((segment) => {
+  private merged(segments: Segment[]): SortedPairs {
+    const readers = segments.map((segment) => {
       const fetching = !this.ownPaths.has(segment.path) && !this.fetched.has(segment);
       this.fetched.add(segment);
-      return new SegmentCursor(this.store, segment, { decoding, onRead: (bytes) => this.count(bytes, fetching) });
+      return new SegmentReader(this.store, segment, (bytes) => this.count(bytes, fetching));
     });
-    return merge(cursors);
+    return new Merge(this.store, readers);
   }
 
   private count(bytes: number, fetching: boolean): void {
@@ -51,7 +51,7 @@ export class ShuffledInput {
 
   private join(neighbours: Segment[]): Segment {
     const writer = this.store.create();
-    writer.copyAll(this.merged(neighbours, false));
+    writer.copyAll(this.merged(neighbours));
     writer.endSegment();
     const run = writer.close();
     this.ownPaths.add(run.path);

@@ -1,10 +1,10 @@
 import type { Settings } from '../settings/settings.js';
 import type { Bytes } from './bytes.js';
 import { Groups } from './groups.js';
-import { merge, narrowTo } from './merge.js';
-import type { PairCursor } from './pair.js';
-import { type Run, type RunStore, type RunWriter, SegmentCursor, segmentOf } from './run-file.js';
+import { Merge, narrowTo } from './merge.js';
+import { type Run, type RunStore, type RunWriter, SegmentReader, segmentOf } from './run-file.js';
 import { emptySortBuffer, type SortBuffer } from './sort-buffer.js';
+import type { SortedPairs } from './sorted-pairs.js';
 
 /** Writes the values of the current group to `out` as one pair. On the first pass they are as `map` emitted them. */
 export type Combiner = (group: Groups, out: Bytes, firstPass: boolean) => void;
@@ -60,18 +60,19 @@ export class Spiller {
   }
 
   protected mergeRuns(runs: Run[], combiner: Combiner | undefined): Run {
-    const { store } = this.options;
-    const pairsOf = (partition: number): PairCursor =>
-      merge(
-        runs.map((run) => new SegmentCursor(store, segmentOf(run, partition), { decoding: combiner !== undefined })),
-      );
-    const merged = this.writeRun(pairsOf, combiner, false);
-    for (const { path } of runs) store.files.remove(path);
+    const merged = this.writeRun((partition) => this.mergedPartition(runs, partition), combiner, false);
+    for (const { path } of runs) this.options.store.files.remove(path);
     return merged;
   }
 
+  protected mergedPartition(runs: Run[], partition: number): SortedPairs {
+    const { store } = this.options;
+    const readers = runs.map((run) => new SegmentReader(store, segmentOf(run, partition)));
+    return new Merge(store, readers);
+  }
+
   private writeRun(
-    pairsOf: (partition: number) => PairCursor,
+    pairsOf: (partition: number) => SortedPairs,
     combiner: Combiner | undefined,
     firstPass: boolean,
   ): Run {
@@ -88,7 +89,7 @@ export class Spiller {
     while (groups.next()) {
       combiner(groups, writer.frame, firstPass);
       groups.passRest();
-      writer.pairWritten();
+      writer.written(1);
       this.combineInputs += groups.size;
       this.combineOutputs++;
     }

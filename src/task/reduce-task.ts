@@ -5,7 +5,7 @@ import { jsonText } from '../formats/output/value-text.js';
 import type { ReduceContext } from '../job/context.js';
 import type { Job } from '../job/job.js';
 import { Groups } from '../shuffle/groups.js';
-import type { PairCursor } from '../shuffle/pair.js';
+import type { SortedPairs } from '../shuffle/sorted-pairs.js';
 import type { Attempt, Focus } from './attempt.js';
 import { joiningOf, keyText, mergeStates } from './folding.js';
 import { isAsync, isThenable, jobError } from './job-error.js';
@@ -30,7 +30,7 @@ export class ReduceTask extends JobTask {
     job: Job,
     writer: PartWriter,
     /** It is called a second time only if groups were skipped. */
-    private readonly openPairs: () => PairCursor,
+    private readonly openPairs: () => SortedPairs,
   ) {
     super(attempt, job, writer);
     const emit = (key: unknown, value?: unknown, extra?: unknown): void => {

@@ -11,7 +11,11 @@ declare const WebAssembly: {
 
 const PAGE_BYTES = 64 * 1024;
 
-/** Starts a kernel that the build assembled from a `.wat` file, with zeroed memory of at least `bytes`. */
+/**
+ * Starts a kernel that the build assembled from a `.wat` file, with zeroed memory of at least `bytes`. A page costs
+ * nothing until it is touched. The memory cannot grow, since that would detach its buffer, and from then on V8 would
+ * check every typed array of the process on every access.
+ */
 export function instantiate<Exports>(base64: string, bytes: number): { exports: Exports; buffer: ArrayBuffer } {
   const pages = Math.ceil(bytes / PAGE_BYTES);
   const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });

@@ -2,7 +2,8 @@ import type { ByteText } from '../../hadoop/streaming/byte-text.js';
 import { type KeySpec, WHOLE_KEY } from '../../hadoop/streaming/key-fields.js';
 import type { StreamingJob } from '../../hadoop/streaming/streaming-job.js';
 import { Bytes } from '../../shuffle/bytes.js';
-import { compareKeys, finishPair, Pair, type PairCursor, startPair } from '../../shuffle/pair.js';
+import { compareKeys, finishPair, Pair, startPair } from '../../shuffle/pair.js';
+import { PairCursor, type SortedPairs } from '../../shuffle/sorted-pairs.js';
 import { readSortText, writeFieldKey, writeSortText } from './sort-key.js';
 
 /** Undefined is Hadoop's NullWritable, which is what `keyonlytext` gives. */
@@ -91,11 +92,14 @@ export class GroupedPairs {
   private readonly first = new KeptKey();
   private upcoming: Pair | undefined;
 
+  private readonly cursor: PairCursor;
+
   constructor(
-    private readonly cursor: PairCursor,
+    pairs: SortedPairs,
     private readonly codec: PairCodec,
   ) {
-    this.upcoming = cursor.next();
+    this.cursor = new PairCursor(pairs);
+    this.upcoming = this.cursor.next();
   }
 
   get hasMore(): boolean {

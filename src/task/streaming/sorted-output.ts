@@ -1,9 +1,10 @@
 import type { ByteText } from '../../hadoop/streaming/byte-text.js';
 import { partitionerFor } from '../../hadoop/streaming/partitioner.js';
 import type { StreamingJob } from '../../hadoop/streaming/streaming-job.js';
-import { merge, narrowTo } from '../../shuffle/merge.js';
-import { compareKeys, Pair, type PairCursor } from '../../shuffle/pair.js';
-import { type Run, type RunWriter, SegmentCursor, segmentOf } from '../../shuffle/run-file.js';
+import { narrowTo } from '../../shuffle/merge.js';
+import { compareKeys, Pair } from '../../shuffle/pair.js';
+import type { Run, RunWriter } from '../../shuffle/run-file.js';
+import type { SortedPairs } from '../../shuffle/sorted-pairs.js';
 import { Spiller } from '../../shuffle/spiller.js';
 import type { Attempt } from '../attempt.js';
 import type { Commands } from './commands.js';
@@ -59,9 +60,7 @@ export class SortedOutput extends Spiller implements PairSink {
     if (spills.length < Math.max(options.settings.combineMinSpills, 2)) return this.finish();
     const { store } = options;
     const last = narrowTo(options.settings.mergeWidth, spills, (runs) => this.mergeRuns(runs, undefined));
-    const merged = await this.writeCombinedRun((partition) =>
-      merge(last.map((run) => new SegmentCursor(store, segmentOf(run, partition), { decoding: true }))),
-    );
+    const merged = await this.writeCombinedRun((partition) => this.mergedPartition(last, partition));
     for (const { path } of last) store.files.remove(path);
     return merged;
   }
@@ -73,7 +72,7 @@ export class SortedOutput extends Spiller implements PairSink {
   }
 
   /** As on Hadoop, each partition that has pairs gets a combiner of its own, and what that writes stays in it. */
-  private async writeCombinedRun(pairsOf: (partition: number) => PairCursor): Promise<Run> {
+  private async writeCombinedRun(pairsOf: (partition: number) => SortedPairs): Promise<Run> {
     const writer = this.options.store.create();
     for (let partition = 0; partition < this.options.partitions; partition++) {
       const pairs = new GroupedPairs(pairsOf(partition), this.codec);
@@ -97,7 +96,7 @@ export class SortedOutput extends Spiller implements PairSink {
         written.moveTo(this.codec.write(writer.frame, key, value));
         if (previous.isSet && compareKeys(previous, written) > 0) this.commands.reporter.warn(UNSORTED_COMBINER);
         previous.keep(written);
-        writer.pairWritten();
+        writer.written(1);
         this.combineOutputs++;
       },
     };
