@@ -61,7 +61,7 @@ async function race(workload, { scratch, folder, jar }) {
   const input = `${folder}/${workload}`;
   await run('hadoop', 'fs', '-put', file, input);
   const settings = settingsFor(workload);
-  const ours = [here('../dist/cli.js'), 'run', here(`jobs/${workload}.ts`), input, '--engine', 'hadoop', '--quiet'];
+  const ours = [here('../dist/cli.cjs'), 'run', here(`jobs/${workload}.ts`), input, '--engine', 'hadoop', '--quiet'];
   const contestants = {
     maptally: (output) => run(process.execPath, ...ours, ...settings, '-o', output),
     java: (output) => run('hadoop', 'jar', jar, 'NativeJobs', ...settings, workload, input, output),

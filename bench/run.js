@@ -27,7 +27,7 @@ const here = (...names) => join(import.meta.dirname, ...names);
 function maptally(workload, input) {
   return [
     'node',
-    here('../dist/cli.js'),
+    here('../dist/cli.cjs'),
     'run',
     here('jobs', `${WORKLOADS[workload].job}.ts`),
     input,

@@ -30,13 +30,11 @@ addHadoopCommands(program);
 addHistoryCommands(program);
 addUiCommand(program);
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.success : EXIT.wrongCall;
   else if (systemCode(error) !== 'EPIPE') {
     const failure = toFailure(error);
     note(`Error: ${failureText(failure, process.argv.includes('--stack'))}`);
     process.exitCode ??= ['USAGE', 'UNKNOWN_COUNTER'].includes(failure.code) ? EXIT.wrongCall : EXIT.failed;
   }
-}
+});

@@ -17,7 +17,7 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { parseExactJson } from '../../src/text/exact-json.js';
 
-export const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
 export const NO_UBER = ['-D', 'mapreduce.job.ubertask.enable=false'];
 export const splitSize = (bytes) => ['-D', `mapreduce.input.fileinputformat.split.maxsize=${bytes}`];
 

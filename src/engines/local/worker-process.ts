@@ -14,8 +14,6 @@ import {
 
 /** The build puts every module and the worker's entry into one folder. */
 const WORKER_SCRIPT = fileURLToPath(new URL('./worker.js', import.meta.url));
-/** The young heap starts at its full size, and is collected on one thread, since every core has a worker of its own. */
-const RUNTIME_FLAGS = ['--min-semi-space-size=16', '--no-parallel-scavenge'];
 const KEPT_OUTPUT_CHARACTERS = 16 * 1024;
 /** How long the last messages of a dead worker may take, if a process that it started holds its pipes open. */
 const LAST_MESSAGES_MS = 200;
@@ -36,8 +34,9 @@ export class WorkerProcess {
   #output = '';
 
   constructor(readonly heapMegabytes: number | undefined) {
+    // Any flag for V8 makes Node.js compile its own modules anew, which takes a third of a worker's start.
     const flags = heapMegabytes === undefined ? [] : [`--max-old-space-size=${heapMegabytes}`];
-    const child = spawn(process.execPath, [...RUNTIME_FLAGS, ...flags, WORKER_SCRIPT, String(process.pid)], {
+    const child = spawn(process.execPath, [...flags, WORKER_SCRIPT, String(process.pid)], {
       stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
       detached: process.platform !== 'win32',
       windowsHide: true,
