@@ -1,22 +1,27 @@
 import { basename } from 'node:path';
 import { MaptallyError, messageOf } from '../errors/maptally-error.js';
 import { parseExactJson } from '../text/exact-json.js';
+import { sharedJsonParser } from './json-parser.js';
 import { LineCutter } from './lines-reader.js';
 import { WINDOW_END } from './record-reader.js';
 
-const OPENING_BRACE = 0x7b;
 const UNFINISHED_ARRAY = /^\[(.*[[{},])?$/s;
 
 export class JsonlReader extends LineCutter<unknown> {
   /** Whether no record of the file has come yet. */
   atTop = false;
 
+  private readonly parser = sharedJsonParser();
+
   next(): unknown {
     for (;;) {
       const line = this.nextLine();
       if (line === WINDOW_END) return line;
+      const { window, recordStart } = this;
+      const record = this.atTop ? undefined : this.parser.parse(window.block, recordStart, recordStart + line.length);
+      if (record !== undefined) return record;
       // `trim` also drops the byte order marks of joined files.
-      const json = line.length > 0 && line.charCodeAt(0) === OPENING_BRACE ? line : line.trim();
+      const json = line.trim();
       if (json !== '') return this.parse(json);
       this.passedOver.emptyRows++;
     }

@@ -4,12 +4,18 @@ import type { LineBuffer } from './line-buffer.js';
 /** Small enough to stay in the processor's cache, and for the text to be collected young. */
 export const BLOCK_BYTES = 64 * 1024;
 
+export interface TextBlock {
+  readonly text: string;
+}
+
 /**
  * Whole lines of a split, decoded a block at a time. A split owns the lines that start at or before its end, so the
  * window stops there unless a reader keeps an unfinished record and asks for more.
  */
 export class TextWindow {
   text = '';
+  /** Holds `text`, and is another object for each, so that a parser can tell whether its copy is current. */
+  block: TextBlock = { text: '' };
   /** The starts of the lines in `text` whose bytes are not valid. */
   damagedLines: Set<number> | undefined;
   /** Whether `text` goes on past the lines that the split owns. */
@@ -71,6 +77,7 @@ export class TextWindow {
     this.knownBytes = 0;
     if (text !== undefined && (this.encoding.byteLength || text.length === byteCount)) this.text = text;
     else this.decodeEachLine();
+    this.block = { text: this.text };
   }
 
   private decodeEachLine(): void {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { keys, modelCompare, values } from '../../test/support/arbitraries.js';
+import { awkwardText, keys, modelCompare, values } from '../../test/support/arbitraries.js';
 import { Bytes } from './bytes.js';
 import { readKey, writeKey } from './key-codec.js';
 import { hashPartition } from './partition.js';
@@ -68,4 +68,19 @@ test('a value that would not arrive as it was emitted is refused', () => {
   expect(() => encoded(writeValue, new Map())).toThrow('an instance of Map');
   expect(() => encoded(writeValue, [() => 1])).toThrow('a function');
   expect(() => encoded(writeValue, cycle)).toThrow('nested more than 200 levels');
+});
+
+test('objects read back with their fields in order, whether their shape is new, usual or one too many', () => {
+  for (let id = 0; id < 12_000; id++) {
+    const text = `{"a":1,"${id % 2 ? 'é' : `id${id}`}":{"${'n'.repeat(id % 300)}":[{"x${id}":2}],"b":3},"__proto__":4}`;
+    expect(JSON.stringify(readValue(encoded(writeValue, JSON.parse(text)), 0))).toBe(text);
+  }
+});
+
+test("a string's partition is that of Hadoop's hash over its signed bytes", () => {
+  const property = fc.property(awkwardText(40), (key) => {
+    const hash = new Int8Array(Buffer.from(key)).reduce((all, byte) => (Math.imul(all, 31) + byte) | 0, 1);
+    expect(hashPartition(encoded(writeKey, key), 0, 9973, 1)).toBe((hash & 0x7fffffff) % 9973);
+  });
+  fc.assert(property, { seed: 7, numRuns: 2000 });
 });

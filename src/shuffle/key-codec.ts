@@ -157,9 +157,13 @@ export function readNumber({ bytes, view }: Bytes, start: number): number | bigi
   return BigInt(nearest) + (length > 0 ? digits : -BigInt.asUintN(-8 * length, ~digits));
 }
 
+/** Whether four bytes of a string are all ASCII, and none is an escape or its end. */
+const isPlainWord = (word: number): boolean => (((word - 0x02020202) | word) & 0x80808080) === 0;
+
 function readString(source: Bytes, start: number, end: number): string {
-  const { bytes } = source;
+  const { bytes, view } = source;
   let at = start;
+  while (at + 4 <= end && isPlainWord(view.getInt32(at, true))) at += 4;
   while (at < end && bytes[at]! > ESCAPE && bytes[at]! < 0x80) at++;
   if (at === end) return source.ascii(start, end);
   const text = bytes.utf8Slice(start, end);

@@ -2,9 +2,17 @@ import type { Bytes } from './bytes.js';
 import { END, ESCAPE, NUMBER, readNumber, STRING, scalarEnd, TRUE, TUPLE } from './key-codec.js';
 
 /** Hadoop's `Text.hashCode`, over signed UTF-8 bytes. */
-function stringHash({ bytes }: Bytes, start: number): number {
+function stringHash({ bytes, view }: Bytes, start: number): number {
   let hash = 1;
-  for (let at = start + 1; bytes[at] !== END; at++) {
+  let at = start + 1;
+  // Four bytes at a time, with 31^2 and 31^4, up to a word that holds an escape or the end.
+  for (let word = view.getInt32(at); ((word - 0x02020202) & ~word & 0x80808080) === 0; word = view.getInt32(at)) {
+    const firstTwo = (word >> 24) * 31 + ((word << 8) >> 24);
+    const lastTwo = ((word << 16) >> 24) * 31 + ((word << 24) >> 24);
+    hash = (Math.imul(hash, 923_521) + firstTwo * 961 + lastTwo) | 0;
+    at += 4;
+  }
+  for (; bytes[at] !== END; at++) {
     const byte = bytes[at] === ESCAPE ? bytes[++at]! - 1 : bytes[at]!;
     hash = (Math.imul(hash, 31) + ((byte << 24) >> 24)) | 0;
   }

@@ -90,7 +90,7 @@ export class RadixSort {
   /** The keys must share `depth` bytes, and have their words from there. */
   sort(from: number, to: number, depth: number): void {
     const { stack } = this;
-    if (to - from > 2) this.sortByWords(from, to, depth);
+    if (to - from > 2 && keyLength(this.view, this.entries[from]!) > depth) this.sortByWords(from, to, depth);
     while (stack.length > 0) {
       const known = stack.pop()!;
       const end = stack.pop()!;

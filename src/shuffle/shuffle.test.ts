@@ -152,3 +152,56 @@ test('any changed or missing byte of a run is noticed', () => {
   }
   store.files.closeAll();
 });
+
+test('pairs of any size, and groups that span many blocks, keep their order through spills and merges', () => {
+  const sizes = fc.oneof({ arbitrary: fc.nat(200), weight: 60 }, { arbitrary: fc.nat(400_000), weight: 1 });
+  const someKeys = fc.oneof(
+    awkwardText(1),
+    awkwardText(3).map((end) => 'shared by all '.repeat(3) + end),
+  );
+  const pairs = fc
+    .sample(fc.tuple(someKeys, sizes), { seed: 9, numRuns: 4000 })
+    .map(([key, size], at) => [at % 997 ? key : key.repeat(20_000), `${at}`.padEnd(size, 'v')]);
+  for (const megabytes of ['0.3', '100']) {
+    const groups = shuffle(
+      pairs,
+      { megabytes, width: 3, partitions: 2, maps: 5 },
+      {
+        create: (options) => new Collector(options),
+        feed: (collector, pair) => collector.add(...pair),
+      },
+    );
+    expect(groups).toEqual(modelGroups(pairs));
+  }
+});
+
+test('a merge outgrows its first memory', () => {
+  const pairs = Array.from({ length: 6 }, (_, at) => [at % 2, String(at).repeat(9 * 2 ** 20)]);
+  const groups = shuffle(
+    pairs,
+    { megabytes: '1', width: 10, partitions: 1, maps: 6 },
+    {
+      create: (options) => new Collector(options),
+      feed: (collector, pair) => collector.add(...pair),
+    },
+  );
+  expect(groups).toEqual(modelGroups(pairs));
+});
+
+test('the table tells keys apart by every byte, at every length', () => {
+  const letters = ['a', '\u0161', '\u0461', '\0', '😀'];
+  const distinct = [0, 1, 7, 14, 15, 16, 17, 31, 32, 33, 40_000].flatMap((length) =>
+    letters.flatMap((letter) => ['a'.repeat(length) + letter, letter + 'b'.repeat(length + 1)]),
+  );
+  const pairs = [...distinct, ...distinct].map((key) => [key, 1]);
+  const combiner = (group, out) => group.writePair(out, [...group.values(UNWATCHED)].reduce(NUMERIC_FOLDS.sum.merge));
+  const groups = shuffle(
+    pairs,
+    { megabytes: '100', width: 10, partitions: 1, maps: 1 },
+    {
+      create: (options) => new NumericCollector({ ...options, combiner }, 'sum'),
+      feed: (collector, pair) => collector.add(...pair),
+    },
+  );
+  expect(groups).toEqual(distinct.toSorted(modelCompare).map((key) => [key, [2]]));
+});

@@ -28,7 +28,7 @@ export class TableMemory {
   readonly data: Bytes;
   readonly firstEntry: number;
   private kernel!: Kernel;
-  private indexBytes = 0;
+  private indexBytes = FIRST_INDEX_BYTES;
   private readonly mostIndexBytes: number;
   private readonly entryLimit: number;
 
@@ -57,18 +57,14 @@ export class TableMemory {
     return this.data.view.getInt32(STOPPED_AT, true);
   }
 
-  clear(indexBytes = this.indexBytes): void {
+  /** The index keeps its size, which changes no result. */
+  clear(): void {
     this.data.view.setInt32(END, this.firstEntry, true);
     this.data.view.setInt32(SIZE, 0, true);
     // The loaded items' guesses point to entries that are gone.
     for (let item = FIRST_ITEM; item + ITEM_BYTES <= BATCH; item += ITEM_BYTES)
       this.data.view.setInt32(item + ITEM_GUESS, 0);
-    this.index(indexBytes);
-  }
-
-  /** Like `clear`, and makes the index small again. */
-  reset(): void {
-    this.clear(FIRST_INDEX_BYTES);
+    this.index(this.indexBytes);
   }
 
   /** Returns false if that would not make room for another key. */
@@ -114,6 +110,6 @@ let kept: TableMemory | undefined;
 /** A process runs one attempt at a time, and using its memory again spares the page faults. */
 export function emptyTableMemory(budgetBytes: number): TableMemory {
   if (kept?.budgetBytes !== budgetBytes) kept = new TableMemory(budgetBytes);
-  kept.reset();
+  kept.clear();
   return kept;
 }

@@ -1,4 +1,5 @@
 import { isPlainObject, notAValue, setField, tooDeep } from '../job/data.js';
+import { type Fields, Shape } from '../job/shape.js';
 import { LIMITS } from '../settings/limits.js';
 import type { Bytes } from './bytes.js';
 
@@ -75,12 +76,18 @@ function writeObject(out: Bytes, value: object, depth: number): void {
     writeHead(out, ARRAY, value.length);
     for (let index = 0; index < value.length; index++) writeValue(out, value[index], depth + 1);
   } else if (isPlainObject(value)) {
-    const names = Object.keys(value);
-    writeHead(out, OBJECT, names.length);
-    for (const name of names) {
+    const head = out.length;
+    writeHead(out, OBJECT, 0);
+    let count = 0;
+    // V8 compiles exactly this form into direct loads, whatever the object's shape.
+    for (const name in value) {
+      // biome-ignore lint/suspicious/noPrototypeBuiltins: it does not do that for Object.hasOwn
+      if (!Object.prototype.hasOwnProperty.call(value, name)) continue;
       writeString(out, name);
       writeValue(out, value[name], depth + 1);
+      count++;
     }
+    out.view.setInt32(head + 1, count, true);
   } else if (value instanceof Date) {
     out.writeByte(DATE);
     out.writeDouble(value.getTime());
@@ -111,7 +118,10 @@ export function writeValue(out: Bytes, value: unknown, depth = 0): void {
 /** Where `readNext` goes on. Reading never calls out, so one position serves all. */
 let position = 0;
 
-function readNext(source: Bytes): unknown {
+const ROOT = Shape.root();
+
+/** `place` is the shape whose last field the value lies in. */
+function readNext(source: Bytes, place: Shape): unknown {
   const tag = source.bytes[position]!;
   const start = position + 1;
   if (tag <= TRUE) {
@@ -126,7 +136,7 @@ function readNext(source: Bytes): unknown {
   const count = source.view.getInt32(start, true);
   position = start + 4;
   if (tag === INT32) return count;
-  if (tag >= ARRAY) return tag === ARRAY ? readArray(source, count) : readObject(source, count);
+  if (tag >= ARRAY) return tag === ARRAY ? readArray(source, count, place) : readObject(source, count, place.inner);
   const from = position;
   position += count;
   if (tag === ASCII) return source.ascii(from, position);
@@ -137,19 +147,43 @@ function readNext(source: Bytes): unknown {
   return tag === BUFFER ? Buffer.from(bytes) : new Uint8Array(bytes);
 }
 
-function readArray(source: Bytes, count: number): unknown[] {
+function readArray(source: Bytes, count: number, place: Shape): unknown[] {
   const array: unknown[] = [];
-  for (let index = 0; index < count; index++) array.push(readNext(source));
+  for (let index = 0; index < count; index++) array.push(readNext(source, place));
   return array;
 }
 
-function readObject(source: Bytes, count: number): object {
-  const object: Record<string, unknown> = {};
-  for (let index = 0; index < count; index++) setField(object, readNext(source) as string, readNext(source));
+/** Moves past a field's name only if there is a shape for it. */
+function readName(source: Bytes, shape: Shape): Shape | undefined {
+  const { view } = source;
+  const start = position;
+  const likely = shape.guess(view, start);
+  if (likely !== undefined) {
+    position += likely.spellingBytes;
+    return likely;
+  }
+  const next = shape.with(readNext(source, shape) as string, { view, start, end: position });
+  if (next === undefined) position = start;
+  return next;
+}
+
+function readObject(source: Bytes, count: number, root: Shape): Fields {
+  const values: unknown[] = [];
+  let shape = root;
+  while (values.length < count) {
+    const next = readName(source, shape);
+    if (next === undefined) break;
+    shape = next;
+    values.push(readNext(source, shape));
+  }
+  const object = shape.build(values);
+  for (let index = values.length; index < count; index++) {
+    setField(object, readNext(source, root) as string, readNext(source, root));
+  }
   return object;
 }
 
 export function readValue(source: Bytes, start: number): unknown {
   position = start;
-  return readNext(source);
+  return readNext(source, ROOT);
 }

@@ -18,7 +18,7 @@ export class CsvReader extends RecordReader<Row> {
   private readonly scanner = sharedScanner();
   private readonly header: RepeatedHeader | undefined;
   private readonly usualCells: number;
-  private scanned = { text: '', identity: {} };
+
   /** Of the last scan: its version, its rows, the next one to give, and the cells and lines before that one. */
   private version = -1;
   private rowCount = 0;
@@ -51,7 +51,7 @@ export class CsvReader extends RecordReader<Row> {
     if (this.isPastSplit()) return false;
     const unfinished = this.position < this.window.text.length;
     const more = await super.refill();
-    this.scanned = { text: this.window.text, identity: {} };
+
     this.rowCount = 0;
     return more || unfinished;
   }
@@ -76,7 +76,7 @@ export class CsvReader extends RecordReader<Row> {
   private scannedRow(text: string): Row | undefined {
     const { cells, rows } = this.scanner;
     if (this.rowIndex >= this.rowCount || this.version !== cells.version) {
-      this.rowCount = this.scanner.scan(this.scanned, this.position, this.layout.dialect);
+      this.rowCount = this.scanner.scan(this.window.block, this.position, this.layout.dialect);
       this.version = cells.version;
       this.rowIndex = 0;
       this.cellsBefore = 0;

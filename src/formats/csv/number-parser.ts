@@ -1,11 +1,9 @@
 import type { CsvOptions } from '../../job/formats.js';
+import { EXACT_DIGITS, POWERS_OF_TEN } from '../../text/decimals.js';
 
 const ZERO = 48;
 const POINT = 46;
 const MINUS = 45;
-/** With this many digits, the digits and the power of ten are both exact, so one division rounds correctly. */
-const EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
 
 const asPattern = (mark: string): string =>
   mark === ' ' ? '[ \\u00a0\\u202f]' : `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;

@@ -29,7 +29,7 @@ test('the kernel finds exactly the plain rows, and in them what the plain parser
   const property = fc.property(fc.array(piece, { maxLength: 80, size: 'max' }), fc.boolean(), (pieces, quotes) => {
     const text = pieces.join('');
     const dialect = { delimiter: 44, quotes, trim: false };
-    const count = scanner.scan({ text, identity: {} }, 0, dialect);
+    const count = scanner.scan({ text }, 0, dialect);
     let [start, cells, lines] = [0, 0, 0];
     for (let row = 0; row < count; row++) {
       const ends = [...scanner.cells.positions.subarray(cells, scanner.rows[2 * row])];

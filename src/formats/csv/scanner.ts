@@ -1,4 +1,5 @@
 import { instantiate } from '../../text/wasm.js';
+import type { TextBlock } from '../text-window.js';
 import type { Dialect } from './parse-row.js';
 import { KERNEL_BASE64 } from './scan-kernel.generated.js';
 
@@ -25,7 +26,7 @@ export class Scanner {
   readonly rows: Int32Array;
   private readonly kernel: Kernel;
   private readonly memory: Buffer;
-  private loadedFor: object | undefined;
+  private loadedFor: TextBlock | undefined;
 
   constructor() {
     const { exports, buffer } = instantiate<Kernel>(KERNEL_BASE64, ROWS_ADDRESS + 8 * MOST_CHARACTERS);
@@ -35,15 +36,13 @@ export class Scanner {
     this.rows = new Int32Array(buffer, ROWS_ADDRESS, 2 * MOST_CHARACTERS);
   }
 
-  /**
-   * Finds the plain rows from `from` on, and returns how many there are. The text is copied in only when `identity`
-   * changes.
-   */
-  scan({ text, identity }: { text: string; identity: object }, from: number, { delimiter, quotes }: Dialect): number {
+  /** Finds the plain rows from `from` on, and returns how many there are. */
+  scan(block: TextBlock, from: number, { delimiter, quotes }: Dialect): number {
+    const { text } = block;
     this.cells.version++;
     if (text.length > MOST_CHARACTERS || delimiter < 1 || delimiter > 254) return 0;
-    if (this.loadedFor !== identity) this.memory.write(text, 0, 'utf16le');
-    this.loadedFor = identity;
+    if (this.loadedFor !== block) this.memory.write(text, 0, 'utf16le');
+    this.loadedFor = block;
     return this.kernel.scan(from, text.length, delimiter, quotes ? 1 : 0, ENDS_ADDRESS, ROWS_ADDRESS);
   }
 }

@@ -16,7 +16,12 @@ export interface RecordFormat {
 
 const WAY_OUT = 'Write the output with jsonl() or csv(), or replace the character.';
 
+/** Up to here, one search for all that a field may be refused for is faster than a search for each. */
+const SHORT_FIELD = 32;
+const SUSPECT = /[\t\n\r\ud800-\udfff]/;
+
 function lineField(value: unknown, tabsAllowed: boolean): string {
+  if (typeof value === 'string' && value.length <= SHORT_FIELD && !SUSPECT.test(value)) return value;
   if (typeof value === 'number') return fieldText(value);
   if (isTuple(value)) return Array.from(value, (item) => lineField(item, false)).join('\t');
   const text = fieldText(value);
