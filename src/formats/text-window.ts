@@ -6,6 +6,8 @@ export const BLOCK_BYTES = 64 * 1024;
 
 export interface TextBlock {
   readonly text: string;
+  /** False may also mean that it is not known. */
+  readonly isAscii: boolean;
 }
 
 /**
@@ -15,7 +17,7 @@ export interface TextBlock {
 export class TextWindow {
   text = '';
   /** Holds `text`, and is another object for each, so that a parser can tell whether its copy is current. */
-  block: TextBlock = { text: '' };
+  block: TextBlock = { text: '', isAscii: true };
   /** The starts of the lines in `text` whose bytes are not valid. */
   damagedLines: Set<number> | undefined;
   /** Whether `text` goes on past the lines that the split owns. */
@@ -77,7 +79,7 @@ export class TextWindow {
     this.knownBytes = 0;
     if (text !== undefined && (this.encoding.byteLength || text.length === byteCount)) this.text = text;
     else this.decodeEachLine();
-    this.block = { text: this.text };
+    this.block = { text: this.text, isAscii: this.encoding.name === 'utf-8' && text?.length === byteCount };
   }
 
   private decodeEachLine(): void {

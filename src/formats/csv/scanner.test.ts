@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseRow, pastLineBreak } from './parse-row.js';
@@ -26,20 +27,25 @@ test('the kernel finds exactly the plain rows, and in them what the plain parser
     { arbitrary: fc.constant('"'), weight: 1 },
   );
   const scanner = sharedScanner();
-  const property = fc.property(fc.array(piece, { maxLength: 80, size: 'max' }), fc.boolean(), (pieces, quotes) => {
-    const text = pieces.join('');
-    const dialect = { delimiter: 44, quotes, trim: false };
-    const count = scanner.scan({ text }, 0, dialect);
-    let [start, cells, lines] = [0, 0, 0];
-    for (let row = 0; row < count; row++) {
-      const ends = [...scanner.cells.positions.subarray(cells, scanner.rows[2 * row])];
-      expect({ ends, next: pastLineBreak(text, ends.at(-1)), lines: scanner.rows[2 * row + 1] - lines }).toEqual(
-        parseRow(text, start, dialect),
-      );
-      [start, cells, lines] = [pastLineBreak(text, ends.at(-1)), scanner.rows[2 * row], scanner.rows[2 * row + 1]];
-    }
-    RFC_ROW.lastIndex = start;
-    expect(RFC_ROW.test(quotes ? text : text.replaceAll('"', 'q'))).toBe(false);
-  });
+  const property = fc.property(
+    fc.array(piece, { maxLength: 80, size: 'max' }),
+    fc.boolean(),
+    fc.nat(80),
+    (pieces, quotes, from) => {
+      const text = '",\r'.repeat(from) + pieces.join('');
+      const dialect = { delimiter: 44, quotes, trim: false };
+      const count = scanner.scan({ text, isAscii: isAscii(Buffer.from(text)) }, 3 * from, dialect);
+      let [start, cells, lines] = [3 * from, 0, 0];
+      for (let row = 0; row < count; row++) {
+        const ends = [...scanner.cells.positions.subarray(cells, scanner.rows[2 * row])];
+        expect({ ends, next: pastLineBreak(text, ends.at(-1)), lines: scanner.rows[2 * row + 1] - lines }).toEqual(
+          parseRow(text, start, dialect),
+        );
+        [start, cells, lines] = [pastLineBreak(text, ends.at(-1)), scanner.rows[2 * row], scanner.rows[2 * row + 1]];
+      }
+      RFC_ROW.lastIndex = start;
+      expect(RFC_ROW.test(quotes ? text : text.replaceAll('"', 'q'))).toBe(false);
+    },
+  );
   fc.assert(property, { seed: 8, numRuns: 1500 });
 });

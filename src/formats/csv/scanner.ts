@@ -6,11 +6,14 @@ import { KERNEL_BASE64 } from './scan-kernel.generated.js';
 const MOST_CHARACTERS = 256 * 1024;
 /** The kernel reads and writes a little past what it needs. */
 const SLACK_BYTES = 256;
-const ENDS_ADDRESS = 2 * MOST_CHARACTERS + SLACK_BYTES;
+const MASKS_ADDRESS = 2 * MOST_CHARACTERS + SLACK_BYTES;
+const ENDS_ADDRESS = MASKS_ADDRESS + MOST_CHARACTERS / 2 + SLACK_BYTES;
 const ROWS_ADDRESS = ENDS_ADDRESS + 4 * MOST_CHARACTERS + SLACK_BYTES;
 
 interface Kernel {
-  scan(from: number, length: number, delimiter: number, quoting: number, ends: number, rows: number): number;
+  narrow(length: number): void;
+  classify(length: number, delimiter: number, masks: number): void;
+  scan(from: number, length: number, quoting: number, masks: number, ends: number, rows: number): number;
 }
 
 /** Where cells end. The positions hold only while `version` stays the same. */
@@ -41,9 +44,16 @@ export class Scanner {
     const { text } = block;
     this.cells.version++;
     if (text.length > MOST_CHARACTERS || delimiter < 1 || delimiter > 254) return 0;
-    if (this.loadedFor !== block) this.memory.write(text, 0, 'utf16le');
+    if (this.loadedFor !== block) this.load(block, delimiter);
+    return this.kernel.scan(from, text.length, quotes ? 1 : 0, MASKS_ADDRESS, ENDS_ADDRESS, ROWS_ADDRESS);
+  }
+
+  private load(block: TextBlock, delimiter: number): void {
+    const { text, isAscii } = block;
+    this.memory.write(text, 0, isAscii ? 'latin1' : 'utf16le');
+    if (!isAscii) this.kernel.narrow(text.length);
+    this.kernel.classify(text.length, delimiter, MASKS_ADDRESS);
     this.loadedFor = block;
-    return this.kernel.scan(from, text.length, delimiter, quotes ? 1 : 0, ENDS_ADDRESS, ROWS_ADDRESS);
   }
 }
 
