@@ -68,8 +68,6 @@ function yarn({ folder, addresses }) {
 
     'yarn.nodemanager.resource.memory-mb': 10_240,
     'yarn.scheduler.minimum-allocation-mb': 128,
-    // Physical memory is still enforced. Java and Node.js both reserve far more address space than they use.
-    'yarn.nodemanager.vmem-check-enabled': false,
     // At the default of 90%, a well-filled disk makes every job wait for ever.
     'yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage': 100,
 
@@ -98,7 +96,7 @@ function mapred({ hadoop, folder, addresses }) {
     'yarn.app.mapreduce.am.admin-command-opts': withJarsFirst(serverJvmFlags(hadoop, folder)),
     'mapreduce.admin.map.child.java.opts': taskFlags,
     'mapreduce.admin.reduce.child.java.opts': taskFlags,
-    'yarn.app.mapreduce.am.resource.mb': 1024,
+    'yarn.app.mapreduce.am.resource.mb': 1536,
     'yarn.app.mapreduce.am.command-opts': '-Xmx768m',
 
     'yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms': 50,

@@ -24,6 +24,8 @@ export async function startDaemons({ hadoop, folder }, signal) {
       JAVA_HOME: hadoop.javaHome,
       HADOOP_CONF_DIR: conf,
       HADOOP_HOME: folder,
+      // As Hadoop's scripts set it. Containers inherit it, and it bounds their address space.
+      MALLOC_ARENA_MAX: '4',
       PATH: `${dirname(process.execPath)}${delimiter}${process.env.PATH}`,
     },
     stdio: ['pipe', 'pipe', log.fd],

@@ -20,6 +20,8 @@ try { process.kill(-process.pid, 'SIGKILL'); } catch { process.kill(process.pid,
 /** Returns a flag that is set on every tick. If the process `parent` dies, this one is killed with all that it started. */
 export function startTicker(parent: number): Int32Array {
   const beatDue = new Int32Array(new SharedArrayBuffer(4));
-  new Worker(TICKER, { eval: true, workerData: { beatDue, parent }, execArgv: [], env: {} }).unref();
+  // A thread would otherwise reserve hundreds of megabytes for code, which counts against a container on YARN.
+  const resourceLimits = { codeRangeSizeMb: 16 };
+  new Worker(TICKER, { eval: true, workerData: { beatDue, parent }, execArgv: [], env: {}, resourceLimits }).unref();
   return beatDue;
 }

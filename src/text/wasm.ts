@@ -1,3 +1,5 @@
+import { MaptallyError } from '../errors/maptally-error.js';
+
 interface WasmMemory {
   buffer: ArrayBuffer;
 }
@@ -11,14 +13,24 @@ declare const WebAssembly: {
 
 const PAGE_BYTES = 64 * 1024;
 
+function reserve(pages: number): WasmMemory {
+  try {
+    return new WebAssembly.Memory({ initial: pages, maximum: pages });
+  } catch (cause) {
+    throw new MaptallyError('LIMIT_EXCEEDED', 'The system refused the address space that WebAssembly reserves.', {
+      advice: 'Raise ulimit -v, or have it reserve only what it needs with NODE_OPTIONS=--disable-wasm-trap-handler.',
+      cause,
+    });
+  }
+}
+
 /**
  * Starts a kernel that the build assembled from a `.wat` file, with zeroed memory of at least `bytes`. A page costs
  * nothing until it is touched. The memory cannot grow, since that would detach its buffer, and from then on V8 would
  * check every typed array of the process on every access.
  */
 export function instantiate<Exports>(base64: string, bytes: number): { exports: Exports; buffer: ArrayBuffer } {
-  const pages = Math.ceil(bytes / PAGE_BYTES);
-  const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
+  const memory = reserve(Math.ceil(bytes / PAGE_BYTES));
   const { exports } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(base64, 'base64')), {
     host: { memory },
   });

@@ -122,6 +122,27 @@ test('a node without Node.js is said to be one', async () => {
   expect(report.error).toMatchObject({ code: 'NO_NODE', message: expect.stringContaining('/no/such/node') });
 });
 
+test('a Node.js that is too old for its flags is said to be one', async () => {
+  const folder = project({
+    'job.ts': COPY,
+    in: 'a\n',
+    node: `#!/bin/sh\nexec '${process.execPath}' --from-the-future\n`,
+  });
+  chmodSync(folder.path('node'), 0o755);
+  const { report } = await folder.run([...HADOOP, ...UBER, '-D', `maptally.node.path=${folder.path('node')}`]);
+  expect(report.error).toMatchObject({ code: 'NO_NODE', advice: expect.stringContaining('20.19') });
+});
+
+test("a container keeps within YARN's default limit on virtual memory", async () => {
+  const job = jobFile(`input: csv(), map(row, ctx) { ctx.emit(row.get('name'), 1); }, reduce: sum()`);
+  const { report, output } = await project({ 'job.ts': job, in: 'name,age\né,1\n' }).run(HADOOP);
+  expect(output).toBe('é\t1\n');
+  for (const phase of ['MAP', 'REDUCE']) {
+    // With room for a heap that is full.
+    expect(total(report, `${phase}_VIRTUAL_MEMORY_BYTES_MAX`) / 2 ** 20 + 752).toBeLessThan(2.1 * 1536);
+  }
+});
+
 test('Node.js comes from an archive, the client from HADOOP_HOME, input from a pipe, and rejects go where asked', async () => {
   const folder = project({
     'job.ts': jobFile(

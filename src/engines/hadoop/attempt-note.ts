@@ -16,6 +16,8 @@ import { textsOf } from './frame.js';
 const NOT_EXECUTABLE = 126;
 const NOT_FOUND = 127;
 export const TOO_OLD = 125;
+/** From a Node.js so old that it does not know our flags. */
+const BAD_OPTION = 9;
 /** Java gives the status of a killed process as this plus the signal's number. */
 const SIGNALLED = 128;
 const MEMORY_ADVICE = 'If it lacked memory, raise mapreduce.map.memory.mb or mapreduce.reduce.memory.mb.';
@@ -40,12 +42,13 @@ function deathOf(ending: string, output: string): MaptallyError {
   if (status === 'timeout') return timedOut(Number(timeoutMs), { kind: 'job' });
   // A job can exit with these statuses too, but then neither the shell nor the loader has spoken.
   if (
-    [NOT_EXECUTABLE, NOT_FOUND, TOO_OLD].includes(Number(status)) &&
-    /^(sh|maptally): |loading shared/m.test(output)
+    [NOT_EXECUTABLE, NOT_FOUND, TOO_OLD, BAD_OPTION].includes(Number(status)) &&
+    /^(sh|maptally): |loading shared|: bad option: /m.test(output)
   ) {
     const cause = output.trim().split('\n').at(-1);
     return new MaptallyError('NO_NODE', `A node of the cluster cannot run Node.js (${cause}).`, {
-      advice: 'Give its path there with -D maptally.node.path=PATH, or ship it with -D maptally.node.archive=FILE.',
+      advice:
+        'Give the path of version 20.19 or later with -D maptally.node.path=PATH, or ship it with -D maptally.node.archive=FILE.',
     });
   }
   const signal = Object.entries(constants.signals).find(([, number]) => SIGNALLED + number === Number(status))?.[0];

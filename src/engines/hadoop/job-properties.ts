@@ -44,6 +44,11 @@ const LEAST_HADOOP_TIMEOUT_MS = 120_000;
 const ATTEMPTS_PER_CULPRIT = 3;
 const MOST_CULPRITS_PER_TASK = 100;
 
+// By default YARN kills a container whose processes reserve more than 2.1 times its size, used or not. Left alone, Java
+// would reserve 1.2 GB for classes and code, and Node.js 10 GB for each WebAssembly memory.
+const SMALL_JVM = ['-XX:CompressedClassSpaceSize=64m', '-XX:ReservedCodeCacheSize=64m'];
+const SMALL_ADDRESS_SPACE = '--disable-wasm-trap-handler';
+
 interface Memory {
   container: number;
   javaHeap: number;
@@ -83,13 +88,13 @@ function phaseProperties(phase: Phase, plan: JobPlan, site: Params): Record<stri
   const { container, javaHeap, nodeHeap } = memoryOf(phase, plan, site);
   const options = `mapreduce.${phase}.java.opts`;
   // The last -Xmx counts: the user's own goes after ours, and the cluster's before.
-  const flags = [site[options], `-Xmx${javaHeap}m`, /-Xmx\S+/.exec(plan.job.params[options] ?? '')?.[0]];
+  const flags = [...SMALL_JVM, site[options], `-Xmx${javaHeap}m`, /-Xmx\S+/.exec(plan.job.params[options] ?? '')?.[0]];
   return {
     [`mapreduce.${phase}.memory.mb`]: container,
     [options]: flags.filter(Boolean).join(' '),
     [`mapreduce.${phase}.maxattempts`]: hadoopAttempts(phase, plan, site),
     [`mapreduce.${phase}.failures.maxpercent`]: 0,
-    [`maptally.${phase}.node.flags`]: `--max-old-space-size=${nodeHeap},--min-semi-space-size=16,--no-parallel-scavenge`,
+    [`maptally.${phase}.node.flags`]: `--max-old-space-size=${nodeHeap},${SMALL_ADDRESS_SPACE}`,
   };
 }
 
