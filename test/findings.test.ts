@@ -45,6 +45,13 @@ const CASES = [
     mended: { job: "map: (line, ctx) => ctx.emit(line % 10 ? 'hot' : line, 1), reducers: 2, reduce: sum()" },
   },
   {
+    rule: 'skew',
+    job: 'map(line, ctx) { if (line < 4000 && line % 100 === 0) pause(60); ctx.emit(line); }',
+    flags: splitSize(20_000),
+    says: /Map 0 took .* the usual map took/,
+    mended: { flags: splitSize(2000) },
+  },
+  {
     rule: 'gc-share',
     job: "map(line) { kept[line % 2000] = Array.from({ length: 200 }, (_, at) => (line + ' and ' + (at + 0.5)).repeat(2)); }",
     before: 'const kept = [];',

@@ -8,7 +8,7 @@ export function shortPath(path: string): string {
   return printable(inside === '' || inside.startsWith('..') ? path : inside);
 }
 
-export function whereText({ file, line, offset }: Place): string {
+function whereText({ file, line, offset }: Place): string {
   const position = [line !== undefined && `line ${line}`, offset !== undefined && `byte ${offset}`].filter(Boolean);
   return [shortPath(file ?? ''), ...position].join(', ');
 }

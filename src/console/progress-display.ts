@@ -15,7 +15,7 @@ export interface ProgressDisplay {
   clear(): void;
 }
 
-export function progressLine({ progress }: Report): string {
+function progressLine({ progress }: Report): string {
   return ` map ${Math.floor(100 * (progress?.map ?? 0))}% reduce ${Math.floor(100 * (progress?.reduce ?? 0))}%`;
 }
 

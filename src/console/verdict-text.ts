@@ -12,7 +12,7 @@ const SAMPLES_FOR_A_CHECK = 3;
 export const shortLabel = (counter: CounterName): string =>
   printable(isUserGroup(counter.group) ? counterLabel(counter) : counter.name);
 
-export function ledgerLines({ counters, passedOver }: Report): string[] {
+function ledgerLines({ counters, passedOver }: Report): string[] {
   const total = (counter: CounterName): number => Number(getAt(counters, counter)?.total);
   const read = total(Ledger.RECORDS_READ);
   if (Number.isNaN(read)) return [];
@@ -40,7 +40,7 @@ export function ledgerLines({ counters, passedOver }: Report): string[] {
   ];
 }
 
-export function rejectLines({ rejects, id }: Report): string[] {
+function rejectLines({ rejects, id }: Report): string[] {
   if (!rejects) return [];
   const counts = [...entriesOf(rejects.byCounter)].sort(([, a], [, b]) => b - a);
   const shown = counts

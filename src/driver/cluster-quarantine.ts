@@ -8,7 +8,7 @@ import { createScratch } from './run-resources.js';
 
 // The rejects of a run on a cluster stay there, and are reached through the user's Hadoop client.
 
-async function withCluster(use: (files: RemoteFiles) => Promise<void>): Promise<void> {
+async function withCluster(use: (files: RemoteFiles) => Promise<unknown>): Promise<void> {
   const { ClusterFiles, HadoopClient } = await import('../engines/hadoop/index.js');
   const client = new HadoopClient();
   await use(new ClusterFiles(client)).finally(() => client.close());

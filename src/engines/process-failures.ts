@@ -1,5 +1,6 @@
 import { MaptallyError } from '../errors/maptally-error.js';
 import type { Failure } from '../report/report.js';
+import { SKIP_ADVICE } from '../settings/skip-budget.js';
 import type { JobSpec, Program } from '../task/spec.js';
 import { readableDuration } from '../text/units.js';
 import { isCrash } from './retry-policy.js';
@@ -35,5 +36,5 @@ export function outOfMemory(output: string): MaptallyError | undefined {
 /** Adds the way out to a crash that one record has caused. */
 export function withSkipHint(error: Failure, { skip }: JobSpec): Failure {
   if (!isCrash(error) || !error.place || !error.advice || skip) return error;
-  return { ...error, advice: `${error.advice} To put such records in quarantine and go on, add --skip N.` };
+  return { ...error, advice: `${error.advice} ${SKIP_ADVICE}` };
 }

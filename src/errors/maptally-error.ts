@@ -72,6 +72,10 @@ export function invalidValue(problem: string, advice?: string): MaptallyError {
   return new MaptallyError('INVALID_VALUE', problem, { advice });
 }
 
+export function unreadableInput(problem: string, advice?: string, cause?: unknown): MaptallyError {
+  return new MaptallyError('UNREADABLE_INPUT', problem, { advice, cause });
+}
+
 /** The `code` of a system error, such as ENOENT. */
 export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { MaptallyError } from '../errors/maptally-error.js';
+import { unreadableInput } from '../errors/maptally-error.js';
 
 const AS_CSV = 'Export it as CSV or JSON Lines first.';
 const UNPACK = 'Unpack it first; gzip, bzip2 and zstd need no unpacking.';
@@ -40,5 +40,5 @@ export function assertText(path: string, start: Buffer): void {
   const binary = known ? controls > 0 || invalid() || hex.startsWith('255044462d31') : head.includes(0) && invalid();
   if (!binary) return;
   const [, kind = 'a binary file', advice = AS_CSV] = known ?? [];
-  throw new MaptallyError('UNREADABLE_INPUT', `${path} is ${kind}, not text.`, { advice });
+  throw unreadableInput(`${path} is ${kind}, not text.`, advice);
 }

@@ -1,4 +1,4 @@
-import { MaptallyError } from '../errors/maptally-error.js';
+import { MaptallyError, unreadableInput } from '../errors/maptally-error.js';
 import { quote } from '../text/printable.js';
 import { decodeUtf8Block } from '../text/utf8.js';
 
@@ -85,8 +85,7 @@ export const ENCODING_ADVICE = "If the file has another encoding, name it, as in
 
 /** Refuses a file whose start contradicts the encoding that the job names. */
 export function assertEncodingFits(path: string, head: Buffer, encoding: Encoding, given = 'utf-8'): void {
-  const refuse = (problem: string, advice: string): MaptallyError =>
-    new MaptallyError('UNREADABLE_INPUT', `${path} ${problem}.`, { advice });
+  const refuse = (problem: string, advice: string): MaptallyError => unreadableInput(`${path} ${problem}.`, advice);
   const marked = byteOrderMark(head)?.name;
   if (marked && marked !== encoding.name) {
     const advice = marked === 'utf-32' ? 'Save it as UTF-8.' : `Give the input { encoding: '${marked}' }.`;

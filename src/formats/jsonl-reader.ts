@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { MaptallyError, messageOf } from '../errors/maptally-error.js';
+import { MaptallyError, messageOf, unreadableInput } from '../errors/maptally-error.js';
 import { parseExactJson } from '../text/exact-json.js';
 import { sharedJsonParser } from './json-parser.js';
 import { LineCutter } from './lines-reader.js';
@@ -54,8 +54,9 @@ export class JsonlReader extends LineCutter<unknown> {
   }
 
   private oneArray(): MaptallyError {
-    return new MaptallyError('UNREADABLE_INPUT', `${this.window.buffer.path} is one JSON array, not JSON Lines.`, {
-      advice: "Put each element on a line of its own, as jq -c '.[]' does.",
-    });
+    return unreadableInput(
+      `${this.window.buffer.path} is one JSON array, not JSON Lines.`,
+      "Put each element on a line of its own, as jq -c '.[]' does.",
+    );
   }
 }

@@ -6,7 +6,7 @@ import type { Encoding } from './encoding.js';
 const LF = 10;
 const CR = 13;
 
-export function recordTooLong(path: string, offset: number): MaptallyError {
+function recordTooLong(path: string, offset: number): MaptallyError {
   const problem = `The record at byte ${offset} of ${path} is longer than the limit of ${LIMITS.recordBytes / 2 ** 20} MiB.`;
   return new MaptallyError('LIMIT_EXCEEDED', problem, {
     advice: 'Records end at line breaks; check that the file has them, and is not one JSON array.',

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { type ByCounter, emptyByCounter, setAt } from '../counters/by-counter.js';
 import type { CounterName } from '../counters/counter-name.js';
-import { MaptallyError } from '../errors/maptally-error.js';
+import { type MaptallyError, unreadableInput } from '../errors/maptally-error.js';
 import type { Cause } from '../report/report.js';
 import type { ByteSink } from '../storage/ports.js';
 
@@ -174,7 +174,7 @@ class EntryCursor {
   }
 
   private damaged(): MaptallyError {
-    return new MaptallyError('UNREADABLE_INPUT', `${this.path} is damaged, or a newer maptally wrote it.`);
+    return unreadableInput(`${this.path} is damaged, or a newer maptally wrote it.`);
   }
 }
 

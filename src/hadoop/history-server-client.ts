@@ -1,4 +1,5 @@
-import { MaptallyError, messageOf, usageError } from '../errors/maptally-error.js';
+import { messageOf, unreadableInput, usageError } from '../errors/maptally-error.js';
+import { readAtMost } from '../storage/read-at-most.js';
 import { parseExactJson } from '../text/exact-json.js';
 import { printable, quote, shorten } from '../text/printable.js';
 import { readableBytes, readableDuration } from '../text/units.js';
@@ -9,20 +10,6 @@ const API = '/ws/v1/history/mapreduce';
 const OWN_PATH = /\/(?:ws\/v1\/history|jobhistory)(?:\/|$)/;
 const LARGEST_ANSWER_BYTES = 256e6;
 const ADDRESS_ADVICE = "Give the JobHistory Server's own address; its port is usually 19888.";
-
-const unreadable = (problem: string, advice?: string, cause?: unknown): MaptallyError =>
-  new MaptallyError('UNREADABLE_INPUT', problem, { advice, cause });
-
-async function readBody({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > LARGEST_ANSWER_BYTES) throw new RangeError(`the answer is over ${readableBytes(LARGEST_ANSWER_BYTES)}`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString('utf8');
-}
 
 function parseAnswer(body: string): Fields | undefined {
   try {
@@ -70,9 +57,10 @@ export class HistoryServerClient {
     const answer = parseAnswer(body);
     if (status !== 200) {
       const message = answer?.object('RemoteException').text('message');
-      throw unreadable(`${where} answered ${status}${message ? `: ${quote(message)}` : ''}.`, adviceOn(status));
+      throw unreadableInput(`${where} answered ${status}${message ? `: ${quote(message)}` : ''}.`, adviceOn(status));
     }
-    if (!answer?.has(key)) throw unreadable(`${where} did not answer as a JobHistory Server does.`, ADDRESS_ADVICE);
+    if (!answer?.has(key))
+      throw unreadableInput(`${where} did not answer as a JobHistory Server does.`, ADDRESS_ADVICE);
     return answer.object(key);
   }
 
@@ -80,12 +68,14 @@ export class HistoryServerClient {
     const signal = AbortSignal.timeout(this.#timeoutMs);
     try {
       const response = await fetch(url, { headers: { accept: 'application/json' }, redirect: 'manual', signal });
-      return { status: response.status, body: await readBody(response) };
+      const body = await readAtMost(response.body ?? [], LARGEST_ANSWER_BYTES);
+      if (!body) throw new RangeError(`the answer is over ${readableBytes(LARGEST_ANSWER_BYTES)}`);
+      return { status: response.status, body: body.toString() };
     } catch (error) {
       // `fetch` says only "fetch failed", and keeps the reason as the cause.
       const detail = printable(shorten(messageOf((error as Error).cause ?? error) || messageOf(error), 200));
       const reason = signal.aborted ? `no answer within ${readableDuration(this.#timeoutMs)}` : detail;
-      throw unreadable(`Cannot read from ${this.address}: ${reason}.`, ADDRESS_ADVICE, error);
+      throw unreadableInput(`Cannot read from ${this.address}: ${reason}.`, ADDRESS_ADVICE, error);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { MaptallyError, messageOf } from '../errors/maptally-error.js';
+import { type MaptallyError, messageOf, unreadableInput } from '../errors/maptally-error.js';
 import { parseExactJson } from '../text/exact-json.js';
 import { printable, shorten } from '../text/printable.js';
 import { grouped } from '../text/units.js';
@@ -30,10 +30,11 @@ function lineEnd(bytes: Buffer, start: number): number {
 
 function damaged(part: string, cause: unknown): MaptallyError {
   const detail = printable(shorten(messageOf(cause), 120));
-  return new MaptallyError('UNREADABLE_INPUT', `The file is cut or damaged in ${part} (${detail}).`, {
-    advice: 'Copy it again, byte for byte, once the job has ended.',
+  return unreadableInput(
+    `The file is cut or damaged in ${part} (${detail}).`,
+    'Copy it again, byte for byte, once the job has ended.',
     cause,
-  });
+  );
 }
 
 /** JSON events need no schema, and avsc would round their longs. */

@@ -2,7 +2,7 @@ import { builtInGroupNamed } from '../counters/built-in.js';
 import { emptyByCounter, setAt } from '../counters/by-counter.js';
 import type { CounterValues } from '../counters/counter-table.js';
 import type { Integer } from '../counters/integer.js';
-import { MaptallyError } from '../errors/maptally-error.js';
+import { unreadableInput } from '../errors/maptally-error.js';
 import { describeValue, quote } from '../text/printable.js';
 
 const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
@@ -96,6 +96,6 @@ export class Fields {
 
   #refuse(key: string, expected: string): never {
     const found = describeValue(this.#value(key));
-    throw new MaptallyError('UNREADABLE_INPUT', `The field ${quote(key)} should be ${expected}, but is ${found}.`);
+    throw unreadableInput(`The field ${quote(key)} should be ${expected}, but is ${found}.`);
   }
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { getAt } from '../counters/by-counter.js';
 import type { CounterName } from '../counters/counter-name.js';
-import { MaptallyError } from '../errors/maptally-error.js';
+import { unreadableInput } from '../errors/maptally-error.js';
 import { encodingNamed } from '../formats/encoding.js';
 import { readRejectsFile, type StoredReject } from '../formats/rejects-file.js';
 import type { Quarantine, Report, ShownReject } from '../report/report.js';
@@ -33,8 +33,7 @@ export function* quarantinedRecords(
 ): Generator<QuarantinedRecord> {
   for (const [index, { name, linesBefore }] of (rejects?.files ?? []).entries()) {
     const path = join(rejects!.folder, name);
-    if (!existsSync(path))
-      throw new MaptallyError('UNREADABLE_INPUT', `The rejects in ${path} have been moved or removed.`);
+    if (!existsSync(path)) throw unreadableInput(`The rejects in ${path} have been moved or removed.`);
     for (const stored of readRejectsFile(path, { counter, skip: index === 0 ? skip : 0 })) {
       if (file !== undefined && stored.origin.file !== file) continue;
       yield { ...stored, line: linesBefore === undefined ? undefined : linesBefore + stored.line };

@@ -1,9 +1,10 @@
 import { GROUP } from '../counters/built-in.js';
 import { emptyByCounter, entriesOf, getAt } from '../counters/by-counter.js';
 import { addToTable, type CounterColumns, type CounterValues, type Phase } from '../counters/counter-table.js';
+import { unreadableInput } from '../errors/maptally-error.js';
 import { type AttemptStatus, leadingAttempt, type TaskReport } from '../report/report.js';
 import { quote } from '../text/printable.js';
-import { type CounterRow, type JobFacts, unreadable } from './imported-report.js';
+import type { CounterRow, JobFacts } from './imported-report.js';
 
 // What a history file and the JobHistory Server, which serves the same records, have in common.
 
@@ -16,7 +17,7 @@ export function endStateOf(state: string | undefined): EndState | undefined {
 
 export function emptyTask(id: string): TaskReport {
   const [, letter, index] = /^task_\w+_([mr])_(\d{1,9})$/.exec(id) ?? [];
-  if (!letter) throw unreadable(`${quote(id)} is not the id of a map or reduce task.`);
+  if (!letter) throw unreadableInput(`${quote(id)} is not the id of a map or reduce task.`);
   return { id, phase: letter === 'm' ? 'map' : 'reduce', index: Number(index), state: 'PENDING', attempts: [] };
 }
 

@@ -1,14 +1,15 @@
-import { usageError } from '../errors/maptally-error.js';
+import { unreadableInput, usageError } from '../errors/maptally-error.js';
 import type { HistoryServerClient } from '../hadoop/history-server-client.js';
 import type { Fields } from '../hadoop/json-fields.js';
 import { decodedConfiguration } from '../hadoop/streaming/properties.js';
 import type { AttemptReport, Report, TaskReport } from '../report/report.js';
 import { maskSecretParams, secretRemover } from '../settings/secrets.js';
 import type { Params } from '../settings/settings.js';
+import { fewAtATime } from '../storage/few-at-a-time.js';
 import { quote } from '../text/printable.js';
 import { grouped } from '../text/units.js';
 import { emptyTask, endStateOf, inTaskOrder, orAbsent, rowsOf, sumOfTasks } from './hadoop-job.js';
-import { type CounterRow, failureFrom, importedReport, unreadable, withoutUndefined } from './imported-report.js';
+import { type CounterRow, failureFrom, importedReport, withoutUndefined } from './imported-report.js';
 
 /** Which jobs to fetch, unless the address names one. Name and date may be combined. */
 export interface JobSelection {
@@ -19,17 +20,8 @@ export interface JobSelection {
   since?: number | undefined;
 }
 
-const PARALLEL_REQUESTS = 8;
 /** Each task takes two requests or more. */
 const MOST_TASKS = 5000;
-
-async function mapInBatches<Item, Result>(items: Item[], change: (item: Item) => Promise<Result>): Promise<Result[]> {
-  const results: Result[] = [];
-  for (let at = 0; at < items.length; at += PARALLEL_REQUESTS) {
-    results.push(...(await Promise.all(items.slice(at, at + PARALLEL_REQUESTS).map(change))));
-  }
-  return results;
-}
 
 /** What was set for the job or its cluster, without the thousand defaults that come with Hadoop. */
 async function fetchParams(client: HistoryServerClient, path: string[]): Promise<Params> {
@@ -58,7 +50,7 @@ class TaskFetcher {
 
   async tasks(job: string[]): Promise<TaskReport[]> {
     const listed = (await this.client.get([...job, 'tasks'], 'tasks')).list('task');
-    return inTaskOrder(await mapInBatches(listed, (fields) => this.#task(job, fields)));
+    return inTaskOrder(await fewAtATime(listed, (fields) => this.#task(job, fields)));
   }
 
   async #task(job: string[], fields: Fields): Promise<TaskReport> {
@@ -148,5 +140,5 @@ export async function importHistoryServer(client: HistoryServerClient, selection
   }
   if (reports.length > 0) return reports;
   const named = jobName === undefined ? '' : ` named ${quote(jobName)}`;
-  throw unreadable(`${client.address} has no job${named}${since === undefined ? '' : ' since that date'}.`);
+  throw unreadableInput(`${client.address} has no job${named}${since === undefined ? '' : ' since that date'}.`);
 }

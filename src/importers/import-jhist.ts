@@ -1,9 +1,10 @@
 import type { CounterValues } from '../counters/counter-table.js';
+import { unreadableInput } from '../errors/maptally-error.js';
 import { type HistoryEvent, jhistEvents } from '../hadoop/jhist-events.js';
 import type { Fields } from '../hadoop/json-fields.js';
 import type { AttemptReport, Report, TaskReport } from '../report/report.js';
 import { type EndState, emptyTask, inTaskOrder, orAbsent, rowsOf, sumOfTasks } from './hadoop-job.js';
-import { failureFrom, importedReport, type JobFacts, unreadable, withoutUndefined } from './imported-report.js';
+import { failureFrom, importedReport, type JobFacts, withoutUndefined } from './imported-report.js';
 
 const JOB_ENDS = new Map<string, EndState>([
   ['JOB_FINISHED', 'SUCCEEDED'],
@@ -55,7 +56,7 @@ class JobHistory {
 
   report(): Report {
     if (!this.#end) {
-      throw unreadable('The file ends before the job does.', 'Copy it again once the job has ended.');
+      throw unreadableInput('The file ends before the job does.', 'Copy it again once the job has ended.');
     }
     const { state, fields } = this.#end;
     const tasks = inTaskOrder(this.#tasks.values());

@@ -1,9 +1,10 @@
 import { GROUP } from '../counters/built-in.js';
+import { unreadableInput } from '../errors/maptally-error.js';
 import { type LoggedJob, readClientLog } from '../hadoop/client-log.js';
 import { timeOf } from '../hadoop/log-lines.js';
 import type { Report } from '../report/report.js';
 import { grouped, plural } from '../text/units.js';
-import { failureFrom, importedReport, type JobFacts, unreadable } from './imported-report.js';
+import { failureFrom, importedReport, type JobFacts } from './imported-report.js';
 
 const MAY_BE_CUT = 'The text stops at the last value, with no line break, so that value may be cut.';
 const FAILED_TASKS: readonly string[] = ['NUM_FAILED_MAPS', 'NUM_FAILED_REDUCES'];
@@ -87,7 +88,7 @@ export function importLog(text: string): Report[] {
   if (jobs.some(saysAnything) || jobs.some(({ block }) => block?.announced === 0)) return jobs.map(reportOf);
   const cut = jobs.find(({ id, block }) => id ?? block);
   if (!cut) return [];
-  throw unreadable(
+  throw unreadableInput(
     cut.id ? `The log ends before the job ${cut.id} does.` : 'The counter block ends before its first counter.',
     'Import the whole log; Hadoop writes it to standard error, so add 2>&1 to a pipe.',
   );

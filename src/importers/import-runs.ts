@@ -1,17 +1,17 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { MaptallyError, messageOf, systemCode, usageError } from '../errors/maptally-error.js';
+import { MaptallyError, messageOf, systemCode, unreadableInput, usageError } from '../errors/maptally-error.js';
 import { HistoryServerClient } from '../hadoop/history-server-client.js';
 import { isJhist } from '../hadoop/jhist-events.js';
 import type { Report } from '../report/report.js';
+import { readAtMost } from '../storage/read-at-most.js';
 import { printable, quote } from '../text/printable.js';
 import { readableBytes } from '../text/units.js';
 import { importHistoryServer, type JobSelection } from './import-history-server.js';
 import { importJhist } from './import-jhist.js';
 import { importLog } from './import-log.js';
 import { importTable } from './import-table.js';
-import { unreadable } from './imported-report.js';
 import { compareImports } from './same-job.js';
 
 export interface ImportOptions extends JobSelection {
@@ -38,27 +38,22 @@ const LARGEST_SOURCE_BYTES = 500e6;
 const DEFAULT_TIMEOUT_MS = 60_000;
 
 async function readAll(stream: AsyncIterable<Uint8Array>): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > LARGEST_SOURCE_BYTES) throw unreadable(`It is larger than ${readableBytes(LARGEST_SOURCE_BYTES)}.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const bytes = await readAtMost(stream, LARGEST_SOURCE_BYTES);
+  if (bytes) return bytes;
+  throw unreadableInput(`It is larger than ${readableBytes(LARGEST_SOURCE_BYTES)}.`);
 }
 
 /** The jobs in the content of a file, whose kind is told from that content. */
-export async function importBytes(bytes: Buffer): Promise<Report[]> {
+async function importBytes(bytes: Buffer): Promise<Report[]> {
   if (isJhist(bytes)) return [await importJhist(bytes)];
   const text = new TextDecoder().decode(bytes);
   if (text.startsWith('Meta VERSION=')) {
-    throw unreadable('It is a history file of Hadoop 1.x, which is not supported.', "Import the client's log.");
+    throw unreadableInput('It is a history file of Hadoop 1.x, which is not supported.', "Import the client's log.");
   }
   const logged = importLog(text);
   const reports = logged.length > 0 ? logged : importTable(text);
   if (reports.length > 0) return reports;
-  throw unreadable(
+  throw unreadableInput(
     text.trim() === '' ? 'It is empty.' : 'It holds no Hadoop job and no counters.',
     'Give a client log in UTF-8 (add 2>&1 to a pipe), a Counter, Map, Reduce, Total table, or a .jhist file.',
   );
@@ -73,7 +68,7 @@ async function reading<T>(origin: string, read: () => Promise<T>): Promise<T> {
     if (!known && systemCode(cause) === undefined) throw cause;
     const problem = known?.problem ?? (systemCode(cause) === 'ENOENT' ? 'It does not exist.' : `${messageOf(cause)}.`);
     const message = printable(`Cannot import ${origin}. ${problem}`);
-    throw new MaptallyError('UNREADABLE_INPUT', message, { advice: known?.advice, cause });
+    throw unreadableInput(message, known?.advice, cause);
   }
 }
 
@@ -97,7 +92,7 @@ async function importFolder(folder: string, { onUnreadable }: ImportOptions): Pr
     }
   }
   if (runs.length > 0) return oldestFirst(runs);
-  throw unreadable(
+  throw unreadableInput(
     `The folder ${quote(folder)} holds no readable .jhist file.`,
     'Logs and tables are imported one by one.',
   );

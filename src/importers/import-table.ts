@@ -1,17 +1,11 @@
 import type { CounterName } from '../counters/counter-name.js';
 import type { CounterColumns } from '../counters/counter-table.js';
+import { unreadableInput } from '../errors/maptally-error.js';
 import { parseCounterValue } from '../hadoop/counter-value.js';
 import { builtInPrintedAs, counterPrintedAs, groupPrintedAs } from '../hadoop/printed-names.js';
 import type { Report } from '../report/report.js';
 import { quote } from '../text/printable.js';
-import {
-  type CounterRow,
-  failureFrom,
-  importedReport,
-  type JobFacts,
-  mismatch,
-  unreadable,
-} from './imported-report.js';
+import { type CounterRow, failureFrom, importedReport, type JobFacts, mismatch } from './imported-report.js';
 
 // The table comes in three shapes, its cells parted by tabs, pipes or spaces:
 //   1.x's page            the group is an extra cell in the first of its rows, if it was copied at all
@@ -90,7 +84,7 @@ export function importTable(text: string): Report[] {
   if (header < 0) return [];
   const table = readRows(lines, header);
   if (table.rows.length === 0) {
-    throw unreadable('The table has no row with a name and three whole numbers.', 'Copy the whole table.');
+    throw unreadableInput('The table has no row with a name and three whole numbers.', 'Copy the whole table.');
   }
   const stopsInTotal = /\d$/.test(text) && mismatch(table.rows.at(-1)!) !== undefined;
   if (stopsInTotal) table.incomplete ??= 'The text stops in a row that does not add up, so its total may be cut.';

@@ -3,7 +3,6 @@ import { counterDisplayName, GROUP } from '../counters/built-in.js';
 import { emptyByCounter, entriesOf, getAt, setAt } from '../counters/by-counter.js';
 import { type CounterName, counterLabel } from '../counters/counter-name.js';
 import { type CounterColumns, type CounterTable, mergeValues, sortedTable } from '../counters/counter-table.js';
-import { MaptallyError } from '../errors/maptally-error.js';
 import { MAP_INPUT_BYTES } from '../hadoop/printed-names.js';
 import type { Failure, ImportSource, Report } from '../report/report.js';
 import { stringifyExactJson } from '../text/exact-json.js';
@@ -27,9 +26,6 @@ export const CONTENT_ID_PREFIX = 'job_imported_';
 const LONGEST_MESSAGE = 2000;
 const LONGEST_STACK = 16_000;
 const FILE_INPUT_BYTES: CounterName = { group: GROUP.fileInput, name: 'BYTES_READ' };
-
-export const unreadable = (problem: string, advice?: string): MaptallyError =>
-  new MaptallyError('UNREADABLE_INPUT', problem, { advice });
 
 export function withoutUndefined<T extends object>(object: T): T {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;

@@ -31,3 +31,5 @@ export function assertWithinShare(budgetPercent: number, skipped: number, all: n
   const problem = `The job skipped ${share}, more than its skip budget of ${budgetPercent}%.`;
   throw new MaptallyError('SKIP_BUDGET_EXCEEDED', problem, { advice: ADVICE });
 }
+
+export const SKIP_ADVICE = 'To put such records in quarantine and go on, add --skip N.';

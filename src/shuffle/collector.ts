@@ -4,7 +4,7 @@ import { describeValue } from '../text/printable.js';
 import { writeKey } from './key-codec.js';
 import { finishPair, PAIR_HEAD_BYTES, startPair, writeHint } from './pair.js';
 import { hashPartition } from './partition.js';
-import type { Run } from './run-file.js';
+import type { SortedRun } from './run-file.js';
 import { Spiller, type SpillerOptions } from './spiller.js';
 import { writeValue } from './value-codec.js';
 
@@ -64,7 +64,7 @@ export class Collector {
     this.spiller.spillIfFull();
   }
 
-  finish(): Run {
+  finish(): SortedRun {
     return this.spiller.finish();
   }
 

@@ -6,7 +6,7 @@ import { BATCH_BYTES, KeyBatch } from './key-batch.js';
 import { type Amount, notAnAmount, stateOf } from './numeric-folds.js';
 import { type EntrySink, NumericTable } from './numeric-table.js';
 import { finishPair, PAIR_HEAD_BYTES, startPair } from './pair.js';
-import type { Run } from './run-file.js';
+import type { SortedRun } from './run-file.js';
 import { DOUBLE_BYTES, writeValue } from './value-codec.js';
 
 /** Such a bigint prints differently from its number, so its key needs the hint that only a pair carries. */
@@ -62,7 +62,7 @@ export class NumericCollector extends Collector implements EntrySink {
     if (this.batch.data.length >= BATCH_BYTES) this.drain();
   }
 
-  override finish(): Run {
+  override finish(): SortedRun {
     this.drain();
     this.table.empty();
     return super.finish();

@@ -11,7 +11,7 @@ import type { SortedPairs } from './sorted-pairs.js';
 const FRAME_HEAD_BYTES = 8;
 const FRAME_BYTES = 64 * 1024;
 
-export interface Run {
+export interface SortedRun {
   path: string;
   /** Where each partition's segment ends. */
   ends: number[];
@@ -23,7 +23,7 @@ export interface Segment {
   end: number;
 }
 
-export function segmentOf({ path, ends }: Run, partition: number): Segment {
+export function segmentOf({ path, ends }: SortedRun, partition: number): Segment {
   return { path, start: ends[partition - 1] ?? 0, end: ends[partition]! };
 }
 
@@ -77,7 +77,7 @@ export class RunWriter {
     this.ends.push(this.sink.size);
   }
 
-  close(): Run {
+  close(): SortedRun {
     this.sink.close();
     return { path: this.path, ends: this.ends };
   }

@@ -2,7 +2,7 @@ import type { Settings } from '../settings/settings.js';
 import type { Bytes } from './bytes.js';
 import { Groups } from './groups.js';
 import { Merge, narrowTo } from './merge.js';
-import { type Run, type RunStore, type RunWriter, SegmentReader, segmentOf } from './run-file.js';
+import { type RunStore, type RunWriter, SegmentReader, type SortedRun, segmentOf } from './run-file.js';
 import { emptySortBuffer, type SortBuffer } from './sort-buffer.js';
 import type { SortedPairs } from './sorted-pairs.js';
 
@@ -23,7 +23,7 @@ export class Spiller {
   combineInputs = 0;
   combineOutputs = 0;
   protected readonly spillAt: number;
-  protected readonly spills: Run[] = [];
+  protected readonly spills: SortedRun[] = [];
 
   constructor(protected readonly options: SpillerOptions) {
     this.buffer = emptySortBuffer(Math.ceil(options.bufferBytes));
@@ -45,7 +45,7 @@ export class Spiller {
     this.spillWith(undefined);
   }
 
-  finish(): Run {
+  finish(): SortedRun {
     if (this.buffer.count > 0 || this.spills.length === 0) this.spill();
     const { spills, options } = this;
     if (spills.length === 1) return spills[0]!;
@@ -59,13 +59,13 @@ export class Spiller {
     this.buffer.cutBack(0, 0);
   }
 
-  protected mergeRuns(runs: Run[], combiner: Combiner | undefined): Run {
+  protected mergeRuns(runs: SortedRun[], combiner: Combiner | undefined): SortedRun {
     const merged = this.writeRun((partition) => this.mergedPartition(runs, partition), combiner, false);
     for (const { path } of runs) this.options.store.files.remove(path);
     return merged;
   }
 
-  protected mergedPartition(runs: Run[], partition: number): SortedPairs {
+  protected mergedPartition(runs: SortedRun[], partition: number): SortedPairs {
     const { store } = this.options;
     const readers = runs.map((run) => new SegmentReader(store, segmentOf(run, partition)));
     return new Merge(store, readers);
@@ -75,7 +75,7 @@ export class Spiller {
     pairsOf: (partition: number) => SortedPairs,
     combiner: Combiner | undefined,
     firstPass: boolean,
-  ): Run {
+  ): SortedRun {
     const writer = this.options.store.create();
     for (let partition = 0; partition < this.options.partitions; partition++) {
       if (combiner) this.writeCombined(writer, new Groups(pairsOf(partition)), combiner, firstPass);

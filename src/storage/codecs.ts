@@ -1,5 +1,5 @@
 import { extname } from 'node:path';
-import { MaptallyError } from '../errors/maptally-error.js';
+import { unreadableInput } from '../errors/maptally-error.js';
 
 export type Codec = 'gzip' | 'bzip2' | 'zstd' | 'deflate';
 
@@ -32,11 +32,8 @@ export function codecOf(path: string, head: Buffer): Codec | undefined {
 
 export function assertStartsAs(codec: Codec, path: string, head: Buffer): void {
   if (head.length > 0 && (codec === 'deflate' || codecOf('', head) === codec)) return;
-  throw new MaptallyError(
-    'UNREADABLE_INPUT',
+  throw unreadableInput(
     `${path} is ${head.length === 0 ? 'empty, and so ' : ''}not a ${codec} archive.`,
-    {
-      advice: 'If it is not compressed, rename it; otherwise get a whole copy.',
-    },
+    'If it is not compressed, rename it; otherwise get a whole copy.',
   );
 }

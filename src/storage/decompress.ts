@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createGunzip, createInflate, type Gunzip } from 'node:zlib';
-import { MaptallyError, messageOf } from '../errors/maptally-error.js';
+import { MaptallyError, messageOf, unreadableInput } from '../errors/maptally-error.js';
 import type { Codec } from './codecs.js';
 import { type ByteSource, type ByteStream, streamFrom } from './ports.js';
 
@@ -48,9 +48,7 @@ export function decompress(source: ByteSource, codec: Codec, path: string): Byte
       if (error instanceof MaptallyError) throw error;
       // The bzip2 library's own messages are jokes.
       const cause = (error as Error).name === 'Bzip2Error' ? 'its data is not valid' : messageOf(error);
-      throw new MaptallyError('UNREADABLE_INPUT', `The ${codec} archive ${path} is cut or damaged: ${cause}.`, {
-        advice: 'Get a whole copy of it.',
-      });
+      throw unreadableInput(`The ${codec} archive ${path} is cut or damaged: ${cause}.`, 'Get a whole copy of it.');
     });
   return {
     async read(target) {

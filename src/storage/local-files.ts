@@ -22,7 +22,7 @@ export function writeFailure(error: unknown, path: string, purpose: Purpose): Ma
   });
 }
 
-export function readFailure(error: unknown, path: string): MaptallyError {
+function readFailure(error: unknown, path: string): MaptallyError {
   return new MaptallyError('IO_FAILED', `Cannot read ${path}: ${messageOf(error)}.`, { cause: error });
 }
 

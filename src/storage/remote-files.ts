@@ -45,7 +45,7 @@ export interface RemoteFiles {
   remove(url: string): Promise<void>;
 }
 
-export async function sizeOf(files: RemoteFiles, url: string): Promise<number> {
+async function sizeOf(files: RemoteFiles, url: string): Promise<number> {
   const entry = await files.stat(url);
   if (!entry) throw new MaptallyError('IO_FAILED', `Cannot read ${url}: it does not exist.`);
   return entry.bytes;

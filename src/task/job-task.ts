@@ -1,7 +1,7 @@
 import { declaredCounters } from '../counters/define-counters.js';
 import { isSkippable, MaptallyError } from '../errors/maptally-error.js';
 import type { Job } from '../job/job.js';
-import { countBudgetError } from '../settings/skip-budget.js';
+import { countBudgetError, SKIP_ADVICE } from '../settings/skip-budget.js';
 import type { Attempt, Focus } from './attempt.js';
 import { CounterCells } from './counter-cells.js';
 import { jobError } from './job-error.js';
@@ -20,7 +20,7 @@ export interface EmitTarget {
 
 /** Which of the job's functions is running, if any. */
 export const BETWEEN = 0;
-export const IN_HOOK = 1;
+const IN_HOOK = 1;
 export const IN_ITEM = 2;
 
 /** What maps and reducers share: they give items, records or groups, to a job's function, and skip the bad ones. */
@@ -168,6 +168,6 @@ export abstract class JobTask {
 }
 
 function withSkipAdvice(error: MaptallyError): MaptallyError {
-  const advice = `${error.advice ?? 'Mend the job or its input.'} To put such records in quarantine and go on, add --skip N.`;
+  const advice = `${error.advice ?? 'Mend the job or its input.'} ${SKIP_ADVICE}`;
   return new MaptallyError(error.code, error.problem, { advice, cause: error });
 }

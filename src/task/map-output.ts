@@ -4,7 +4,7 @@ import { lines } from '../job/formats.js';
 import type { Job } from '../job/job.js';
 import { Collector } from '../shuffle/collector.js';
 import { NumericCollector } from '../shuffle/numeric-collector.js';
-import type { Run } from '../shuffle/run-file.js';
+import type { SortedRun } from '../shuffle/run-file.js';
 import type { Attempt } from './attempt.js';
 import { combinerOf } from './folding.js';
 import type { EmitTarget } from './job-task.js';
@@ -13,7 +13,7 @@ import type { TaskCounts } from './resource-meter.js';
 export interface MapOutput {
   target: EmitTarget;
   /** Returns the sorted run, unless the job is map-only. */
-  finish(): Run | undefined;
+  finish(): SortedRun | undefined;
 }
 
 export const partWriterFor = (attempt: Attempt, job: Job): PartWriter =>
@@ -37,7 +37,7 @@ function sortedOutput(attempt: Attempt, job: Job): MapOutput {
   };
   const numeric = typeof reduce === 'object' && reduce.aggregate !== 'custom';
   const collector = numeric ? new NumericCollector(options, reduce.aggregate) : new Collector(options);
-  let run: Run | undefined;
+  let run: SortedRun | undefined;
   attempt.track(
     GROUP.task,
     (): TaskCounts => ({
@@ -47,7 +47,7 @@ function sortedOutput(attempt: Attempt, job: Job): MapOutput {
       COMBINE_OUTPUT_RECORDS: collector.spiller.combineOutputs,
     }),
   );
-  const finish = (): Run => {
+  const finish = (): SortedRun => {
     run = collector.finish();
     return run;
   };

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Job } from '../job/job.js';
 import type { Params } from '../settings/settings.js';
-import { DamagedRun, type Run } from '../shuffle/run-file.js';
+import { DamagedRun, type SortedRun } from '../shuffle/run-file.js';
 import type { Attempt } from './attempt.js';
 import { describeFailure } from './describe-failure.js';
 import { describeJob } from './describe-job.js';
@@ -31,7 +31,7 @@ export async function describeProgram(program: Program, params: Params): Promise
 export async function work(
   attempt: Attempt,
   load: (program: JobProgram) => Promise<Job> = loadProgram,
-): Promise<Run | undefined> {
+): Promise<SortedRun | undefined> {
   const { program } = attempt.spec;
   try {
     const run =
@@ -49,7 +49,7 @@ export async function work(
 }
 
 /** Ends an attempt, and tells what came of it. */
-export function conclude(attempt: Attempt, run: Run | undefined): { last: Progress; outcome: Outcome } {
+export function conclude(attempt: Attempt, run: SortedRun | undefined): { last: Progress; outcome: Outcome } {
   try {
     attempt.closeRejects();
   } catch (error) {

@@ -1,6 +1,6 @@
 import { GROUP } from '../counters/built-in.js';
 import type { Job } from '../job/job.js';
-import type { Run } from '../shuffle/run-file.js';
+import type { SortedRun } from '../shuffle/run-file.js';
 import { ShuffledInput } from '../shuffle/shuffled-input.js';
 import type { Attempt } from './attempt.js';
 import { MapInput } from './map-input.js';
@@ -31,7 +31,7 @@ export function shuffledInput(attempt: Attempt, { segments, failedShuffles }: Re
 }
 
 /** Runs one task of a job. Returns a map's sorted run, if it makes one. */
-export async function runJobTask(attempt: Attempt, job: Job): Promise<Run | undefined> {
+export async function runJobTask(attempt: Attempt, job: Job): Promise<SortedRun | undefined> {
   const { spec } = attempt;
   attempt.masker = new Masker(job.mask, spec.params);
   if (spec.phase === 'map') {

@@ -5,7 +5,7 @@ import type { Evidence } from '../report/evidence.js';
 import type { Failure, Place } from '../report/report.js';
 import type { Params } from '../settings/settings.js';
 import type { SkipBudget } from '../settings/skip-budget.js';
-import type { Run, Segment } from '../shuffle/run-file.js';
+import type { Segment, SortedRun } from '../shuffle/run-file.js';
 
 // What crosses between an engine and an attempt. All of it is plain data.
 
@@ -124,7 +124,7 @@ export interface Outcome {
   counters?: CounterValues | undefined;
   evidence?: Evidence | undefined;
   /** A map's sorted output, unless the job is map-only. */
-  run?: Run | undefined;
+  run?: SortedRun | undefined;
   /** The run file that could not be read. */
   damagedRun?: string | undefined;
 }

@@ -3,7 +3,7 @@ import { getAt } from '../counters/by-counter.js';
 import { type CounterName, counterLabel } from '../counters/counter-name.js';
 import { asSafeNumber, type Integer } from '../counters/integer.js';
 import { resolveCounter } from '../counters/resolve-counter.js';
-import { MaptallyError } from '../errors/maptally-error.js';
+import { MaptallyError, unreadableInput } from '../errors/maptally-error.js';
 import { didYouMean } from '../errors/nearest.js';
 import { openReader } from '../formats/open-reader.js';
 import { WINDOW_END } from '../formats/record-reader.js';
@@ -55,9 +55,7 @@ async function* sideFileRecords(attempt: Attempt, name: string, format: Format):
   } catch (error) {
     if (!(error instanceof MaptallyError && error.code === 'UNREADABLE_RECORD')) throw error;
     // `skip` is for the input. A lookup table with a hole would give wrong results for good records.
-    throw new MaptallyError('UNREADABLE_INPUT', `${file}, line ${reader.line}: ${error.problem}`, {
-      advice: error.advice,
-    });
+    throw unreadableInput(`${file}, line ${reader.line}: ${error.problem}`, error.advice);
   } finally {
     reader.close();
   }

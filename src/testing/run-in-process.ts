@@ -14,7 +14,7 @@ import { rejectsFileName } from '../report/evidence.js';
 import { attemptId, taskId } from '../report/ids.js';
 import type { SplitPiece } from '../report/report.js';
 import { type RunFacts, RunState } from '../report/run-state.js';
-import { type Run, segmentOf } from '../shuffle/run-file.js';
+import { type SortedRun, segmentOf } from '../shuffle/run-file.js';
 import { STDIN } from '../storage/list-inputs.js';
 import { LocalFiles } from '../storage/local-files.js';
 import { Attempt } from '../task/attempt.js';
@@ -75,7 +75,7 @@ function plan({ cuts, spec }: Trial): PlannedTask[] {
   ];
 }
 
-async function runAttempt(spec: AttemptSpec, trial: Trial, state: RunState): Promise<Run | undefined> {
+async function runAttempt(spec: AttemptSpec, trial: Trial, state: RunState): Promise<SortedRun | undefined> {
   const attempt = new Attempt(spec, { beatDue: new Int32Array(1), progress: () => {}, usedLate: () => {} });
   state.apply({ type: 'attempt-started', task: spec.taskId, attempt: spec.id, at: Date.now() });
   const { error, counters, evidence, run } = conclude(attempt, await work(attempt, trial.load)).outcome;
@@ -90,7 +90,7 @@ export async function runInProcess(trial: Trial): Promise<{ text: string; facts:
   const state = new RunState(trial.declared, folder);
   const tasks = plan(trial);
   state.apply({ type: 'planned', tasks, uber: true });
-  const runs: Run[] = [];
+  const runs: SortedRun[] = [];
   let text = '';
   for (const { id: task, index, split } of tasks) {
     const id = attemptId(task, 0);

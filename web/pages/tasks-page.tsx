@@ -1,5 +1,11 @@
 import type { JSX } from 'preact';
-import type { AttemptRow, RunView, TaskRow, TasksView } from '../../src/server/api/views.js';
+import {
+  ATTEMPT_KINDS,
+  type AttemptRow,
+  type RunView,
+  type TaskRow,
+  type TasksView,
+} from '../../src/server/api/views.js';
 import { printable } from '../../src/text/printable.js';
 import { grouped } from '../../src/text/units.js';
 import { Card } from '../components/card.js';
@@ -154,10 +160,7 @@ export function TasksPage({ run }: { run: RunView }): JSX.Element {
   useTitle('Tasks', nameText(run.name));
   const { phase, having, sort, page } = useLocation().query;
   const view = useResource<TasksView>(runApi(run.id, '/tasks', { phase, having, sort, page }), whileRunning(run));
-  const kinds = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'speculative'].map((kind): [string, string] => [
-    kind,
-    `With a ${kind.toLowerCase()} attempt`,
-  ]);
+  const kinds = ATTEMPT_KINDS.map((kind): [string, string] => [kind, `With a ${kind.toLowerCase()} attempt`]);
   return (
     <Card title="Attempts" aside={view.data && <AttemptKey attempts={view.data.attempts} />}>
       {run.tasks && (

@@ -59,11 +59,7 @@ export class AttemptWatcher {
     for (const task of tasks)
       if (task.winner !== undefined) endings.set(this.#see({ ...task, number: task.winner }), task);
     const fresh = [...endings].filter(([seen]) => !seen.ended).sort(([a], [b]) => a.key.number - b.key.number);
-    const ended: EndedAttempt[] = [];
-    await fewAtATime(fresh.entries(), async ([position, [seen, won]]) => {
-      ended[position] = await this.#ended(seen, won);
-    });
-    return ended;
+    return fewAtATime(fresh, ([seen, won]) => this.#ended(seen, won));
   }
 
   #idOf(key: AttemptKey): string {

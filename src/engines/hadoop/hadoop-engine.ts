@@ -126,7 +126,8 @@ export class HadoopEngine implements Engine {
     if (isUrl(rejectsFolder)) {
       await files.keep(rejectsFolder);
       const losers = (await files.list(rejectsFolder)).filter(({ name }) => !kept.has(name));
-      return fewAtATime(losers, ({ name }) => files.remove(childOf(rejectsFolder, name)));
+      await fewAtATime(losers, ({ name }) => files.remove(childOf(rejectsFolder, name)));
+      return;
     }
     mkdirSync(rejectsFolder, { recursive: true, mode: 0o700 });
     await fewAtATime(kept, (name) => {

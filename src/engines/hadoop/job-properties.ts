@@ -56,7 +56,7 @@ interface Memory {
 }
 
 /** Java only moves bytes, so it gets a quarter of the container where Hadoop would give it four fifths. */
-export function memoryOf(phase: Phase, { job: { params }, settings }: JobPlan, site: Params): Memory {
+function memoryOf(phase: Phase, { job: { params }, settings }: JobPlan, site: Params): Memory {
   const property = `mapreduce.${phase}.memory.mb`;
   const sortBuffer = phase === 'map' ? Math.ceil(settings.sortMegabytes) : 0;
   const roomy = DEFAULT_MEGABYTES_BESIDE_SORT + Math.max(sortBuffer, SETTINGS.sortMegabytes.fallback);

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { rejectsFileName } from '../../report/evidence.js';
-import type { Run } from '../../shuffle/run-file.js';
+import type { SortedRun } from '../../shuffle/run-file.js';
 import { writeFailure } from '../../storage/local-files.js';
 import { childOf } from '../../storage/remote-files.js';
 import { syncToDisk } from '../../storage/staged-output.js';
@@ -66,7 +66,7 @@ export class AttemptFiles {
   }
 
   /** Removes the maps' output while the last parts are still on their way to the disk. */
-  dropShuffleFiles(runs: readonly Run[]): void {
+  dropShuffleFiles(runs: readonly SortedRun[]): void {
     this.#track(Promise.allSettled(runs.map(({ path }) => rm(path))));
   }
 

@@ -1,4 +1,4 @@
-import { MaptallyError } from '../../errors/maptally-error.js';
+import { MaptallyError, unreadableInput } from '../../errors/maptally-error.js';
 import { addPassedOver } from '../../report/evidence.js';
 import { LIMITS } from '../../settings/limits.js';
 import { plural } from '../../text/units.js';
@@ -129,9 +129,10 @@ export class CsvReader extends RecordReader<Row> {
     }
     const likeness = this.header && row.cellCount >= this.layout.width ? this.header.compare(row) : 'data';
     if (likeness === 'reordered') {
-      throw new MaptallyError('UNREADABLE_INPUT', 'The header stands here again, with its columns in another order.', {
-        advice: 'Give the job the files that were joined, so that each is read by its own header.',
-      });
+      throw unreadableInput(
+        'The header stands here again, with its columns in another order.',
+        'Give the job the files that were joined, so that each is read by its own header.',
+      );
     }
     if (likeness === 'same' && row.cell(this.layout.width) === '') {
       this.passedOver.headerRows++;

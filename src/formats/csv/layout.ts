@@ -1,4 +1,4 @@
-import { MaptallyError } from '../../errors/maptally-error.js';
+import { unreadableInput } from '../../errors/maptally-error.js';
 import type { CsvFormat } from '../../job/formats.js';
 import type { PassedOver } from '../../report/report.js';
 import { plural } from '../../text/units.js';
@@ -97,12 +97,13 @@ function assertHeaderReadable(header: SampleRow, bytes: Buffer, { buffer, encodi
   const where = `The header of ${buffer.path}, on line ${header.line + 1},`;
   if (encoding.decode(bytes) === undefined) {
     const problem = `${where} has bytes that are not valid in the encoding ${encoding.name}.`;
-    throw new MaptallyError('UNREADABLE_INPUT', problem, { advice: ENCODING_ADVICE });
+    throw unreadableInput(problem, ENCODING_ADVICE);
   }
   if (header.wellFormed) return;
-  throw new MaptallyError('UNREADABLE_INPUT', `${where} has a stray quote.`, {
-    advice: 'Mend it, or give csv() its delimiter, titleRows or quotes: false.',
-  });
+  throw unreadableInput(
+    `${where} has a stray quote.`,
+    'Mend it, or give csv() its delimiter, titleRows or quotes: false.',
+  );
 }
 
 /** Looks at the top of a file without consuming any of it. */
@@ -126,7 +127,7 @@ export async function readLayout(file: TextFile, format: CsvFormat): Promise<Csv
   const width = format.columns?.length ?? found;
   if (header && width !== found) {
     const problem = `The header of ${buffer.path} has ${plural(found, 'column')}, but the job's columns are ${width}.`;
-    throw new MaptallyError('UNREADABLE_INPUT', problem);
+    throw unreadableInput(problem);
   }
 
   const titlesFound = header ? above.filter(({ filled }) => filled > 0).length : 0;

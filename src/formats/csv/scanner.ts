@@ -23,7 +23,7 @@ export class CellEnds {
 }
 
 /** The scan kernel. One serves all readers of a process, so each checks `cells.version` before it trusts a scan. */
-export class Scanner {
+class Scanner {
   readonly cells: CellEnds;
   /** For each row of the last scan, the number of cells so far and the number of lines so far. */
   readonly rows: Int32Array;

@@ -1,4 +1,4 @@
-import { MaptallyError } from '../../errors/maptally-error.js';
+import { unreadableInput } from '../../errors/maptally-error.js';
 import type { CsvFormat } from '../../job/formats.js';
 import { quote } from '../../text/printable.js';
 import { lineEndIn } from '../record-reader.js';
@@ -138,7 +138,8 @@ export function sniff(path: string, sample: Sample, format: CsvFormat): Reading 
   if (!best) return readWith(sample, format.decimal === ',' ? ';' : ',', format);
   if (!second || fitShare(second) < fitShare(best)) return best;
   const [one, other] = [best, second].map(({ dialect }) => quote(String.fromCharCode(dialect.delimiter)));
-  throw new MaptallyError('UNREADABLE_INPUT', `${path} reads equally well with ${one} or ${other} between its cells.`, {
-    advice: `Say which, as in csv({ delimiter: ${other} }).`,
-  });
+  throw unreadableInput(
+    `${path} reads equally well with ${one} or ${other} between its cells.`,
+    `Say which, as in csv({ delimiter: ${other} }).`,
+  );
 }

@@ -10,8 +10,8 @@ import { attachmentHeader, countersCsv, countersJson } from './counter-export.js
 import { counterMeant, countersView, counterView } from './counter-views.js';
 import { rejectsView } from './reject-views.js';
 import { comparisonView, runsView, runView, setupView } from './run-views.js';
-import { ATTEMPT_KINDS, attemptCounters, attemptView, tasksView } from './task-views.js';
-import { RUN_STATES } from './views.js';
+import { attemptCounters, attemptView, tasksView } from './task-views.js';
+import { ATTEMPT_KINDS, RUN_STATES } from './views.js';
 
 /** With the run itself, 30. */
 const RUNS_IN_TREND = 29;

@@ -5,14 +5,18 @@ import { type AttemptReport, durationOf, type Report, type TaskReport } from '..
 import { quote, shorten } from '../../text/printable.js';
 import { HttpError } from '../http.js';
 import { mapPage, pageOf } from './paging.js';
-import type { AttemptRow, AttemptView, TaskRow, TasksView } from './views.js';
+import {
+  ATTEMPT_KINDS,
+  type AttemptKind,
+  type AttemptRow,
+  type AttemptView,
+  type TaskRow,
+  type TasksView,
+} from './views.js';
 
 const TASKS_PER_PAGE = 100;
 const LONGEST_NOTE = 200;
 const INPUT_RECORDS = { map: TaskCounter.MAP_INPUT_RECORDS, reduce: TaskCounter.REDUCE_INPUT_RECORDS };
-
-export const ATTEMPT_KINDS = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'speculative'] as const;
-type AttemptKind = (typeof ATTEMPT_KINDS)[number];
 
 export interface TasksQuery {
   phase: Phase | undefined;
@@ -38,7 +42,7 @@ function taskRow({ id, phase, index, state, attempts }: TaskReport): TaskRow {
   return { id, phase, index, state, attempts: attempts.map((attempt) => attemptRow(phase, attempt)) };
 }
 
-function spanOf(report: Report, attempts: AttemptReport[], now: number): TasksView['span'] {
+function periodOf(report: Report, attempts: AttemptReport[], now: number): TasksView['span'] {
   const times = [report, ...attempts]
     .flatMap(({ state, startedAt, finishedAt }) => [startedAt, state === 'RUNNING' ? now : finishedAt])
     .filter((time) => time !== undefined)
@@ -61,7 +65,7 @@ export function tasksView(report: Report, { phase, having, slowestFirst, page }:
   const counts = ATTEMPT_KINDS.map((kind) => [kind, attempts.filter((each) => isOfKind(each, kind)).length]);
   return {
     tasks: chosen && mapPage(pageOf(chosen, page, TASKS_PER_PAGE), taskRow),
-    span: spanOf(report, attempts, now),
+    span: periodOf(report, attempts, now),
     attempts: Object.fromEntries(counts),
   };
 }

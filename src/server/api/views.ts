@@ -10,6 +10,9 @@ import type { RunSummary } from '../../report/summary.js';
 
 export const RUN_STATES = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'UNKNOWN'] as const;
 
+export const ATTEMPT_KINDS = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'speculative'] as const;
+export type AttemptKind = (typeof ATTEMPT_KINDS)[number];
+
 export interface ErrorView {
   message: string;
   advice?: string | undefined;
@@ -108,7 +111,7 @@ export interface TasksView {
   tasks?: Page<TaskRow> | undefined;
   /** From the start of the run to the end of its last attempt, or to now. */
   span?: { from: number; to: number } | undefined;
-  attempts: Record<AttemptReport['state'] | 'speculative', number>;
+  attempts: Record<AttemptKind, number>;
 }
 
 export interface AttemptView {

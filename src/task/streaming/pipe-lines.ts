@@ -12,7 +12,7 @@ export interface PairSink {
 }
 
 /** The last item is what follows the last line break. As on Hadoop, a lone CR is one too. */
-export const splitAtLineBreaks = (text: ByteText): ByteText[] => text.split(text.includes('\r') ? /\r\n?|\n/ : '\n');
+const splitAtLineBreaks = (text: ByteText): ByteText[] => text.split(text.includes('\r') ? /\r\n?|\n/ : '\n');
 
 /** The lines of a pipe, in batches, as soon as they arrive. `pulse` hears of every chunk. */
 export async function* linesOf(pipe: AsyncIterable<Buffer>, pulse: () => void): AsyncGenerator<ByteText[]> {

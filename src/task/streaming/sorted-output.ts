@@ -3,7 +3,7 @@ import { partitionerFor } from '../../hadoop/streaming/partitioner.js';
 import type { StreamingJob } from '../../hadoop/streaming/streaming-job.js';
 import { narrowTo } from '../../shuffle/merge.js';
 import { compareKeys, Pair } from '../../shuffle/pair.js';
-import type { Run, RunWriter } from '../../shuffle/run-file.js';
+import type { RunWriter, SortedRun } from '../../shuffle/run-file.js';
 import type { SortedPairs } from '../../shuffle/sorted-pairs.js';
 import { Spiller } from '../../shuffle/spiller.js';
 import type { Attempt } from '../attempt.js';
@@ -53,7 +53,7 @@ export class SortedOutput extends Spiller implements PairSink {
     if (this.buffer.usedBytes >= this.spillAt) await this.spillCombined();
   }
 
-  async close(): Promise<Run> {
+  async close(): Promise<SortedRun> {
     if (!this.job.commands.combiner) return this.finish();
     const { spills, options } = this;
     if (this.buffer.count > 0) await this.spillCombined();
@@ -72,7 +72,7 @@ export class SortedOutput extends Spiller implements PairSink {
   }
 
   /** As on Hadoop, each partition that has pairs gets a combiner of its own, and what that writes stays in it. */
-  private async writeCombinedRun(pairsOf: (partition: number) => SortedPairs): Promise<Run> {
+  private async writeCombinedRun(pairsOf: (partition: number) => SortedPairs): Promise<SortedRun> {
     const writer = this.options.store.create();
     for (let partition = 0; partition < this.options.partitions; partition++) {
       const pairs = new GroupedPairs(pairsOf(partition), this.codec);

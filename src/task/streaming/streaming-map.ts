@@ -3,7 +3,7 @@ import { GROUP } from '../../counters/built-in.js';
 import type { ByteText } from '../../hadoop/streaming/byte-text.js';
 import type { StreamingJob } from '../../hadoop/streaming/streaming-job.js';
 import type { SplitPiece } from '../../report/report.js';
-import type { Run } from '../../shuffle/run-file.js';
+import type { SortedRun } from '../../shuffle/run-file.js';
 import { STDIN } from '../../storage/list-inputs.js';
 import { isUrl } from '../../storage/remote-files.js';
 import type { Attempt } from '../attempt.js';
@@ -27,7 +27,7 @@ export class StreamingMap {
   private readonly input: MapInput;
   private readonly output: SortedOutput | TextPart;
   private records = 0;
-  private sorted: Run | undefined;
+  private sorted: SortedRun | undefined;
 
   constructor(
     attempt: Attempt,
@@ -51,7 +51,7 @@ export class StreamingMap {
   }
 
   /** Returns the sorted run, unless the job is map-only. */
-  async run(): Promise<Run | undefined> {
+  async run(): Promise<SortedRun | undefined> {
     // Where small files share a task each gets a mapper of its own, so that its environment names the right file.
     for (const piece of this.input.pieces) await (this.job.commands.mapper ? this.pipe(piece) : this.passOn(piece));
     this.sorted = (await this.output.close()) ?? undefined;

@@ -4,7 +4,7 @@ import { PROPERTY } from '../../hadoop/streaming/properties.js';
 import { idleOptionWarnings, readStreamingJob, type StreamingJob } from '../../hadoop/streaming/streaming-job.js';
 import { lines } from '../../job/formats.js';
 import type { Params } from '../../settings/settings.js';
-import type { Run } from '../../shuffle/run-file.js';
+import type { SortedRun } from '../../shuffle/run-file.js';
 import type { Attempt } from '../attempt.js';
 import type { TaskCounts } from '../resource-meter.js';
 import { shuffledInput } from '../run-job-task.js';
@@ -71,7 +71,7 @@ async function reduce(attempt: Attempt, job: StreamingJob, commands: Commands): 
 }
 
 /** Runs one task of a Streaming job. Returns a map's sorted run, if it makes one. */
-export function runStreamingTask(attempt: Attempt, program: StreamingProgram): Promise<Run | undefined> {
+export function runStreamingTask(attempt: Attempt, program: StreamingProgram): Promise<SortedRun | undefined> {
   const job = readStreamingJob(attempt.spec.params);
   const commands = new Commands(attempt, program, job);
   return attempt.spec.phase === 'map' ? new StreamingMap(attempt, job, commands).run() : reduce(attempt, job, commands);

@@ -1,7 +1,7 @@
 import { rejectsFileName } from '../../../report/evidence.js';
 import { toFailure } from '../../../report/failure.js';
 import type { Failure } from '../../../report/report.js';
-import type { Run } from '../../../shuffle/run-file.js';
+import type { SortedRun } from '../../../shuffle/run-file.js';
 import { childOf } from '../../../storage/remote-files.js';
 import { Attempt } from '../../../task/attempt.js';
 import { AttemptLog, captureConsole } from '../../../task/attempt-log.js';
@@ -67,7 +67,7 @@ export async function runContainer(): Promise<void> {
 
   // As in a worker, a promise that never settles must end in a timeout and not in a quiet exit.
   const keepAlive = setInterval(() => {}, 2 ** 30);
-  const run = await new Promise<Run | undefined>((resolve) => {
+  const run = await new Promise<SortedRun | undefined>((resolve) => {
     const onStrayError = (thrown: unknown): void => {
       attempt.fail(strayError(thrown));
       resolve(undefined);
