@@ -79,7 +79,8 @@ describe('samples', () => {
       ...listings.map((listing) => listing.stdout),
     ];
     for (const text of all) expect(text).toContain('CARD');
-    expect(all.join()).not.toMatch(/4111|5500|hunter22|s3cr3tpw/);
+    // Four digits would also turn up by chance, in times and sizes.
+    expect(all.join()).not.toMatch(/41111111|55000000|hunter22|s3cr3tpw/);
     expect((await cli('rejects', 'last', '--raw')).stdout).toBe('card,n\n4111111111111111,\n');
   });
 });

@@ -8,14 +8,14 @@ const KINDS = {
   /** The job's file does not compile, load or define a job. */
   INVALID_JOB: {},
   UNREADABLE_INPUT: {},
-  UNREADABLE_RECORD: { skippable: true },
+  UNREADABLE_RECORD: { skippable: true, stackless: true },
   UNKNOWN_COLUMN: {},
   UNKNOWN_COUNTER: {},
   /** A key, value, cell or increment that would give a wrong result. */
   INVALID_VALUE: { skippable: true, retryable: true },
   /** A use of the API that is wrong whatever the record. */
   MISUSE: {},
-  JOB_THREW: { skippable: true, retryable: true },
+  JOB_THREW: { skippable: true, retryable: true, stackless: true },
   COMBINER_THREW: { retryable: true },
   WORKER_DIED: { retryable: true },
   TIMED_OUT: { retryable: true },
@@ -40,6 +40,8 @@ const KINDS = {
 interface Handling {
   skippable?: boolean;
   retryable?: boolean;
+  /** Its own stack tells nothing, and taking one costs more than all else that is done for a skipped record. */
+  stackless?: boolean;
 }
 
 export type ErrorCode = keyof typeof KINDS;
@@ -57,7 +59,10 @@ export class MaptallyError extends Error {
 
   constructor(code: ErrorCode, problem: string, details: { advice?: string | undefined; cause?: unknown } = {}) {
     const { advice, cause } = details;
+    const { stackTraceLimit } = Error;
+    if ((KINDS[code] as Handling).stackless) Error.stackTraceLimit = 0;
     super(advice ? `${problem} ${advice}` : problem, cause === undefined ? undefined : { cause });
+    Error.stackTraceLimit = stackTraceLimit;
     this.code = code;
     this.problem = problem;
     this.advice = advice;

@@ -3,7 +3,7 @@ import type { ByteSource } from '../storage/ports.js';
 import { CsvReader } from './csv/csv-reader.js';
 import { guessRowStart } from './csv/guess-row-start.js';
 import { type CsvLayout, readLayout } from './csv/layout.js';
-import { JsonlReader } from './jsonl-reader.js';
+
 import { LinesReader } from './lines-reader.js';
 import type { RecordReader } from './record-reader.js';
 import { openAt, openAtTop, type TextFile } from './text-file.js';
@@ -48,9 +48,11 @@ export async function openReader(request: ReadRequest): Promise<RecordReader> {
     if (start === 0) reader.passOverTop();
     return reader;
   }
+  // Its module starts a kernel, which other formats need not wait for.
   const reader =
-    format.format === 'jsonl' ? new JsonlReader(window, mark.length) : new LinesReader(window, mark.length);
-  if (reader instanceof JsonlReader) reader.atTop = start === 0;
+    format.format === 'jsonl'
+      ? new (await import('./jsonl/jsonl-reader.js')).JsonlReader(window, mark.length, start === 0)
+      : new LinesReader(window, mark.length);
   if (encoding.unitBytes === 2) reader.heading = mark;
   return reader;
 }

@@ -3,7 +3,8 @@ import { detached } from '../text/printable.js';
 import { setField } from './data.js';
 
 /** Objects that serve as dictionaries would otherwise add shapes without end. */
-const MOST_SHAPES = 20_000;
+const MOST_SHAPES = 8192;
+const MOST_FOLLOWERS = 32;
 const MOST_SPELLING_BYTES = 256;
 const USES_BEFORE_COMPILING = 32;
 
@@ -16,68 +17,75 @@ export interface Spelling {
   end: number;
 }
 
+interface Tree {
+  size: number;
+  root: Shape | undefined;
+  /** The bytes of each name, four at a time. Its last four may overlap those before them. */
+  spellings: number[];
+}
+
 /** In an object literal, a plain `__proto__` would set the prototype. */
 const literalName = (name: string): string => (name === '__proto__' ? '["__proto__"]' : JSON.stringify(name));
 
+export type ObjectBuilder = (values: readonly unknown[]) => Fields;
+
+/** Compiles a function that makes an object of these fields in one step, several times as fast as adding them. */
+export function objectBuilder(names: readonly string[]): ObjectBuilder {
+  const fields = names.map((name, index) => `${literalName(name)}: values[${index}]`);
+  return compileFunction(`return { ${fields.join()} };`, ['values']) as ObjectBuilder;
+}
+
 /**
  * The names of an object's first fields, as a node in the tree of those that a decoder has met. Nearly all objects of a
- * file have a few shapes. Knowing them, a decoder makes no string of a name, and makes an object in one step, which is
- * several times as fast as adding its fields one by one.
+ * file have a few shapes. Knowing them, a decoder makes no string of a name, and makes an object in one step.
  */
 export class Shape {
-  /** The shape that followed this one last time. */
-  private likely: Shape | undefined = undefined;
-  private followers: Map<string, Shape> | undefined = undefined;
+  /** The shapes with one more field are a list, the oldest first. */
+  private firstFollower: Shape | undefined = undefined;
+  private sibling: Shape | undefined = undefined;
   private innerRoot: Shape | undefined = undefined;
   private uses = 0;
-  private compiled: ((values: unknown[]) => Fields) | undefined = undefined;
-  readonly spellingBytes: number;
+  private compiled: ObjectBuilder | undefined = undefined;
 
   private constructor(
-    private readonly tree: { size: number; root?: Shape },
+    private readonly tree: Tree,
     private readonly parent: Shape | undefined = undefined,
     private readonly name = '',
-    private readonly spelling = new DataView(new ArrayBuffer(0)),
+    private readonly firstWord = 0,
+    readonly spellingBytes = 0,
   ) {
-    this.spellingBytes = spelling.byteLength;
     tree.root ??= this;
     tree.size++;
   }
 
   /** The shape without fields, in a tree of its own. */
   static root(): Shape {
-    return new Shape({ size: 0 });
+    return new Shape({ size: 0, root: undefined, spellings: [] });
   }
 
-  /** Where the objects in the last field start, so that each place in a record has its own likely names. */
+  /** Where the objects in the last field start, so that each place in a record has its own names. */
   get inner(): Shape {
     if (this.innerRoot === undefined && this.tree.size < MOST_SHAPES) this.innerRoot = new Shape(this.tree);
     return this.innerRoot ?? this.tree.root!;
   }
 
-  /** The next shape, if the name that is spelled at `start` is the likely one. It reads up to a word past a difference. */
-  guess(view: DataView, start: number): Shape | undefined {
-    const { likely } = this;
-    if (likely === undefined) return undefined;
-
-    const last = likely.spellingBytes - 4;
-
-    for (let at = 0; at < last; at += 4) {
-      if (view.getInt32(start + at, true) !== likely.spelling.getInt32(at, true)) return undefined;
-    }
-    return view.getInt32(start + last, true) === likely.spelling.getInt32(last, true) ? likely : undefined;
+  /** The known shape that adds the field whose name is spelled at `start`. It reads up to a word past a difference. */
+  follower(view: DataView, start: number): Shape | undefined {
+    let follower = this.firstFollower;
+    while (follower !== undefined && !follower.isSpelledAt(view, start)) follower = follower.sibling;
+    return follower;
   }
 
-  /** The shape with one more field, unless the tree is full. */
-  with(name: string, { view, start, end }: Spelling): Shape | undefined {
-    let next = this.followers?.get(name);
-    if (next === undefined) {
-      if (this.tree.size >= MOST_SHAPES || end - start > MOST_SPELLING_BYTES) return undefined;
-      next = new Shape(this.tree, this, detached(name), new DataView(view.buffer.slice(start, end) as ArrayBuffer));
-      this.followers ??= new Map();
-      this.followers.set(next.name, next);
-    }
-    this.likely = next;
+  /** A new follower, unless there are too many shapes. */
+  addFollower(name: string, { view, start, end }: Spelling): Shape | undefined {
+    const { tree } = this;
+    let [last, followers] = [this.firstFollower, 1];
+    for (; last?.sibling; followers++) last = last.sibling;
+    if (tree.size >= MOST_SHAPES || followers >= MOST_FOLLOWERS || end - start > MOST_SPELLING_BYTES) return undefined;
+    const next = new Shape(tree, this, detached(name), tree.spellings.length, end - start);
+    for (let at = start; at < end; at += 4) tree.spellings.push(view.getInt32(Math.min(at, end - 4), true));
+    if (last) last.sibling = next;
+    else this.firstFollower = next;
     return next;
   }
 
@@ -86,14 +94,19 @@ export class Shape {
     return this.compiled === undefined ? this.buildSlowly(values) : this.compiled(values);
   }
 
+  private isSpelledAt(view: DataView, start: number): boolean {
+    const { spellings } = this.tree;
+    const last = start + this.spellingBytes - 4;
+    let word = this.firstWord;
+    for (let at = start; at < last; at += 4) if (view.getInt32(at, true) !== spellings[word++]) return false;
+    return view.getInt32(last, true) === spellings[word];
+  }
+
   private buildSlowly(values: unknown[]): Fields {
     const names: string[] = [];
     for (let shape: Shape = this; shape.parent; shape = shape.parent) names.push(shape.name);
     names.reverse();
-    if (++this.uses === USES_BEFORE_COMPILING) {
-      const fields = names.map((name, index) => `${literalName(name)}: values[${index}]`);
-      this.compiled = compileFunction(`return { ${fields.join()} };`, ['values']) as (values: unknown[]) => Fields;
-    }
+    if (++this.uses === USES_BEFORE_COMPILING) this.compiled = objectBuilder(names);
     const object: Fields = {};
     for (const [index, name] of names.entries()) setField(object, name, values[index]);
     return object;

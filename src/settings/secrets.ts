@@ -43,5 +43,5 @@ export function secretRemover(params: Params): (text: string) => string {
     .filter((secret) => secret.length >= SHORTEST_SECRET)
     // As JSON and the console would spell it, too.
     .flatMap((secret) => [...new Set([secret, JSON.stringify(secret).slice(1, -1), inspect(secret).slice(1, -1)])]);
-  return (text) => without(secrets, text);
+  return secrets.length === 0 ? (text) => text : (text) => without(secrets, text);
 }

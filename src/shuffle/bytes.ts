@@ -1,6 +1,9 @@
 /** Buffer's own methods behind `write` and `toString`, without their argument handling, which costs as much again. */
 export interface FastBuffer extends Buffer {
   utf8Write(text: string, offset: number, length: number): number;
+  latin1Write(text: string, offset: number, length: number): number;
+  ucs2Write(text: string, offset: number, length: number): number;
+  ucs2Slice(start: number, end: number): string;
   utf8Slice(start: number, end: number): string;
   latin1Slice(start: number, end: number): string;
 }
@@ -17,7 +20,7 @@ export class Bytes {
   bytes: FastBuffer;
   view: DataView;
   length = 0;
-  /** A stretch of the content as Latin-1, and where it starts: slicing it is the quickest way to an ASCII string. */
+  /** A stretch of the content as Latin-1, and where it starts: slicing it is the quickest way to a short string. */
   private text = '';
   private textStart = 0;
   private capacity: number;
@@ -82,13 +85,13 @@ export class Bytes {
     this.length = at + count;
   }
 
-  /** Call it when bytes have changed that `ascii` may have seen. */
+  /** Call it when bytes have changed that `latin1` may have seen. */
   forgetText(): void {
     this.text = '';
   }
 
   /** Quickest when it is asked from front to back. */
-  ascii(start: number, end: number): string {
+  latin1(start: number, end: number): string {
     if (end - start > TEXT_BYTES) return this.bytes.latin1Slice(start, end);
     if (start < this.textStart || end > this.textStart + this.text.length) {
       this.text = this.bytes.latin1Slice(start, Math.min(start + TEXT_BYTES, this.capacity));

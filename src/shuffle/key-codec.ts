@@ -165,7 +165,7 @@ function readString(source: Bytes, start: number, end: number): string {
   let at = start;
   while (at + 4 <= end && isPlainWord(view.getInt32(at, true))) at += 4;
   while (at < end && bytes[at]! > ESCAPE && bytes[at]! < 0x80) at++;
-  if (at === end) return source.ascii(start, end);
+  if (at === end) return source.latin1(start, end);
   const text = bytes.utf8Slice(start, end);
   return text.includes('\u0001') ? text.replace(ESCAPED, (pair) => String.fromCharCode(pair.charCodeAt(1) - 1)) : text;
 }

@@ -12,16 +12,18 @@ const TRUE = 3;
 const INT32 = 4;
 const DOUBLE = 5;
 const DATE = 6;
-const ASCII = 7;
-const UTF8 = 8;
-/** For text with half of a surrogate pair, which UTF-8 would replace. */
-const UTF16 = 9;
-const BIGINT = 10;
-const BYTES = 11;
-const BUFFER = 12;
-const ARRAY = 13;
-const OBJECT = 14;
+/** Text is stored as V8 holds it, so it is only copied, and half of a surrogate pair survives. */
+const LATIN1 = 7;
+const UTF16 = 8;
+const BIGINT = 9;
+const BYTES = 10;
+const BUFFER = 11;
+const ARRAY = 12;
+const OBJECT = 13;
 
+/** On a string that V8 holds in one byte a character, this fails without looking at any. */
+const PAST_LATIN1 = /[\u0100-\uffff]/;
+/** Up to here a loop is faster than a call into the runtime. */
 const SHORT_STRING = 24;
 const HEAD_BYTES = 5;
 
@@ -36,33 +38,29 @@ function writeHead(out: Bytes, tag: number, count: number): void {
   out.length += HEAD_BYTES;
 }
 
-function writeShortAscii(out: Bytes, text: string): boolean {
+function writeShortLatin1(out: Bytes, text: string): boolean {
   out.reserve(HEAD_BYTES + text.length);
   const { bytes } = out;
   const at = out.length + HEAD_BYTES;
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
-    if (code >= 0x80) return false;
+    if (code > 0xff) return false;
     bytes[at + index] = code;
   }
-  writeHead(out, ASCII, text.length);
+  writeHead(out, LATIN1, text.length);
   out.length += text.length;
   return true;
 }
 
 function writeString(out: Bytes, text: string): void {
-  if (text.length <= SHORT_STRING && writeShortAscii(out, text)) return;
-  const head = out.length;
-  writeHead(out, ASCII, text.length);
-  const written = out.writeUtf8(text);
-  if (written === text.length) return;
-  if (text.isWellFormed()) {
-    out.bytes[head] = UTF8;
-    out.view.setInt32(head + 1, written, true);
-  } else {
-    out.length = head;
-    writeBytes(out, UTF16, Buffer.from(text, 'utf16le'));
-  }
+  if (text.length <= SHORT_STRING && writeShortLatin1(out, text)) return;
+  const isWide = PAST_LATIN1.test(text);
+  const size = isWide ? 2 * text.length : text.length;
+  writeHead(out, isWide ? UTF16 : LATIN1, size);
+  out.reserve(size);
+  if (isWide) out.bytes.ucs2Write(text, out.length, size);
+  else out.bytes.latin1Write(text, out.length, size);
+  out.length += size;
 }
 
 function writeBytes(out: Bytes, tag: number, bytes: Uint8Array): void {
@@ -139,11 +137,11 @@ function readNext(source: Bytes, place: Shape): unknown {
   if (tag >= ARRAY) return tag === ARRAY ? readArray(source, count, place) : readObject(source, count, place.inner);
   const from = position;
   position += count;
-  if (tag === ASCII) return source.ascii(from, position);
-  if (tag === UTF8) return source.bytes.utf8Slice(from, position);
-  if (tag === BIGINT) return BigInt(source.ascii(from, position));
+  if (tag === LATIN1) return source.latin1(from, position);
+  if (tag === UTF16) return source.bytes.ucs2Slice(from, position);
+  if (tag === BIGINT) return BigInt(source.latin1(from, position));
   const bytes = source.bytes.subarray(from, position);
-  if (tag === UTF16) return bytes.toString('utf16le');
+
   return tag === BUFFER ? Buffer.from(bytes) : new Uint8Array(bytes);
 }
 
@@ -157,12 +155,12 @@ function readArray(source: Bytes, count: number, place: Shape): unknown[] {
 function readName(source: Bytes, shape: Shape): Shape | undefined {
   const { view } = source;
   const start = position;
-  const likely = shape.guess(view, start);
-  if (likely !== undefined) {
-    position += likely.spellingBytes;
-    return likely;
+  const known = shape.follower(view, start);
+  if (known !== undefined) {
+    position += known.spellingBytes;
+    return known;
   }
-  const next = shape.with(readNext(source, shape) as string, { view, start, end: position });
+  const next = shape.addFollower(readNext(source, shape) as string, { view, start, end: position });
   if (next === undefined) position = start;
   return next;
 }

@@ -12,6 +12,7 @@ import { shorten } from '../text/printable.js';
 import type { Attempt, Focus } from './attempt.js';
 import { isAsync, isThenable, jobError } from './job-error.js';
 import { BETWEEN, type EmitTarget, IN_ITEM, JobTask } from './job-task.js';
+import { type Actions, RecordContext, type Source } from './map-context.js';
 import type { MapInput } from './map-input.js';
 import type { TaskCounts } from './resource-meter.js';
 import { taskContext } from './task-context.js';
@@ -19,21 +20,6 @@ import { taskContext } from './task-context.js';
 const REASON_CHARACTERS = 2000;
 const FORGOTTEN_RETURN =
   'Write return ctx.reject(…); or, to keep the record, only count it with ctx.counter(…).increment().';
-
-type Source = MapContext['source'];
-
-/** A getter in an object literal would give each attempt's context a shape of its own, and slow every call on it. */
-class SourceHolder {
-  readonly #source: () => Source;
-
-  constructor(source: () => Source) {
-    this.#source = source;
-  }
-
-  get source(): Source {
-    return this.#source();
-  }
-}
 
 /** Gives each record of a split to `map`, and puts it in exactly one class of the ledger. */
 export class MapTask extends JobTask {
@@ -180,8 +166,7 @@ export class MapTask extends JobTask {
 
   private context(): MapContext<unknown, unknown> {
     const mapOnly = this.attempt.spec.reducers === 0;
-    return Object.assign(new SourceHolder(this.source), {
-      ...taskContext(this.attempt, this.cells),
+    const actions: Actions = {
       emit: (...pair: [key: unknown, value?: unknown]): void => {
         if (this.causes !== undefined)
           throw this.misuse('map emitted from a record that it had rejected.', FORGOTTEN_RETURN);
@@ -192,21 +177,13 @@ export class MapTask extends JobTask {
         this.emit(pair[0], value);
       },
       reject: (counter: CounterName | Counter, reason?: string): void => this.reject(counter, reason),
-    });
+    };
+    return new RecordContext(taskContext(this.attempt, this.cells), actions, this.source);
   }
 
   private ownContext(): MapContext<unknown, unknown> {
-    const { counter, task, params, file, read, status, emit, reject } = this.ctx;
-    const own = {
-      counter,
-      task,
-      params,
-      file,
-      read,
-      status,
-      emit: this.guarded('emit', emit),
-      reject: this.guarded('reject', reject),
-    };
-    return Object.assign(new SourceHolder(this.source), own);
+    const { ctx } = this;
+    const actions = { emit: this.guarded('emit', ctx.emit), reject: this.guarded('reject', ctx.reject) };
+    return new RecordContext(ctx, actions, this.source);
   }
 }

@@ -60,7 +60,10 @@ export class Masker {
     if (!this.mask) return this.#withoutSecrets(message);
     const shown = this.log(this.#inQuotes(this.#withoutSecrets(message)));
     if (record === undefined) return shown;
-    const [raw, masked] = [record.toLowerCase(), this.text(record, 'record').toLowerCase()];
+    const raw = record.toLowerCase();
+    // Most reasons share no word with their record, and a job may reject millions.
+    if (!shown.match(WORD)?.some((word) => raw.includes(word.toLowerCase()))) return shown;
+    const masked = this.text(record, 'record').toLowerCase();
     const [rawWords, maskedWords] = [new Set(raw.match(WORD)), new Set(masked.match(WORD))];
     const isHidden = (word: string): boolean =>
       word.length < TELLING_LENGTH

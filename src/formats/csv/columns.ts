@@ -1,6 +1,7 @@
 import { MaptallyError } from '../../errors/maptally-error.js';
 import { didYouMean } from '../../errors/nearest.js';
 import type { Column, CsvFormat } from '../../job/formats.js';
+import { type Fields, type ObjectBuilder, objectBuilder } from '../../job/shape.js';
 import { describeValue, quote } from '../../text/printable.js';
 import { plural } from '../../text/units.js';
 
@@ -32,6 +33,7 @@ export class Columns {
   private readonly firstAsked: Column[] = [];
   private readonly firstIndexes: number[] = [];
   private doubt: string | undefined;
+  private builder: ObjectBuilder | undefined = undefined;
 
   constructor(private readonly file: ColumnsOptions) {
     this.doubt = file.doubt;
@@ -52,8 +54,14 @@ export class Columns {
     return Number.isInteger(column) && column >= 0 && column < this.file.width;
   }
 
+  /** A cell for each column, by its name. */
+  objectOf(cells: readonly string[]): Fields {
+    this.builder ??= objectBuilder(this.allNames());
+    return this.builder(cells);
+  }
+
   /** All names, for a use that names none itself and so could not notice a wrong header. */
-  allNames(): readonly string[] {
+  private allNames(): readonly string[] {
     this.assertHeaderSure();
     const names = this.file.names ?? Array.from({ length: this.file.width }, (_, index) => String(index));
     // A pandas index column has no name, and several such would overwrite each other.

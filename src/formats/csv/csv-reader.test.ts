@@ -163,6 +163,13 @@ test('a row of the wrong width is unreadable unless it may be ragged', async () 
   ]);
 });
 
+test('any text can name a field of an object', async () => {
+  const names = ['__proto__', 'a"]; throw 1; //', 'back\\slash', 'x\u2028y', '12'];
+  const header = names.map((name) => `"${name.replaceAll('"', '""')}"`).join();
+  const [object] = await objects(`${header}\nv,w,x,y,z\n`, { header: true, titleRows: 0 });
+  expect(names.map((name) => Object.getOwnPropertyDescriptor(object, name).value)).toEqual([...'vwxyz']);
+});
+
 test.each([
   ['two delimiters fit', 'a,b;c\n1,2;3\n', {}, (row) => row.toObject(), /equally well.*delimiter/],
   ['the first row may be data', 'Ann,1\nBo,2\n', {}, (row) => row.toObject(), /header: false/],

@@ -71,9 +71,12 @@ const STYLES: Pick<CsvOptions, 'decimal' | 'thousands'>[] = [
   { thousands: "'" },
 ];
 
+let styleParsers: NumberParser[] | undefined;
+
 /** The options under which `text` is a number, as a user would write them: one set for each value that it could have. */
 export function optionsThatRead(text: string): string[] {
-  const values = STYLES.map((style) => new NumberParser(style).number(text));
+  styleParsers ??= STYLES.map((style) => new NumberParser(style));
+  const values = styleParsers.map((parser) => parser.number(text));
   return STYLES.filter((_, index) => values[index] !== undefined && values.indexOf(values[index]) === index)
     .map((style) => Object.entries(style).map(([name, mark]) => `${name}: ${mark === "'" ? `"'"` : `'${mark}'`}`))
     .map((options) => `csv({ ${options.join(', ')} })`);

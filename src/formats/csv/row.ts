@@ -1,5 +1,5 @@
 import { invalidValue, type MaptallyError } from '../../errors/maptally-error.js';
-import { setField } from '../../job/data.js';
+
 import type { Column, CsvRow } from '../../job/formats.js';
 import { quote } from '../../text/printable.js';
 import type { CsvLayout } from './layout.js';
@@ -58,10 +58,10 @@ export class Row implements CsvRow {
   }
 
   toObject(): Record<string, string> {
-    const names = this.layout.columns.allNames();
-    const object: Record<string, string> = {};
-    for (let index = 0; index < this.width; index++) setField(object, names[index] ?? String(index), this.cell(index));
-    return object;
+    const cells = this.firstCells(this.width);
+    const object = this.layout.columns.objectOf(cells);
+    for (let index = this.layout.width; index < cells.length; index++) object[index] = cells[index];
+    return object as Record<string, string>;
   }
 
   toArray(): string[] {

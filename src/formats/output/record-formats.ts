@@ -23,7 +23,7 @@ const SUSPECT = /[\t\n\r\ud800-\udfff]/;
 function lineField(value: unknown, tabsAllowed: boolean): string {
   if (typeof value === 'string' && value.length <= SHORT_FIELD && !SUSPECT.test(value)) return value;
   if (typeof value === 'number') return fieldText(value);
-  if (isTuple(value)) return Array.from(value, (item) => lineField(item, false)).join('\t');
+  if (isTuple(value)) return tupleFields(value);
   const text = fieldText(value);
   if (text.includes('\n') || text.includes('\r')) {
     throw invalidValue(`The text ${quote(text)} holds a line break, so it would not read back as one line.`, WAY_OUT);
@@ -31,6 +31,13 @@ function lineField(value: unknown, tabsAllowed: boolean): string {
   if (!tabsAllowed && text.includes('\t')) {
     throw invalidValue(`The text ${quote(text)} holds a tab, so it would not read back as one key or field.`, WAY_OUT);
   }
+  return text;
+}
+
+function tupleFields(tuple: readonly unknown[]): string {
+  let text = '';
+  for (let index = 0; index < tuple.length; index++)
+    text += `${index > 0 ? '\t' : ''}${lineField(tuple[index], false)}`;
   return text;
 }
 
@@ -57,7 +64,8 @@ function csvFormat({ columns = [], delimiter = ',', header = true }: CsvFormat):
   const quoted = (cell: string): string =>
     NEEDS_QUOTES.test(cell) || cell.includes(delimiter) ? `"${cell.replaceAll('"', '""')}"` : cell;
   const row = (cells: readonly string[]): string => {
-    const text = cells.map(quoted).join(delimiter);
+    let text = quoted(cells[0]!);
+    for (let index = 1; index < cells.length; index++) text += delimiter + quoted(cells[index]!);
     // A row of bare separators would be passed over as empty.
     return text.length < cells.length ? `""${text}` : text;
   };
@@ -71,7 +79,11 @@ function csvFormat({ columns = [], delimiter = ',', header = true }: CsvFormat):
   }
 
   function byPosition(given: unknown[]): unknown[] {
-    const values = given.flatMap((item) => (isTuple(item) ? Array.from(item) : [item]));
+    const values: unknown[] = [];
+    for (const item of given) {
+      if (isTuple(item)) values.push(...item);
+      else values.push(item);
+    }
     if (values.length !== columns.length) throw mismatch(`The row has ${plural(values.length, 'cell')}`);
     return values;
   }

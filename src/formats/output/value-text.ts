@@ -11,7 +11,7 @@ export function numberText(value: number): string {
   if (!Number.isFinite(value)) {
     throw invalidValue(`The output cannot hold ${value}.`, 'Emit null or a text in its place, or reject the record.');
   }
-  return needsAllDigits(value) ? BigInt(value).toString() : String(value);
+  return needsAllDigits(value) ? BigInt(value).toString() : `${value}`;
 }
 
 export function wellFormed(text: string): string {

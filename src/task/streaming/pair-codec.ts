@@ -52,11 +52,11 @@ export class PairCodec {
 
   key(pair: Pair): ByteText {
     const { source, keyStart, keyEnd } = pair;
-    return this.fields ? source.ascii(keyEnd + 4, this.valueStart(pair)) : readSortText(source, keyStart, keyEnd);
+    return this.fields ? source.latin1(keyEnd + 4, this.valueStart(pair)) : readSortText(source, keyStart, keyEnd);
   }
 
   value(pair: Pair): Value {
-    return this.hasValues ? pair.source.ascii(this.valueStart(pair), pair.end) : undefined;
+    return this.hasValues ? pair.source.latin1(this.valueStart(pair), pair.end) : undefined;
   }
 
   private valueStart({ source, keyEnd }: Pair): number {

@@ -30,7 +30,7 @@ export function writeSortText(out: Bytes, text: ByteText): void {
 }
 
 export function readSortText(source: Bytes, start: number, end: number): ByteText {
-  const text = source.ascii(start, end - 1);
+  const text = source.latin1(start, end - 1);
   if (!text.includes('\u0001')) return text;
   return text.replace(ESCAPED, (escaped) => String.fromCharCode(escaped.charCodeAt(1) - 1));
 }

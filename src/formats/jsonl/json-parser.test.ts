@@ -1,10 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseExactJson } from '../text/exact-json.js';
-import { sharedJsonParser } from './json-parser.js';
+import { jsonl } from '../../job/formats.js';
+import { parseExactJson } from '../../text/exact-json.js';
+import { openReader } from '../open-reader.js';
+import { WINDOW_END } from '../record-reader.js';
+import { JsonParser } from './json-parser.js';
 
-const parser = sharedJsonParser();
-const fast = (line) => parser.parse({ text: `1\n${line}\n"}]` }, 2, 2 + line.length);
+const parseWith = (parser) => (line) => parser.parse({ text: `1\n${line}\n"}]` }, 2, 2 + line.length);
 
 function exact(line) {
   try {
@@ -54,6 +56,7 @@ const { json } = fc.letrec((tie) => ({
 
 test('every valid line gives what the built-in parser gives, before and after its shapes are compiled', () => {
   const property = fc.property(json, (line) => {
+    const fast = parseWith(new JsonParser());
     const expected = spelledOut(parseExactJson(line));
     expect(spelledOut(fast(line))).toEqual(expected);
     for (let use = 0; use < 32; use++) fast(line);
@@ -69,6 +72,7 @@ test('a damaged line is refused, or read as the built-in parser reads it', () =>
     put: fc.constantFrom('', ...'"\\,:{}[]0-.e+ x\u0001\u0122'),
   });
   const property = fc.property(json, damage, (whole, { at, cut, put }) => {
+    const fast = parseWith(new JsonParser());
     fast(whole);
     const line = whole.slice(0, at % whole.length) + put + whole.slice((at % whole.length) + cut);
     expect(spelledOut(fast(line))).toEqual(spelledOut(exact(line)));
@@ -77,12 +81,19 @@ test('a damaged line is refused, or read as the built-in parser reads it', () =>
 });
 
 test('deep nesting is left to the built-in parser', () => {
-  expect(fast(`${'['.repeat(50_000)}${']'.repeat(50_000)}`)).toBeUndefined();
+  expect(parseWith(new JsonParser())(`${'['.repeat(50_000)}${']'.repeat(50_000)}`)).toBeUndefined();
 });
 
-test('objects that serve as dictionaries are read whole once there is no room for more shapes', () => {
-  for (let id = 0; id < 12_000; id++) {
-    const line = `{"a":1,"id${id}":{"${'n'.repeat(id % 200)}":[{"x${id}":2}],"b":3},"__proto__":4}`;
-    expect(JSON.stringify(fast(line))).toBe(line);
+test('a file whose objects have ever new shapes is read whole, beside the usual ones', async () => {
+  const lines = Array.from({ length: 6000 }, (_, id) =>
+    id % 1000 < 500 ? `{"a":${id}}` : `{"a":1,"id${id}":{"${'n'.repeat(id % 200)}":[{"x${id}":2}]},"__proto__":4}`,
+  );
+  const bytes = Buffer.from(lines.join('\n'));
+  const open = () => ({ read: (target, position) => bytes.subarray(position).copy(target), close() {} });
+  const reader = await openReader({ file: 'in', format: jsonl(), open });
+  const read = [];
+  while (await reader.refill()) {
+    for (let record = reader.next(); record !== WINDOW_END; record = reader.next()) read.push(JSON.stringify(record));
   }
+  expect(read).toEqual(lines);
 });

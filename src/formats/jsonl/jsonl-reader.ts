@@ -1,24 +1,36 @@
 import { basename } from 'node:path';
-import { MaptallyError, messageOf, unreadableInput } from '../errors/maptally-error.js';
-import { parseExactJson } from '../text/exact-json.js';
+import { MaptallyError, messageOf, unreadableInput } from '../../errors/maptally-error.js';
+import { parseExactJson } from '../../text/exact-json.js';
+import { LineCutter } from '../lines-reader.js';
+import { WINDOW_END } from '../record-reader.js';
+import type { TextWindow } from '../text-window.js';
 import { sharedJsonParser } from './json-parser.js';
-import { LineCutter } from './lines-reader.js';
-import { WINDOW_END } from './record-reader.js';
 
 const UNFINISHED_ARRAY = /^\[(.*[[{},])?$/s;
 
-export class JsonlReader extends LineCutter<unknown> {
-  /** Whether no record of the file has come yet. */
-  atTop = false;
+// Where the fast parser keeps failing, as it does on objects of ever new shapes, it is tried on few lines: each failure
+// adds to a debt, each line pays one back, and above the limit it rests.
+const DEBT_PER_FAILURE = 16;
+const MOST_DEBT = 256;
 
+export class JsonlReader extends LineCutter<unknown> {
   private readonly parser = sharedJsonParser();
+  private debt = 0;
+
+  constructor(
+    window: TextWindow,
+    markBytes: number,
+    /** Whether no record of the file has come yet. */
+    private atTop: boolean,
+  ) {
+    super(window, markBytes);
+  }
 
   next(): unknown {
     for (;;) {
       const line = this.nextLine();
       if (line === WINDOW_END) return line;
-      const { window, recordStart } = this;
-      const record = this.atTop ? undefined : this.parser.parse(window.block, recordStart, recordStart + line.length);
+      const record = this.atTop || line === '' ? undefined : this.parseQuickly(line.length);
       if (record !== undefined) return record;
       // `trim` also drops the byte order marks of joined files.
       const json = line.trim();
@@ -27,11 +39,21 @@ export class JsonlReader extends LineCutter<unknown> {
     }
   }
 
+  private parseQuickly(length: number): unknown {
+    if (this.debt > 0 && --this.debt > MOST_DEBT) return undefined;
+    const record = this.parser.parse(this.window.block, this.recordStart, this.recordStart + length);
+    if (record === undefined) this.debt += DEBT_PER_FAILURE;
+    return record;
+  }
+
   private parse(json: string): unknown {
     const first = this.atTop;
     this.atTop = false;
     let record: unknown;
+    const { stackTraceLimit } = Error;
     try {
+      // Only the message of its error is used, and a file may have millions of bad lines.
+      Error.stackTraceLimit = 0;
       record = parseExactJson(json);
     } catch (error) {
       if (first && UNFINISHED_ARRAY.test(json)) throw this.oneArray();
@@ -40,6 +62,8 @@ export class JsonlReader extends LineCutter<unknown> {
       throw new MaptallyError('UNREADABLE_RECORD', `The line is not valid JSON: ${cause}.`, {
         advice: 'JSON Lines has one whole value on each line.',
       });
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
     }
     if (first && Array.isArray(record) && this.isWholeFile()) throw this.oneArray();
     return record;

@@ -1,9 +1,12 @@
-import { setField } from '../job/data.js';
-import { type Fields, Shape } from '../job/shape.js';
-import { EXACT_DIGITS, POWERS_OF_TEN } from '../text/decimals.js';
-import type { TextBlock } from './text-window.js';
+import { type Fields, Shape } from '../../job/shape.js';
+import { EXACT_DIGITS, POWERS_OF_TEN } from '../../text/decimals.js';
+import { instantiate } from '../../text/wasm.js';
+import type { TextBlock } from '../text-window.js';
+import { KERNEL_BASE64 } from './string-kernel.generated.js';
 
 const MOST_CHARACTERS = 256 * 1024;
+/** The kernel and the shapes read a little past the text. */
+const SLACK_BYTES = 32;
 const MOST_DEPTH = 64;
 
 const TAB = 9;
@@ -23,9 +26,19 @@ const OPENING_BRACE = 123;
 const CLOSING_BRACE = 125;
 const LOWER_CASE_BIT = 32;
 
+const KERNEL = instantiate<{ plainEnd(from: number): number }>(KERNEL_BASE64, 2 * MOST_CHARACTERS + SLACK_BYTES);
+const PLAIN_END = KERNEL.exports.plainEnd;
 /** The text's code units, and then a zero. They are quicker to read here than in a string. */
-const UNITS = new Uint16Array(MOST_CHARACTERS + 4);
-const UNITS_VIEW = new DataView(UNITS.buffer);
+const UNITS = new Uint16Array(KERNEL.buffer);
+const UNITS_VIEW = new DataView(KERNEL.buffer);
+
+let loadedFor: TextBlock = { text: '', isAscii: true };
+
+function load(block: TextBlock): void {
+  Buffer.from(UNITS.buffer).write(block.text, 'utf16le');
+  UNITS[block.text.length] = 0;
+  loadedFor = block;
+}
 
 const isDigit = (unit: number): boolean => (unit - ZERO) >>> 0 < 10;
 
@@ -39,27 +52,19 @@ function pastDigits(from: number): number {
  * The fast path of `parseExactJson`, for the lines of a block of text. Every method returns undefined for what is not
  * valid or is out of the ordinary, and the caller leaves that line to the built-in parser.
  */
-class JsonParser {
+export class JsonParser {
   private readonly root = Shape.root();
-  private text = '';
-  private loadedFor: TextBlock | undefined = undefined;
+
   private at = 0;
 
   /** The value between `start` and the end of its line.  */
   parse(block: TextBlock, start: number, end: number): unknown {
     if (block.text.length > MOST_CHARACTERS) return undefined;
-    if (this.loadedFor !== block) this.load(block);
+    if (loadedFor !== block) load(block);
     this.at = start;
     const value = this.value(this.root, 0);
     this.peek();
     return this.at === end ? value : undefined;
-  }
-
-  private load(block: TextBlock): void {
-    this.text = block.text;
-    this.loadedFor = block;
-    Buffer.from(UNITS.buffer).write(block.text, 'utf16le');
-    UNITS[block.text.length] = 0;
   }
 
   /** Moves past blanks, but never past the end of the line, and returns the next unit. */
@@ -114,7 +119,7 @@ class JsonParser {
     if (this.takesUnit(CLOSING_BRACE)) return {};
     do {
       const next = this.name(shape);
-      if (next === undefined) return this.otherFields(shape.build(values), root, depth);
+      if (next === undefined) return undefined;
       shape = next;
       const value = this.takesUnit(COLON) ? this.value(shape, depth) : undefined;
       if (value === undefined) return undefined;
@@ -123,52 +128,36 @@ class JsonParser {
     return this.takesUnit(CLOSING_BRACE) ? shape.build(values) : undefined;
   }
 
-  /** Moves past a field's name only if there is a shape for it. */
   private name(shape: Shape): Shape | undefined {
     if (this.peek() !== QUOTE) return undefined;
     const start = this.at;
-    const likely = shape.guess(UNITS_VIEW, 2 * start);
-    if (likely !== undefined) {
-      this.at = start + (likely.spellingBytes >> 1);
-      return likely;
+    const known = shape.follower(UNITS_VIEW, 2 * start);
+    if (known !== undefined) {
+      this.at = start + (known.spellingBytes >> 1);
+      return known;
     }
     const name = this.string();
-    const next = name === undefined ? name : shape.with(name, { view: UNITS_VIEW, start: 2 * start, end: 2 * this.at });
-    if (next === undefined) this.at = start;
-    return next;
-  }
-
-  /** The rest of an object for which there is no shape. */
-  private otherFields(object: Fields, place: Shape, depth: number): Fields | undefined {
-    do {
-      const name = this.peek() === QUOTE ? this.string() : undefined;
-      const value = name !== undefined && this.takesUnit(COLON) ? this.value(place, depth) : undefined;
-      if (value === undefined) return undefined;
-      setField(object, name!, value);
-    } while (this.takesUnit(COMMA));
-    return this.takesUnit(CLOSING_BRACE) ? object : undefined;
+    return name === undefined
+      ? name
+      : shape.addFollower(name, { view: UNITS_VIEW, start: 2 * start, end: 2 * this.at });
   }
 
   private string(): string | undefined {
     const start = this.at + 1;
-    let at = start;
-    let unit = UNITS[at]!;
-    while (unit !== QUOTE && unit !== BACKSLASH && unit >= SPACE) unit = UNITS[++at]!;
-    if (unit !== QUOTE) return this.escapedString(at);
+    const at = PLAIN_END(start);
+    if (UNITS[at] !== QUOTE) return this.escapedString(at);
     this.at = at + 1;
-    return this.text.slice(start, at);
+    return loadedFor.text.slice(start, at);
   }
 
   private escapedString(from: number): string | undefined {
     const start = this.at;
     let at = from;
-    for (; UNITS[at] !== QUOTE; at++) {
-      if (UNITS[at] === BACKSLASH) at++;
-      if (UNITS[at]! < SPACE) return undefined;
-    }
+    while (UNITS[at] === BACKSLASH && UNITS[at + 1]! >= SPACE) at = PLAIN_END(at + 2);
+    if (UNITS[at] !== QUOTE) return undefined;
     this.at = at + 1;
     try {
-      return JSON.parse(this.text.slice(start, at + 1));
+      return JSON.parse(loadedFor.text.slice(start, at + 1));
     } catch {
       return undefined;
     }
@@ -201,7 +190,7 @@ class JsonParser {
       end = pastDigits(exponent);
       if (end === exponent) return undefined;
     }
-    const text = this.text.slice(this.at, end);
+    const text = loadedFor.text.slice(this.at, end);
     this.at = end;
     const value = Number(text);
     return isInteger && end === digitsEnd && !Number.isSafeInteger(value) ? BigInt(text) : value;
@@ -210,7 +199,7 @@ class JsonParser {
 
 let shared: JsonParser | undefined;
 
-/** One serves all readers of a process, since they share its copy of the text. */
+/** One serves all readers of a process, so that each shape is compiled once. */
 export function sharedJsonParser(): JsonParser {
   shared ??= new JsonParser();
   return shared;

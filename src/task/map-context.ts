@@ -1,0 +1,35 @@
+import type { MapContext, TaskContext } from '../job/context.js';
+
+export type Source = MapContext['source'];
+
+export type Actions = Pick<MapContext<unknown, unknown>, 'emit' | 'reject'>;
+
+/** A getter in an object literal would give each context a shape of its own, and slow every call on it. */
+export class RecordContext implements MapContext<unknown, unknown> {
+  readonly counter: TaskContext['counter'];
+  readonly task: TaskContext['task'];
+  readonly params: TaskContext['params'];
+  readonly file: TaskContext['file'];
+  readonly read: TaskContext['read'];
+  readonly status: TaskContext['status'];
+  readonly emit: Actions['emit'];
+  readonly reject: Actions['reject'];
+  readonly #source: () => Source;
+
+  /** It is made for each record of an async job, where `Object.assign` would take a tenth of the time. */
+  constructor(common: TaskContext, { emit, reject }: Actions, source: () => Source) {
+    this.counter = common.counter;
+    this.task = common.task;
+    this.params = common.params;
+    this.file = common.file;
+    this.read = common.read;
+    this.status = common.status;
+    this.emit = emit;
+    this.reject = reject;
+    this.#source = source;
+  }
+
+  get source(): Source {
+    return this.#source();
+  }
+}
