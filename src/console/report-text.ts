@@ -3,7 +3,7 @@ import { getAt, groupsInPrintOrder, namesInPrintOrder } from '../counters/by-cou
 import type { CounterName } from '../counters/counter-name.js';
 import type { CounterTable } from '../counters/counter-table.js';
 import type { Integer } from '../counters/integer.js';
-import { type AttemptReport, durationOf, type Report, type TaskReport } from '../report/report.js';
+import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../report/report.js';
 import type { RunSummary } from '../report/summary.js';
 import { printable, printableLines, shorten } from '../text/printable.js';
 import { grouped, percent, readableDuration } from '../text/units.js';
@@ -23,7 +23,7 @@ function timeText(at: number | undefined): string {
 }
 
 function durationText(times: Pick<Report, 'state' | 'startedAt' | 'finishedAt'>): string {
-  const milliseconds = durationOf(times.state === 'RUNNING' ? { ...times, finishedAt: Date.now() } : times);
+  const milliseconds = elapsedOf(times);
   return milliseconds === undefined ? UNKNOWN : readableDuration(milliseconds);
 }
 

@@ -1,6 +1,7 @@
 import { isUserGroup, Ledger } from '../counters/built-in.js';
 import { entriesOf, getAt } from '../counters/by-counter.js';
 import { type CounterName, counterLabel } from '../counters/counter-name.js';
+import { passedOverText } from '../report/evidence.js';
 import { type CheckResult, type Finding, judgedChecks, type Report } from '../report/report.js';
 import { printable } from '../text/printable.js';
 import { grouped, percent, plural } from '../text/units.js';
@@ -28,16 +29,8 @@ function ledgerLines({ counters, passedOver }: Report): string[] {
     const count = total(counter);
     return `${grouped(count)} ${word}${count > 0 && count < read ? ` (${percent(count / read)})` : ''}`;
   });
-  const rows = {
-    'title row': passedOver?.titleRows,
-    'header row': passedOver?.headerRows,
-    'empty row': passedOver?.emptyRows,
-  };
-  const passed = Object.entries(rows).flatMap(([noun, count]) => (count ? [plural(count, noun)] : []));
-  return [
-    `Records: ${grouped(read)} read = ${parts.join(' + ')}`,
-    ...(passed.length > 0 ? [`Passed over: ${passed.join(', ')}`] : []),
-  ];
+  const passed = passedOverText(passedOver);
+  return [`Records: ${grouped(read)} read = ${parts.join(' + ')}`, ...(passed ? [passed] : [])];
 }
 
 function rejectLines({ rejects, id }: Report): string[] {

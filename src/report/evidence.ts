@@ -1,5 +1,6 @@
 import type { ByCounter } from '../counters/by-counter.js';
 import type { CounterName } from '../counters/counter-name.js';
+import { plural } from '../text/units.js';
 import type { PassedOver, Place, TaskReport } from './report.js';
 
 export const SAMPLES_PER_COUNTER = 5;
@@ -39,3 +40,13 @@ export function addPassedOver(sum: PassedOver, more: PassedOver): void {
 
 /** The name of an attempt's file in the quarantine. */
 export const rejectsFileName = (attempt: string): string => `${attempt}.rejects`;
+
+export function passedOverText(passedOver: PassedOver | undefined): string | undefined {
+  const rows = {
+    'title row': passedOver?.titleRows,
+    'header row': passedOver?.headerRows,
+    'empty row': passedOver?.emptyRows,
+  };
+  const parts = Object.entries(rows).flatMap(([noun, count]) => (count ? [plural(count, noun)] : []));
+  return parts.length > 0 ? `Passed over: ${parts.join(', ')}` : undefined;
+}

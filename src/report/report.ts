@@ -216,7 +216,14 @@ export function durationOf({ startedAt, finishedAt }: { startedAt?: number; fini
   return startedAt === undefined || finishedAt === undefined ? undefined : finishedAt - startedAt;
 }
 
-/** The checks that say something of the data. Those of a run that broke off fail for that reason alone. */
-export function judgedChecks({ checks, error, job }: Report): CheckResult[] {
-  return !error || error.code === 'CHECK_FAILED' || !job ? checks : [];
+/** Whether a run's checks say something of the data. Those of a run that broke off fail for that reason alone. */
+export const wasJudged = ({ error, job }: Pick<Report, 'error' | 'job'>): boolean =>
+  !error || error.code === 'CHECK_FAILED' || !job;
+
+export const judgedChecks = (report: Report): CheckResult[] => (wasJudged(report) ? report.checks : []);
+
+/** Like `durationOf`, but for what is still running, until now. */
+export function elapsedOf(timed: Pick<Report, 'startedAt' | 'finishedAt'> & { state: string }): number | undefined {
+  const milliseconds = durationOf(timed.state === 'RUNNING' ? { ...timed, finishedAt: Date.now() } : timed);
+  return milliseconds && Math.max(0, milliseconds);
 }

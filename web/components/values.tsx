@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import type { Unit } from '../../src/counters/built-in.js';
 import type { Integer } from '../../src/counters/integer.js';
+import { elapsedOf } from '../../src/report/report.js';
 import { printable } from '../../src/text/printable.js';
-import { cssShare, elapsed, exactValue, readableValue, sentenceCase, timeText } from '../lib/format.js';
+import { cssShare, exactValue, readableValue, sentenceCase, timeText } from '../lib/format.js';
 
 export function Unknown(): JSX.Element {
   return (
@@ -32,8 +33,8 @@ export function Value({ value, unit = 'count', exact = false }: ValueProps): JSX
   );
 }
 
-export function Duration({ of }: { of: Parameters<typeof elapsed>[0] }): JSX.Element {
-  return <Value value={elapsed(of)} unit="ms" />;
+export function Duration({ of }: { of: Parameters<typeof elapsedOf>[0] }): JSX.Element {
+  return <Value value={elapsedOf(of)} unit="ms" />;
 }
 
 export function Time({ at }: { at: number | undefined }): JSX.Element {

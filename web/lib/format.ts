@@ -2,7 +2,7 @@ import { counterDisplayName, describeBuiltIn, isUserGroup, type Unit } from '../
 import type { CounterName } from '../../src/counters/counter-name.js';
 import type { Phase } from '../../src/counters/counter-table.js';
 import type { Integer } from '../../src/counters/integer.js';
-import { durationOf } from '../../src/report/report.js';
+
 import { printable, shorten } from '../../src/text/printable.js';
 import { grouped, percent, plural, readableBytes, readableDuration } from '../../src/text/units.js';
 
@@ -30,12 +30,6 @@ export function exactValue(value: Integer, unit: Unit): string {
 }
 
 export const shareText = (part: Integer, whole: Integer): string => percent(Number(part) / (Number(whole) || 1));
-
-/** For something that is running, until now. */
-export function elapsed(timed: { state: string; startedAt?: number; finishedAt?: number }): number | undefined {
-  const milliseconds = durationOf(timed.state === 'RUNNING' ? { ...timed, finishedAt: Date.now() } : timed);
-  return milliseconds && Math.max(0, milliseconds);
-}
 
 const THIS_YEAR = new Intl.DateTimeFormat(undefined, {
   month: 'short',

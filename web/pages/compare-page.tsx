@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { wasJudged } from '../../src/report/report.js';
 import type { RunSummary } from '../../src/report/summary.js';
 import type { ComparisonView, Page, RunView } from '../../src/server/api/views.js';
 import { printable } from '../../src/text/printable.js';
@@ -13,7 +14,7 @@ import { useResource, whileRunning } from '../lib/use-resource.js';
 import { ChangedSetup, MovedCounters } from '../run/differences.js';
 import { LedgerBar } from '../run/ledger.js';
 import { Provisional } from '../run/provisional.js';
-import { CheckItem, wasJudged } from '../run/verdict.js';
+import { CheckItem } from '../run/verdict.js';
 
 const refreshMs = ({ before, after }: ComparisonView): number | undefined =>
   whileRunning(before) ?? whileRunning(after);

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { describeBuiltIn, GROUP, groupDisplayName, isUserGroup } from '../../src/counters/built-in.js';
 import type { TrendPoint } from '../../src/history/across-runs.js';
+import { wasJudged } from '../../src/report/report.js';
 import type { CounterView, RunView } from '../../src/server/api/views.js';
 import { plural } from '../../src/text/units.js';
 import { Card, Facts } from '../components/card.js';
@@ -14,7 +15,7 @@ import { counterText, exactValue, nameText, readableValue, taskText, timeText, u
 import { useLocation, useTitle } from '../lib/router.js';
 import { useResource, whileRunning } from '../lib/use-resource.js';
 import { Provisional } from '../run/provisional.js';
-import { CheckItem, wasJudged } from '../run/verdict.js';
+import { CheckItem } from '../run/verdict.js';
 
 interface Props {
   run: RunView;

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { passedOverText } from '../../src/report/evidence.js';
 import type { RunView } from '../../src/server/api/views.js';
 import { Card } from '../components/card.js';
 import { nameText } from '../lib/format.js';
@@ -6,7 +7,7 @@ import { useTitle } from '../lib/router.js';
 import { CounterTable } from '../run/counter-table.js';
 import { Flow } from '../run/flow.js';
 import { stagesOf } from '../run/flow-stages.js';
-import { LedgerBar, passedOverText } from '../run/ledger.js';
+import { LedgerBar } from '../run/ledger.js';
 import { Provisional } from '../run/provisional.js';
 import { Verdict } from '../run/verdict.js';
 
@@ -17,7 +18,7 @@ export function JobPage({ run }: { run: RunView }): JSX.Element {
     <>
       <Verdict run={run} />
       {stages.length > 0 && (
-        <Card title="Records" mark={<Provisional run={run} />} aside={passedOverText(run)}>
+        <Card title="Records" mark={<Provisional run={run} />} aside={passedOverText(run.passedOver)}>
           <LedgerBar run={run} />
           <Flow stages={stages} runId={run.id} />
         </Card>

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { Ledger } from '../../src/counters/built-in.js';
 import { getAt } from '../../src/counters/by-counter.js';
 import type { RunView } from '../../src/server/api/views.js';
-import { grouped, plural } from '../../src/text/units.js';
+import { grouped } from '../../src/text/units.js';
 import { counterAddress, rejectsAddress } from '../lib/addresses.js';
 import { shareText } from '../lib/format.js';
 
@@ -12,16 +12,6 @@ const CLASSES = [
   ['rejected', Ledger.RECORDS_REJECTED, 'Map rejected them.'],
   ['skipped', Ledger.RECORDS_SKIPPED, 'They were unreadable, or map threw.'],
 ] as const;
-
-export function passedOverText({ passedOver }: RunView): string | undefined {
-  const rows = {
-    'title row': passedOver?.titleRows,
-    'header row': passedOver?.headerRows,
-    'empty row': passedOver?.emptyRows,
-  };
-  const parts = Object.entries(rows).flatMap(([noun, count]) => (count ? [plural(count, noun)] : []));
-  return parts.length > 0 ? `Passed over: ${parts.join(', ')}` : undefined;
-}
 
 /** Every record that was read, in exactly one of four classes. An import or a Streaming job has no such account. */
 export function LedgerBar({ run }: { run: RunView }): JSX.Element | null {

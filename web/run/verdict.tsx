@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { counterLabel } from '../../src/counters/counter-name.js';
-import type { CheckResult, Finding } from '../../src/report/report.js';
+import { type CheckResult, type Finding, wasJudged } from '../../src/report/report.js';
 import type { CheckView, FindingView, RunView } from '../../src/server/api/views.js';
 import { printable } from '../../src/text/printable.js';
 import { grouped, plural } from '../../src/text/units.js';
@@ -20,9 +20,6 @@ const TASKS_BEHIND: Record<string, Query> = {
   'tiny-tasks': { phase: 'map' },
   'lost-attempts': {},
 };
-
-/** The checks of a run that broke off fail for that reason alone, so they are not shown as its cause. */
-export const wasJudged = ({ error, job }: RunView): boolean => !error || error.code === 'CHECK_FAILED' || !job;
 
 function headlineOf(run: RunView): [Tone, string] {
   const { state, checks, error } = run;

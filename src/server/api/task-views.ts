@@ -1,7 +1,7 @@
 import { TaskCounter } from '../../counters/built-in.js';
 import { emptyByCounter, entriesOf, getAt, setAt } from '../../counters/by-counter.js';
 import type { CounterColumns, CounterTable, Phase } from '../../counters/counter-table.js';
-import { type AttemptReport, durationOf, type Report, type TaskReport } from '../../report/report.js';
+import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../../report/report.js';
 import { quote, shorten } from '../../text/printable.js';
 import { HttpError } from '../http.js';
 import { mapPage, pageOf } from './paging.js';
@@ -54,10 +54,7 @@ export function tasksView(report: Report, { phase, having, slowestFirst, page }:
   const now = Date.now();
   const attempts = report.tasks?.flatMap((task) => task.attempts) ?? [];
   const longestAttempt = (task: TaskReport): number =>
-    Math.max(
-      0,
-      ...task.attempts.map((each) => durationOf(each.state === 'RUNNING' ? { ...each, finishedAt: now } : each) ?? 0),
-    );
+    Math.max(0, ...task.attempts.map((each) => elapsedOf(each) ?? 0));
   const chosen = report.tasks?.filter(
     (task) => (!phase || task.phase === phase) && (!having || task.attempts.some((each) => isOfKind(each, having))),
   );

@@ -1,6 +1,13 @@
 import { type ByCounter, groupsInPrintOrder, namesInPrintOrder } from '../../counters/by-counter.js';
 import type { CounterTable, CounterValues, Phase } from '../../counters/counter-table.js';
-import { type AttemptReport, durationOf, leadingAttempt, type Report, type TaskReport } from '../../report/report.js';
+import {
+  type AttemptReport,
+  durationOf,
+  elapsedOf,
+  leadingAttempt,
+  type Report,
+  type TaskReport,
+} from '../../report/report.js';
 import { type RunSummary, summarize } from '../../report/summary.js';
 
 // Reports under the field names of Hadoop's JobHistory Server. As there, a field without a value is left out; and as
@@ -11,11 +18,10 @@ type Timed = Pick<Report, 'startedAt' | 'finishedAt'> & { state: string };
 
 const PHASE_NAMES = { map: 'Map', reduce: 'Reduce' } as const;
 
-function timesOf({ state, startedAt, finishedAt }: Timed): Shape {
+function timesOf(timed: Timed): Shape {
+  const { state, startedAt, finishedAt } = timed;
   if (state === 'PENDING') return { startTime: 0, finishTime: 0, elapsedTime: 0 };
-  const isRunning = state === 'RUNNING';
-  const elapsedTime = durationOf({ startedAt, finishedAt: isRunning ? Date.now() : finishedAt });
-  return { startTime: startedAt, finishTime: isRunning ? 0 : finishedAt, elapsedTime };
+  return { startTime: startedAt, finishTime: state === 'RUNNING' ? 0 : finishedAt, elapsedTime: elapsedOf(timed) };
 }
 
 export function listedJob(run: RunSummary): Shape {
