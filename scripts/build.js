@@ -24,7 +24,8 @@ const common = {
   platform: 'node',
   target: 'node20.19',
   packages: 'external',
-  // A field that is first defined as undefined can never hold an unboxed number.
+  // A field that is first defined as undefined can never hold an unboxed number. Hot classes give each of
+  // their other fields a first value, since adding one later makes V8 throw away the code that it has compiled for them.
   tsconfigRaw: { compilerOptions: { useDefineForClassFields: false, verbatimModuleSyntax: true, strict: true } },
   logLevel: 'warning',
 };

@@ -48,7 +48,7 @@ export class RejectsWriter {
   private readonly block = Buffer.allocUnsafeSlow(BLOCK_BYTES);
   private readonly view = new DataView(this.block.buffer);
   private length = SIGNATURE.copy(this.block);
-  private origin: Origin | undefined;
+  private origin: Origin | undefined = undefined;
 
   constructor(private readonly sink: ByteSink) {}
 

@@ -19,22 +19,26 @@ export class TextWindow {
   /** Holds `text`, and is another object for each, so that a parser can tell whether its copy is current. */
   block: TextBlock = { text: '', isAscii: true };
   /** The starts of the lines in `text` whose bytes are not valid. */
-  damagedLines: Set<number> | undefined;
+  damagedLines: Set<number> | undefined = undefined;
   /** Whether `text` goes on past the lines that the split owns. */
   pastSplit = false;
+  /** It starts as a double, or the first large one would make V8 throw away every reader's compiled code. */
+  readonly splitEnd: number = Number.POSITIVE_INFINITY;
 
   private byteCount = 0;
   /** The bytes before each line, for text that does not tell by itself. */
-  private lineStarts: Map<number, number> | undefined;
+  private lineStarts: Map<number, number> | undefined = undefined;
   private knownIndex = 0;
   private knownBytes = 0;
 
   constructor(
     readonly buffer: LineBuffer,
     readonly encoding: Encoding,
-    readonly splitEnd: number,
+    splitEnd: number,
     private readonly blockBytes: number,
-  ) {}
+  ) {
+    this.splitEnd = splitEnd;
+  }
 
   get atEndOfFile(): boolean {
     return this.buffer.atEnd && this.byteCount === this.buffer.length;
@@ -49,7 +53,7 @@ export class TextWindow {
     const lastOwned = this.splitEnd - buffer.offset;
     let end = lastOwned < 0 ? held : await buffer.fillLines(held, this.blockBytes);
     this.pastSplit = held > lastOwned;
-    if (!this.pastSplit && end > lastOwned) end = buffer.nextLineEnd(lastOwned);
+    if (!this.pastSplit && end > lastOwned) end = buffer.nextLineEnd(lastOwned | 0);
     this.decode(end);
     return end > held;
   }

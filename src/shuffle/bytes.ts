@@ -29,9 +29,9 @@ export class Bytes {
     capacity: number,
     private readonly allocate: (bytes: number) => ArrayBuffer = (bytes) => new ArrayBuffer(bytes),
   ) {
-    this.view = new DataView(allocate(capacity + SLACK_BYTES));
+    this.capacity = Math.ceil(capacity);
+    this.view = new DataView(allocate(this.capacity + SLACK_BYTES));
     this.bytes = Buffer.from(this.view.buffer) as FastBuffer;
-    this.capacity = capacity;
   }
 
   /** Makes room for `more` bytes past `length`. */
@@ -105,7 +105,7 @@ export class Bytes {
   }
 
   private grow(more: number): void {
-    const larger = new Bytes(Math.max(this.length + more, Math.ceil(1.5 * this.capacity)), this.allocate);
+    const larger = new Bytes(Math.max(this.length + more, 1.5 * this.capacity), this.allocate);
     this.bytes.copy(larger.bytes, 0, 0, this.length);
     this.bytes = larger.bytes;
     this.view = larger.view;

@@ -3,7 +3,7 @@ import { SETTINGS } from '../settings/settings.js';
 import { instantiate } from '../text/wasm.js';
 import { Bytes } from './bytes.js';
 import { KERNEL_BASE64 } from './pair-kernel.generated.js';
-import { BLOCK_BYTES, type Block } from './sorted-pairs.js';
+import { BLOCK_BYTES, Block } from './sorted-pairs.js';
 
 /** WebAssembly's addresses have 32 bits. */
 const MOST_BYTES = 2 ** 32;
@@ -15,7 +15,7 @@ interface Kernel {
   merge(inputs: number, out: number, limit: number): Copied;
 }
 
-const blockFrom = (start: number, [end, pairs]: Copied): Block => ({ start, end: end >>> 0, pairs });
+const blockFrom = (start: number, [end, pairs]: Copied): Block => new Block(start, end >>> 0, pairs);
 
 /** Bytes that the pair kernel can work on. The blocks that it makes lie past their end. */
 export class PairMemory {

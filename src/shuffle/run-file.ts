@@ -106,7 +106,7 @@ export class DamagedRun extends MaptallyError {
 
 /** Reads and checks the frames of a segment. Each read takes the head of the next frame along. */
 export class SegmentReader {
-  private file: LocalSource | undefined;
+  private file: LocalSource | undefined = undefined;
   /** The next frame: where its pairs start, and what its head says. */
   private position: number;
   private length = 0;

@@ -24,7 +24,7 @@ export class SortBuffer {
 
   constructor(readonly capacity: number) {
     // Pairs that may not be spilled yet can overfill it, and room that is never used costs nothing.
-    this.memory = new PairMemory(Math.ceil(1.5 * capacity));
+    this.memory = new PairMemory(1.5 * capacity);
     this.data = this.memory.data;
   }
 

@@ -4,11 +4,13 @@ import { Pair } from './pair.js';
 /** A block ends with the pair that reaches this size. It is small enough to stay in the processor's cache. */
 export const BLOCK_BYTES = 32 * 1024;
 
-/** At least one whole pair. */
-export interface Block {
-  start: number;
-  end: number;
-  pairs: number;
+/** At least one whole pair. As a literal it would share V8's layout with spans of files, and hold doubles. */
+export class Block {
+  constructor(
+    readonly start: number,
+    readonly end: number,
+    readonly pairs: number,
+  ) {}
 }
 
 /** Pairs in key order, and equal keys in input order. A sorted buffer and a merge of files both look like this. */

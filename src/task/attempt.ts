@@ -62,8 +62,8 @@ export class Attempt implements CellOwner {
   private readonly counterSources: ((values: CounterValues) => void)[] = [];
   private readonly webHdfsByScheme = new Map<string, Promise<WebHdfs>>();
   private hasPart = false;
-  private rejectsWriter: RejectsWriter | undefined;
-  private status: string | undefined;
+  private rejectsWriter: RejectsWriter | undefined = undefined;
+  private status: string | undefined = undefined;
   private nextCounterReport = performance.now() + COUNTER_REPORT_MS;
   private ended = false;
 

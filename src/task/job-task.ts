@@ -36,7 +36,7 @@ export abstract class JobTask {
   protected readonly careful: boolean;
   private readonly trace: TraceFile | undefined;
   private readonly culprits: Map<number, string>;
-  private focused: { ordinal: number; focus: Focus } | undefined;
+  private focused: { ordinal: number; focus: Focus } | undefined = undefined;
 
   constructor(
     protected readonly attempt: Attempt,

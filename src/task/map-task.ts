@@ -25,7 +25,7 @@ const FORGOTTEN_RETURN =
 export class MapTask extends JobTask {
   private readonly ctx: MapContext<unknown, unknown>;
   private reader!: RecordReader;
-  private origin: Origin | undefined;
+  private origin: Origin | undefined = undefined;
   private used = 0;
   private rejected = 0;
   /** Of the record at hand: how many pairs there were before it, and why it is rejected. */

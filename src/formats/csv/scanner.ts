@@ -29,7 +29,7 @@ class Scanner {
   readonly rows: Int32Array;
   private readonly kernel: Kernel;
   private readonly memory: Buffer;
-  private loadedFor: TextBlock | undefined;
+  private loadedFor: TextBlock | undefined = undefined;
 
   constructor() {
     const { exports, buffer } = instantiate<Kernel>(KERNEL_BASE64, ROWS_ADDRESS + 8 * MOST_CHARACTERS);

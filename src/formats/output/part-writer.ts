@@ -15,7 +15,7 @@ export class PartWriter {
   private readonly scratch: Buffer;
   private pending: string;
   /** What was pending at the mark, until it is written; from then on `markedSize` tells where the mark is. */
-  private markedText: string | undefined;
+  private markedText: string | undefined = undefined;
   private markedSize = 0;
   private markedRecords = 0;
 
