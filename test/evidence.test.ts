@@ -113,6 +113,14 @@ Rejects: Bad.EMPTY 2, Bad.NEGATIVE 2, Bad.ODD 1
     expect((await run()).report.rejects.records).toBe(4);
   });
 
+  test("that were skipped are found by the ledger's counter, and count in the list of runs", async () => {
+    const { run, cli } = project({ 'job.ts': jobFile(AMOUNTS, BAD), in: 'x,n\na,\nb,1,2\nc,1\nd,1\n' });
+    await run(['--skip', '1']);
+    expect((await cli('rejects', 'last', '--counter', 'RECORDS_SKIPPED')).stdout).toMatch(/line 3, .*b,1,2\n$/);
+    expect((await cli('rejects', 'last', '--counter', 'RECORDS_REJECTED')).stderr).toContain('by cause: Bad.EMPTY 1');
+    expect((await cli('jobs')).stdout).toMatch(/ 4 +50% /);
+  });
+
   test('with different headers are not printed as one file', async () => {
     const { run, cli } = project({ 'job.ts': jobFile(AMOUNTS, BAD), 'in/a': 'x,n\na,\n', 'in/b': 'n,x\n,b\n' });
     await run();
@@ -226,4 +234,14 @@ describe('history', () => {
       'note;n\r\n\x1b[2J;-3\r\n',
     ]);
   });
+});
+
+test('diff tells of a verdict that changed, and a sample of an unpublished run is marked', async () => {
+  const { run, cli } = project({ 'job.ts': jobFile(AMOUNTS, BAD), in: 'x,n\na,\nb,1\n' });
+  const { report } = await run();
+  await run(['--check', 'Bad.EMPTY == 0']);
+  expect((await cli('diff', report.id, 'last')).stdout).toContain(
+    'State: SUCCEEDED -> FAILED\nChecks: changed\n  Bad.EMPTY == 0: not judged -> failed\n',
+  );
+  expect((await cli('show', 'last', '--counter', 'EMPTY')).stderr).toContain('provisional');
 });

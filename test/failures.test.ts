@@ -113,7 +113,7 @@ describe('the error of a failed job', () => {
           if (line === '37') throw new RangeError('too warm');
   Record: in, line 37, byte 99
           37
-Mend the job or its input. To put such records in quarantine and go on, add --skip N.
+Mend the job or its input. To put such records in quarantine and go on, add --skip N, or skip: N to the job.
 `);
     expect([status, report.state, report.final, total(report, 'NUM_FAILED_MAPS'), exists('out'), leftovers()]).toEqual([
       1,

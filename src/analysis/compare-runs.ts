@@ -2,7 +2,7 @@ import { emptyByCounter, entriesOf, getAt, setAt } from '../counters/by-counter.
 import type { CounterName } from '../counters/counter-name.js';
 import { type CounterColumns, type CounterTable, sortedTable } from '../counters/counter-table.js';
 import { addIntegers, type Integer } from '../counters/integer.js';
-import type { InputFile, Report } from '../report/report.js';
+import { type InputFile, judgedChecks, type Report, type RunStatus } from '../report/report.js';
 
 /** A side is absent where that run does not have the thing. */
 export interface Change<T> {
@@ -19,6 +19,9 @@ export interface CounterChange extends CounterName, Omit<Change<Integer>, 'name'
 export interface Comparison {
   before: string;
   after: string;
+  states: [before: RunStatus, after: RunStatus];
+  /** Those that were added or removed, or whose verdict differs. */
+  checks: Change<'passed' | 'failed'>[];
   codeChanged?: boolean | undefined;
   settings?: Change<string>[] | undefined;
   inputs?: Change<InputFile>[] | undefined;
@@ -47,6 +50,10 @@ function settingsOf({ params, job }: Report): Map<string, string> | undefined {
   return params && new Map(Object.entries({ ...params, ...(job?.skip && { '--skip': job.skip }) }));
 }
 
+function verdictsOf(report: Report): Map<string, 'passed' | 'failed'> {
+  return new Map(judgedChecks(report).map(({ check, passed }) => [check, passed ? 'passed' : 'failed']));
+}
+
 function filesOf({ inputs, sideFiles = [] }: Report): Map<string, InputFile> | undefined {
   return inputs && new Map([...inputs, ...sideFiles].map((file) => [file.path, file]));
 }
@@ -55,6 +62,8 @@ export function compareRuns(before: Report, after: Report): Comparison {
   return {
     before: before.id,
     after: after.id,
+    states: [before.state, after.state],
+    checks: changes(verdictsOf(before), verdictsOf(after))!,
     codeChanged: before.job && after.job && before.job.codeHash !== after.job.codeHash,
     settings: changes(settingsOf(before), settingsOf(after)),
     inputs: changes(filesOf(before), filesOf(after)),

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { RUN_STATES } from '../report/report.js';
 import { examples, RUN_ARGUMENT, wholeNumber } from './arguments.js';
 
 // Each command's code is loaded when it is called, so that none slows another's start.
@@ -18,15 +19,7 @@ function addReadingCommands(program: Command): void {
     .command('jobs')
     .description('list runs, the newest first')
     .option('--name <name>', 'only runs of this name')
-    .addOption(
-      new Option('--state <state>', 'only runs in this state').choices([
-        'RUNNING',
-        'SUCCEEDED',
-        'FAILED',
-        'KILLED',
-        'UNKNOWN',
-      ]),
-    )
+    .addOption(new Option('--state <state>', 'only runs in this state').choices(RUN_STATES))
     .option('--limit <n>', 'at most this many; 0 lists all', wholeNumber, 50)
     .option(...JSON_OPTION)
     .addHelpText('after', examples('jobs --state FAILED'))
@@ -46,8 +39,8 @@ function addReadingCommands(program: Command): void {
     .command('counter')
     .description('print the total of one counter as a bare number')
     .argument(...RUN_ARGUMENT)
-    .argument('<group>')
-    .argument('<name>')
+    .argument('<group>', "the counter's group")
+    .argument('<name>', 'its name')
     .addHelpText('after', examples('counter last Claims MISSING'))
     .action(async (run, group, name) => (await read()).counter(run, { group, name }));
   program
@@ -63,7 +56,7 @@ function addReadingCommands(program: Command): void {
     .action(async (run, flags) => (await import('./commands/rejects.js')).rejects(run, flags));
   program
     .command('diff')
-    .description('show what moved between two runs, and whether code, settings or inputs changed')
+    .description('show what moved between two runs, and whether checks, code, settings or inputs changed')
     .argument('<before>', RUN_ARGUMENT[1])
     .argument('<after>', RUN_ARGUMENT[1])
     .option(...JSON_OPTION)
@@ -73,7 +66,7 @@ function addReadingCommands(program: Command): void {
     .command('check')
     .description('judge conditions on the counters of a stored run')
     .argument(...RUN_ARGUMENT)
-    .argument('<expr...>')
+    .argument('<expr...>', 'conditions, written as for run --check')
     .option(...JSON_OPTION)
     .addHelpText('after', examples("check last 'RECORDS_REJECTED / RECORDS_READ < 1%'"))
     .action(async (run, expressions, flags) => (await read()).check(run, expressions, flags));

@@ -52,9 +52,15 @@ function dataFirst(changes: CounterChange[]): CounterChange[] {
   return changes.toSorted((a, b) => rank(a) - rank(b));
 }
 
-export function comparisonLines({ before, after, codeChanged, settings, inputs, counters }: Comparison): string[] {
+const checkChange = ({ name, before = 'not judged', after = 'not judged' }: Change<string>): string =>
+  printable(`${name}: ${before} -> ${after}`);
+
+export function comparisonLines(comparison: Comparison): string[] {
+  const { before, after, states, checks, codeChanged, settings, inputs, counters } = comparison;
   return [
     printable(`${before} -> ${after}`),
+    `State: ${states.join(' -> ')}`,
+    ...section('Checks', checks, checkChange),
     `Code: ${codeChanged === undefined ? 'unknown' : codeChanged ? 'changed' : 'the same'}`,
     ...section('Settings', settings, settingChange),
     ...section('Inputs', inputs, inputChange),

@@ -2,7 +2,7 @@ import { isUserGroup, Ledger } from '../counters/built-in.js';
 import { entriesOf, getAt } from '../counters/by-counter.js';
 import { type CounterName, counterLabel } from '../counters/counter-name.js';
 import { passedOverText } from '../report/evidence.js';
-import { type CheckResult, type Finding, judgedChecks, type Report } from '../report/report.js';
+import { type CheckResult, type Finding, judgedChecks, type Quarantine, type Report } from '../report/report.js';
 import { printable } from '../text/printable.js';
 import { grouped, percent, plural } from '../text/units.js';
 import { placeText } from './failure-text.js';
@@ -33,14 +33,18 @@ function ledgerLines({ counters, passedOver }: Report): string[] {
   return [`Records: ${grouped(read)} read = ${parts.join(' + ')}`, ...(passed ? [passed] : [])];
 }
 
-function rejectLines({ rejects, id }: Report): string[] {
-  if (!rejects) return [];
+/** The commonest causes of a run's rejects, with their counts. */
+export function causesText(rejects: Quarantine): string {
   const counts = [...entriesOf(rejects.byCounter)].sort(([, a], [, b]) => b - a);
   const shown = counts
     .slice(0, MOST_REJECT_COUNTERS)
     .map(([counter, count]) => `${shortLabel(counter)} ${grouped(count)}`);
   if (counts.length > shown.length) shown.push(`and ${plural(counts.length - shown.length, 'more counter')}`);
-  return [`Rejects: ${shown.join(', ')}`, `  See them with: maptally rejects ${id}`];
+  return shown.join(', ');
+}
+
+function rejectLines({ rejects, id }: Report): string[] {
+  return rejects ? [`Rejects: ${causesText(rejects)}`, `  See them with: maptally rejects ${id}`] : [];
 }
 
 /** The counters whose samples explain a check: its own or, for the share of rejects, the reasons for them. */

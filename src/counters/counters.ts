@@ -3,7 +3,7 @@ import { entriesOf, getAt } from './by-counter.js';
 import { type CounterName, counterLabel } from './counter-name.js';
 import { type CounterColumns, type CounterTable, ZERO_COLUMNS } from './counter-table.js';
 import { asSafeNumber, toInteger } from './integer.js';
-import { type CounterQuery, matchCounter, resolveCounter } from './resolve-counter.js';
+import { type CounterQuery, matchCounter, queryFor, resolveCounter } from './resolve-counter.js';
 
 /** One counter of a job. Past 2^53 the numbers throw; `exact` never does. */
 export class JobCounterValue implements CounterName {
@@ -36,11 +36,6 @@ export class JobCounterValue implements CounterName {
   }
 }
 
-const toQuery = (counter: CounterName | string, name: string | undefined): CounterQuery => {
-  if (typeof counter !== 'string') return counter;
-  return name === undefined ? { name: counter } : { group: counter, name };
-};
-
 /** The counters of a job at one moment. */
 export class Counters implements Iterable<JobCounterValue> {
   readonly #table: CounterTable;
@@ -54,15 +49,15 @@ export class Counters implements Iterable<JobCounterValue> {
   }
 
   /**
-   * Looks a counter up by its declaration, by group and name, or by a name that only one group has. Internal, display
-   * and legacy names all work. An unknown name throws and suggests the nearest one.
+   * Looks a counter up by its declaration, by group and name, as `Group.NAME`, or by a name that only one group has.
+   * Internal, display and legacy names all work. An unknown name throws and suggests the nearest one.
    */
   find(counter: CounterName | string): JobCounterValue;
   find(group: string, name: string): JobCounterValue;
   find(counter: CounterName | string, name?: string): JobCounterValue {
     // Until a job has loaded, its declared counters are not yet listed.
     const notYetListed = typeof counter !== 'string' && !this.final;
-    const found = notYetListed ? counter : resolveCounter(this.#table, toQuery(counter, name));
+    const found = notYetListed ? counter : resolveCounter(this.#table, this.#query(counter, name));
     return new JobCounterValue(found, getAt(this.#table, found) ?? ZERO_COLUMNS);
   }
 
@@ -70,11 +65,17 @@ export class Counters implements Iterable<JobCounterValue> {
   has(counter: CounterName | string): boolean;
   has(group: string, name: string): boolean;
   has(counter: CounterName | string, name?: string): boolean {
-    const found = matchCounter(this.#table, toQuery(counter, name));
+    const found = matchCounter(this.#table, this.#query(counter, name));
     return found !== undefined && getAt(this.#table, found) !== undefined;
   }
 
   *[Symbol.iterator](): Iterator<JobCounterValue> {
     for (const [counter, columns] of entriesOf(this.#table)) yield new JobCounterValue(counter, columns);
+  }
+
+  #query(counter: CounterName | string, name: string | undefined): CounterQuery {
+    if (typeof counter !== 'string') return counter;
+    if (name !== undefined) return { group: counter, name };
+    return matchCounter(this.#table, { name: counter }) ? { name: counter } : queryFor(this.#table, counter);
   }
 }

@@ -81,3 +81,23 @@ export function resolveCounter(known: Known, query: CounterQuery): CounterName {
   if (counter) return counter;
   throw unknownCounter(known, query);
 }
+
+function unquoted(text: string): string {
+  try {
+    return text.startsWith('"') ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+/** What `Group.NAME` or a bare name means. Any dot may be the one between them, so quotes are optional. */
+export function queryFor(known: Known, text: string): CounterQuery {
+  const atDots = [...text.matchAll(/\./g)].map(({ index }) => ({
+    group: unquoted(text.slice(0, index)),
+    name: unquoted(text.slice(index + 1)),
+  }));
+  const queries: CounterQuery[] = [...atDots.reverse(), { name: unquoted(text) }];
+  return queries.find((query) => matchCounter(known, query)) ?? queries[0]!;
+}
+
+export const counterNamed = (known: Known, text: string): CounterName => resolveCounter(known, queryFor(known, text));

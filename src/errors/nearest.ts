@@ -18,6 +18,13 @@ export function nearest(name: string, candidates: Iterable<string>): string | un
   return best;
 }
 
+/** Whether one name holds the other, or at most half of it is misspelt. */
+export function isAlike(name: string, other: string): boolean {
+  const [a, b] = [comparable(name), comparable(other)];
+  const [shorter, longer] = a.length <= b.length ? [a, b] : [b, a];
+  return (shorter.length > 2 && longer.includes(shorter)) || distance(a, b) <= Math.ceil(longer.length / 2);
+}
+
 export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
   const suggestion = nearest(name, candidates);
   return suggestion === undefined ? undefined : `Did you mean ${JSON.stringify(suggestion)}?`;

@@ -18,6 +18,8 @@ export abstract class RecordReader<R = unknown> {
   readonly passedOver = nothingPassedOver();
   /** What must stand above records of this file for them to be read again: its byte order mark and header. */
   heading: Buffer = Buffer.alloc(0);
+  /** Why a record that was read by the rules may still not be what its writer meant; the first such. */
+  doubt: string | undefined = undefined;
   /** The line on which the current record starts, from 1 at the start of the span. */
   line = 0;
   /** The current record's place in the window's text; `position` is past its line break. */

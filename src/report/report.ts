@@ -8,7 +8,8 @@ import type { Params } from '../settings/settings.js';
 // Times are milliseconds since the epoch, and progress runs from 0 to 1.
 
 /** UNKNOWN is for an imported job whose source does not say how it ended. */
-export type RunStatus = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'KILLED' | 'UNKNOWN';
+export const RUN_STATES = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'UNKNOWN'] as const;
+export type RunStatus = (typeof RUN_STATES)[number];
 export type AttemptStatus = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'KILLED';
 export type EngineName = 'local' | 'hadoop';
 export type ImportSource = 'log' | 'table' | 'jhist' | 'history-server';

@@ -57,6 +57,7 @@ export class RunState {
   #logCharacters = 0;
   readonly #byTask = new Map<string, TaskState>();
   readonly #byAttempt = new Map<string, [AttemptReport, TaskState]>();
+  readonly #warnedOf = new Set<string>();
   readonly #samples = new FirstSamples();
 
   constructor(
@@ -165,6 +166,10 @@ export class RunState {
     if (voided) this.#addUpAgain();
     if (state !== 'SUCCEEDED') return;
     attempt.progress = 1;
+    for (const [cause, text] of Object.entries(evidence?.warnings ?? {})) {
+      if (!this.#warnedOf.has(cause)) this.warnings.push(text);
+      this.#warnedOf.add(cause);
+    }
     this.#committed.add(attempt.counters ?? {}, task.report.phase);
     this.#committed.assertWithinLimit();
   }

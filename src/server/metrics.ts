@@ -4,8 +4,7 @@ import { entriesOf } from '../counters/by-counter.js';
 import type { Integer } from '../counters/integer.js';
 import { type LatestRun, latestRuns } from '../history/across-runs.js';
 import type { History } from '../history/history.js';
-import { durationOf } from '../report/report.js';
-import { RUN_STATES } from './api/views.js';
+import { durationOf, RUN_STATES } from '../report/report.js';
 
 export const METRICS_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
 

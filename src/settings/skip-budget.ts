@@ -32,4 +32,4 @@ export function assertWithinShare(budgetPercent: number, skipped: number, all: n
   throw new MaptallyError('SKIP_BUDGET_EXCEEDED', problem, { advice: ADVICE });
 }
 
-export const SKIP_ADVICE = 'To put such records in quarantine and go on, add --skip N.';
+export const SKIP_ADVICE = 'To put such records in quarantine and go on, add --skip N, or skip: N to the job.';

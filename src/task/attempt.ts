@@ -161,6 +161,12 @@ export class Attempt implements CellOwner {
     else this.pulse();
   }
 
+  /** The job shows one warning for each cause, and that is the first. */
+  warn(cause: string, text: string): void {
+    this.evidence.warnings ??= {};
+    this.evidence.warnings[cause] ??= text;
+  }
+
   announceSpan(spanStart: number): void {
     this.host.progress({ progress: 0, spanStart });
   }

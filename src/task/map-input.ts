@@ -36,6 +36,7 @@ export class MapInput {
       try {
         yield reader;
         attempt.evidence.span = reader.span;
+        if (reader.doubt) attempt.warn('doubt', reader.doubt);
       } finally {
         addPassedOver(passedOver, reader.passedOver);
         reader.close();

@@ -67,9 +67,10 @@ export class ReduceTask extends JobTask {
     }
     await this.runHook('afterReduce', () => job.afterReduce?.(ctx));
     if (this.returnsValues && this.target.records === 0) {
-      attempt.evidence.warnings = {
-        returned: 'reduce returned values and emitted nothing. Only what it gives to ctx.emit is written.',
-      };
+      attempt.warn(
+        'returned',
+        'reduce returned values and emitted nothing. Only what it gives to ctx.emit is written.',
+      );
     }
     if (this.reasons.size > 0) this.quarantineSkipped();
     const { key, records } = this.hottest;

@@ -1,5 +1,6 @@
 import { usageError } from '../errors/maptally-error.js';
 import { recordFormat } from '../formats/output/record-formats.js';
+import { numberText } from '../formats/output/value-text.js';
 import { isPlainObject } from '../job/data.js';
 import { csv, type Format } from '../job/formats.js';
 import { describeValue } from '../text/printable.js';
@@ -17,11 +18,20 @@ function recordsText(records: readonly unknown[], format: Format): string {
   const columns = [...new Set(records.filter(isRowObject).flatMap((row) => Object.keys(row)))];
   const header = format.format === 'csv' && format.header !== false && columns.length > 0;
   const named = recordFormat(csv({ columns, delimiter, header }));
+  const decimal = format.format === 'csv' ? format.decimal : undefined;
+  const cell = (value: unknown): unknown =>
+    typeof value === 'number' && decimal ? numberText(value).replace('.', decimal) : value;
   const lines = records.map((record) => {
     if (typeof record === 'string') return record;
-    if (format.format === 'csv' && isRowObject(record)) return named.text(record, undefined);
+    if (format.format === 'csv' && isRowObject(record)) {
+      const cells = Object.entries(record).map(([name, value]) => [name, cell(value)]);
+      return named.text(Object.fromEntries(cells), undefined);
+    }
     if (format.format === 'csv' && Array.isArray(record)) {
-      return recordFormat(csv({ columns: record.map(String), delimiter, header: false })).text(record, undefined);
+      return recordFormat(csv({ columns: record.map(String), delimiter, header: false })).text(
+        record.map(cell),
+        undefined,
+      );
     }
     throw usageError(`The job reads ${format.format}(), so a record cannot be ${describeValue(record)}.`);
   });

@@ -102,3 +102,16 @@ test('an error of the job names the record and keeps its cause; with skip it is 
   expect(error.message).toMatch(/map threw SyntaxError.*line 2/s);
   expect((await testJob(job, { input: ['1', 'x'], skip: 1 })).rejects).toMatchObject([{ line: 2, record: 'x' }]);
 });
+
+test("numbers in rows are written with the job's own decimal mark, and a counter can be named with its group", async () => {
+  const job = defineJob({
+    input: csv({ decimal: ',', thousands: '.' }),
+    map(row, ctx) {
+      ctx.counter('Rows', 'all.of.them').increment();
+      ctx.emit(row.number('amount'));
+    },
+  });
+  const { output, counters } = await testJob(job, { input: [{ amount: 1.5 }, { amount: 1.234 }, [-2000.25]] });
+  expect(output).toEqual(['1.5', '1.234', '-2000.25']);
+  expect(['Rows.all.of.them', 'all.of.them'].map((name) => counters.find(name).total)).toEqual([3, 3]);
+});

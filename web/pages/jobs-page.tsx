@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { RUN_STATES } from '../../src/report/report.js';
 import type { RunSummary } from '../../src/report/summary.js';
-import { type Page, RUN_STATES } from '../../src/server/api/views.js';
+import type { Page } from '../../src/server/api/views.js';
 import { plural } from '../../src/text/units.js';
 import { Choice, Pager, SearchBox } from '../components/controls.js';
 import { Loaded, Notice } from '../components/notice.js';

@@ -6,12 +6,12 @@ import { checkLines } from '../../console/verdict-text.js';
 import { GROUP, Ledger } from '../../counters/built-in.js';
 import { entriesOf, getAt } from '../../counters/by-counter.js';
 import { counterLabel } from '../../counters/counter-name.js';
-import { type CounterQuery, resolveCounter } from '../../counters/resolve-counter.js';
+import { type CounterQuery, counterNamed, resolveCounter } from '../../counters/resolve-counter.js';
 import { usageError } from '../../errors/maptally-error.js';
 import { History, type RunFilter } from '../../history/history.js';
+import type { Report } from '../../report/report.js';
 import { grouped } from '../../text/units.js';
 import { EXIT, note, printJson, printLines } from '../output.js';
-import { counterNamed } from './counter-argument.js';
 
 interface JsonFlag {
   json?: boolean;
@@ -27,12 +27,17 @@ export async function jobs({ json, name, state, limit }: RunFilter & JsonFlag): 
   if (older > 0) note(`${grouped(older)} more are older; --limit 0 lists them all.`);
 }
 
+function noteIfProvisional({ final, job, state }: Report): void {
+  if (!final && job) note(`The run is ${state}, so this value is provisional.`);
+}
+
 export function show(
   run: string,
   flags: JsonFlag & { counter?: string; tasks?: boolean; logs?: boolean; stack?: boolean },
 ): Promise<void> {
   const report = new History().resolve(run);
-  const counter = flags.counter === undefined ? undefined : counterNamed(report, flags.counter);
+  const counter = flags.counter === undefined ? undefined : counterNamed(report.counters, flags.counter);
+  if (counter) noteIfProvisional(report);
   if (flags.json)
     return printJson(
       counter
@@ -56,7 +61,7 @@ export function counter(run: string, query: CounterQuery): Promise<void> {
   const hasLedgerGap = found.group === GROUP.ledger && getAt(report.counters, Ledger.RECORDS_READ);
   if (value === undefined && (!report.job || hasLedgerGap))
     throw usageError(`The source of ${report.id} does not hold ${counterLabel(found)}.`);
-  if (!report.final && report.job) note(`The run is ${report.state}, so this value is provisional.`);
+  noteIfProvisional(report);
   return printLines([String(value ?? 0)]);
 }
 

@@ -1,6 +1,9 @@
 import { resolve } from 'node:path';
 import { placeText, shortPath } from '../../console/failure-text.js';
-import { shortLabel } from '../../console/verdict-text.js';
+import { causesText, shortLabel } from '../../console/verdict-text.js';
+import { Ledger, TaskCounter } from '../../counters/built-in.js';
+import { type CounterName, counterLabel } from '../../counters/counter-name.js';
+import { counterNamed } from '../../counters/resolve-counter.js';
 import { withReadableRejects } from '../../driver/cluster-quarantine.js';
 import { usageError } from '../../errors/maptally-error.js';
 import { encodingNamed } from '../../formats/encoding.js';
@@ -18,7 +21,6 @@ import { STDIN } from '../../storage/list-inputs.js';
 import { stringifyExactJson } from '../../text/exact-json.js';
 import { printable, printableLines, shorten } from '../../text/printable.js';
 import { note, write } from '../output.js';
-import { counterNamed } from './counter-argument.js';
 
 const BATCH = 1000;
 const LISTED_CHARACTERS = 2000;
@@ -100,10 +102,21 @@ async function printRaw(origin: Origin, batches: Iterable<QuarantinedRecord[]>):
   for (const batch of batches) await print(Buffer.concat(batch.flatMap(({ raw }) => terminated(raw))));
 }
 
+/** The ledger counts skipped records too, but they are kept under Hadoop's counter. */
+function causeNamed({ counters }: Report, text: string): CounterName {
+  const counter = counterNamed(counters, text);
+  return counterLabel(counter) === counterLabel(Ledger.RECORDS_SKIPPED) ? TaskCounter.MAP_SKIPPED_RECORDS : counter;
+}
+
+function noneText({ id, rejects }: Report, { counter }: RejectFilter): string {
+  if (!rejects) return `${id} has no rejects.`;
+  return `${id} has no such rejects.${counter ? ` They are kept by cause: ${causesText(rejects)}.` : ''}`;
+}
+
 export async function rejects(run: string, flags: RejectsFlags): Promise<void> {
   const report = reportBeside(run) ?? new History().resolve(run);
   const filter = {
-    counter: flags.counter === undefined ? undefined : counterNamed(report, flags.counter),
+    counter: flags.counter === undefined ? undefined : causeNamed(report, flags.counter),
     file:
       flags.input === undefined || flags.input === STDIN || flags.input.includes('://')
         ? flags.input
@@ -119,7 +132,7 @@ export async function rejects(run: string, flags: RejectsFlags): Promise<void> {
 
 async function printRejects(report: Report, filter: RejectFilter, flags: RejectsFlags): Promise<void> {
   const records = (): Iterable<QuarantinedRecord> => quarantinedRecords(report, filter);
-  if (batchesOf(records(), 1).next().done) return note(`${report.id} has no ${report.rejects ? 'such ' : ''}rejects.`);
+  if (batchesOf(records(), 1).next().done) return note(noneText(report, filter));
   if (flags.raw) return printRaw(commonOrigin(records())!, batchesOf(records(), flags.limit));
   for (const batch of batchesOf(records(), flags.limit)) {
     await write((await Promise.all(batch.map((record) => listed(record, flags.json)))).join(''));

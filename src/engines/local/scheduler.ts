@@ -48,7 +48,7 @@ export class Scheduler {
   /** The tasks that have no winner, in the order in which they get workers. */
   readonly #open: Record<Phase, Set<LocalTask>>;
   readonly #running = new Map<RunningAttempt, LocalTask>();
-  readonly #warnedOf = new Set<string>();
+
   readonly #startedAt = Date.now();
   #timer: NodeJS.Timeout | undefined;
   #halted = false;
@@ -225,10 +225,6 @@ export class Scheduler {
     this.#open[task.plan.phase].delete(task);
     this.files.commit(attempt.spec, outcome, this.#writesPart(task) ? partName(task.plan, this.#plan) : undefined);
     this.#tellEnd(finished, { state: 'SUCCEEDED', evidence: outcome.evidence });
-    for (const [cause, text] of Object.entries(outcome.evidence?.warnings ?? {})) {
-      if (!this.#warnedOf.has(cause)) this.options.tell({ type: 'warning', text });
-      this.#warnedOf.add(cause);
-    }
     // A wrong guess that is still running is not worth its time.
     for (const guess of task.next?.running ?? []) {
       if (guess.spanStart !== undefined && guess.spanStart !== task.spanEnd)

@@ -1,5 +1,5 @@
 import { MaptallyError } from '../../errors/maptally-error.js';
-import { didYouMean } from '../../errors/nearest.js';
+import { didYouMean, isAlike } from '../../errors/nearest.js';
 import type { Column, CsvFormat } from '../../job/formats.js';
 import { type Fields, type ObjectBuilder, objectBuilder } from '../../job/shape.js';
 import { describeValue, quote } from '../../text/printable.js';
@@ -21,6 +21,8 @@ interface ColumnsOptions {
   width: number;
   /** How many rows above the header were taken for titles. */
   titlesFound: number;
+  /** The `titleRows` that would make a row near the top which has this name the header, if there is one. */
+  titleRowsFor(name: string): number | undefined;
   /** Why the row that was taken for the header may be none. */
   doubt: string | undefined;
 }
@@ -128,9 +130,17 @@ export class Columns {
   private adviceFor(name: string): string {
     const { names, titlesFound, width } = this.file;
     if (!names) return 'Read cells by position, or name them with csv({ header: false, columns }).';
+    const titleRows = this.file.titleRowsFor(name);
+    if (titleRows !== undefined)
+      return `Another row has it; if that is the header, write csv({ titleRows: ${titleRows} }).`;
     if (width === 1) return 'If the file has more columns, give csv() its delimiter.';
     const titles = titlesFound > 0 ? ` The reader took ${plural(titlesFound, 'row')} above it for titles.` : '';
-    return `${didYouMean(name, names)} If that is not the header, give csv() titleRows, or header: false and columns.${titles}`;
+    const suggestion = didYouMean(
+      name,
+      names.filter((other) => isAlike(name, other)),
+    );
+    const notTheHeader = `If that is not the header, give csv() titleRows, or header: false and columns.${titles}`;
+    return suggestion ? `${suggestion} ${notTheHeader}` : notTheHeader;
   }
 
   private error(problem: string, advice: string): MaptallyError {

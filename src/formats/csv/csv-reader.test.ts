@@ -163,6 +163,30 @@ test('a row of the wrong width is unreadable unless it may be ragged', async () 
   ]);
 });
 
+test('a table that starts in a later column has its titles found too', async () => {
+  const view = (row) => [row.get('shop'), row.number('sales')];
+  const { records, passedOver } = await read(';;;\n;Sales in May;;\n;shop;sales;\n;Bonn;2;\n;Kiel;3;\n', csv(), {
+    view,
+  });
+  expect([records, passedOver.titleRows]).toEqual([
+    [
+      ['Bonn', 2],
+      ['Kiel', 3],
+    ],
+    1,
+  ]);
+});
+
+test.each([
+  ['account;123\nperiod;May\n\nshop;amount\nBonn;2\nKiel;3\n', /titleRows: 3/],
+  ['sep=;\naccount;123\nperiod;May\nshop;amount\nBonn;2\nKiel;3\n', /titleRows: 2/],
+  ['shop;"amount\n(EUR)"\nBonn;2\n', /Did you mean "amount/],
+  ['shop;amuont\nBonn;2\n', /Did you mean "amuont"/],
+  ['shop;total\nBonn;2\n', /"total"\. If that is not the header/],
+])('a missing column in %j gets advice that fits', async (text, advice) => {
+  await expect(read(text, csv(), { view: (row) => row.get('amount') })).rejects.toThrow(advice);
+});
+
 test('any text can name a field of an object', async () => {
   const names = ['__proto__', 'a"]; throw 1; //', 'back\\slash', 'x\u2028y', '12'];
   const header = names.map((name) => `"${name.replaceAll('"', '""')}"`).join();

@@ -1,7 +1,7 @@
 import { MaptallyError, unreadableInput } from '../../errors/maptally-error.js';
 import { addPassedOver } from '../../report/evidence.js';
 import { LIMITS } from '../../settings/limits.js';
-import { plural } from '../../text/units.js';
+import { grouped, plural } from '../../text/units.js';
 import { lineEndIn, RecordReader, WINDOW_END } from '../record-reader.js';
 import type { TextWindow } from '../text-window.js';
 import type { CsvLayout } from './layout.js';
@@ -9,6 +9,7 @@ import { parseRow, pastLineBreak, QUOTE, type QuoteFault } from './parse-row.js'
 import { RepeatedHeader } from './repeated-header.js';
 import { ownCellEnds, Row } from './row.js';
 import { sharedScanner } from './scanner.js';
+import { allLinesAreRows, LEAST_SWALLOWED_LINES, mostLinesAreRows, type UsualRow } from './swallowed-rows.js';
 
 const QUOTE_ADVICE =
   'Close the quote, and double any inside the cell; or, if the file never quotes, use csv({ quotes: false }).';
@@ -17,7 +18,7 @@ const QUOTE_ADVICE =
 export class CsvReader extends RecordReader<Row> {
   private readonly scanner = sharedScanner();
   private readonly header: RepeatedHeader | undefined;
-  private readonly usualCells: number;
+  private readonly usualRow: UsualRow;
 
   /** Of the last scan: its version, its rows, the next one to give, and the cells and lines before that one. */
   private version = -1;
@@ -35,7 +36,7 @@ export class CsvReader extends RecordReader<Row> {
   ) {
     super(window, markBytes);
     this.header = layout.header && new RepeatedHeader(layout);
-    this.usualCells = layout.width + Number(layout.trailing);
+    this.usualRow = { delimiter: layout.dialect.delimiter, cells: layout.width + Number(layout.trailing) };
     this.heading = layout.heading;
   }
 
@@ -63,7 +64,9 @@ export class CsvReader extends RecordReader<Row> {
       this.line = this.linesRead + 1;
       const row = this.scannedRow(text) ?? this.parsedRow(text);
       if (row === undefined) break;
-      if (this.isPlainly(row, text) || this.isRecord(row)) return row;
+      if (!this.isPlainly(row, text) && !this.isRecord(row)) continue;
+      if (this.linesRead - this.line + 1 >= LEAST_SWALLOWED_LINES) this.doubtSwallowed(text);
+      return row;
     }
     return WINDOW_END;
   }
@@ -112,7 +115,7 @@ export class CsvReader extends RecordReader<Row> {
   /** True for nearly every record, at the cost of a few comparisons. */
   private isPlainly(row: Row, text: string): boolean {
     const start = this.recordStart;
-    if (row.cellCount !== this.usualCells || this.layout.trailing || this.window.damagedLines) return false;
+    if (row.cellCount !== this.usualRow.cells || this.layout.trailing || this.window.damagedLines) return false;
     if (this.firstCellEnd === start) return false;
     return this.header ? !this.header.mayStartWith(text, start, this.firstCellEnd) : text.charCodeAt(start) >= QUOTE;
   }
@@ -174,7 +177,7 @@ export class CsvReader extends RecordReader<Row> {
         ? `${plural(row.cellCount - 1, 'cell')} before its trailing separator`
         : plural(row.cellCount, 'cell');
     const counts = `${cells}, but ${header ? 'the header has' : "the file's rows have"} ${width}`;
-    if (this.linesRead > this.line && this.hasSwallowedRows()) {
+    if (this.linesRead > this.line && mostLinesAreRows(this.text, this.usualRow)) {
       const problem = `A quote that opens on this line runs over ${this.linesRead - this.line + 1} lines, into a row of ${counts}.`;
       return this.loseOneLine(problem);
     }
@@ -187,14 +190,12 @@ export class CsvReader extends RecordReader<Row> {
     return new MaptallyError('UNREADABLE_RECORD', `The row has ${counts}.`, { advice: advice + titles });
   }
 
-  /** Whether the later lines of a row look like rows, and not like the text of a cell that is quoted properly. */
-  private hasSwallowedRows(): boolean {
-    const later = this.text
-      .split(/\r\n?|\n/)
-      .slice(1)
-      .filter((line) => line.trim() !== '');
-    const delimiter = String.fromCharCode(this.layout.dialect.delimiter);
-    return 2 * later.filter((line) => line.split(delimiter).length === this.usualCells).length > later.length;
+  /** The row is valid, so it is read; but it is what two stray quotes would make of the rows between them. */
+  private doubtSwallowed(text: string): void {
+    if (this.doubt !== undefined || !allLinesAreRows(text, this.recordStart, this.position, this.usualRow)) return;
+    const where = `The record at byte ${grouped(this.offset)} of ${this.window.buffer.path}`;
+    const lines = plural(this.linesRead - this.line + 1, 'line');
+    this.doubt = `${where} runs over ${lines} that each look like a row, so two stray quotes may have joined them. ${QUOTE_ADVICE}`;
   }
 
   private quoteFault(fault: QuoteFault): MaptallyError {

@@ -5,10 +5,10 @@ import { plural } from '../../text/units.js';
 import { ENCODING_ADVICE } from '../encoding.js';
 import { lineEndIn } from '../record-reader.js';
 import type { TextFile } from '../text-file.js';
-import { Columns } from './columns.js';
+import { Columns, comparableName } from './columns.js';
 import { NumberParser } from './number-parser.js';
 import type { Dialect } from './parse-row.js';
-import { headsNumbers, isNumber, type Reading, type SampleRow, sniff } from './sniff.js';
+import { headsNumbers, isNumber, MOST_TITLE_ROWS, type Reading, type SampleRow, sniff } from './sniff.js';
 
 const SAMPLE_BYTES = 64 * 1024;
 const LARGEST_SAMPLE_BYTES = 256 * 1024 * 1024;
@@ -133,7 +133,12 @@ export async function readLayout(file: TextFile, format: CsvFormat): Promise<Csv
   const titlesFound = header ? above.filter(({ filled }) => filled > 0).length : 0;
   const names = format.columns ?? header?.cells.slice(0, width).map((name) => name.trim());
   const doubt = header && doubtAbout(reading, format);
-  const columns = new Columns({ path: buffer.path, format, names, width, titlesFound, doubt });
+  const titleRowsFor = (name: string): number | undefined => {
+    const others = header && !format.columns ? [...above, ...data.slice(0, MOST_TITLE_ROWS)] : [];
+    const row = others.find(({ cells }) => cells.some((cell) => comparableName(cell) === comparableName(name)));
+    return row && row.line - separatorLines;
+  };
+  const columns = new Columns({ path: buffer.path, format, names, width, titlesFound, titleRowsFor, doubt });
   if (table.length > 0) for (const name of format.require ?? []) columns.indexOf(name);
   const withTrailing = data.filter(({ cells }) => cells.length === width + 1 && cells.at(-1) === '');
   return {

@@ -6,7 +6,7 @@ import { cellsOf, type Dialect, parseRow } from './parse-row.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLE_ROWS = 100;
-const MOST_TITLE_ROWS = 20;
+export const MOST_TITLE_ROWS = 20;
 
 export interface SampleRow {
   cells: string[];
@@ -93,11 +93,18 @@ function countTitles(rows: readonly SampleRow[], ragged: boolean): number {
   return found && (ragged || Math.abs(rows[header]!.cells.length - width) <= 1) ? header : 0;
 }
 
+/** A sheet whose table starts in a later column is saved with empty cells before every row. */
+function withoutMargin(rows: readonly SampleRow[]): readonly SampleRow[] {
+  const starts = rows.filter(({ filled }) => filled > 0).map(({ cells }) => cells.findIndex((cell) => cell !== ''));
+  const margin = starts.length > 0 ? Math.min(...starts) : 0;
+  return rows.map((row) => ({ ...row, cells: row.cells.slice(margin) }));
+}
+
 function readWith(sample: Sample, delimiter: string, format: CsvFormat): Reading {
   const dialect = { delimiter: delimiter.charCodeAt(0), quotes: format.quotes ?? true, trim: format.trim ?? true };
   const rows = rowsOf(sample, dialect);
   const mayHaveTitles = format.header !== false && format.titleRows === undefined;
-  const titles = mayHaveTitles ? countTitles(rows, format.ragged ?? false) : 0;
+  const titles = mayHaveTitles ? countTitles(withoutMargin(rows), format.ragged ?? false) : 0;
   const first = rows.findIndex(({ filled }, index) => index >= titles && filled > 0);
   const above = first < 0 ? rows : rows.slice(0, first);
   return { dialect, above, table: rows.slice(above.length).filter(({ filled }) => filled > 0) };

@@ -3,7 +3,7 @@ import type { CounterName } from '../../counters/counter-name.js';
 import { MaptallyError } from '../../errors/maptally-error.js';
 import { earlierTotals } from '../../history/across-runs.js';
 import type { History } from '../../history/history.js';
-import type { Report } from '../../report/report.js';
+import { type Report, RUN_STATES } from '../../report/report.js';
 import { choiceParam, exactJson, HttpError, textParam, wholeParam } from '../http.js';
 import type { ReportCache } from '../report-cache.js';
 import { attachmentHeader, countersCsv, countersJson } from './counter-export.js';
@@ -11,7 +11,7 @@ import { counterMeant, countersView, counterView } from './counter-views.js';
 import { rejectsView } from './reject-views.js';
 import { comparisonView, runsView, runView, setupView } from './run-views.js';
 import { attemptCounters, attemptView, tasksView } from './task-views.js';
-import { ATTEMPT_KINDS, RUN_STATES } from './views.js';
+import { ATTEMPT_KINDS } from './views.js';
 
 /** With the run itself, 30. */
 const RUNS_IN_TREND = 29;

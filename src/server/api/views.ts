@@ -8,8 +8,6 @@ import type { RunSummary } from '../../report/summary.js';
 // What the server tells the pages. A report can hold 100,000 counters and as many tasks, so each view is a bounded
 // part of one, and a page can ask for it several times a second.
 
-export const RUN_STATES = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'UNKNOWN'] as const;
-
 export const ATTEMPT_KINDS = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'speculative'] as const;
 export type AttemptKind = (typeof ATTEMPT_KINDS)[number];
 

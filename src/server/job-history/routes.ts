@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
 import type { History } from '../../history/history.js';
-import { type AttemptReport, leadingAttempt, type Report, type TaskReport } from '../../report/report.js';
-import { RUN_STATES } from '../api/views.js';
+import { type AttemptReport, leadingAttempt, type Report, RUN_STATES, type TaskReport } from '../../report/report.js';
+
 import { choiceParam, exactJson, HttpError, textParam, wholeParam } from '../http.js';
 import type { ReportCache } from '../report-cache.js';
 import {

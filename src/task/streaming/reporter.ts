@@ -63,12 +63,13 @@ export class Reporter {
     if (stray) this.warn('A counter line went to standard output, so it is data; write it to standard error', stray);
   }
 
-  /** The job shows one warning for each cause, with the first example. */
   warn(cause: string, example?: ByteText): void {
-    const { evidence, masker } = this.attempt;
-    evidence.warnings ??= {};
-    evidence.warnings[cause] ??=
-      example === undefined ? `${cause}.` : `${cause}: ${quote(masker.log(fromByteText(example)))}`;
+    const { attempt } = this;
+    if (attempt.evidence.warnings?.[cause]) return;
+    attempt.warn(
+      cause,
+      example === undefined ? `${cause}.` : `${cause}: ${quote(attempt.masker.log(fromByteText(example)))}`,
+    );
   }
 
   #drop(line: ByteText, reason: string): void {
