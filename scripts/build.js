@@ -2,7 +2,7 @@
 import { execSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 import loadWabt from 'wabt';
 import { containerBuild, writeLicences } from './build-container.js';
 import { buildPages } from './build-pages.js';
@@ -33,7 +33,8 @@ const common = {
 // Each program is bundled apart, since every file that it shared with another would add to its start.
 const library = { entryPoints: { index: 'src/index.ts', testing: 'src/testing/index.ts' } };
 const worker = { entryPoints: { worker: 'src/engines/local/worker-main.ts' }, chunkNames: 'worker/[name]-[hash]' };
-// As CommonJS it is one file, which still runs a module only when a command asks for it.
+// As CommonJS it is one file, which still runs a module only when a command asks for it. So the packages that it imports
+// at the top of a file must be CommonJS too.
 const command = {
   entryPoints: { cli: 'src/cli/main.ts' },
   format: 'cjs',
@@ -43,14 +44,18 @@ const command = {
   banner: { js: "'use strict'; const moduleUrl = require('node:url').pathToFileURL(__filename).href;" },
 };
 
+/** The bundler turns each top-level const into a var, which V8 would load anew on every turn of an inner loop. */
+async function withConstants(code) {
+  const changed = code.replace(/^var (?=[A-Z]\w* = |\w+ = \()/gm, 'const ');
+  await transform(changed, { logLevel: 'silent', logOverride: { 'assign-to-constant': 'error' } });
+  return changed;
+}
+
 rmSync('dist', { recursive: true, force: true });
 const builds = await Promise.all([containerBuild, library, worker, command].map((own) => build({ ...common, ...own })));
 for (const { path, text } of builds.flatMap(({ outputFiles }) => outputFiles)) {
   mkdirSync(dirname(path), { recursive: true });
-  // The bundler turns each top-level const into a var, which V8 would load anew on every turn of an inner loop.
-  writeFileSync(path, text.replace(/^var (?=[A-Z]\w* = |\w+ = \()/gm, 'const '), {
-    mode: text.startsWith('#!') ? 0o755 : 0o644,
-  });
+  writeFileSync(path, await withConstants(text), { mode: text.startsWith('#!') ? 0o755 : 0o644 });
 }
 copyFileSync('shim/maptally-shim.jar', 'dist/maptally-shim.jar');
 writeLicences(builds[0].metafile);

@@ -294,3 +294,21 @@ test('the folders of a pattern are taken as they are, and standard input keeps i
     'all\ta\nall\tpiped\nall\tz\n',
   );
 });
+
+test.runIf(process.platform === 'linux')('without MAPTALLY_HOME the history is in the state folder', async () => {
+  const { run, path, exists } = project({ 'job.ts': jobFile('map: (line, ctx) => ctx.emit(line)'), in: 'a\n' });
+  // Some supported versions of Node.js cannot require an ES module.
+  const env = { MAPTALLY_HOME: '', XDG_STATE_HOME: '', HOME: path(), NODE_OPTIONS: '--no-experimental-require-module' };
+  expect((await run([], { env })).output).toBe('a\n');
+  expect(exists('.local/state/maptally/history.db')).toBe(true);
+});
+
+test('a job that keeps one field of each JSON record does not keep the rest', async () => {
+  const line = (id) => `{"id":"${String(id).padStart(20, '0')}","text":"${'x'.repeat(4000)}"}\n`;
+  const fields = 'input: jsonl(), map({ id }) { ids.add(id); }, afterMap: (ctx) => ctx.emit(ids.size)';
+  const { run } = project({
+    'job.ts': jobFile(fields, 'const ids = new Set();'),
+    in: gzipSync(Array.from({ length: 15_000 }, (_, id) => line(id)).join('')),
+  });
+  expect((await run(['-D', 'mapreduce.map.memory.mb=32'])).output).toBe('15000\n');
+});

@@ -3,7 +3,6 @@ import type { ByteSource } from '../storage/ports.js';
 import { CsvReader } from './csv/csv-reader.js';
 import { guessRowStart } from './csv/guess-row-start.js';
 import { type CsvLayout, readLayout } from './csv/layout.js';
-
 import { LinesReader } from './lines-reader.js';
 import type { RecordReader } from './record-reader.js';
 import { openAt, openAtTop, type TextFile } from './text-file.js';

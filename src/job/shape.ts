@@ -1,4 +1,3 @@
-import { compileFunction } from 'node:vm';
 import { detached } from '../text/printable.js';
 import { setField } from './data.js';
 
@@ -32,7 +31,8 @@ export type ObjectBuilder = (values: readonly unknown[]) => Fields;
 /** Compiles a function that makes an object of these fields in one step, several times as fast as adding them. */
 export function objectBuilder(names: readonly string[]): ObjectBuilder {
   const fields = names.map((name, index) => `${literalName(name)}: values[${index}]`);
-  return compileFunction(`return { ${fields.join()} };`, ['values']) as ObjectBuilder;
+  // Unlike `vm`, this compiles in our own realm, which under Jest is not the main one.
+  return new Function('values', `return { ${fields.join()} };`) as ObjectBuilder;
 }
 
 /**

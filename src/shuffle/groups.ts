@@ -81,6 +81,11 @@ export class Groups {
     return new OnePass(this, watcher);
   }
 
+  /** Makes it an error to read any values from now on, since the next merge will take their memory. */
+  close(): void {
+    this.serial++;
+  }
+
   passRest(): void {
     while (this.inGroup) this.advance();
   }

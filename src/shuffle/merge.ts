@@ -28,7 +28,10 @@ export class Merge implements SortedPairs {
   readonly source: Bytes;
   private readonly memory: PairMemory;
   private readonly inputs: Input[];
+  private readonly treeBytes: number;
   private largestFrame = 0;
+  /** Rooms that their input has outgrown or left. */
+  private abandonedBytes = 0;
 
   constructor(
     private readonly store: RunStore,
@@ -37,7 +40,8 @@ export class Merge implements SortedPairs {
     kept ??= new PairMemory(FIRST_CAPACITY);
     this.memory = kept;
     this.source = kept.data;
-    this.source.length = NODE_BYTES * readers.length;
+    this.treeBytes = NODE_BYTES * readers.length;
+    this.source.length = this.treeBytes;
     this.inputs = readers.map((reader) => ({ reader, start: 0, room: 0, head: 0 })).filter((input) => this.load(input));
     this.buildTree();
   }
@@ -54,20 +58,35 @@ export class Merge implements SortedPairs {
     const { head, input } = this.node(0);
     if (this.source.view.getUint32(head, true) !== 0) return;
     const winner = this.inputs[input]!;
-    if (this.load(winner)) return this.setNode(0, input);
+    const goesOn = this.load(winner);
+    if (goesOn && 3 * this.abandonedBytes < this.source.length) return this.setNode(0, input);
     for (let at = 1; at < this.inputs.length; at++) {
       const loser = this.node(at);
       this.inputs[loser.input]!.head = loser.head;
     }
+    if (goesOn) this.compact();
     // So the kernel never meets an input that has ended.
-    this.inputs.splice(input, 1);
+    else this.inputs.splice(input, 1);
     this.buildTree();
+  }
+
+  private compact(): void {
+    const { source } = this;
+    source.length = this.treeBytes;
+    for (const input of this.inputs.toSorted((a, b) => a.start - b.start)) {
+      source.bytes.copyWithin(source.length, input.start, input.start + input.room);
+      input.head += source.length - input.start;
+      input.start = source.length;
+      source.length += input.room;
+    }
+    this.abandonedBytes = 0;
   }
 
   /** Returns false if the input has no more frames. */
   private load(input: Input): boolean {
     const { source } = this;
     const room = input.reader.roomForNextFrame();
+    if (room === 0 || room > input.room) this.abandonedBytes += input.room;
     if (room === 0) return false;
     if (room > input.room) {
       input.room = Math.ceil(1.25 * room);

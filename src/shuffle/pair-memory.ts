@@ -3,7 +3,7 @@ import { SETTINGS } from '../settings/settings.js';
 import { instantiate } from '../text/wasm.js';
 import { Bytes } from './bytes.js';
 import { KERNEL_BASE64 } from './pair-kernel.generated.js';
-import { BLOCK_BYTES, Block } from './sorted-pairs.js';
+import { Block, PAIR_BLOCK_BYTES } from './sorted-pairs.js';
 
 /** WebAssembly's addresses have 32 bits. */
 const MOST_BYTES = 2 ** 32;
@@ -29,17 +29,17 @@ export class PairMemory {
   /** A block of the first few of the pairs that these entries of a sort point to. */
   gather(entries: Int32Array, largestPair: number): Block {
     const { data } = this;
-    data.reserve(entries.byteLength + BLOCK_BYTES + largestPair);
+    data.reserve(entries.byteLength + PAIR_BLOCK_BYTES + largestPair);
     data.bytes.set(new Uint8Array(entries.buffer, entries.byteOffset, entries.byteLength), data.length);
     const start = data.length + entries.byteLength;
-    return blockFrom(start, this.kernel.gather(data.length, start, start, start + BLOCK_BYTES));
+    return blockFrom(start, this.kernel.gather(data.length, start, start, start + PAIR_BLOCK_BYTES));
   }
 
   /** A block of the winners of the loser tree at the start of `data`. */
   merge(inputs: number, largestPair: number): Block {
     const { data } = this;
-    data.reserve(BLOCK_BYTES + largestPair);
-    return blockFrom(data.length, this.kernel.merge(inputs, data.length, data.length + BLOCK_BYTES));
+    data.reserve(PAIR_BLOCK_BYTES + largestPair);
+    return blockFrom(data.length, this.kernel.merge(inputs, data.length, data.length + PAIR_BLOCK_BYTES));
   }
 
   private allocate(bytes: number): ArrayBuffer {

@@ -21,6 +21,8 @@ export function finishPair(out: Bytes, start: number, keyEnd: number): void {
   out.view.setUint32(start + 4, out.length - keyEnd, true);
 }
 
+export const keyLength = (view: DataView, pair: number): number => view.getInt32(pair, true);
+
 const isBigint = (element: unknown): boolean => typeof element === 'bigint';
 
 export function writeHint(out: Bytes, key: unknown): void {

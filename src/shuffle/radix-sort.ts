@@ -1,4 +1,4 @@
-import { PAIR_HEAD_BYTES } from './pair.js';
+import { keyLength, PAIR_HEAD_BYTES } from './pair.js';
 
 // A stable sort of pairs by key that moves only an entry of two integers for each, its address and a word:
 //   1. Pass over the bytes that all keys of a range share.
@@ -7,8 +7,6 @@ import { PAIR_HEAD_BYTES } from './pair.js';
 // Entries lie side by side in one array. `from`, `to` and `at` are indexes of their addresses, and so even.
 
 const INSERTION_SORT_MAX = 40;
-
-export const keyLength = (view: DataView, pair: number): number => view.getInt32(pair, true);
 
 /** How many bytes two keys share, up to `most`. They are known to share `depth`. */
 export function sharedBytes(view: DataView, a: number, b: number, depth: number, most: number): number {

@@ -188,6 +188,22 @@ test('a merge outgrows its first memory', () => {
   expect(groups).toEqual(modelGroups(pairs));
 });
 
+test('a merge of values that keep growing takes back the room that they have outgrown', () => {
+  const store = new RunStore(new LocalFiles(), join(root, 'growing-'), () => {});
+  const sizes = Array.from({ length: 10 }, (_, step) => Math.floor(70_000 * 1.3 ** step));
+  const segments = Array.from({ length: 8 }, (_, map) => {
+    const collector = new Collector({ store, settings: readSettings({}), partitions: 1 });
+    for (const [key, size] of sizes.entries()) collector.add(key, String(map).repeat(size));
+    return segmentOf(collector.finish(), 0);
+  });
+  const pairs = new ShuffledInput(store, segments, 10).open();
+  for (const groups = new Groups(pairs); groups.next(); ) {
+    const size = sizes[groups.key()];
+    expect([...groups.values(UNWATCHED)].join()).toBe(segments.map((_, map) => String(map).repeat(size)).join());
+    expect(pairs.source.length).toBeLessThan(2.5 * 8 * sizes.at(-1));
+  }
+});
+
 test('the table tells keys apart by every byte, at every length', () => {
   const letters = ['a', '\u0161', '\u0461', '\0', '😀'];
   const distinct = [0, 1, 7, 14, 15, 16, 17, 31, 32, 33, 40_000].flatMap((length) =>

@@ -1,6 +1,7 @@
 import type { Bytes } from './bytes.js';
+import { keyLength } from './pair.js';
 import { PairMemory } from './pair-memory.js';
-import { keyLength, loadWords, RadixSort, sharedBytes, wordAt } from './radix-sort.js';
+import { loadWords, RadixSort, sharedBytes, wordAt } from './radix-sort.js';
 import type { SortedPairs } from './sorted-pairs.js';
 
 /** What Hadoop counts for each pair, and about what the arrays of the sort take. */
@@ -64,6 +65,7 @@ export class SortBuffer {
     if (this.spare.length < this.entries.length) this.spare = new Int32Array(this.entries.length);
     const bounds = this.partitionBounds(partitions);
     this.moveToSpare(bounds.slice());
+    // The entries now lie in the spare array, which frees their own to be the sort's spare.
     const sort = new RadixSort(view, this.spare, this.entries, pulse);
     return (partition) => {
       const [from, to] = [bounds[partition]!, bounds[partition + 1]!];

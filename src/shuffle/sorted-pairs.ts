@@ -2,7 +2,7 @@ import type { Bytes } from './bytes.js';
 import { Pair } from './pair.js';
 
 /** A block ends with the pair that reaches this size. It is small enough to stay in the processor's cache. */
-export const BLOCK_BYTES = 32 * 1024;
+export const PAIR_BLOCK_BYTES = 32 * 1024;
 
 /** At least one whole pair. As a literal it would share V8's layout with spans of files, and hold doubles. */
 export class Block {

@@ -2,7 +2,8 @@
 ;;
 ;; Entries lie packed in the order of their arrival, so that the frequent keys, which come early, share few pages.
 ;; The index finds them by open addressing, from the start of a bucket of four slots. A slot is 0, or an entry's address
-;; with a tag of its hash in the bits that no address uses: the lowest four and the highest two.
+;; with a tag of its hash in the bits that no address uses: the lowest four and the highest two. So 0x3ffffff0 takes the
+;; address and 0xc000000f the tag. The table gets half of the sort memory, which is below 2 GiB, so its addresses fit.
 ;;
 ;; Memory:      0  where the entries end (i32), how many there are (i32), and the entry that `join` stopped at (i32)
 ;;             48  one item, for `index`
@@ -140,7 +141,8 @@
       (br_if $next (i32.lt_u (local.tee $to (i32.add (local.get $to) (i32.const 16))) (local.get $end)))))
 
   ;; Joins items to their likely entries: a $direction of 1 keeps the greatest amount, -1 the least, and 0 the sum.
-  ;; Returns the first item whose guess is wrong, or whose sum or count would grow too large.
+  ;; Returns the first item whose guess is wrong, or whose sum would pass 2^53 or count 2^30. It compares keys itself,
+  ;; since a call to $sameKey would make the compiler keep the loop's variables in memory.
   (func $joinGuessed (param $item i32) (param $end i32) (param $direction i32) (result i32)
     (local $entry i32) (local $held i32) (local $at i32) (local $amount f64) (local $before f64)
     (block $stop

@@ -141,7 +141,6 @@ function readNext(source: Bytes, place: Shape): unknown {
   if (tag === UTF16) return source.bytes.ucs2Slice(from, position);
   if (tag === BIGINT) return BigInt(source.latin1(from, position));
   const bytes = source.bytes.subarray(from, position);
-
   return tag === BUFFER ? Buffer.from(bytes) : new Uint8Array(bytes);
 }
 

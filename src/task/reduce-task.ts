@@ -51,6 +51,10 @@ export class ReduceTask extends JobTask {
     );
   }
 
+  override run(): Promise<void> {
+    return super.run().finally(() => this.groups?.close());
+  }
+
   protected async work(): Promise<void> {
     const { job, ctx, attempt } = this;
     await this.runHook('beforeReduce', () => job.beforeReduce?.(ctx));

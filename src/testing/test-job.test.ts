@@ -115,3 +115,14 @@ test("numbers in rows are written with the job's own decimal mark, and a counter
   expect(output).toEqual(['1.5', '1.234', '-2000.25']);
   expect(['Rows.all.of.them', 'all.of.them'].map((name) => counters.find(name).total)).toEqual([3, 3]);
 });
+
+test("values that a failed test still holds cannot be read from the next one's merge", async () => {
+  const map = (_, ctx) => ctx.emit('k', 1);
+  let held: Iterable<unknown> = [];
+  const failing = (_, values) => {
+    held = values;
+    throw new Error('gone');
+  };
+  await expect(testJob(defineJob({ map, reduce: failing }), { input: ['a'] })).rejects.toThrow('gone');
+  expect(() => [...held]).toThrow('after their function had returned');
+});

@@ -48,5 +48,6 @@ export function describeValue(value: unknown): string {
 
 /** A copy that does not keep alive the block of input that `text` was sliced from. */
 export function detached(text: string): string {
-  return structuredClone(text);
+  // V8 copies a joined string when it is first sliced.
+  return ` ${text}`.slice(1);
 }

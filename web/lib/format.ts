@@ -2,7 +2,6 @@ import { counterDisplayName, describeBuiltIn, isUserGroup, type Unit } from '../
 import type { CounterName } from '../../src/counters/counter-name.js';
 import type { Phase } from '../../src/counters/counter-table.js';
 import type { Integer } from '../../src/counters/integer.js';
-
 import { printable, shorten } from '../../src/text/printable.js';
 import { grouped, percent, plural, readableBytes, readableDuration } from '../../src/text/units.js';
 

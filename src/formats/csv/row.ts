@@ -1,5 +1,4 @@
 import { invalidValue, type MaptallyError } from '../../errors/maptally-error.js';
-
 import type { Column, CsvRow } from '../../job/formats.js';
 import { quote } from '../../text/printable.js';
 import type { CsvLayout } from './layout.js';

@@ -1,5 +1,6 @@
 import { type Fields, Shape } from '../../job/shape.js';
 import { EXACT_DIGITS, POWERS_OF_TEN } from '../../text/decimals.js';
+import { detached } from '../../text/printable.js';
 import { instantiate } from '../../text/wasm.js';
 import type { TextBlock } from '../text-window.js';
 import { KERNEL_BASE64 } from './string-kernel.generated.js';
@@ -7,6 +8,8 @@ import { KERNEL_BASE64 } from './string-kernel.generated.js';
 const MOST_CHARACTERS = 256 * 1024;
 /** The kernel and the shapes read a little past the text. */
 const SLACK_BYTES = 32;
+/** V8 copies a shorter string, and makes a longer one a view of the text that it was sliced from. */
+const SHORTEST_SLICE = 13;
 const MOST_DEPTH = 64;
 
 const TAB = 9;
@@ -147,7 +150,9 @@ export class JsonParser {
     const at = PLAIN_END(start);
     if (UNITS[at] !== QUOTE) return this.escapedString(at);
     this.at = at + 1;
-    return loadedFor.text.slice(start, at);
+    const text = loadedFor.text.slice(start, at);
+    // A job that keeps one field of many records must not keep all their blocks.
+    return text.length < SHORTEST_SLICE ? text : detached(text);
   }
 
   private escapedString(from: number): string | undefined {

@@ -1,7 +1,6 @@
 import { type Context, Hono } from 'hono';
 import type { History } from '../../history/history.js';
 import { type AttemptReport, leadingAttempt, type Report, RUN_STATES, type TaskReport } from '../../report/report.js';
-
 import { choiceParam, exactJson, HttpError, textParam, wholeParam } from '../http.js';
 import type { ReportCache } from '../report-cache.js';
 import {
