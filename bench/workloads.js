@@ -44,5 +44,7 @@ export const WORKLOADS = {
   },
   gzip: { job: 'claims', data: 'patents', gzip: true, sql: CLAIMS },
   rejects: { job: 'rejects', data: 'patents', sql: CLAIMS },
+  combine: { job: 'combine', data: 'prose', sql: WORDS },
+  skips: { job: 'skips', data: 'patents', sql: CLAIMS },
   'one-key': { job: 'one-key', data: 'records', sql: `SELECT 'all', sum(length(k) + 1 + length(v)) FROM ${PAIRS}` },
 };
