@@ -98,8 +98,8 @@ export function gcShare(facts: Facts): ReturnType<Rule> {
       gc: facts.task('GC_TIME_MILLIS', column),
       cpu: facts.task('CPU_MILLISECONDS', column),
     }))
-    // A young heap of 16 MB makes any job that allocates pause often, and JVMs spend their first seconds growing theirs.
-    .filter(({ gc, cpu }) => (facts.embedded ? cpu >= 1000 && gc >= 0.15 * cpu : cpu >= 60_000 && gc >= 0.1 * cpu))
+    // Both runtimes pause often while their young heap is still growing, and a worker's pauses wait for a free core.
+    .filter(({ gc, cpu }) => (facts.embedded ? cpu >= 1000 && gc >= 0.2 * cpu : cpu >= 60_000 && gc >= 0.1 * cpu))
     .sort((a, b) => b.gc / b.cpu - a.gc / a.cpu);
   if (!worst) return undefined;
   const who: Record<Phase | 'total', string> = { map: 'maps', reduce: 'reducers', total: 'tasks' };
