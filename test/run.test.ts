@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { linkSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { jobFile, NO_UBER, project, splitSize, total } from './support/project.js';
@@ -174,6 +174,17 @@ describe('inputs and outputs', () => {
       stdin: 'e',
     });
     expect(output).toBe('b\nc\nd\ne\n');
+  });
+
+  test('hard links are files of their own, and a symbolic link is a second name, with a warning', async () => {
+    const { run, path } = project({ 'job.ts': ECHO, 'in/1.txt': 'a\n', 'in/3.txt': 'b\n' });
+    linkSync(path('in/1.txt'), path('in/2.txt'));
+    symlinkSync(path('in/3.txt'), path('in/latest.txt'));
+    const { output, report } = await run(['--reducers', '1'], { input: ['in', 'in/1.txt'] });
+    expect(output).toBe('a\na\nb\n');
+    expect(report.warnings).toEqual([
+      `${path('in/3.txt')} and ${path('in/latest.txt')} are one file through a symbolic link, so it is read once.`,
+    ]);
   });
 
   test('above 100 files, small ones share a task and keep their own header and lines', async () => {

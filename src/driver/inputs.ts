@@ -13,6 +13,7 @@ import type { ByteSource } from '../storage/ports.js';
 import { isUrl, openRemote, type RemoteFiles } from '../storage/remote-files.js';
 import type { JobDescription } from '../task/spec.js';
 import { quote } from '../text/printable.js';
+import { plural } from '../text/units.js';
 import type { RunRequest } from './run-options.js';
 
 /** With more files than this, the rest are checked by their own tasks. */
@@ -61,6 +62,14 @@ export class Inputs {
 
   get sideFiles(): InputFile[] {
     return this.listedSideFiles.map(withoutVersion);
+  }
+
+  get warnings(): string[] {
+    if (this.listed.length === 0) return ['The input has no files.'];
+    const [first, ...others] = this.listed.filter(({ alias }) => alias !== undefined);
+    if (!first) return [];
+    const more = others.length > 0 ? ` The same goes for ${plural(others.length, 'other file')}.` : '';
+    return [`${first.path} and ${first.alias} are one file through a symbolic link, so it is read once.${more}`];
   }
 
   get bytes(): number {

@@ -141,11 +141,7 @@ export async function prepareRun(
     samples: emptyByCounter(),
     checks: [],
     findings: [],
-    warnings: [
-      ...engine.review(plan),
-      ...(description.warnings ?? []),
-      ...(splits.length === 0 ? ['The input has no files.'] : []),
-    ],
+    warnings: [...engine.review(plan), ...(description.warnings ?? []), ...inputs.warnings],
   };
   return { engine, plan, inputs, output, recorder, checks, report };
 }

@@ -1,4 +1,4 @@
-import { type BigIntStats, readdirSync, statSync } from 'node:fs';
+import { type BigIntStats, readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { MaptallyError, messageOf, usageError } from '../errors/maptally-error.js';
 import type { InputFile } from '../report/report.js';
@@ -11,13 +11,14 @@ export const STDIN = '-';
 export interface ListedFile extends InputFile {
   /** Differs once the file has been written to or replaced. */
   version: string;
+  /** Another path that led to it through a symbolic link, and was passed over. */
+  alias?: string;
 }
 
 /** Hadoop's rule, which lets one job's output be the next one's input. */
 export const isHidden = (name: string): boolean => name.startsWith('_') || name.startsWith('.');
 
-const identityOf = ({ dev, ino }: BigIntStats): string => `${dev}:${ino}`;
-const versionOf = (stats: BigIntStats): string => `${identityOf(stats)}:${stats.size}:${stats.mtimeNs}`;
+const versionOf = ({ dev, ino, size, mtimeNs }: BigIntStats): string => `${dev}:${ino}:${size}:${mtimeNs}`;
 
 export const byUtf8 = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
 
@@ -53,30 +54,34 @@ export async function listInputs(
   /** Lists a URL, or standard input. */
   listOther?: (given: string) => Promise<ListedFile[]>,
 ): Promise<ListedFile[]> {
-  const seen = new Set<string>();
-  const files: ListedFile[] = [];
+  // By real path and not by inode: hard links are files of their own, and some file systems repeat inode numbers.
+  const files = new Map<string, ListedFile>();
+  const folders = new Set<string>();
+  const add = (file: ListedFile, identity: string): void => {
+    const first = files.get(identity);
+    if (!first) files.set(identity, file);
+    else if (first.path !== file.path) first.alias ??= file.path;
+  };
   const visit = (path: string): void => {
     const stats = statSync(path, { bigint: true });
-    if (seen.has(identityOf(stats))) return;
-    seen.add(identityOf(stats));
-    if (stats.isFile()) {
-      files.push({ path, bytes: Number(stats.size), modifiedAt: Number(stats.mtimeMs), version: versionOf(stats) });
-    } else if (stats.isDirectory()) {
-      for (const name of readdirSync(path).sort(byUtf8)) if (!isHidden(name)) visit(join(path, name));
-    } else {
+    if (!stats.isFile() && !stats.isDirectory()) {
       throw usageError(
         `The input ${quote(path)} is not a file or a folder.`,
         'To read a pipe, send it to the input -.',
       );
     }
-  };
-  const add = (file: ListedFile): void => {
-    if (!seen.has(file.path)) files.push(file);
-    seen.add(file.path);
+    const realPath = realpathSync.native(path);
+    if (stats.isFile()) {
+      add({ path, bytes: Number(stats.size), modifiedAt: Number(stats.mtimeMs), version: versionOf(stats) }, realPath);
+    } else if (!folders.has(realPath)) {
+      folders.add(realPath);
+      for (const name of readdirSync(path).sort(byUtf8)) if (!isHidden(name)) visit(join(path, name));
+    }
   };
   for (const given of inputs) {
     try {
-      if (listOther && (given === STDIN || isUrl(given))) (await listOther(given)).forEach(add);
+      if (listOther && (given === STDIN || isUrl(given)))
+        for (const file of await listOther(given)) add(file, file.path);
       else for (const path of await expand(given)) visit(path);
     } catch (error) {
       throw error instanceof MaptallyError
@@ -84,7 +89,7 @@ export async function listInputs(
         : usageError(`Cannot read the input: ${messageOf(error)}.`);
     }
   }
-  return files;
+  return [...files.values()];
 }
 
 export function inputChanged(path: string, exists: boolean): MaptallyError {
