@@ -1,3 +1,5 @@
+import { parseJson } from './parse-json.js';
+
 // JSON whose integers keep all their digits. Node.js 20 shows a reviver no source text and lets a replacer write
 // none, so a large integer passes through the built-in functions as a string behind a mark that no data holds.
 
@@ -28,7 +30,7 @@ function mayHaveLargeInteger(json: string): boolean {
 /** Like `JSON.parse`, but an integer past 2^53 becomes a bigint. */
 export function parseExactJson(json: string): unknown {
   // Parsed as it is first, so that a syntax error speaks of the user's own text.
-  const rounded: unknown = JSON.parse(json);
+  const rounded = parseJson(json);
   if (!mayHaveLargeInteger(json)) return rounded;
   const prefix = integerMark();
   let inString = false;
@@ -39,7 +41,7 @@ export function parseExactJson(json: string): unknown {
     return `"${prefix}${token}"`;
   });
   if (marked.length === json.length) return rounded;
-  return JSON.parse(marked, (_name, value: unknown) =>
+  return parseJson(marked, (value) =>
     typeof value === 'string' && value.startsWith(prefix) ? BigInt(value.slice(prefix.length)) : value,
   );
 }

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Phase } from '../../../counters/counter-table.js';
 import { taskId } from '../../../report/ids.js';
 import type { AttemptSpec } from '../../../task/spec.js';
+import { parseJson } from '../../../text/parse-json.js';
 import { RetryPolicy } from '../../retry-policy.js';
 import { readNote } from '../attempt-note.js';
 import { type AttemptKey, idOf, type MapAssignment, SHIPMENT_FILE, type Shipment } from '../shipment.js';
@@ -30,7 +31,7 @@ function retriesAfter(notes: readonly Buffer[], { mostAttempts, job }: Shipment,
 export function containerSpec(start: readonly Buffer[]): ContainerSpec {
   const [phase, index, number, scratch = '', work = ''] = start.slice(0, 5).map(String);
   const key = { phase: phase as Phase, index: Number(index), number: Number(number) };
-  const shipment: Shipment = JSON.parse(readFileSync(join(UNPACKED, SHIPMENT_FILE), 'utf8'));
+  const shipment = parseJson(readFileSync(join(UNPACKED, SHIPMENT_FILE), 'utf8')) as Shipment;
   const { job, jobId } = shipment;
   const { tracing, culprits } = retriesAfter(start.slice(5), shipment, key.phase);
   const common = {
