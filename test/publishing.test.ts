@@ -6,18 +6,24 @@ import { jobFile, project, until } from './support/project.js';
 
 const ECHO = jobFile('map: (line, ctx) => ctx.emit(line)');
 
-/** It notes its process and one that it starts, and then counts until the file `go` appears. */
-const WAITS = jobFile(
-  `map(line, ctx) {
-    const { who = '' } = ctx.params;
+const HELPERS =
+  "import fs from 'node:fs'; import { spawn } from 'node:child_process'; const here = (name) => import.meta.dirname + '/' + name; const pause = new Int32Array(new SharedArrayBuffer(4));";
+
+/** It notes its own process and the one that it starts. */
+const STARTS_A_PROCESS = `const { who = '' } = ctx.params;
     const child = spawn('sleep', ['60'], { stdio: 'ignore' });
     child.unref();
     fs.writeFileSync(here('new' + who), [process.pid, child.pid].join());
-    fs.renameSync(here('new' + who), here('pids' + who));
+    fs.renameSync(here('new' + who), here('pids' + who));`;
+
+/** It counts until the file `go` appears. */
+const WAITS = jobFile(
+  `map(line, ctx) {
+    ${STARTS_A_PROCESS}
     while (!fs.existsSync(here('go'))) { ctx.counter('C', 'TURNS').increment(); ctx.status('waiting'); Atomics.wait(pause, 0, 0, 10); }
     ctx.emit(line + who);
   }`,
-  "import fs from 'node:fs'; import { spawn } from 'node:child_process'; const here = (name) => import.meta.dirname + '/' + name; const pause = new Int32Array(new SharedArrayBuffer(4));",
+  HELPERS,
 );
 
 const RUN = ['run', 'job.ts', 'in', '-o', 'out', '--overwrite', '--json'];
@@ -121,6 +127,24 @@ describe('stopping', () => {
     );
     expect((await folder.cli('run', 'echo.ts', 'in', '-o', 'out')).stderr).toContain('already exists');
     expect([folder.parts(), folder.leftovers()]).toEqual([['old\n'], []]);
+  });
+
+  test.each([
+    [
+      'writes to it',
+      "process.kill(process.ppid, 'SIGKILL'); for (;;) { process.stdout.write('.'); Atomics.wait(pause, 0, 0, 1); }",
+    ],
+    ['has nothing left to do', "process.kill(process.ppid, 'SIGKILL'); await new Promise(() => {});"],
+  ])('what a job started ends with the driver, also if the worker %s', async (_, rest) => {
+    const folder = project({
+      'job.ts': jobFile(
+        `async map(line, ctx) { ${STARTS_A_PROCESS} Atomics.wait(pause, 0, 0, 300); ${rest} }`,
+        HELPERS,
+      ),
+      in: 'x',
+    });
+    await folder.start(RUN).ended;
+    await workersGone(folder);
   });
 
   test('a program sees live counters that are not final, and can kill the job', async () => {

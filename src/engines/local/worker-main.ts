@@ -25,9 +25,18 @@ const beatDue = startTicker(Number(process.argv[2]));
 let loaded: { program: Program; masker: Masker } | undefined;
 let running: { attempt: Attempt; log: AttemptLog; abandon(): void } | undefined;
 
+/** The driver has died. The ticker would notice too, but this process might end first and leave its children behind. */
+function endWithChildren(): void {
+  process.kill(process.platform === 'win32' ? process.pid : -process.pid, 'SIGKILL');
+}
+
 function send(message: Message): void {
   const frame = encodeFrame(message);
-  for (let sent = 0; sent < frame.length; ) sent += writeSync(MESSAGES_DESCRIPTOR, frame, sent);
+  try {
+    for (let sent = 0; sent < frame.length; ) sent += writeSync(MESSAGES_DESCRIPTOR, frame, sent);
+  } catch {
+    endWithChildren();
+  }
 }
 
 function reportFault(error: unknown): void {
@@ -77,6 +86,7 @@ process.on('unhandledRejection', onStrayError);
 process.on('exit', () => running?.log.close());
 
 const commands = new Socket({ fd: COMMANDS_DESCRIPTOR, readable: true, writable: false });
+commands.on('end', endWithChildren).on('error', endWithChildren);
 commands.on(
   'data',
   frameDecoder<Command>((command) => {
