@@ -126,3 +126,8 @@ test("values that a failed test still holds cannot be read from the next one's m
   await expect(testJob(defineJob({ map, reduce: failing }), { input: ['a'] })).rejects.toThrow('gone');
   expect(() => [...held]).toThrow('after their function had returned');
 });
+
+test('a row without cells is an empty row', async () => {
+  const job = defineJob({ input: csv({ header: false }), map: (row, ctx) => ctx.emit(row.get(0)) });
+  expect((await testJob(job, { input: [['a'], [], ['b']] })).output).toEqual(['a', 'b']);
+});

@@ -64,7 +64,7 @@ function csvFormat({ columns = [], delimiter = ',', header = true }: CsvFormat):
   const quoted = (cell: string): string =>
     NEEDS_QUOTES.test(cell) || cell.includes(delimiter) ? `"${cell.replaceAll('"', '""')}"` : cell;
   const row = (cells: readonly string[]): string => {
-    let text = quoted(cells[0]!);
+    let text = quoted(cells[0] ?? '');
     for (let index = 1; index < cells.length; index++) text += delimiter + quoted(cells[index]!);
     // A row of bare separators would be passed over as empty.
     return text.length < cells.length ? `""${text}` : text;
