@@ -37,3 +37,10 @@ export const mean = (): Aggregate<number | bigint> => ({ aggregate: 'mean' });
 export function aggregate<V, State, Result = State>(fold: Fold<V, State, Result>): Aggregate<V> {
   return { aggregate: 'custom', fold };
 }
+
+/** Which built-in aggregate a job's `reduce` is, if it is one. */
+export function builtInKind(
+  reduce: Aggregate<never> | ((...args: never[]) => unknown) | undefined,
+): BuiltInAggregateKind | undefined {
+  return typeof reduce === 'object' && reduce.aggregate !== 'custom' ? reduce.aggregate : undefined;
+}

@@ -1,5 +1,6 @@
 import { declaredCounters } from '../counters/define-counters.js';
 import { encodingNamed } from '../formats/encoding.js';
+import { builtInKind } from '../job/aggregates.js';
 import { lines } from '../job/formats.js';
 import type { Job } from '../job/job.js';
 import type { JobDescription } from './spec.js';
@@ -14,7 +15,7 @@ export async function describeJob(job: Job): Promise<JobDescription> {
     gzipOutput: job.output?.gzip ?? false,
     reducers: job.reducers ?? (job.reduce ? 1 : 0),
     combines: job.combine !== undefined || typeof job.reduce === 'object',
-    usesTable: typeof job.reduce === 'object' && job.reduce.aggregate !== 'custom',
+    usesTable: builtInKind(job.reduce) !== undefined,
     masks: job.mask !== undefined,
     checks: job.checks ?? [],
     skip: job.skip,

@@ -1,5 +1,6 @@
 import { GROUP } from '../counters/built-in.js';
 import { PartWriter } from '../formats/output/part-writer.js';
+import { builtInKind } from '../job/aggregates.js';
 import { lines } from '../job/formats.js';
 import type { Job } from '../job/job.js';
 import { Collector } from '../shuffle/collector.js';
@@ -35,8 +36,8 @@ function sortedOutput(attempt: Attempt, job: Job): MapOutput {
     groupPrefix,
     partition,
   };
-  const numeric = typeof reduce === 'object' && reduce.aggregate !== 'custom';
-  const collector = numeric ? new NumericCollector(options, reduce.aggregate) : new Collector(options);
+  const kind = builtInKind(reduce);
+  const collector = kind ? new NumericCollector(options, kind) : new Collector(options);
   let run: SortedRun | undefined;
   attempt.track(
     GROUP.task,

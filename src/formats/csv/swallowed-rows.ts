@@ -9,25 +9,28 @@ export interface UsualRow {
   cells: number;
 }
 
+function looksLikeRow(line: string, { delimiter, cells }: UsualRow): boolean {
+  const mark = String.fromCharCode(delimiter);
+  let found = 1;
+  for (let index = line.indexOf(mark); index >= 0 && found <= cells; index = line.indexOf(mark, index + 1)) found++;
+  return found === cells;
+}
+
 /** Whether most later lines of a row look like rows, and not like the text of a cell that is quoted properly. */
-export function mostLinesAreRows(row: string, { delimiter, cells }: UsualRow): boolean {
+export function mostLinesAreRows(row: string, usual: UsualRow): boolean {
   const later = row
     .split(/\r\n?|\n/)
     .slice(1)
     .filter((line) => line.trim() !== '');
-  return 2 * later.filter((line) => line.split(String.fromCharCode(delimiter)).length === cells).length > later.length;
+  return 2 * later.filter((line) => looksLikeRow(line, usual)).length > later.length;
 }
 
 /** Whether each line between `start` and `end` looks like a row. Proper text in quotes fails within a line or two. */
-export function allLinesAreRows(text: string, start: number, end: number, { delimiter, cells }: UsualRow): boolean {
+export function allLinesAreRows(text: string, start: number, end: number, usual: UsualRow): boolean {
   const lineBreak = /\r\n?|\n|$/g;
-  const mark = String.fromCharCode(delimiter);
   for (let at = start; at < end; at = lineBreak.lastIndex) {
     lineBreak.lastIndex = at;
-    const line = text.slice(at, lineBreak.exec(text)!.index);
-    let found = 1;
-    for (let index = line.indexOf(mark); index >= 0 && found <= cells; index = line.indexOf(mark, index + 1)) found++;
-    if (found !== cells) return false;
+    if (!looksLikeRow(text.slice(at, lineBreak.exec(text)!.index), usual)) return false;
   }
-  return cells > 1;
+  return usual.cells > 1;
 }
