@@ -11,6 +11,14 @@ describe('retries', () => {
   test.each([
     ['throws', "throw new Error('flaky')", [], 'JOB_THREW', /flaky/],
     ['exits', 'process.exit(0)', [], 'WORKER_DIED', /exited with code 0/],
+    [
+      'exits while a thread of its own is stuck',
+      `new (process.getBuiltinModule('worker_threads').Worker)("require('child_process').execSync('sleep 100')", { eval: true });
+      return new Promise(() => setTimeout(process.exit, 500, 5))`,
+      timeout(10_000),
+      'WORKER_DIED',
+      /exited with code 5/,
+    ],
     ['is killed', "process.kill(process.pid, 'SIGKILL')", [], 'WORKER_DIED', /SIGKILL/],
     [
       'runs out of memory',

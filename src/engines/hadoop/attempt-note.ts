@@ -5,6 +5,7 @@ import type { Failure } from '../../report/report.js';
 import type { Outcome, Trace } from '../../task/spec.js';
 import { parseTrace } from '../../task/trace-file.js';
 import { parseExactJson } from '../../text/exact-json.js';
+import { abruptExit } from '../abrupt-exit.js';
 import { EXIT_ADVICE, outOfMemory, timedOut } from '../process-failures.js';
 import { textsOf } from './frame.js';
 
@@ -55,7 +56,9 @@ function deathOf(ending: string, output: string): MaptallyError {
   const [how, advice] = signal
     ? [`was killed by ${signal}`, MEMORY_ADVICE]
     : [`exited with code ${status}`, EXIT_ADVICE];
-  return outOfMemory(output) ?? new MaptallyError('WORKER_DIED', `The worker ${how}.`, { advice });
+  return (
+    abruptExit(output) ?? outOfMemory(output) ?? new MaptallyError('WORKER_DIED', `The worker ${how}.`, { advice })
+  );
 }
 
 /** A note that is missing, or was cut short by a kill, says nothing. */

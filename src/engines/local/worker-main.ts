@@ -9,6 +9,7 @@ import { Masker } from '../../task/masker.js';
 import { conclude, describeProgram, work } from '../../task/run-attempt.js';
 import type { AttemptSpec, Program } from '../../task/spec.js';
 import { startTicker } from '../../task/ticker.js';
+import { makeExitAbrupt } from '../abrupt-exit.js';
 import {
   COMMANDS_DESCRIPTOR,
   type Command,
@@ -19,6 +20,7 @@ import {
 } from './protocol.js';
 
 Error.stackTraceLimit = STACK_FRAMES;
+makeExitAbrupt();
 
 const beatDue = startTicker(Number(process.argv[2]));
 /** The job that was loaded last, and the attempt that is running. */

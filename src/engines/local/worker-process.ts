@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { MaptallyError } from '../../errors/maptally-error.js';
+import { abruptExit } from '../abrupt-exit.js';
 import { EXIT_ADVICE, outOfMemory } from '../process-failures.js';
 import {
   COMMANDS_DESCRIPTOR,
@@ -107,6 +108,10 @@ export class WorkerProcess {
     const advice = ending.startsWith('exited')
       ? EXIT_ADVICE
       : 'If the system did that for lack of memory, use fewer --workers.';
-    return outOfMemory(this.#output) ?? new MaptallyError('WORKER_DIED', `The worker ${ending}.`, { advice });
+    return (
+      abruptExit(this.#output) ??
+      outOfMemory(this.#output) ??
+      new MaptallyError('WORKER_DIED', `The worker ${ending}.`, { advice })
+    );
   }
 }

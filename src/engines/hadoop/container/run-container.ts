@@ -11,6 +11,7 @@ import { conclude, work } from '../../../task/run-attempt.js';
 import type { Outcome } from '../../../task/spec.js';
 import { startTicker } from '../../../task/ticker.js';
 import { stringifyExactJson } from '../../../text/exact-json.js';
+import { makeExitAbrupt } from '../../abrupt-exit.js';
 import type { Ending } from '../attempt-note.js';
 import { type ContainerSpec, containerSpec } from './container-spec.js';
 import { ProgressReporter } from './progress-reporter.js';
@@ -48,6 +49,7 @@ const problemText = ({ message, source }: Failure): string =>
 /** Runs the one attempt of this process. */
 export async function runContainer(): Promise<void> {
   Error.stackTraceLimit = STACK_FRAMES;
+  makeExitAbrupt();
   const beatDue = startTicker(process.ppid);
   const container = containerSpec(receive());
   const { spec } = container;
