@@ -3,6 +3,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { buildSync } from 'esbuild';
 
 const IMPORT = /^import (?:(\w+),? )?(?:(\{[^}]*\}|\* as \w+) )?(?:from )?("[^"]+");$/gm;
 const EXPORT = /^export \{([^}]*)\};$/m;
@@ -49,6 +50,14 @@ export function writeBytecode(file) {
   writeFileSync(`${file}.${process.version}-${process.platform}-${process.arch}`, script.createCachedData());
 }
 
+/** In syntax that an old Node.js can read, so that it gets as far as the check of its version. */
 export function writeLauncher(name) {
-  writeFileSync(`dist/${name}.cjs`, readFileSync(new URL('launcher.cjs', import.meta.url)), { mode: 0o755 });
+  const old = { target: 'es2017', supported: { 'dynamic-import': true } };
+  buildSync({
+    entryPoints: ['scripts/launcher.cjs'],
+    outfile: `dist/${name}.cjs`,
+    bundle: true,
+    platform: 'node',
+    ...old,
+  });
 }

@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import { build, transform } from 'esbuild';
 import { containerBuild } from './build-container.js';
 import { buildKernels } from './build-kernels.js';
+import { libraryBuild } from './build-library.js';
 import { buildPages } from './build-pages.js';
 import { asScript, programBuild, writeBytecode, writeLauncher } from './build-program.js';
 import { writeLicences } from './licences.js';
@@ -26,7 +27,6 @@ const common = {
 };
 
 // Each program is bundled apart, since every file that it shared with another would add to its start.
-const library = { entryPoints: { index: 'src/library/index.ts', testing: 'src/library/testing/index.ts' } };
 // `profile` and `try` start from a second build of the command, or what they share with `run` would be cut into more files.
 const ONLY_IN_FIRST_STEPS = ['./commands/profile.js', './commands/try.js', '../profile/profile-job.js'];
 const PROGRAMS = {
@@ -63,7 +63,7 @@ async function bundleProgram([name, entry]) {
 
 await buildKernels();
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([bundle(containerBuild), bundle(library), ...Object.entries(PROGRAMS).map(bundleProgram)]);
+await Promise.all([bundle(containerBuild), bundle(libraryBuild), ...Object.entries(PROGRAMS).map(bundleProgram)]);
 copyFileSync('shim/maptally-shim.jar', 'dist/maptally-shim.jar');
 await buildPages();
 if (!process.argv.includes('--no-types')) execSync('tsc -p tsconfig.json', { stdio: 'inherit' });

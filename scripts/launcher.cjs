@@ -2,6 +2,12 @@
 // Starts the program in the folder that has this file's name, or in the one that two commands have to themselves.
 // Node's own loaders would compile it anew each time, and take a millisecond for each of its files.
 // See build-program.js for their form.
+const problem = require('../src/base/settings/node-version.ts').nodeProblem();
+if (problem) {
+  console.error(`Error: ${problem}`);
+  process.exit(2);
+}
+
 const { readFileSync } = require('node:fs');
 const { basename, join } = require('node:path');
 const { pathToFileURL } = require('node:url');

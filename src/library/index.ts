@@ -1,4 +1,6 @@
 /// <reference types="node" preserve="true" />
+import './assert-node.js';
+
 export type { CounterGroup, CounterName } from '../base/counters/counter-name.js';
 export type { Counters, JobCounterValue } from '../base/counters/counters.js';
 export type { Key, ScalarKey, Value } from '../base/data/values.js';

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
+import { NODE_VERSIONS, WRONG_NODE_STATUS } from '../../../base/settings/node-version.js';
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import { textsOf } from '../../../hadoop/client/frame.js';
 import { toFailure } from '../../../tracker/report/failure.js';
@@ -13,10 +14,9 @@ import { EXIT_ADVICE, outOfMemory, timedOut } from '../process-failures.js';
 //   the outcome as JSON | or how Node.js died: "timeout MS" or its exit status | the start of its span | its trace |
 //   what it printed past the console | its log | the sum of the checksums of what it shuffled
 
-/** The shell's exit statuses for a command that it cannot run, and main.ts's for a Node.js that is too old. */
+/** The shell's exit statuses for a command that it cannot run. */
 const NOT_EXECUTABLE = 126;
 const NOT_FOUND = 127;
-export const TOO_OLD = 125;
 /** From a Node.js so old that it does not know our flags. */
 const BAD_OPTION = 9;
 /** From glibc's loader, if a library is older than the program needs. */
@@ -60,13 +60,12 @@ function deathOf(ending: string, output: string): MaptallyError {
   }
   // A job can exit with these statuses too, but then neither the shell nor the loader has spoken.
   if (
-    [NOT_EXECUTABLE, NOT_FOUND, TOO_OLD, BAD_OPTION].includes(Number(status)) &&
-    /^(sh|maptally): |loading shared|: bad option: /m.test(output)
+    [NOT_EXECUTABLE, NOT_FOUND, WRONG_NODE_STATUS, BAD_OPTION].includes(Number(status)) &&
+    /^sh: |^maptally needs |loading shared|: bad option: /m.test(output)
   ) {
     const cause = output.trim().split('\n').at(-1);
     return new MaptallyError('NO_NODE', `A node of the cluster cannot run Node.js (${cause}).`, {
-      advice:
-        'Give the path of version 20.19 or later with -D maptally.node.path=PATH, or ship it with -D maptally.node.archive=FILE.',
+      advice: `The nodes need ${NODE_VERSIONS}. Give its path with -D maptally.node.path=PATH, or ship it with -D maptally.node.archive=FILE.`,
     });
   }
   const signal = Object.entries(constants.signals).find(([, number]) => SIGNALLED + number === Number(status))?.[0];
