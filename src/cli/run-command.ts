@@ -28,6 +28,7 @@ export function addRunCommand(program: Command): void {
     .option('-i, --input <name=path>', "one of the job's named inputs; repeatable, also for one name", namedLists)
     .requiredOption('-o, --output <folder>', 'the output folder, which must not exist')
     .option('--append', 'add to the output from the input files that it has not taken in yet')
+    .option('--allow-copies', 'with --append, take in a file although another had the same records')
     .option('-D <name=value>', "a setting, or a parameter of the job's own; repeatable", namedValues)
     .option('--reducers <n>', 'the number of reducers; 0 makes the job map-only', wholeNumber)
     .option('--file <name=path>', 'a side file or folder; repeatable', namedPaths)

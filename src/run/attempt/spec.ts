@@ -21,6 +21,8 @@ export interface JobDescription {
   /** By name; UNNAMED if the job has one input. */
   inputs: Record<string, Format>;
   outputs: string[];
+  /** Of each named output and, as UNNAMED, of what the job emits. */
+  outputFormats?: Record<string, Format>;
   /** Whether its pairs name the records that emitted them. */
   joins?: boolean;
   reducers: number;

@@ -113,6 +113,10 @@ export class Appending {
     return new Appending(await readLists(output.target, workspace), output, workspace);
   }
 
+  get extendsOutput(): boolean {
+    return this.lists.length > 0;
+  }
+
   /** Leaves in the listings only the files that are new. */
   async narrow(listings: Map<string, Listing>): Promise<void> {
     for (const [name, listing] of listings) {

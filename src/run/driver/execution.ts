@@ -1,10 +1,10 @@
-import { judgeCheck } from '../../tracker/analysis/checks/index.js';
+import { judgeCheck, needingBaseline } from '../../tracker/analysis/checks/index.js';
 import type { RunWatcher } from '../../tracker/report/events.js';
 import type { CheckResult, Failure, Report } from '../../tracker/report/report.js';
 import { Timeline } from '../../tracker/report/timeline.js';
 import type { PreparedRun } from './prepare-run.js';
 import { cleanupWarning } from './step.js';
-import { assertChecksPassed } from './verdict.js';
+import { failedChecks } from './verdict.js';
 
 const UPDATE_MS = 250;
 /** With very many counters or tasks, updates get rarer, so that they take at most this share of a core. */
@@ -14,6 +14,8 @@ const UPDATE_SHARE = 1 / 25;
 export class Execution {
   readonly #timeline = new Timeline();
   #checks: CheckResult[] = [];
+  /** Whether the run would change an output whose earlier runs the history lacks. */
+  #lacksHistory = false;
   #nextUpdate = 0;
 
   constructor(
@@ -32,7 +34,7 @@ export class Execution {
     const { warnings, checks = [], ...facts } = work.facts(ended);
     return {
       ...{ ...report, ...facts, timeline: this.#timeline.points },
-      checks: [...checks, ...this.#checks],
+      checks: [...checks, ...this.#checks].map((result) => (this.#lacksHistory ? needingBaseline(result) : result)),
       warnings: [...report.warnings, ...warnings],
     };
   }
@@ -86,14 +88,23 @@ export class Execution {
   }
 
   #judge(): void {
-    const { work, checks, recorder, report, output } = this.run;
+    const { work, checks, recorder, report, output, appending } = this.run;
     if (output.replaces) work.assertHasRecords(output.target);
-    if (checks.length === 0) return;
+    if (checks.length === 0 && !this.run.isPipeline) return;
     const baseline = checks.some(({ usesDrift }) => usesDrift) ? recorder.baseline(report) : [];
     if (!baseline) throw recorder.problem;
-    const measured = { ...work.facts(true), state: 'SUCCEEDED' } as const;
-    this.#checks = checks.map((check) => judgeCheck(check, measured, baseline));
-    assertChecksPassed(this.#checks);
+    const facts = work.facts(true);
+    this.#checks = checks.map((check) => judgeCheck(check, { ...facts, state: 'SUCCEEDED' }, baseline));
+    // Steps have passed their own checks, but only their pipeline knows what it is about to change.
+    const results = [...(facts.checks ?? []), ...this.#checks];
+    this.#lacksHistory =
+      (output.replaces || appending?.extendsOutput === true) &&
+      results.some((result) => needingBaseline(result) !== result) &&
+      !recorder.knowsOutput(report);
+    const failure = this.#lacksHistory
+      ? failedChecks(results.map(needingBaseline), `If these counts are right: maptally accept ${report.id}`)
+      : failedChecks(results);
+    if (failure) throw failure;
   }
 
   async #publish(): Promise<void> {

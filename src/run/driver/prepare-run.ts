@@ -1,13 +1,9 @@
-import { Ledger } from '../../base/counters/built-in.js';
-import { setAt } from '../../base/counters/by-counter.js';
-import { ZERO_COLUMNS } from '../../base/counters/counter-table.js';
 import { usageError } from '../../base/errors/maptally-error.js';
 import { liesInside } from '../../base/files/paths.js';
 import { loginName } from '../../base/settings/machine.js';
 import { phrase, plain } from '../../base/text/phrase.js';
 import { assertKnownCounters, type Check, parseCheck } from '../../tracker/analysis/checks/index.js';
 import type { Report } from '../../tracker/report/report.js';
-import type { JobDescription } from '../attempt/spec.js';
 import type { Lifetime } from '../engines/engine.js';
 import { STDIN } from '../files/listing/list-inputs.js';
 import { openCommitter } from '../files/publishing/open-committer.js';
@@ -16,6 +12,7 @@ import { outputHoldsInput } from '../files/publishing/output.js';
 import { sourcesOf, textsInCode } from '../modules/code-texts.js';
 import type { ProgramSource } from '../modules/program.js';
 import { Inputs, listByName } from './inputs.js';
+import { withNothingNew } from './nothing-new.js';
 import { buildAndDescribe } from './plan-step.js';
 import { prepareJob } from './prepare-job.js';
 import { discard, type JournalUse, publishedReport } from './resume/journal.js';
@@ -32,6 +29,7 @@ export interface PreparedRun extends Recording {
   output: Committer;
   appending: Setting['appending'];
   checks: Check[];
+  isPipeline: boolean;
   summarize: ProgramSource['summarize'];
 }
 
@@ -69,11 +67,6 @@ async function findFiles(
   await engine.admit?.(inputs.stored);
   engine.expect?.(inputs.bytes);
   return { output, inputs, appending };
-}
-
-function withNothingNew(report: Report, { declared }: JobDescription): Report {
-  for (const counter of [...Object.values(Ledger), ...declared]) setAt(report.counters, counter, ZERO_COLUMNS);
-  return { ...report, state: 'SUCCEEDED', final: true, finishedAt: Date.now(), nothingNew: true };
 }
 
 /** Does all that can refuse a run before a task starts. If there is nothing to do, it gives the last report. */
@@ -139,7 +132,7 @@ export async function prepareRun(
   const checks = [...description.checks.map((check) => parseCheck(check)), ...givenChecks];
   for (const check of checks) assertKnownCounters(check, description.declared, Object.keys(description.steps ?? {}));
   if (recorder.problem && checks.some(({ usesDrift }) => usesDrift)) throw recorder.problem;
-  if (appending && inputs.files.length === 0) return recorder.finish(withNothingNew(report, description));
+  if (appending && inputs.files.length === 0) return recorder.finish(withNothingNew(report, description, checks));
   const [exhausted] = description.joins || description.steps ? (appending?.exhausted ?? []) : [];
   if (exhausted) {
     throw usageError(
@@ -157,5 +150,6 @@ export async function prepareRun(
     ...{ work, output, appending, recorder, report, summarize: source.summarize },
     journal: nesting ? journal?.shared : journal,
     checks: trial ? [] : checks,
+    isPipeline: description.steps !== undefined,
   };
 }

@@ -21,6 +21,8 @@ export interface RunOptions {
   output: string;
   overwrite?: boolean | undefined;
   append?: boolean | undefined;
+  /** With `append`: takes in a file although another had the same records. */
+  allowCopies?: boolean | undefined;
   /** The `-D` values: settings, and the job's own parameters. */
   params?: Readonly<Record<string, string | number | boolean>> | undefined;
   /** Side files and folders, by name. */
@@ -41,6 +43,7 @@ const OPTION_NAMES: readonly (keyof RunOptions)[] = [
   'output',
   'overwrite',
   'append',
+  'allowCopies',
   'params',
   'files',
   'reducers',
@@ -100,7 +103,9 @@ export function checkOptions(options: RunOptions): RunRequest {
   if (lacking !== undefined) throw needsInput(lacking);
   if (options.append && options.overwrite) throw usageError('Give either --append or --overwrite.');
   if (options.append && (paths.length === 0 || paths.includes(STDIN)))
-    throw usageError('--append needs input files, since it tells by their names what is new.');
+    throw usageError('--append needs input files, since the output notes which ones it has taken in.');
+  if (options.allowCopies && !options.append)
+    throw usageError('--allow-copies needs --append.', 'Without that, every file is read, copies too.');
   if (!output) throw usageError('A job needs an output folder.');
   assertNotDash(output, 'output');
   assertNotDash(options.rejects, 'quarantine');

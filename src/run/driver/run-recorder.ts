@@ -80,6 +80,11 @@ export class RunRecorder {
     return this.#try(() => this.#history?.baseline(report));
   }
 
+  /** Whether the history has a run that published this run's output, or that was accepted for it. */
+  knowsOutput(report: Report): boolean {
+    return this.#try(() => this.#history?.knowsOutput(this.shown(report).output!)) === true;
+  }
+
   /** Stores the last report, and returns it as it may be shown. `completed` sees only that form, and can add to it. */
   finish(whole: Report, completed: (shown: Report) => Report = (shown) => shown): Report {
     const shown = completed(this.shown(whole));

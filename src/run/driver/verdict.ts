@@ -74,13 +74,14 @@ export function assertHasRecords(totals: CounterTable, output: string): void {
   );
 }
 
-export function assertChecksPassed(results: readonly CheckResult[]): void {
+export function failedChecks(results: readonly CheckResult[], advice?: string): MaptallyError | undefined {
   const failed = results.filter(({ passed }) => !passed);
-  if (failed.length === 0) return;
+  if (failed.length === 0) return undefined;
   const list = failed.map(({ check, actual }) => `${check} (actual: ${actual})`).join('; ');
-  throw new MaptallyError(
+  return new MaptallyError(
     'CHECK_FAILED',
     `${failed.length === 1 ? 'A check' : `${failed.length} checks`} failed: ${list}.`,
+    { advice },
   );
 }
 

@@ -8,7 +8,7 @@ import { lines } from '../formats/lines/lines.js';
 import { withinPartition } from '../formats/partitions.js';
 import type { TextFormat } from '../formats/text/text-input.js';
 import type { Job } from '../job/job.js';
-import { inputsOf, isJoin } from '../job/job.js';
+import { inputsOf, isJoin, UNNAMED } from '../job/job.js';
 import { declaredParams } from '../job/params.js';
 import { isPipeline, jobOfStep, type Pipeline } from '../job/pipeline.js';
 
@@ -62,6 +62,7 @@ export async function describeJob(job: Job | Pipeline): Promise<JobDescription> 
     name: job.name,
     inputs: Object.fromEntries(inputs),
     outputs,
+    outputFormats: { ...job.outputs, [UNNAMED]: job.output ?? lines() },
     joins: isJoin(job),
     reducers: job.reducers ?? (job.reduce ? 1 : 0),
     divisible: divisibility(job),

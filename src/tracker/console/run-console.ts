@@ -77,16 +77,18 @@ export class RunConsole implements RunWatcher {
     } else if (this.#progress && this.#started) {
       this.#progress.show(report);
       this.#print([endLine(report), ...counterLines(report), ...verdictLines(report)]);
+    } else if (this.#progress && report.nothingNew) {
+      this.#print([NOTHING_NEW, ...report.checks.flatMap((check) => checkLines(check, report))]);
     } else if (error?.code === 'CHECK_FAILED') {
+      if (report.nothingNew) this.#print([NOTHING_NEW]);
       this.#print(report.checks.flatMap((check) => (check.passed ? [] : checkLines(check, report))));
     }
-    if (this.#progress && report.nothingNew) this.#print([NOTHING_NEW]);
     this.#warn(report);
     if (!error) return;
     const cause =
       error.code === 'CHECK_FAILED'
         ? [
-            `Error: A check failed, so nothing was published. ${aftermathOf(report)!.nextStep}`,
+            `Error: A check failed, so nothing was published. ${error.advice ?? aftermathOf(report)!.nextStep}`,
             ...aftermathLines(report).slice(1),
           ]
         : [`Error: ${failureText(error, this.options.stack)}`, ...(this.#started ? aftermathLines(report) : [])];

@@ -21,7 +21,7 @@ export interface LatestRun {
   run: RunSummary;
   counters: CounterTable;
   statistics: Statistics;
-  /** When a run of this name last ended in success. */
+  /** When a run of this name last ended in success. One that found nothing to append does not count. */
   succeededAt: number | undefined;
 }
 
@@ -93,7 +93,8 @@ export function* latestRuns(history: History, limit: number): Generator<LatestRu
   const { database } = history;
   const running = new Map(history.list({ state: 'RUNNING' }).map((run) => [run.id, run]));
   const sql = `SELECT (SELECT seq FROM runs WHERE name = named.name ORDER BY at DESC, seq DESC LIMIT 1) AS seq,
-      (SELECT summary ->> '$.finishedAt' FROM runs WHERE name = named.name AND +state = 'SUCCEEDED'
+      (SELECT summary ->> '$.finishedAt' FROM runs JOIN reports USING (seq)
+       WHERE name = named.name AND +state = 'SUCCEEDED' AND overview -> '$.nothingNew' IS NULL
        ORDER BY at DESC, seq DESC LIMIT 1) AS succeededAt
     FROM (SELECT name, max(at) AS latest FROM runs GROUP BY name ORDER BY latest DESC LIMIT ?) AS named`;
   for (const { seq, succeededAt } of database.all<{ seq: number; succeededAt: number | null }>(sql, [limit])) {

@@ -230,8 +230,18 @@ export class History {
     );
   }
 
+  knowsOutput(output: string): boolean {
+    const sql = `SELECT 1 FROM runs JOIN reports USING (seq) WHERE (clean OR accepted) AND overview ->> '$.output' = ? LIMIT 1`;
+    return this.database.all(sql, [output]).length > 0;
+  }
+
   /** Makes a run's counters the new level: later runs drift from it, and from no run before it. */
   accept(report: Report): void {
+    if (report.nothingNew)
+      throw usageError(
+        `${report.id} found no new files, so it cannot be the new level.`,
+        'Accept a run that read some.',
+      );
     if (!isClean({ ...report, checks: [] }) && report.error?.code !== 'CHECK_FAILED') {
       throw usageError(
         `The counters of ${report.id} are not whole, so they cannot be the new level.`,

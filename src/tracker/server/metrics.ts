@@ -27,7 +27,8 @@ const HELP = {
   maptally_run_checks_failed: 'How many checks the latest run failed.',
   maptally_run_start_timestamp_seconds: 'When the latest run started.',
   maptally_run_duration_seconds: 'How long the latest run took, once it has ended.',
-  maptally_last_success_timestamp_seconds: 'When a run of this job name last ended in success.',
+  maptally_last_success_timestamp_seconds:
+    'When a run of this job name last ended in success, unless it found nothing to append.',
   maptally_job_names_omitted: 'How many job names are left out, to bound the number of series.',
 };
 

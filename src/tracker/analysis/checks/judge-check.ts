@@ -13,6 +13,8 @@ import { showSides } from './show-sides.js';
 type Run = Pick<Report, 'state' | 'incomplete' | 'mayLackCounters'> & Measures;
 type Verdict = Pick<CheckResult, 'passed' | 'actual' | 'limit'>;
 
+const NO_HISTORY = 'no history yet';
+
 const HOLDS: Record<Comparison, (order: number) => boolean> = {
   '<': (order) => order < 0,
   '<=': (order) => order <= 0,
@@ -57,7 +59,7 @@ function compareSides(check: Check, evaluation: Evaluation): Verdict {
   try {
     const left = evaluation.evaluate(check.left);
     const right = evaluation.evaluate(check.right);
-    if (!left || !right) return { passed: true, actual: 'no history yet' };
+    if (!left || !right) return { passed: true, actual: NO_HISTORY };
     // How many digits the sides need would tell of a hidden one too.
     const [actual, limit] = evaluation.isPrivate
       ? [HIDDEN, check.right.kind === 'number' ? showSides(check, right, right)[1] : HIDDEN]
@@ -86,5 +88,16 @@ export function judgeCheck(check: Check, run: Run, baseline: readonly Measures[]
     ...(notes.size > 0 && { note: [...notes].join(' ') }),
     counters: countersNamed(check, run),
     ...(extremes.length > 0 && { extremes }),
+  };
+}
+
+/** Fails a drift that has passed only for want of earlier runs, where there were such runs and the history lacks them. */
+export function needingBaseline(result: CheckResult): CheckResult {
+  if (result.actual !== NO_HISTORY) return result;
+  return {
+    ...result,
+    passed: false,
+    actual: 'no baseline',
+    note: 'The history has no run that wrote this output, so there is nothing to compare with. Set MAPTALLY_HOME to the history that has, or accept this run and run the job again.',
   };
 }

@@ -1,0 +1,28 @@
+import { Ledger } from '../../base/counters/built-in.js';
+import { setAt } from '../../base/counters/by-counter.js';
+import { ZERO_COLUMNS } from '../../base/counters/counter-table.js';
+import { type Check, judgeCheck, parseCheck, withoutRecords } from '../../tracker/analysis/checks/index.js';
+import { toFailure } from '../../tracker/report/failure.js';
+import type { CheckResult, Report } from '../../tracker/report/report.js';
+import type { JobDescription } from '../attempt/spec.js';
+import { failedChecks } from './verdict.js';
+
+/** The last report of a run that was to append and found no new file. That may be a missing delivery, so it is judged. */
+export function withNothingNew(
+  report: Report,
+  { declared, steps = {} }: JobDescription,
+  checks: readonly Check[],
+): Report {
+  for (const counter of [...Object.values(Ledger), ...declared]) setAt(report.counters, counter, ZERO_COLUMNS);
+  const ended: Report = { ...report, state: 'SUCCEEDED', final: true, finishedAt: Date.now(), nothingNew: true };
+  const judged = (check: Check, step?: string): CheckResult[] => {
+    const judgeable = withoutRecords(check);
+    return judgeable ? [{ ...judgeCheck(judgeable, ended, []), ...(step && { step }) }] : [];
+  };
+  ended.checks = [
+    ...Object.entries(steps).flatMap(([step, own]) => own.checks.flatMap((text) => judged(parseCheck(text), step))),
+    ...checks.flatMap((check) => judged(check)),
+  ];
+  const failure = failedChecks(ended.checks);
+  return failure ? { ...ended, state: 'FAILED', final: false, error: toFailure(failure) } : ended;
+}
