@@ -10,7 +10,7 @@ import { cssShare, shareText } from '../lib/format.js';
 import { Bar } from './values.js';
 
 interface HistogramProps {
-  of: Pick<DistributionReport, 'histogram' | 'count' | 'error'>;
+  of: Pick<DistributionReport, 'histogram' | 'count'>;
   /** Writes an edge of a bin, for numbers that stand for something else, such as dates. */
   edgeText?: ((edge: number) => string) | undefined;
   noun?: string;
@@ -23,7 +23,7 @@ export function Histogram({
   edgeText = (edge) => roundedText(edge, 15),
 }: HistogramProps): JSX.Element | null {
   const [pointed, setPointed] = useState<number>();
-  const { histogram: bins = [], count: all, error = 0 } = of;
+  const { histogram: bins = [], count: all } = of;
   if (bins.length === 0) return null;
   const most = Math.max(...bins.map(({ count }) => count));
   const index = Math.min(pointed ?? bins.findIndex(({ count }) => count === most), bins.length - 1);
@@ -31,7 +31,7 @@ export function Histogram({
   const edge = (value: number): string => edgeText(Number(value));
   const rangeOf = (bin: Bin): string =>
     `from ${edge(bin.from)} to ${bin === bins.at(-1) && (bin.outliers || bins.length === 1) ? '' : 'under '}${edge(bin.to)}`;
-  const amount = `${error > 0 ? '~' : ''}${plural(shown.count, noun)}`;
+  const amount = plural(shown.count, noun);
   const where = `(${shareText(shown.count, all)}) ${rangeOf(shown)}`;
   const even = bins.filter(({ outliers }) => !outliers);
   const [below, above] = [bins[0]!, bins.at(-1)!].map(({ outliers }) => Number(outliers === true) / bins.length);

@@ -41,17 +41,7 @@ function Oddities({ of, runId }: { of: Pick<Profile<Place>, 'oddities' | 'odd'>;
 }
 
 function Picture({ column, records }: { column: ColumnProfile; records: number }): JSX.Element | null {
-  const {
-    type,
-    masked,
-    top,
-    histogram = [],
-    error = 0,
-    distinct = 0,
-    distinctIsExact = false,
-    empty,
-    lengths,
-  } = column;
+  const { type, masked, top, histogram = [], distinct = 0, distinctIsExact = false, empty, lengths } = column;
   if (masked) return <p class="muted">Its values are masked.</p>;
   const repeats = (top[0]?.count ?? 0) > 1;
   if (top.length > 0 && (distinct <= SHOWN_VALUES || histogram.length === 0 || (lengths && repeats)))
@@ -69,7 +59,7 @@ function Picture({ column, records }: { column: ColumnProfile; records: number }
   const count = histogram.reduce((all, bin) => all + bin.count, 0);
   return (
     <Histogram
-      of={{ histogram, count, error }}
+      of={{ histogram, count }}
       noun={isDate ? 'date' : lengths ? 'length' : 'number'}
       edgeText={isDate ? dateText : undefined}
     />

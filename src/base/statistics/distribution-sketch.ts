@@ -11,7 +11,7 @@ export interface Figures {
   p50: number;
   p90: number;
   p99: number;
-  /** By what share of itself a number may have moved before the quantiles and the histogram were taken. 0 if they are exact. */
+  /** By what share of itself a number may have moved before the quantiles were taken. 0 if they are exact. */
   error: number;
   histogram: Bin[];
 }
@@ -20,7 +20,7 @@ type State = [quantiles: QuantileSketchState, sum: (number | string | true)[]];
 
 /** Sums numbers up in constant memory. No order of adding and merging changes a figure. */
 export class DistributionSketch {
-  readonly quantiles = new QuantileSketch();
+  readonly quantiles = new QuantileSketch('histogram');
   private readonly sum = new ExactSum();
 
   /** The number must be finite. */

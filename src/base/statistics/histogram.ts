@@ -13,7 +13,9 @@ export interface Spread {
   greatest: number;
   allWhole: boolean;
   quantile(share: number): number | null;
-  /** Each number, and how often it came, in order. */
+  /** Up to that size, an edge must be a multiple of this for the counts to be exact. 0 allows any. */
+  edgeStep(size: number): number;
+  /** Each number, or one that falls in the same bin, and how often it came, in order. */
   counted(): Iterable<[value: number, count: number]>;
 }
 
@@ -27,23 +29,25 @@ function roundWidth(least: number): number {
 }
 
 /** Round edges, from at or below `low` to above `high`. None if doubles are too coarse or too few for that. */
-function roundEdges(low: number, high: number, allWhole: boolean): number[] {
-  const width = roundWidth(Math.max(high / MOST_BINS - low / MOST_BINS, allWhole ? 1 : 0));
+function roundEdges(low: number, high: number, spread: Spread, narrowest = spread.allWhole ? 1 : 0): number[] {
+  const width = roundWidth(Math.max(high / MOST_BINS - low / MOST_BINS, narrowest));
   const first = Math.floor(low / width) - 1;
   const edges = Array.from({ length: MOST_BINS + 5 }, (_, at) => Number(((first + at) * width).toPrecision(15)) + 0);
   const used = edges.slice(
     edges.findLastIndex((edge) => edge <= low),
     edges.findIndex((edge) => edge > high) + 1,
   );
-  return used.every((edge, at) => Number.isFinite(edge) && (at === 0 || edge > used[at - 1]!)) ? used : [];
+  if (!used.every((edge, at) => Number.isFinite(edge) && (at === 0 || edge > used[at - 1]!))) return [];
+  const step = spread.edgeStep(Math.max(0, ...used.map(Math.abs)));
+  return step > width ? roundEdges(low, high, spread, step) : used;
 }
 
 /** Bins of one round width. A tail that is longer than all the rest gets a single bin, or it would squeeze them into one. */
 export function histogramOf(spread: Spread): Bin[] {
-  const { least, greatest, allWhole } = spread;
+  const { least, greatest } = spread;
   const [low, high] = [spread.quantile(TAIL_SHARE)!, spread.quantile(1 - TAIL_SHARE)!];
   const isLong = (tail: number): boolean => high > low && tail > high - low;
-  const edges = roundEdges(isLong(low - least) ? low : least, isLong(greatest - high) ? high : greatest, allWhole);
+  const edges = roundEdges(isLong(low - least) ? low : least, isLong(greatest - high) ? high : greatest, spread);
   const bins: Bin[] = edges.slice(1).map((to, at) => ({ from: edges[at]!, to, count: 0 }));
   if (bins.length === 0) bins.push({ from: least, to: greatest, count: 0 });
   else {

@@ -9,7 +9,7 @@ export interface QuantileSketchState {
   least: number;
   greatest: number;
   allWhole: boolean;
-  /** Each bucket, and then its count. */
+  /** Numbers that stand for those of a bucket, each followed by their count. */
   buckets: number[];
 }
 
@@ -25,9 +25,37 @@ function withLastBits(value: number, count: number, fill: 0 | -1): number {
   return bits.getFloat64(0);
 }
 
+/** With fewer dropped bits, a cut could have more digits than a double keeps apart. */
+const LEAST_CUT_BITS = 6;
+const LEAST_CUT_POWER = -300;
+
+/** The exponent of the least power of ten that is wider than the buckets near this number. */
+function cutPower(near: number, droppedBits: number): number {
+  bits.setFloat64(0, near);
+  const widthBits = ((bits.getUint16(0) >> 4) & 0x7ff) - 1075 + Math.max(droppedBits, LEAST_CUT_BITS);
+  return Math.max(LEAST_CUT_POWER, Math.floor(widthBits * Math.log10(2)) + 1);
+}
+
+/** The least and the greatest number of a bucket. That of zero has both signs. */
+function endsOf(bucket: number, droppedBits: number): [number, number] {
+  const far = withLastBits(bucket, droppedBits, -1);
+  return bucket > 0 ? [bucket, far] : bucket < 0 ? [far, bucket] : [-far, far];
+}
+
+/** The one multiple of that power of ten that lies in the bucket or, if there is none, the bucket's least number. */
+function cutOf(bucket: number, droppedBits: number): number {
+  const [low, high] = endsOf(bucket, droppedBits);
+  const power = cutPower(bucket, droppedBits);
+  const cut = Number(`${Math.round((low / 2 + high / 2) / 10 ** power)}e${power}`);
+  return cut >= low && cut <= high ? cut : low;
+}
+
 /**
  * Quantiles in constant memory. It counts numbers by their leading bits, and drops as few bits as leave it 4,096 buckets.
  * How many that is depends only on which numbers it has seen, so no order of adding and merging changes a result.
+ *
+ * A round decimal number can lie inside a bucket. For a histogram, each bucket therefore has a cut at such a number, and
+ * counts what lies below it. The cut of two joined buckets is the cut of one of them, so those counts stay exact.
  */
 export class QuantileSketch {
   count = 0;
@@ -38,6 +66,12 @@ export class QuantileSketch {
   /** Of each bucket, the number that is nearest to zero, and its count. */
   private buckets = new IdentityList<number>();
   private counts: number[] = [];
+  /** Of each bucket, its cut and then how many of its numbers are less. Only for a histogram. */
+  private cuts: number[] | undefined;
+
+  constructor(use?: 'histogram') {
+    this.cuts = use && [];
+  }
 
   /** About what it takes in memory. */
   get bytes(): number {
@@ -63,15 +97,13 @@ export class QuantileSketch {
     this.greatest = Math.max(this.greatest, greatest);
     this.allWhole &&= allWhole;
     if (droppedBits > this.droppedBits) this.drop(droppedBits);
-    for (let at = 0; at < buckets.length; at += 2) this.addToBucket(buckets[at]!, buckets[at + 1]!);
+    this.addStandIns(buckets);
     if (this.counts.length > MOST_BUCKETS) this.coarsen();
   }
 
   state(): QuantileSketchState {
     const { droppedBits, least, greatest, allWhole } = this;
-    const buckets: number[] = [];
-    for (const [at, bucket] of this.buckets.members.entries()) buckets.push(bucket, this.counts[at]!);
-    return { droppedBits, least, greatest, allWhole, buckets };
+    return { droppedBits, least, greatest, allWhole, buckets: this.standIns(this.buckets.members) };
   }
 
   /** Null if it has seen no number. */
@@ -87,10 +119,27 @@ export class QuantileSketch {
     });
   }
 
-  /** The middle of each bucket and its count, in order. */
+  /** Of each multiple of this, up to that size, it knows exactly how many numbers are less. */
+  edgeStep(size: number): number {
+    return this.droppedBits === 0 ? 0 : Number(`1e${cutPower(size, this.droppedBits)}`);
+  }
+
+  /** In order, numbers that lie on the same side of each such multiple as those that they stand for. */
   *counted(): Generator<[value: number, count: number]> {
-    for (const bucket of this.sortedBuckets())
-      yield [this.middleOf(bucket), this.counts[this.buckets.placeOf(bucket)]!];
+    const standIns = this.standIns(this.sortedBuckets());
+    for (let at = 0; at < standIns.length; at += 2) yield [standIns[at]!, standIns[at + 1]!];
+  }
+
+  private standIns(buckets: Iterable<number>): number[] {
+    const { cuts, counts, droppedBits } = this;
+    const standIns: number[] = [];
+    for (const bucket of buckets) {
+      const place = this.buckets.placeOf(bucket);
+      const [cut = bucket, below = 0] = [cuts?.[2 * place], cuts?.[2 * place + 1]];
+      if (below > 0) standIns.push(endsOf(bucket, droppedBits)[0], below);
+      if (below < counts[place]!) standIns.push(cut, counts[place]! - below);
+    }
+    return standIns;
   }
 
   private sortedBuckets(): Float64Array {
@@ -104,9 +153,14 @@ export class QuantileSketch {
   }
 
   private addToBucket(value: number, count: number): void {
-    const { counts, droppedBits } = this;
+    const { counts, cuts, droppedBits } = this;
     // Adding 0 turns -0 into 0.
-    const place = this.buckets.placeOf((droppedBits === 0 ? value : withLastBits(value, droppedBits, 0)) + 0);
+    const bucket = (droppedBits === 0 ? value : withLastBits(value, droppedBits, 0)) + 0;
+    const place = this.buckets.placeOf(bucket);
+    if (cuts !== undefined && droppedBits > 0) {
+      if (place === counts.length) cuts.push(cutOf(bucket, droppedBits), 0);
+      if (value < cuts[2 * place]!) cuts[2 * place + 1]! += count;
+    }
     counts[place] = place < counts.length ? counts[place]! + count : count;
     this.count += count;
   }
@@ -135,11 +189,16 @@ export class QuantileSketch {
   }
 
   private drop(droppedBits: number): void {
-    const { buckets, counts } = this;
+    const standIns = this.standIns(this.buckets.members);
     this.droppedBits = droppedBits;
     this.buckets = new IdentityList();
     this.counts = [];
+    this.cuts &&= [];
     this.count = 0;
-    for (const [at, bucket] of buckets.members.entries()) this.addToBucket(bucket, counts[at]!);
+    this.addStandIns(standIns);
+  }
+
+  private addStandIns(standIns: readonly number[]): void {
+    for (let at = 0; at < standIns.length; at += 2) this.addToBucket(standIns[at]!, standIns[at + 1]!);
   }
 }

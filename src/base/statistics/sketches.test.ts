@@ -29,15 +29,13 @@ function mergedAtRandom(Sketch, values, random) {
   return parts[0];
 }
 
-function assertHistogramHolds({ histogram, count, min, max, error }, values) {
+function assertHistogramHolds({ histogram, count, min, max }, values) {
   expect(histogram.length).toBeLessThanOrEqual(28);
   expect([histogram[0].from <= min, histogram.at(-1).to >= max]).toEqual([true, true]);
   let below = 0;
   for (const [at, bin] of histogram.entries()) {
-    const slack = 2 * error * Math.abs(bin.from);
     expect(bin.from).toBe(histogram[at - 1]?.to ?? bin.from);
-    expect(below).toBeGreaterThanOrEqual(values.filter((value) => value < bin.from - slack).length);
-    expect(below).toBeLessThanOrEqual(values.filter((value) => value < bin.from + slack).length);
+    expect(below).toBe(values.filter((value) => value < bin.from).length);
     below += bin.count;
   }
   expect(below).toBe(count);
@@ -77,6 +75,22 @@ test.each([
   expect([figures.sum, figures.mean]).toEqual([modelSum(values), modelMean(values)]);
   assertHistogramHolds(figures, values);
   expect(mergedAtRandom(DistributionSketch, values, random).figures()).toEqual(figures);
+});
+
+test.each([
+  ['round salaries', (random) => 30_000 + (random() < 0.5 ? 5000 * Math.floor(19 * random()) : 90_000 * random())],
+  ['tenths of both signs', (random) => (random() < 0.5 ? Math.floor(21 * random() - 10) / 10 : 2 * random() - 1)],
+  ['just below round prices', (random) => (random() < 0.5 ? Math.ceil(20 * random()) * 50 - 0.01 : 1000 * random())],
+  ['a narrow bulk', (random) => (random() < 0.99 ? 1000 + random() / 1e6 : 10 ** (30 * random()))],
+  ['the last digits of a double', (random) => 1 + Math.floor(6000 * random()) * Number.EPSILON],
+  ['all powers of ten', (random) => (random() - 0.5) * 10 ** (620 * random() - 320)],
+])('%s: each bar is exact, in any order', (_, draw) => {
+  const random = randomFrom(11);
+  const values = Array.from({ length: 12_000 }, () => draw(random) + 0);
+  const figures = mergedAtRandom(DistributionSketch, values, random).figures();
+  expect(figures.error).toBeGreaterThan(0);
+  assertHistogramHolds(figures, values);
+  expect(filled(DistributionSketch, values).figures()).toEqual(figures);
 });
 
 test('a far outlier gets a bin of its own, and leaves the others their width', () => {

@@ -15,9 +15,11 @@ const SHOWN_SAMPLES = 2;
 function barsOf(bins: readonly Bin[] = []): string {
   if (bins.length < 2) return '';
   const joined = Math.ceil(bins.length / MOST_BARS);
-  const counts = Array.from({ length: Math.ceil(bins.length / joined) }, (_, at) =>
-    bins.slice(at * joined, (at + 1) * joined).reduce((all, { count }) => all + count, 0),
-  );
+  const counts: number[] = [];
+  let even = 0;
+  // Far outliers keep their own bar, or they would pass for numbers near the others.
+  for (const { count, outliers } of bins)
+    counts.push(outliers || even++ % joined === 0 ? count : counts.pop()! + count);
   return counts.map((count) => BARS[Math.ceil((BARS.length * count) / Math.max(...counts)) - 1] ?? ' ').join('');
 }
 

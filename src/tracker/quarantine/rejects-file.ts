@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { type ByCounter, emptyByCounter, setAt } from '../../base/counters/by-counter.js';
+import { type ByCounter, emptyByCounter, getAt, mapByCounter, setAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import { type MaptallyError, unreadableInput } from '../../base/errors/maptally-error.js';
 import type { ByteSink } from '../../base/files/ports.js';
@@ -60,7 +60,8 @@ export interface StoredReject {
 
 export class RejectsWriter {
   records = 0;
-  private readonly counters = new Map<CounterName, { number: number; records: number; lastRecord: number }>();
+  private readonly counters = emptyByCounter<{ number: number; records: number; lastRecord: number }>();
+  private numbered = 0;
   private readonly block = Buffer.allocUnsafeSlow(BLOCK_BYTES);
   private readonly view = new DataView(this.block.buffer);
   private length = SIGNATURE.copy(this.block);
@@ -68,7 +69,7 @@ export class RejectsWriter {
 
   constructor(private readonly sink: ByteSink) {}
 
-  /** Origins and counters are told apart by identity. */
+  /** Origins are told apart by identity. */
   add({ origin, causes, offset, line, raw, masked }: StoredReject): void {
     if (origin !== this.origin) this.addText(ORIGIN, JSON.stringify(origin));
     this.origin = origin;
@@ -88,9 +89,7 @@ export class RejectsWriter {
   }
 
   byCounter(): ByCounter<number> {
-    const table = emptyByCounter<number>();
-    for (const [counter, { records }] of this.counters) setAt(table, counter, records);
-    return table;
+    return mapByCounter(this.counters, ({ records }) => records);
   }
 
   close(): void {
@@ -99,10 +98,10 @@ export class RejectsWriter {
   }
 
   private count(counter: CounterName): number {
-    let known = this.counters.get(counter);
+    let known = getAt(this.counters, counter);
     if (!known) {
-      known = { number: this.counters.size, records: 0, lastRecord: 0 };
-      this.counters.set(counter, known);
+      known = { number: this.numbered++, records: 0, lastRecord: 0 };
+      setAt(this.counters, counter, known);
       this.addText(COUNTER, JSON.stringify({ group: counter.group, name: counter.name }));
     }
     if (known.lastRecord !== this.records) known.records++;
