@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { isObjectStore } from '../../../base/files/object-store.js';
@@ -7,6 +7,7 @@ import { childOf, isUrl, originOf } from '../../../base/files/paths.js';
 import { encodeFrame } from '../../../hadoop/client/frame.js';
 import type { PlannedTask } from '../../../tracker/report/events.js';
 import type { ClusterJob } from '../../../tracker/report/report.js';
+import { tellingEndOf } from '../../files/copy-here.js';
 import type { FileSystems } from '../../files/file-systems.js';
 import { bypassesHadoop } from '../../files/file-systems.js';
 import type { StepPlan } from '../engine.js';
@@ -84,11 +85,10 @@ export async function preparePlaces(
 /** The local files of the job's archive, by their names in it. */
 function archiveEntries({ cluster, plan, places, folder, firstAttempt }: Submission): Record<string, string> {
   const program = shippable(plan.job.program);
-  // A side file keeps its own name, which may tell its codec.
   const sideFiles = Object.entries(plan.job.sideFiles).map(([name, path], index) => ({
     name,
     path,
-    shipped: `files/${index}/${basename(path)}`,
+    shipped: `files/${index}/${tellingEndOf(path)}`,
   }));
   const { files, links } = wholeReachOf(program);
   const shipment: Shipment = {

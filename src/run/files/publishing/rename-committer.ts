@@ -6,6 +6,7 @@ import type { FileSystem } from '../../../base/files/file-system.js';
 import { isAbandoned, ownedName } from '../../../base/files/owned-folder.js';
 import { childOf, liesInside, nameOf, parentOf } from '../../../base/files/paths.js';
 import type { FileSystems } from '../file-systems.js';
+import { assertKeptApart, assertNoOtherSpelling } from '../folded-names.js';
 import { inheritAccess } from './access.js';
 import { finishBatch, insideBatch, isOfBatch, markSuccess } from './batches.js';
 import type { Committer, OutputFile } from './output.js';
@@ -45,7 +46,13 @@ async function clearStaging(files: FileSystem, root: string): Promise<void> {
 }
 
 const withAncestors = (folder: string): string[] =>
-  folder ? folder.split('/').map((_, depth, names) => names.slice(0, depth + 1).join('/')) : [];
+  folder
+    .split('/')
+    .filter(Boolean)
+    .map((_, depth, names) => names.slice(0, depth + 1).join('/'));
+
+const foldersOf = (winners: readonly OutputFile[], named: readonly string[]): Set<string> =>
+  new Set([...named, ...winners.map(({ name }) => name.replace(/\/?[^/]*$/, ''))].flatMap(withAncestors));
 
 /** Publishes by renaming a folder, on any file system that can do that in one step. */
 export class RenameCommitter implements Committer {
@@ -115,9 +122,10 @@ export class RenameCommitter implements Committer {
 
   async #gather(fresh: string, winners: readonly OutputFile[], named: readonly string[]): Promise<void> {
     const { files } = this;
-    const inside = [...named, ...winners.map(({ name }) => name.replace(/\/?[^/]*$/, ''))].flatMap(withAncestors);
-    const folders = [fresh, ...Array.from(new Set(inside), (name) => childOf(fresh, name))];
+    const inside = foldersOf(winners, named);
+    const folders = [fresh, ...Array.from(inside, (name) => childOf(fresh, name))];
     await fewAtATime(folders, (folder) => files.makeFolder(folder));
+    await assertKeptApart(files, fresh, inside);
     await fewAtATime(winners, async ({ path, name }) => {
       const part = childOf(fresh, name);
       // The nodes of a cluster cannot write to this machine's disk.
@@ -133,6 +141,7 @@ export class RenameCommitter implements Committer {
     const { files, target } = this;
     const batch = parentOf(childOf(target, winners.find(({ name }) => isOfBatch(name))!.name));
     const fresh = childOf(childOf(this.#root, 'new'), nameOf(batch));
+    await assertNoOtherSpelling(files, target, foldersOf(winners, named));
     await this.#gather(
       fresh,
       winners.map(({ path, name }) => ({ path, name: insideBatch(name) })),
