@@ -7,6 +7,7 @@ import { type Phrase, phrase, plain } from '../../../base/text/phrase.js';
 import { quote } from '../../../base/text/printable.js';
 import { FileSystems } from '../file-systems.js';
 import { PART_PREFIX } from '../publishing/output.js';
+import { LoggedTables } from './logged-tables.js';
 import { type Alias, byUtf8, type MetOutput, type Reached, TreeWalk } from './tree-walk.js';
 import type { Walked } from './whole-outputs.js';
 import { walkWholeOutputs } from './whole-outputs.js';
@@ -84,7 +85,11 @@ async function expand(
   return matches.sort((a, b) => byUtf8(names(a), names(b)));
 }
 
-async function filesOf(given: string, aliases: Alias[], systems: FileSystems): Promise<Reached[]> {
+async function filesOf(
+  given: string,
+  systems: FileSystems,
+  { aliases, tables }: { aliases: Alias[]; tables: LoggedTables },
+): Promise<Reached[]> {
   if (given === STDIN) {
     const entry = { path: STDIN, identity: STDIN, bytes: 0, modifiedAt: Date.now(), version: '' } as FileEntry;
     return [{ entry, isNamed: true }];
@@ -99,6 +104,10 @@ async function filesOf(given: string, aliases: Alias[], systems: FileSystems): P
     return { walk, files };
   };
   const { walk, files } = await (isObjectStore(system) ? walkWholeOutputs(system, given, walkOnce) : walkOnce());
+  await tables.refuseAmong(
+    files.map(({ entry }) => entry),
+    { system, given: path, listed: walk.listed },
+  );
   for (const alias of walk.aliases) aliases.push(alias);
   return files;
 }
@@ -111,9 +120,10 @@ export async function listInputs(
 ): Promise<Listing> {
   const found = new Map<string, { file: ListedFile; unasked: UnaskedOutput | undefined }>();
   const aliases: Alias[] = [];
+  const tables = new LoggedTables();
   try {
     for (const given of inputs) {
-      for (const { entry, isNamed, unasked } of await filesOf(given, aliases, systems)) {
+      for (const { entry, isNamed, unasked } of await filesOf(given, systems, { aliases, tables })) {
         const { path, identity, serial, bytes, modifiedAt, version, encrypted } = entry;
         if (!isNamed && path.endsWith(UPLOAD_SUFFIX)) {
           if (uploads === 'leave') continue;

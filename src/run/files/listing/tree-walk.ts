@@ -40,8 +40,14 @@ export interface Alias {
 /** Where Hadoop's attempts write until their job ends. */
 const UNFINISHED_FOLDER = '_temporary';
 
-/** Hadoop's rule, which lets one job's output be the next one's input. */
-const isHidden = (name: string): boolean => name.startsWith('_') || name.startsWith('.');
+/** What EMR and Hadoop's old S3 client add to a folder's name, for an empty object that stands for the folder. */
+const FOLDER_MARK = '_$folder$';
+
+/** Hadoop's rule, which lets one job's output be the next one's input. As in Spark, a partition `_day=1` is no hidden folder. */
+function isHidden({ name, entry }: FolderChild): boolean {
+  if (name.startsWith('_')) return !name.includes('=') || entry().kind !== 'folder';
+  return name.startsWith('.') || (name.endsWith(FOLDER_MARK) && entry().kind === 'file' && entry().bytes === 0);
+}
 
 export const halfPublished = (folder: string): MaptallyError =>
   usageError(
@@ -52,7 +58,7 @@ export const halfPublished = (folder: string): MaptallyError =>
 function outputAt({ entry, isNamed, unasked }: Reached, children: readonly FolderChild[]): MetOutput | undefined {
   const holds = (wanted: string): boolean => children.some(({ name }) => name === wanted);
   if (holds(SUCCESS_FILE)) return isNamed ? undefined : { folder: entry.path, isFinished: true, isNamed };
-  if ((holds(STAGING_FOLDER) || holds(BATCHES_FOLDER)) && (isNamed || children.some(({ name }) => !isHidden(name))))
+  if ((holds(STAGING_FOLDER) || holds(BATCHES_FOLDER)) && (isNamed || !children.every(isHidden)))
     throw halfPublished(entry.path);
   return holds(UNFINISHED_FOLDER) ? { folder: entry.path, isFinished: false, isNamed } : unasked;
 }
@@ -63,8 +69,8 @@ export const byUtf8 = (a: string, b: string): number => Buffer.compare(Buffer.fr
 export class TreeWalk {
   /** The folders that were reached again through a link, and not entered again. */
   readonly aliases: Alias[] = [];
-  /** The folders whose children it has looked at. */
-  readonly listed = new Set<string>();
+  /** The folders whose children it has looked at, with their names. */
+  readonly listed = new Map<string, string[]>();
   readonly #entered = new Map<string, string>();
   /** On an object store, the folders of the tree that it is in. */
   #tree = new Map<string, FolderChild[]>();
@@ -118,13 +124,16 @@ export class TreeWalk {
     const { path } = folder.entry;
     if (!step && isObjectStore(system) && !this.#tree.has(path)) this.#tree = await system.listTree(path);
     const children = this.#tree.get(path) ?? (await system.list(path));
-    this.listed.add(path);
+    this.listed.set(
+      path,
+      children.map(({ name }) => name),
+    );
     const output = outputAt(folder, children);
     const isFinished = children.some(({ name }) => name === SUCCESS_FILE);
     // Whoever asks for the parts of many outputs does not mean one that is half written.
     const asksForParts = step?.text.startsWith(PART_PREFIX) && (output?.isFinished || output?.isNamed);
     return children
-      .filter(({ name }) => !isHidden(name) && (step?.matches?.(name) ?? true))
+      .filter((child) => (step?.matches?.(child.name) ?? true) && !isHidden(child))
       .sort((a, b) => byUtf8(a.name, b.name))
       .map((child) => {
         const entry = child.entry();
