@@ -14,7 +14,7 @@ function operationOf({ method, headers }, query) {
 const errorXml = (code) => `<?xml version="1.0" encoding="UTF-8"?><Error><Code>${code}</Code><Message/></Error>`;
 
 /**
- * Stands before the server for one test. `meddle` sees each request, may hold it back, and may return a fault: one of
+ * Stands before the server for one test. `meddle` sees each request, may change it or hold it back, and may return a fault: one of
  * PASSING_FAULTS, or the `{ status, headers, code or body }` of an answer to give in the server's place.
  */
 export async function startProxy(endpoint) {
@@ -26,7 +26,13 @@ export async function startProxy(endpoint) {
     const { pathname, searchParams } = new URL(incoming.url, endpoint);
     const { method, headers } = incoming;
     const key = decodeURIComponent(pathname).split('/').slice(2).join('/');
-    const request = { operation: operationOf(incoming, searchParams), key, headers, query: searchParams };
+    const request = {
+      operation: operationOf(incoming, searchParams),
+      key,
+      headers,
+      query: searchParams,
+      path: incoming.url,
+    };
     proxy.requests.push(request);
     const wanted = await proxy.meddle?.(request);
     const fault = wanted === '503' ? { status: 503, code: 'SlowDown' } : wanted;
@@ -34,7 +40,7 @@ export async function startProxy(endpoint) {
       return outgoing.writeHead(fault.status, fault.headers).end(fault.code ? errorXml(fault.code) : fault.body);
     if (fault === 'reset') return incoming.socket.resetAndDestroy();
 
-    const [answer] = await once(forward(endpoint, { method, path: incoming.url, headers }).end(body), 'response');
+    const [answer] = await once(forward(endpoint, { method, path: request.path, headers }).end(body), 'response');
     const content = Buffer.concat(await answer.toArray());
     if (fault === 'lost answer') return incoming.socket.resetAndDestroy();
     outgoing.writeHead(answer.statusCode, answer.headers);

@@ -216,10 +216,38 @@ test('where uploads are listed by prefix, as Amazon does, it pages through them 
   expect([[...prefixes], await bucket.pending()]).toEqual([['out/'], ['out/another-tool']]);
 });
 
-test('a server that ignores conditional writes is refused', async () => {
-  const bucket = await bucketProject();
-  bucket.proxy.meddle = ({ headers }) => headers['if-none-match'] && { status: 200 };
-  await expect(staged(bucket)).rejects.toThrow('ignores conditional writes');
+test.each([
+  { header: 'if-none-match', status: undefined },
+  { header: 'if-match', status: undefined },
+  { header: 'if-none-match', status: 501 },
+])('a server that ignores or refuses a condition is refused: %o', async ({ header, status }) => {
+  const bucket = await bucketProject({ in: 'a\n' }, JOB);
+  bucket.proxy.meddle = ({ operation, headers }) => {
+    if (operation !== 'put' || !headers[header]) return undefined;
+    // The first claim is really written.
+    const isFirst = bucket.proxy.requests.filter((request) => request.operation === 'put').length === 1;
+    return status ? { status, code: 'NotImplemented' } : !isFirst && { status: 200 };
+  };
+  expect((await bucket.run()).report.error.message).toContain('does not honour conditional writes');
+  expect(await bucket.below()).toEqual({});
+});
+
+test("--overwrite does not put parts that had a KMS key of their own under the bucket's", async () => {
+  const { run, proxy, below } = await bucketProject({ in: 'a\nb\n', ...inOut(OLD) }, JOB);
+  const withKeys =
+    (usual) =>
+    ({ operation, key }) =>
+      operation === 'head' &&
+      key.startsWith('out/') && {
+        status: 200,
+        headers: { 'x-amz-server-side-encryption-aws-kms-key-id': key.includes('part-') ? 'payroll' : usual },
+      };
+  proxy.meddle = withKeys('everyone');
+  expect((await run(['--overwrite'])).report.error.message).toContain('another KMS key');
+  expect(await below()).toEqual(OLD);
+  proxy.meddle = withKeys('payroll');
+  await run(['--overwrite']);
+  expect(await below()).toEqual(NEW);
 });
 
 test('an output that is replaced while it is listed is not read as a mix', async () => {

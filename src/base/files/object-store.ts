@@ -1,5 +1,7 @@
-import { systemCode } from '../errors/maptally-error.js';
+import { type MaptallyError, systemCode, usageError } from '../errors/maptally-error.js';
+import { phrase, plain } from '../text/phrase.js';
 import type { FileSource, FolderChild } from './file-system.js';
+import { originOf } from './paths.js';
 
 /** Content that lies whole in the store, and that no reader sees until it is completed. */
 export interface PendingUpload {
@@ -20,6 +22,8 @@ export interface ObjectStore extends FileSource {
   /** The path of each object below the folder. One that ends in a slash only stands for a folder. */
   namesBelow(folder: string): Promise<string[]>;
   load(url: string): Promise<{ text: string; tag: string } | undefined>;
+  /** The name of the key that a reader must be allowed to use, if there is one. */
+  encryptionKeyOf(url: string): Promise<string | undefined>;
   save(url: string, text: string): Promise<void>;
   /** Saves only if the object still has that tag, or without one if it does not exist. Returns whether it did. */
   saveIf(url: string, text: string, tag: string | undefined): Promise<boolean>;
@@ -41,6 +45,12 @@ export interface ObjectStore extends FileSource {
 }
 
 export const isObjectStore = (files: object): files is ObjectStore => 'uploadPending' in files;
+
+export const noConditionalWrites = (url: string): MaptallyError =>
+  usageError(
+    phrase`The server of ${plain(originOf(url))} does not honour conditional writes, so it cannot keep two runs apart.`,
+    phrase`It can still hold inputs. Write the output elsewhere and copy it there, or use a server that honours If-Match and If-None-Match on PUT.`,
+  );
 
 /** For `catch`, where a look outside the folder that a policy allows must not stop a run. */
 export function unlessDenied(error: unknown): undefined {

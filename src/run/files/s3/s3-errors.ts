@@ -12,14 +12,17 @@ export interface SdkError extends Error {
 const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
 const PASSING_NAMES = [
   ...['TimeoutError', 'RequestTimeout', 'SlowDown', 'InternalError', 'IncompleteBody', 'BadDigest'],
-  ...['ConditionalRequestConflict', 'OperationAborted', 'BrokenAnswer'],
+  ...['ConditionalRequestConflict', 'OperationAborted', 'BrokenAnswer', 'KMS.ThrottlingException'],
 ];
 const NETWORK_CODES =
-  /^(ECONN\w+|EPIPE|ETIMEDOUT|EAI_AGAIN|E(HOST|NET)(UNREACH|DOWN)|HPE_\w+|ERR_STREAM_PREMATURE_CLOSE)$/;
+  /^(ECONN\w+|EPIPE|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|E(HOST|NET)(UNREACH|DOWN)|HPE_\w+|ERR_STREAM_PREMATURE_CLOSE)$/;
 const WRONG_REGION =
   /^(PermanentRedirect|AuthorizationHeaderMalformed|IllegalLocationConstraintException|InvalidRegion)$/;
 const BAD_CREDENTIALS =
   /^(InvalidAccessKeyId|SignatureDoesNotMatch|ExpiredToken|InvalidToken(Id)?|TokenRefreshRequired)$/;
+
+/** Of a server's words, only this is kept: the action that a policy does not allow. */
+const DENIED_ACTION = /\bto perform: ((?:s3|s3express|kms):[A-Za-z]+) /;
 
 export const statusOf = (error: unknown): number | undefined => (error as SdkError).$metadata?.httpStatusCode;
 
@@ -39,13 +42,38 @@ export function isPassing(error: SdkError): boolean {
   );
 }
 
+export const lacksCredentials = (error: Error): boolean => error.name === 'CredentialsProviderError';
+
+const isDenial = (error: SdkError): boolean => [401, 403].includes(statusOf(error) ?? 0);
+
+/** The answer to HEAD has no body to name the fault, and for an expired token its status is 400. */
+export const mayBlameCredentials = (error: SdkError, isUnsigned: boolean): boolean =>
+  BAD_CREDENTIALS.test(error.name) || statusOf(error) === 400 || (isUnsigned && isDenial(error));
+
+/** How a request was sent. */
+interface Sending {
+  region: string;
+  isUnsigned: boolean;
+}
+
+function explainDenial({ name, message }: SdkError): Explanation {
+  const action = DENIED_ACTION.exec(message)?.[1];
+  return [
+    'NO_ACCESS',
+    action ? `access is denied to the action ${action}` : 'access is denied',
+    action?.startsWith('kms:') || name.startsWith('KMS.')
+      ? "The bucket is encrypted with a KMS key, whose policy and your credentials' must allow kms:Decrypt and, to write, kms:GenerateDataKey."
+      : 'Check what the policies of the bucket and of your credentials allow.',
+  ];
+}
+
 type Explanation = [code: ErrorCode, reason: string, advice?: string];
 
-function explain(error: SdkError, region: string): Explanation {
+function explain(error: SdkError, { region, isUnsigned }: Sending): Explanation {
   const { name } = error;
   const status = statusOf(error);
   const trueRegion = error.$response?.headers?.['x-amz-bucket-region'] ?? error.Region;
-  if (name === 'CredentialsProviderError') {
+  if (lacksCredentials(error) || (isUnsigned && isDenial(error))) {
     return [
       'NO_ACCESS',
       'no AWS credentials were found, or they could not be loaded',
@@ -62,12 +90,11 @@ function explain(error: SdkError, region: string): Explanation {
   if (name === 'RequestTimeTooSkewed') return ['NO_ACCESS', "this machine's clock differs too much from the server's"];
   if (name === 'NoSuchBucket') return ['NO_ACCESS', 'the bucket does not exist'];
   if (name === 'InvalidObjectState') return ['UNREADABLE_INPUT', 'the object is archived', 'Restore it first.'];
-  if (status === 401 || status === 403)
-    return ['NO_ACCESS', 'access is denied', 'Check what the policies of the bucket and of your credentials allow.'];
+  if (isDenial(error) || name === 'KMS.AccessDeniedException') return explainDenial(error);
   if (status && status >= 300)
     return [
       'IO_FAILED',
-      `the server answered ${status}${/^(?!Unknown|Error$)[A-Za-z]+$/.test(name) ? ` ${name}` : ''}`,
+      `the server answered ${status}${/^(?!Unknown|Error$)(KMS\.)?[A-Za-z]+$/.test(name) ? ` ${name}` : ''}`,
     ];
   return ['IO_FAILED', status ? "the server's answer was broken" : messageOf(error) || (error.code ?? name)];
 }
@@ -76,7 +103,7 @@ function explain(error: SdkError, region: string): Explanation {
  * `purpose` finishes the sentence "Cannot …". Neither the error itself nor the words of a server or of a source of
  * credentials are kept, since they can repeat a key or a session token.
  */
-export function s3Failure(error: SdkError, purpose: string, region: string): MaptallyError {
-  const [code, reason, advice] = explain(error, region);
+export function s3Failure(error: SdkError, purpose: string, sending: Sending): MaptallyError {
+  const [code, reason, advice] = explain(error, sending);
   return new MaptallyError(code, `Cannot ${purpose}: ${reason}.`, { advice });
 }

@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { MaptallyError, systemCode } from '../../../base/errors/maptally-error.js';
 import type { FileEntry, FolderChild } from '../../../base/files/file-system.js';
 import { writeFailure } from '../../../base/files/local-files.js';
-import type { ObjectStore, PendingUpload } from '../../../base/files/object-store.js';
+import { noConditionalWrites, type ObjectStore, type PendingUpload } from '../../../base/files/object-store.js';
 import type { ByteSource, IoCounts } from '../../../base/files/ports.js';
 import { openByRanges } from '../../../base/files/remote-files.js';
 import { inputChanged } from '../listing/input-changed.js';
@@ -12,7 +12,7 @@ import { S3Connection, unless, unlessAbsent } from './s3-connection.js';
 import { brokenAnswer, statusOf } from './s3-errors.js';
 import type { ListedObject } from './s3-listing.js';
 import { entryOf, listObjects, parseVersion, treeOf } from './s3-listing.js';
-import { md5Of, S3Uploads, withoutPartitions } from './s3-uploads.js';
+import { bodyFor, S3Uploads, withoutPartitions } from './s3-uploads.js';
 import { addressOf, qualifyUrl } from './s3-url.js';
 
 const MOST_KEY_BYTES = 1024;
@@ -111,6 +111,12 @@ export class S3Store implements ObjectStore {
     });
   }
 
+  encryptionKeyOf(url: string): Promise<string | undefined> {
+    return this.#connection.send({ purpose: `read ${withoutPartitions(url)}`, counter: 'READ_OPS' }, async (sdk) => {
+      return (await sdk.headObject(addressOf(url)).catch(unlessAbsent(sdk, url)))?.SSEKMSKeyId;
+    });
+  }
+
   async save(url: string, text: string): Promise<void> {
     await this.#put(url, text, {});
   }
@@ -173,10 +179,14 @@ export class S3Store implements ObjectStore {
   }
 
   #put(url: string, text: string, condition: { IfMatch?: string; IfNoneMatch?: string }): Promise<boolean> {
-    const object = { ...addressOf(url), ...condition, Body: Buffer.from(text), ContentMD5: md5Of(text) };
-    const unmet = Object.keys(condition).length > 0 ? ['PreconditionFailed', 'NoSuchKey'] : [];
+    const object = { ...addressOf(url), ...condition, ...bodyFor(url, Buffer.from(text)) };
+    const unlessUnmet = (error: Error): undefined => {
+      if (Object.keys(condition).length === 0) throw error;
+      if (statusOf(error) === 501) throw noConditionalWrites(url);
+      return unless('PreconditionFailed', 'NoSuchKey')(error);
+    };
     return this.#connection.send({ purpose: `write ${url}`, counter: 'WRITE_OPS' }, async (sdk) =>
-      Boolean(await sdk.putObject(object).catch(unless(...unmet))),
+      Boolean(await sdk.putObject(object).catch(unlessUnmet)),
     );
   }
 }

@@ -7,13 +7,15 @@ import type { RequestOptions, S3Connection } from './s3-connection.js';
 import { unless, unlessAbsent } from './s3-connection.js';
 import { brokenAnswer } from './s3-errors.js';
 import { decodeKey } from './s3-listing.js';
-import { addressOf, prefixOf } from './s3-url.js';
+import { addressOf, isDirectoryBucket, prefixOf } from './s3-url.js';
 
 const PIECE_BYTES = 8 * 1024 * 1024;
 const MOST_PIECES = 10_000;
 const MARK = 'maptally-part';
 
-export const md5Of = (content: Buffer | string): string => createHash('md5').update(content).digest('base64');
+/** A directory bucket refuses MD5. The SHA-256 in the request's signature still guards the body. */
+export const bodyFor = (url: string, Body: Buffer): { Body: Buffer; ContentMD5?: string } =>
+  isDirectoryBucket(url) ? { Body } : { Body, ContentMD5: createHash('md5').update(Body).digest('base64') };
 
 /** The names of a part's folders are values from the data, which an error must not repeat. */
 export const withoutPartitions = (url: string): string => url.replace(/=[^/]*(?=\/)/g, '=…');
@@ -41,8 +43,8 @@ export class S3Uploads {
       });
     });
     await fewAtATime(pieces, async ({ localPath, url, upload, number, start, length }) => {
-      const Body = await readPiece(localPath, start, length);
-      const piece = { ...addressOf(url), UploadId: upload.id, PartNumber: number + 1, Body, ContentMD5: md5Of(Body) };
+      const body = bodyFor(url, await readPiece(localPath, start, length));
+      const piece = { ...addressOf(url), UploadId: upload.id, PartNumber: number + 1, ...body };
       upload.tags[number] = (await this.connection.send(writing(url), (sdk) => sdk.uploadPart(piece))).ETag!;
       this.connection.counts.BYTES_WRITTEN += length;
     });
@@ -69,7 +71,8 @@ export class S3Uploads {
   }
 
   async abort(folder: string, names: ReadonlySet<string>, guard: () => Promise<void>): Promise<void> {
-    const prefixes = this.#findsByPrefix ? [''] : names;
+    // A directory bucket takes only a prefix that ends in a slash.
+    const prefixes = this.#findsByPrefix || isDirectoryBucket(folder) ? [''] : names;
     const found = await fewAtATime(prefixes, (prefix) => this.#find(folder, prefix), SMALL_REQUESTS);
     const doomed = found.flat().filter(({ name }) => names.has(name));
     await fewAtATime(

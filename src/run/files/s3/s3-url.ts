@@ -10,6 +10,9 @@ export const addressOf = (url: string): { Bucket: string; Key: string } => ({
   Key: pathOf(url).slice(1),
 });
 
+/** Of S3 Express One Zone. Amazon keeps these endings for such buckets and their access points. */
+export const isDirectoryBucket = (url: string): boolean => /--xa?-s3$/.test(bucketOf(url));
+
 /** What the keys below a folder start with. */
 export function prefixOf(folder: string): { Bucket: string; Prefix: string } {
   const { Bucket, Key } = addressOf(folder);

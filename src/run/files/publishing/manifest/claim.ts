@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { MaptallyError, usageError } from '../../../../base/errors/maptally-error.js';
-import type { ObjectStore } from '../../../../base/files/object-store.js';
+import { MaptallyError } from '../../../../base/errors/maptally-error.js';
+import { noConditionalWrites, type ObjectStore } from '../../../../base/files/object-store.js';
 import { isAbandoned, ownedName } from '../../../../base/files/owned-folder.js';
 import { childOf } from '../../../../base/files/paths.js';
 import { phrase, plain } from '../../../../base/text/phrase.js';
@@ -12,6 +12,7 @@ const RUN_PREFIX = 'run';
 const LEASE_MS = 60_000;
 const RENEWALS_PER_LEASE = 12;
 const LOOKS_PER_LEASE = 120;
+const TAG_OF_NOTHING = `"${'0'.repeat(32)}"`;
 
 interface ClaimText {
   /** Absent once a run has given up, so that the next need not wait. */
@@ -67,12 +68,9 @@ export class Claim {
     this.#text.publishing = found?.publishing;
     if (!(await this.#replace(found?.tag))) throw anotherRun(this.target);
     this.#timer = setInterval(() => this.#renew().catch(() => {}), this.#leaseMs / RENEWALS_PER_LEASE).unref();
-    if (await this.store.saveIf(this.#url, JSON.stringify(this.#text), undefined)) {
-      throw usageError(
-        phrase`The server of ${plain(this.target)} ignores conditional writes, so it cannot keep two runs apart.`,
-        phrase`Update the server, or write the output elsewhere.`,
-      );
-    }
+    // Some servers honour only one of the two conditions.
+    for (const tag of [undefined, TAG_OF_NOTHING])
+      if (await this.store.saveIf(this.#url, JSON.stringify(this.#text), tag)) throw noConditionalWrites(this.target);
   }
 
   /** For clearing up. Returns whether this run holds it, or could take it because no other does. */

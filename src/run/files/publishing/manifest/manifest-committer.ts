@@ -2,7 +2,7 @@ import { MaptallyError, systemCode, usageError } from '../../../../base/errors/m
 import { fewAtATime, SMALL_REQUESTS } from '../../../../base/files/few-at-a-time.js';
 import type { ObjectStore, PendingUpload } from '../../../../base/files/object-store.js';
 import { unlessDenied } from '../../../../base/files/object-store.js';
-import { childOf } from '../../../../base/files/paths.js';
+import { childOf, nameOf } from '../../../../base/files/paths.js';
 import { phrase, plain } from '../../../../base/text/phrase.js';
 import { quote } from '../../../../base/text/printable.js';
 import type { Committer, OutputFile } from '../output.js';
@@ -14,6 +14,7 @@ import {
   notAppendable,
   outputExists,
   outputTaken,
+  PART_PREFIX,
   STAGING_FOLDER,
   SUCCESS_FILE,
 } from '../output.js';
@@ -78,7 +79,8 @@ export class ManifestCommitter implements Committer {
     await this.#claim.take();
     await store.tryUploading(target, CLAIM);
     await this.#recover();
-    await this.#oldObjects();
+    const old = await this.#oldObjects();
+    if (this.replaces) await this.#assertSameKey(old);
   }
 
   async publish(winners: readonly OutputFile[], named: readonly string[]): Promise<void> {
@@ -200,6 +202,21 @@ export class ManifestCommitter implements Committer {
     const foreign = names.find((name) => !isOutputName(name));
     if (foreign !== undefined) throw notAnOutput(target, `holds ${quote(foreign)}`);
     if (!this.#isMixed && !names.includes(SUCCESS_FILE)) throw notAnOutput(target, 'has no _SUCCESS file');
+  }
+
+  /** New parts get the bucket's default key, as the claim has. Under another key, other people could read them. */
+  async #assertSameKey(old: readonly string[]): Promise<void> {
+    const { store, target } = this;
+    // One part stands for each named output.
+    const parts = old.filter((name) => nameOf(name).startsWith(PART_PREFIX));
+    const samples = new Map(parts.map((name) => [/^[^=/]*\//.exec(name)?.[0], name]));
+    const keyOf = (name: string): Promise<string | undefined> => store.encryptionKeyOf(childOf(target, name));
+    const [usual, ...keys] = await this.#each([CLAIM, ...samples.values()], keyOf);
+    if (keys.every((key) => key === undefined || key === usual)) return;
+    throw usageError(
+      phrase`The parts of ${plain(target)} are encrypted with another KMS key than the bucket's default, which new parts would get.`,
+      phrase`If the default key is right for this data, remove the old output. Otherwise write to a bucket that has their key for its default.`,
+    );
   }
 
   /** S3 would let a folder have the name of an object, but no reader could tell the two apart. */
