@@ -50,13 +50,13 @@ export class JobHandle {
 
   /** The counters as of now. They are provisional until the job has succeeded. */
   get counters(): Counters {
-    const { counters, final } = this.report;
+    const { counters, final } = this.#run.measured;
     return new Counters(counters, final);
   }
 
   /** Of a pipeline: the counters of the last run of each step, by its name. Its own `counters` add up all its steps'. */
   get steps(): Record<string, Counters> {
-    const { steps = [] } = this.report;
+    const { steps = [] } = this.#run.measured;
     return Object.fromEntries(
       steps.map(({ name, counters, state }) => [name, new Counters(counters, state === 'SUCCEEDED')]),
     );

@@ -1,6 +1,5 @@
-import { unescape as decodePercents } from 'node:querystring';
-import { inspect } from 'node:util';
 import { HIDDEN } from '../text/phrase.js';
+import { removerOf, type Secret } from './secret-forms.js';
 import type { Params } from './settings.js';
 
 // Which -D values may be stored. One of the job's own is hidden unless something shows that it is harmless.
@@ -23,29 +22,25 @@ const SECRETS_IN_VALUE = [
   /\b(?:AKIA[0-9A-Z]{16}|gh[pousr]_\w{20,}|sk[-_][\w-]{20,}|xox[abp]-[\w-]{10,})/g,
 ];
 
-/** Too short to be told from ordinary text in a message or a log. */
-const SHORTEST_SECRET = 4;
-
 /** The job's own parameters. Only one that has a default counts as declared here, since a secret never has one. */
 export type DeclaredParams = Readonly<Record<string, string | undefined>>;
 
-function isHiddenWhole(name: string, value: string, declared: DeclaredParams): boolean {
+/** The value as a secret, if it is hidden whole. */
+function asSecret(name: string, text: string, declared: DeclaredParams): Secret | undefined {
   const words = name.replace(/(?<=[a-z])(?=[A-Z])|[^a-zA-Z]+/g, '_').toLowerCase();
-  if (SECRET_NAME.test(words)) return true;
-  if (Object.hasOwn(declared, name) && declared[name] !== undefined) return false;
-  return words.endsWith('_key') || !(SETTING.test(name) || NUMBER_FLAG_OR_DATE.test(value));
+  if (SECRET_NAME.test(words)) return { text, isSure: true };
+  if (Object.hasOwn(declared, name) && declared[name] !== undefined) return undefined;
+  if (words.endsWith('_key')) return { text, isSure: true };
+  return SETTING.test(name) || NUMBER_FLAG_OR_DATE.test(text) ? undefined : { text, isSure: false };
 }
 
-function secretsOf(name: string, value: string, declared: DeclaredParams): string[] {
-  const parts = SECRETS_IN_VALUE.flatMap((pattern) => value.match(pattern) ?? []);
-  return isHiddenWhole(name, value, declared) ? [value, ...parts] : parts;
-}
+const partsOf = (value: string): string[] => SECRETS_IN_VALUE.flatMap((pattern) => value.match(pattern) ?? []);
 
-const without = (secrets: string[], text: string, standIn: (secret: string) => string): string =>
-  // The longest first, since one secret may be part of another.
-  secrets
-    .toSorted((a, b) => b.length - a.length)
-    .reduce((rest, secret) => (secret ? rest.replaceAll(secret, () => standIn(secret)) : rest), text);
+export const secretsIn = (params: Params, declared: DeclaredParams = {}): Secret[] =>
+  Object.entries(params).flatMap(([name, value]) => [
+    ...[asSecret(name, value, declared) ?? []].flat(),
+    ...partsOf(value).map((text) => ({ text, isSure: true })),
+  ]);
 
 interface StoringOptions {
   declared?: DeclaredParams | undefined;
@@ -55,32 +50,20 @@ interface StoringOptions {
 
 /** The parameters as they may be stored. */
 export function storableParams(params: Params, { declared = {}, digest = () => HIDDEN }: StoringOptions = {}): Params {
-  // A pipeline can pass a secret on under a harmless name.
-  const hidden = Object.entries(params).flatMap(([name, value]) =>
-    isHiddenWhole(name, value, declared) && value.length >= SHORTEST_SECRET ? value : [],
-  );
-  const storable = (name: string, value: string): string =>
-    value && (isHiddenWhole(name, value, declared) || hidden.includes(value))
-      ? digest(value)
-      : without(secretsOf(name, value, declared), value, digest);
+  // One value may hold another's secret.
+  const remove = removerOf(secretsIn(params, declared));
+  const storable = (name: string, value: string): string => {
+    if (value && asSecret(name, value, declared)) return digest(value);
+    // The longest first, since one secret may be part of another.
+    const parts = partsOf(value).sort((a, b) => b.length - a.length);
+    const rest = parts.reduce((text, part) => text.replaceAll(part, () => digest(part)), value);
+    return remove?.(rest, digest) ?? rest;
+  };
   return Object.fromEntries(Object.entries(params).map(([name, value]) => [name, storable(name, value)]));
 }
 
 /** A function that takes what is hidden among `params` out of a message or a log. */
 export function secretRemover(params: Params, declared: DeclaredParams = {}): (text: string) => string {
-  const spellings = (secret: string): string[] => [
-    secret,
-    JSON.stringify(secret).slice(1, -1),
-    inspect(secret).slice(1, -1),
-    encodeURIComponent(secret.toWellFormed()),
-    String(new URLSearchParams({ '': secret })).slice(1),
-    decodePercents(secret),
-    // The console prints a long text line by line.
-    ...secret.split(/\r?\n/),
-  ];
-  const secrets = Object.entries(params)
-    .flatMap(([name, value]) => secretsOf(name, value, declared))
-    .flatMap((secret) => [...new Set(spellings(secret))])
-    .filter((secret) => secret.length >= SHORTEST_SECRET);
-  return secrets.length === 0 ? (text) => text : (text) => without(secrets, text, () => HIDDEN);
+  const remove = removerOf(secretsIn(params, declared));
+  return remove ? (text) => remove(text) : (text) => text;
 }

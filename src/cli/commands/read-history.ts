@@ -9,8 +9,10 @@ import { compareRuns } from '../../tracker/analysis/compare-runs.js';
 import { comparisonLines } from '../../tracker/console/comparison-text.js';
 import { logLines, overviewLines, sampleLines, summaryLines, taskLines } from '../../tracker/console/report-text.js';
 import { checkLines, maskLine, standingLines } from '../../tracker/console/verdict-text.js';
+import { digesterIn } from '../../tracker/history/digest.js';
 import { History, type RunFilter } from '../../tracker/history/history.js';
 import { privateReport } from '../../tracker/quarantine/quarantine.js';
+import { namesAskedFor, withNamesAsked } from '../../tracker/report/hiding/stand-ins.js';
 import type { Report } from '../../tracker/report/report.js';
 import { EXIT, note, printJson, printLines } from '../output.js';
 
@@ -55,8 +57,12 @@ export function show(
   return printLines(parts.length > 0 ? parts.flat() : overviewLines(report, flags.stack ?? false));
 }
 
+/** Gives their real names back to the hidden counters that are asked for. */
+const knowing = <T>(queries: readonly CounterQuery[], stored: T): T =>
+  withNamesAsked(stored, namesAskedFor(queries), digesterIn());
+
 export function counter(run: string, query: CounterQuery): Promise<void> {
-  const report = new History().resolve(run);
+  const report = knowing([query], new History().resolve(run));
   const found = resolveCounter(report.counters, query);
   const value = getAt(report.counters, found)?.total;
   // An engine leaves out the built-in counters that nothing raised; what an import leaves out may have had any value.
@@ -78,14 +84,15 @@ export function check(run: string, expressions: string[], { json }: JsonFlag): P
   const checks = expressions.map((expression) => parseCheck(expression));
 
   const history = new History();
-  const report = history.resolve(run);
+  const queries = checks.flatMap(({ counters }) => counters.map(({ query }) => query));
+  const report = knowing(queries, history.resolve(run));
   const declared = [...entriesOf(report.counters)]
     .map(([counter]) => counter)
     .filter(({ group }) => report.job?.declaredGroups?.includes(group));
   for (const parsed of checks) assertKnownCounters(parsed, declared);
   const usesDrift = checks.some((parsed) => parsed.usesDrift);
   if (usesDrift) history.noteDrift(report.name);
-  const baseline = usesDrift ? history.baseline(report) : [];
+  const baseline = usesDrift ? knowing(queries, history.baseline(report)) : [];
   const results = checks.map((parsed) => judgeCheck(parsed, report, baseline));
   if (results.some(({ passed }) => !passed)) process.exitCode = EXIT.checkFailed;
   return json

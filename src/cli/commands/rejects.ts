@@ -5,11 +5,13 @@ import type { CounterColumns, Phase } from '../../base/counters/counter-table.js
 import { ZERO_COLUMNS } from '../../base/counters/counter-table.js';
 import { counterNamed } from '../../base/counters/resolve-counter.js';
 import { usageError } from '../../base/errors/maptally-error.js';
+import { isUrl } from '../../base/files/paths.js';
 import { encodingNamed } from '../../base/text/encoding.js';
 import { stringifyExactJson } from '../../base/text/exact-json.js';
 import { printable, printableLines, shorten } from '../../base/text/printable.js';
 import { placeText, shortPath } from '../../tracker/console/failure-text.js';
 import { causesText, shortLabel } from '../../tracker/console/verdict-text.js';
+import { digesterIn } from '../../tracker/history/digest.js';
 import { History } from '../../tracker/history/history.js';
 import { withReadableRejects } from '../../tracker/quarantine/cluster-quarantine.js';
 import {
@@ -19,6 +21,7 @@ import {
   showReject,
 } from '../../tracker/quarantine/quarantine.js';
 import type { Origin } from '../../tracker/quarantine/rejects-file.js';
+import { RejectNames } from '../../tracker/report/hiding/stand-ins.js';
 import { filesFor, type RejectFilter } from '../../tracker/report/reject-filter.js';
 import type { Report } from '../../tracker/report/report.js';
 import { note, write } from '../output.js';
@@ -109,9 +112,12 @@ async function printRaw(origin: Origin, batches: Iterable<QuarantinedRecord[]>):
 }
 
 /** A path as it was typed is relative to the working folder. Anything else is left to match as a name or a part. */
-function fileMeant({ inputs = [] }: Report, text: string): string {
+function fileMeant(report: Report, text: string): string {
+  const { inputs = [] } = report;
+  const typed = isUrl(text) ? text : resolve(text);
+  const shown = new RejectNames(report.rejects, digesterIn()).path(typed);
   if (inputs.some(({ input }) => input === text)) return text;
-  return inputs.some(({ path }) => path === resolve(text)) ? resolve(text) : text;
+  return shown !== typed || inputs.some(({ path }) => path === shown) ? shown : text;
 }
 
 /** A run that broke off can have rejects of a counter that its totals lack. */
@@ -139,14 +145,15 @@ export async function rejects(run: string, flags: RejectsFlags): Promise<void> {
   };
   let wanted = flags.limit ?? Number.POSITIVE_INFINITY;
   const isEnough = (oneMoreFile: Report): boolean => {
-    if (flags.limit !== undefined) for (const _ of quarantinedRecords(oneMoreFile, filter)) wanted--;
+    if (flags.limit !== undefined)
+      for (const _ of quarantinedRecords(oneMoreFile, filter, { digest: digesterIn() })) wanted--;
     return wanted <= 0;
   };
   await withReadableRejects(report, (readable) => printRejects(readable, filter, flags), isEnough);
 }
 
 async function printRejects(report: Report, filter: RejectFilter, flags: RejectsFlags): Promise<void> {
-  const records = (): Iterable<QuarantinedRecord> => quarantinedRecords(report, filter);
+  const records = (): Iterable<QuarantinedRecord> => quarantinedRecords(report, filter, { digest: digesterIn() });
   if (batchesOf(records(), 1).next().done) return note(noneText(report, filter));
   if (flags.raw && !flags.json) return printRaw(commonOrigin(records())!, batchesOf(records(), flags.limit));
   for (const batch of batchesOf(records(), flags.limit)) {

@@ -9,6 +9,7 @@ import { outputOf } from '../../run/formats/find-format.js';
 import { failureText, placeText } from '../../tracker/console/failure-text.js';
 import { tableLines } from '../../tracker/console/table.js';
 import { shortLabel } from '../../tracker/console/verdict-text.js';
+import { digesterIn } from '../../tracker/history/digest.js';
 import { History } from '../../tracker/history/history.js';
 import { privateReport, quarantinedRecords, showReject } from '../../tracker/quarantine/quarantine.js';
 import type { Report } from '../../tracker/report/report.js';
@@ -67,7 +68,7 @@ function measureLines({ counters, distributions = {}, distincts = {} }: Report):
 
 async function rejectLines(report: Report, raw: boolean | undefined): Promise<string[]> {
   const lines: string[] = [];
-  for (const record of quarantinedRecords(report)) {
+  for (const record of quarantinedRecords(report, {}, { digest: digesterIn() })) {
     if (lines.length === SHOWN_REJECTS)
       return [...lines, `… and ${plural(report.rejects!.records - SHOWN_REJECTS, 'more reject')}`];
     const shown = await showReject(record, raw);

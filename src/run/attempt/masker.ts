@@ -1,4 +1,5 @@
-import { secretRemover } from '../../base/settings/secrets.js';
+import { removerOf } from '../../base/settings/secret-forms.js';
+import { secretsIn } from '../../base/settings/secrets.js';
 import { HIDDEN, type Wording, withoutData } from '../../base/text/phrase.js';
 import { detached } from '../../base/text/printable.js';
 import type { Place } from '../../tracker/report/report.js';
@@ -24,10 +25,13 @@ export class Masker {
   /** For a log, a status or a message. */
   readonly log: (text: string) => string;
   readonly #mask: Job['mask'];
+  readonly #hasSecrets: boolean;
 
   constructor({ params, declaredParams, program }: Pick<JobSpec, 'params' | 'declaredParams' | 'program'>, job?: Job) {
     this.#mask = job?.mask;
-    this.log = secretRemover(params, declaredParams);
+    const remove = removerOf(secretsIn(params, declaredParams));
+    this.#hasSecrets = remove !== undefined;
+    this.log = remove ? (text) => remove(text) : (text) => text;
     // A job that `testJob` got as a definition has no file, but its functions know their own source.
     if (job?.mask) this.isInCode = textsInCode([...sourcesOf(program), ...codeIn(job)]);
   }
@@ -39,13 +43,20 @@ export class Masker {
   /** A mask that throws, gives no text or cannot find its fields hides the whole record. */
   record(record: Maskable): string {
     const mask = this.#mask;
-    if (!mask) return record.text;
+    if (!mask) return this.log(record.text);
     try {
       const masked: unknown = typeof mask === 'function' ? mask(record.text, 'record') : record.textWithout(mask);
-      return typeof masked === 'string' ? masked : HIDDEN;
+      return typeof masked === 'string' ? this.log(masked) : HIDDEN;
     } catch {
       return HIDDEN;
     }
+  }
+
+  /** What the quarantine shows in place of a record, unless that is the record itself. */
+  standInFor(record: Maskable): string | undefined {
+    if (!this.masks && !this.#hasSecrets) return undefined;
+    const shown = this.record(record);
+    return this.masks || shown !== record.text ? shown : undefined;
   }
 
   /** A reason or a warning as anyone may see it. */

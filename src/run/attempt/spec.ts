@@ -30,6 +30,8 @@ export interface JobDescription {
   divisible?: { functions: string[]; takesContext: boolean; groupPrefix: number | undefined } | undefined;
   combines: boolean;
   masks: boolean;
+  /** Given if its mask, or each that a pipeline's steps have, is a list. */
+  maskedFields?: readonly string[] | undefined;
   params?: DeclaredParams;
   /** The job's fields that do nothing unless it has reducers. */
   reduceFields?: readonly string[];

@@ -19,7 +19,7 @@ function memoryOf(plan: StepPlan, { journal, loaded, inputs, report }: Setting):
 }
 
 export async function prepareJob(setting: Setting): Promise<Work> {
-  const { request, workspace, loaded, inputs, output, recorder, report } = setting;
+  const { request, workspace, loaded, inputs, output, report } = setting;
   const { id, engine, pool, scratch, rejectsFolder } = workspace;
   const { description } = loaded;
   assertInputsMatch(Object.keys(request.input), description, (name) =>
@@ -28,7 +28,7 @@ export async function prepareJob(setting: Setting): Promise<Work> {
   const places = { scratch, rejects: rejectsFolder, staging: output.staging };
   const plan = await planStep(loaded, inputs, { ...request, id, name: report.name, places, limitOf: setting.limitOf });
   plan.job.firstPart = setting.appending?.firstPart;
-  report.params = recorder.storable(plan.job.params, description.params);
+  report.params = plan.job.params;
   report.job!.skip = plan.job.skip && String(request.skip ?? description.skip);
   report.warnings.push(...engine.review(plan), ...(description.warnings ?? []), ...inputs.warnings);
   // On a cluster, the pool has done its work.

@@ -3,18 +3,19 @@ import { liesInside } from '../../base/files/paths.js';
 import { loginName } from '../../base/settings/machine.js';
 import { phrase, plain } from '../../base/text/phrase.js';
 import { assertKnownCounters, type Check, parseCheck } from '../../tracker/analysis/checks/index.js';
+import { namesAskedFor } from '../../tracker/report/hiding/stand-ins.js';
 import type { Report } from '../../tracker/report/report.js';
 import type { Lifetime } from '../engines/engine.js';
 import { STDIN } from '../files/listing/list-inputs.js';
 import { openCommitter } from '../files/publishing/open-committer.js';
 import type { Committer } from '../files/publishing/output.js';
 import { outputHoldsInput } from '../files/publishing/output.js';
-import { sourcesOf, textsInCode } from '../modules/code-texts.js';
 import type { ProgramSource } from '../modules/program.js';
 import { Inputs, listByName } from './inputs.js';
 import { withNothingNew } from './nothing-new.js';
-import { buildAndDescribe } from './plan-step.js';
+import { buildAndDescribe, type LoadedJob } from './plan-step.js';
 import { prepareJob } from './prepare-job.js';
+import { privacyOf } from './privacy-of.js';
 import { discard, type JournalUse, publishedReport } from './resume/journal.js';
 import { openJournal } from './resume/open-journal.js';
 import type { RunRequest } from './run-options.js';
@@ -84,6 +85,8 @@ export async function prepareRun(
     ...lifetime
   }: Lifetime & Recording & Relations & { startStep: StartStep },
 ): Promise<PreparedRun | Report> {
+  // Until the job is known, it declares nothing.
+  if (!nesting) recorder.protect({ params: request.params }, {});
   const givenName = request.name ?? request.settings.name;
   Object.assign(report, {
     user: loginName(),
@@ -91,6 +94,12 @@ export async function prepareRun(
     partOf: nesting?.partOf,
     resumes: resumed?.id,
   });
+  const protect = (loaded: LoadedJob, rejectsFolder: string): void =>
+    recorder.protect(privacyOf(request, loaded, source.summarize !== undefined), {
+      pipeline: nesting?.filter,
+      rejectsFolder,
+    });
+  if (nesting) protect(nesting.loaded, nesting.rejectsFolder);
   const givenChecks = request.checks.map((check) => parseCheck(check));
   const workspace = await openWorkspace(request, lifetime, { nesting, worker });
   if (trial?.engine) workspace.engine = trial.engine();
@@ -103,11 +112,11 @@ export async function prepareRun(
   const found = Promise.allSettled([finding]);
   const [described] = await Promise.allSettled([loading]);
   if (described.status === 'fulfilled') {
-    const { codeHash, description, program } = described.value;
+    const { codeHash, description } = described.value;
     const declaredGroups = [...new Set(description.declared.map(({ group }) => group))];
     report.name = givenName ?? description.name ?? source.file;
     report.job = { file: source.file, codeHash, combines: description.combines, declaredGroups };
-    if (description.masks) recorder.hideData(textsInCode(sourcesOf(program)), rejectsFolder);
+    if (!nesting) protect(described.value, rejectsFolder);
   }
   // Standard input may take hours to end, and the run must be listed meanwhile.
   if (Object.values(request.input).flat().includes(STDIN)) recorder.start(recorder.shown(report), false);
@@ -130,6 +139,8 @@ export async function prepareRun(
   });
 
   const checks = [...description.checks.map((check) => parseCheck(check)), ...givenChecks];
+  for (const name of namesAskedFor(checks.flatMap(({ counters }) => counters.map(({ query }) => query))))
+    recorder.filter.askedNames.add(name);
   for (const check of checks) assertKnownCounters(check, description.declared, Object.keys(description.steps ?? {}));
   if (recorder.problem && checks.some(({ usesDrift }) => usesDrift)) throw recorder.problem;
   if (appending && inputs.files.length === 0) return recorder.finish(withNothingNew(report, description, checks));

@@ -5,15 +5,15 @@ import { thisProcess } from '../../base/files/owner.js';
 import { isUrl } from '../../base/files/paths.js';
 import { type DeclaredParams, storableParams } from '../../base/settings/secrets.js';
 import type { Params } from '../../base/settings/settings.js';
-import { digestIn } from '../../tracker/history/digest.js';
+import { digesterIn } from '../../tracker/history/digest.js';
 import { History } from '../../tracker/history/history.js';
 import { homeFolder, ownRejectsFolder } from '../../tracker/history/home.js';
 import { LiveRun } from '../../tracker/history/live-run.js';
 import { keepIndexBeside, keepPrivateReport } from '../../tracker/quarantine/quarantine.js';
 import { toFailure } from '../../tracker/report/failure.js';
+import { type Privacy, ReportFilter } from '../../tracker/report/hiding/report-filter.js';
+import { withNamesAsked } from '../../tracker/report/hiding/stand-ins.js';
 import type { Failure, Measures, Report } from '../../tracker/report/report.js';
-import { DataHider, withData } from '../../tracker/report/without-data.js';
-import type { CodeTexts } from '../modules/code-texts.js';
 
 /** One run's side of the history, and the one gate for what it shows. A history that cannot be written stops no job. */
 export class RunRecorder {
@@ -22,7 +22,10 @@ export class RunRecorder {
   readonly #home = homeFolder();
   readonly #live: LiveRun;
   #history: History | undefined;
-  #hiding: { hider: DataHider; privateFolder: string } | undefined;
+  readonly #digest = digesterIn(this.#home);
+  /** Everything that the run shows or stores goes through it. */
+  filter = new ReportFilter({ params: {} }, this.#digest);
+  #privateFolder: string | undefined;
 
   constructor(private readonly id: string) {
     this.#live = new LiveRun(this.#home, id);
@@ -36,24 +39,28 @@ export class RunRecorder {
     this.#history ??= this.#try(() => new History(this.#home));
   }
 
-  /** For a job with a mask. From now on, what may hold data goes only to its quarantine. */
-  hideData(isInCode: CodeTexts, rejectsFolder: string): void {
-    const privateFolder = isUrl(rejectsFolder) ? ownRejectsFolder(this.#home, this.id) : rejectsFolder;
-    this.#hiding = { hider: new DataHider(isInCode), privateFolder };
+  /** Says what is private, as far as that is known by now. What a mask hides goes only to the run's quarantine. */
+  protect(
+    privacy: Privacy,
+    { pipeline, rejectsFolder }: { pipeline?: ReportFilter | undefined; rejectsFolder?: string },
+  ): void {
+    this.filter = new ReportFilter(privacy, this.#digest, pipeline);
+    if (privacy.hidesField && rejectsFolder)
+      this.#privateFolder = isUrl(rejectsFolder) ? ownRejectsFolder(this.#home, this.id) : rejectsFolder;
   }
 
   /** The report as it may be shown and stored. */
   shown(report: Report): Report {
-    const hiding = this.#hiding;
-    return hiding ? { ...hiding.hider.report(report), privateFolder: hiding.privateFolder } : withData(report);
+    const privateFolder = this.#privateFolder;
+    return { ...this.filter.shown(report), ...(privateFolder && { privateFolder }) };
   }
 
   failureOf(error: unknown): Failure {
-    return toFailure(error, this.#hiding?.hider.isInCode);
+    return toFailure(error, this.#privateFolder ? this.filter.isInCode : undefined);
   }
 
   storable(params: Params, declared?: DeclaredParams): Params {
-    return storableParams(params, { declared, digest: (secret) => digestIn(this.#home, secret) });
+    return storableParams(params, { declared, digest: this.#digest });
   }
 
   nameOfJob(file: string): string | undefined {
@@ -77,12 +84,17 @@ export class RunRecorder {
 
   /** Undefined if the history cannot be read. */
   baseline(report: Report): Measures[] | undefined {
-    return this.#try(() => this.#history?.baseline(report));
+    return this.#try(() => {
+      const stored = this.#history?.baseline({ ...report, name: this.filter.nameOf(report) });
+      const asked = [...this.filter.askedNames];
+      return stored && asked.length > 0 ? withNamesAsked(stored, asked, this.#digest) : stored;
+    });
   }
 
   /** Whether the history has a run that published this run's output, or that was accepted for it. */
   knowsOutput(report: Report): boolean {
-    return this.#try(() => this.#history?.knowsOutput(this.shown(report).output!)) === true;
+    // An earlier run may have had no reason to hide a part of the path.
+    return [this.shown(report), report].some(({ output }) => this.#try(() => this.#history?.knowsOutput(output!)));
   }
 
   /** Stores the last report, and returns it as it may be shown. `completed` sees only that form, and can add to it. */
@@ -98,7 +110,7 @@ export class RunRecorder {
     };
     if (privateFolder)
       tryTo('What the mask hides was not kept.', () =>
-        keepPrivateReport({ ...withData(whole), findings, privateFolder }),
+        keepPrivateReport({ ...this.filter.private(whole), findings, privateFolder }),
       );
     this.#try(() => {
       this.#history?.save(shown);

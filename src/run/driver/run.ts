@@ -1,6 +1,7 @@
 import { emptyByCounter } from '../../base/counters/by-counter.js';
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import type { RunWatcher } from '../../tracker/report/events.js';
+import { withNames } from '../../tracker/report/hiding/stand-ins.js';
 import { newJobId } from '../../tracker/report/ids.js';
 import type { Report } from '../../tracker/report/report.js';
 import type { ProgramSource } from '../modules/program.js';
@@ -25,7 +26,7 @@ export class Run {
   /** What is known of the run before its first task. Preparing adds to it. */
   readonly #first: Report;
   readonly #undos: (() => unknown)[] = [() => this.#recorder.close()];
-  #report = (): Report => this.#first;
+  #report = (): Report => this.#recorder.shown(this.#first);
 
   constructor(
     private readonly source: ProgramSource,
@@ -53,6 +54,11 @@ export class Run {
 
   get report(): Report {
     return this.#report();
+  }
+
+  /** The report with the real names of its counters, for the program that runs the job. */
+  get measured(): Report {
+    return withNames(this.report, this.#recorder.filter.standIns.names);
   }
 
   kill(): void {

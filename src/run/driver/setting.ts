@@ -1,5 +1,6 @@
 import type { KeptWork } from '../../tracker/history/kept-work.js';
 import type { RunWatcher } from '../../tracker/report/events.js';
+import type { ReportFilter } from '../../tracker/report/hiding/report-filter.js';
 import type { Report } from '../../tracker/report/report.js';
 import type { Engine } from '../engines/engine.js';
 import type { WorkerProcess } from '../engines/workers/worker-process.js';
@@ -23,6 +24,7 @@ export interface Recording {
 export interface Nesting extends Pick<Workspace, 'id' | 'pool' | 'rejectsFolder'> {
   partOf: string;
   loaded: LoadedJob;
+  filter: ReportFilter;
   listings: Map<string, Listing>;
   /** The names of the inputs that other steps have written. */
   fromSteps: readonly string[];

@@ -36,14 +36,23 @@ function divisibility({
   };
 }
 
+function fieldsMaskedBy(jobs: readonly Pick<Job, 'mask'>[]): string[] | undefined {
+  const masks = jobs.map(({ mask = [] }) => mask);
+  return masks.every((mask) => typeof mask !== 'function') ? masks.flat() : undefined;
+}
+
 async function describePipeline(pipeline: Pipeline): Promise<JobDescription> {
   const steps: Record<string, JobDescription> = {};
   for (const name of Object.keys(pipeline.steps)) steps[name] = await describeJob(jobOfStep(pipeline, name));
   const all = Object.values(steps);
+  const maskedFields = fieldsMaskedBy(Object.values(pipeline.steps));
+  // Any step may read the folders in which another's masked fields stand.
+  for (const step of all) step.maskedFields = maskedFields;
   return {
     ...{ inputs: {}, outputs: [], reducers: 0, combines: false, skip: undefined, steps },
     name: pipeline.name,
     masks: all.some(({ masks }) => masks),
+    maskedFields,
     params: declaredParams(pipeline),
     checks: pipeline.checks ?? [],
     declared: all.flatMap(({ declared }) => declared),
@@ -68,6 +77,7 @@ export async function describeJob(job: Job | Pipeline): Promise<JobDescription> 
     divisible: divisibility(job),
     combines: job.combine !== undefined || typeof job.reduce === 'object',
     masks: job.mask !== undefined,
+    maskedFields: fieldsMaskedBy([job]),
     params: declaredParams(job),
     reduceFields: REDUCE_FIELDS.filter((field) => job[field] !== undefined),
     checks: job.checks ?? [],

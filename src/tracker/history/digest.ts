@@ -2,6 +2,9 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HIDDEN } from '../../base/text/phrase.js';
+import { homeFolder } from './home.js';
+
+let passingKey: Buffer | undefined;
 
 /** The key lies beside the database and not in it, so that no report or copy of the database lets anyone guess. */
 function keyOf(home: string): Buffer {
@@ -21,12 +24,19 @@ function keyOf(home: string): Buffer {
   return readFileSync(path);
 }
 
-/** What the history stores in place of a secret. It is the same for the same secret, in this history only. */
-export function digestIn(home: string, secret: string): string {
-  try {
-    return `${HIDDEN}${createHmac('sha256', keyOf(home)).update(secret).digest('hex').slice(0, 12)}`;
-  } catch {
-    // A history that cannot be written has no run to compare with.
-    return HIDDEN;
-  }
+/** Gives what the history stores in place of a private text. It is the same for the same text, in this history only. */
+export function digesterIn(home = homeFolder()): (text: string) => string {
+  let key: Buffer | undefined;
+  return (text) => {
+    try {
+      key ??= keyOf(home);
+    } catch {
+      // A history that cannot be written has no run to compare with, but different texts must still differ.
+      passingKey ??= randomBytes(32);
+      key = passingKey;
+    }
+    return `${HIDDEN}${createHmac('sha256', key).update(text).digest('hex').slice(0, 12)}`;
+  };
 }
+
+export const digestIn = (home: string, secret: string): string => digesterIn(home)(secret);

@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { CounterName } from '../../base/counters/counter-name.js';
 import { type MaptallyError, unreadableInput } from '../../base/errors/maptally-error.js';
 import { encodingNamed } from '../../base/text/encoding.js';
 import { parseExactJson, stringifyExactJson } from '../../base/text/exact-json.js';
+import { RejectNames } from '../report/hiding/stand-ins.js';
 import type { RejectFilter } from '../report/reject-filter.js';
 import { causeTest, filesFor } from '../report/reject-filter.js';
 import type { RejectsFile, Report, ShownReject } from '../report/report.js';
@@ -11,12 +13,18 @@ import { positionOf, readRejectsFile, type StoredReject } from './rejects-file.j
 import { textPattern } from './text-pattern.js';
 
 /** A record in quarantine. Its `line` is from the top of its file, where that is known. */
-export type QuarantinedRecord = Omit<StoredReject, 'line'> & { line: number | undefined };
+export type QuarantinedRecord = Omit<StoredReject, 'line'> & { line: number | undefined; names: RejectNames };
 
-function originTest({ inputs = [] }: Pick<Report, 'inputs'>, file: string): (origin: Origin) => boolean {
+/** It never sees the hidden part of a path. */
+function originTest(
+  { inputs = [] }: Pick<Report, 'inputs'>,
+  file: string,
+  names: RejectNames,
+): (origin: Origin) => boolean {
   const meant = new Set(inputs.filter(({ input, path }) => input === file || path === file).map(({ path }) => path));
   return (origin) => {
-    const path = origin.file ?? origin.emittedFrom;
+    const real = origin.file ?? origin.emittedFrom;
+    const path = real && names.path(real);
     return path !== undefined && (meant.size > 0 ? meant.has(path) : path.includes(file));
   };
 }
@@ -26,17 +34,21 @@ function patternsOf(text: string): (encoding: string) => RegExp {
   return (encoding) => patterns.get(encoding) ?? patterns.set(encoding, textPattern(text, encoding)).get(encoding)!;
 }
 
-/** A run's rejects, in input order. `position.skip` is counted down for each, and those above zero are passed over. */
+/**
+ * A run's rejects, in input order. `position.skip` is counted down for each, and those above zero are passed over.
+ * With the history's `digest`, hidden paths and names are shown as in the report, and otherwise not at all.
+ */
 export function* quarantinedRecords(
   report: Pick<Report, 'rejects' | 'inputs'>,
   filter: RejectFilter = {},
-  position = { skip: 0 },
+  { position = { skip: 0 }, digest }: { position?: { skip: number }; digest?: (text: string) => string } = {},
 ): Generator<QuarantinedRecord> {
   const { rejects } = report;
   const { counter, file, line: asked, search } = filter;
+  const [names, isCause] = [new RejectNames(rejects, digest), causeTest(counter)];
   const selection: RejectSelection = Object.assign(position, {
-    hasCause: causeTest(counter),
-    isFrom: file === undefined ? undefined : originTest(report, file),
+    hasCause: isCause && ((cause: CounterName) => isCause(names.counter(cause))),
+    isFrom: file === undefined ? undefined : originTest(report, file, names),
     patternIn: search ? patternsOf(search) : undefined,
   });
   for (const { name, linesBefore } of filesFor(rejects, filter)) {
@@ -45,30 +57,32 @@ export function* quarantinedRecords(
     const lineOf = (line: number): number | undefined => (linesBefore === undefined ? undefined : linesBefore + line);
     if (asked !== undefined)
       selection.isAt = ({ byRow, file }, line, offset) => asked === (byRow ? offset + 1 : file && lineOf(line));
-    for (const stored of readRejectsFile(path, selection)) yield { ...stored, line: lineOf(stored.line) };
+    for (const stored of readRejectsFile(path, selection)) yield { ...stored, line: lineOf(stored.line), names };
   }
 }
 
 export const rejectsGone = (path: string): MaptallyError =>
   unreadableInput(`The rejects in ${path} have been moved or removed.`, 'Put them back, or run the job again.');
 
-/** With `unmasked`, it has the whole record and the whole reasons. */
+/** With `unmasked`, it has the whole record, reasons, path and names. */
 export async function showReject(stored: QuarantinedRecord, unmasked = false): Promise<ShownReject> {
-  const { origin, line, offset, raw } = stored;
+  const { origin, line, offset, raw, names } = stored;
+  const real = origin.file ?? origin.emittedFrom;
+  const file = real && !unmasked ? names.path(real) : real;
   const masked = unmasked ? undefined : stored.masked;
   const record = masked ?? (await encodingNamed(origin.encoding)).decodeLossy(raw).replace(/\r\n$|[\r\n]$/, '');
   const causes = stored.causes.map(({ counter, reason, privateReason }) => ({
-    counter,
-    reason: (unmasked && privateReason) || reason,
+    counter: unmasked ? counter : names.counter(counter),
+    reason: (unmasked && privateReason) || (file === real ? reason : reason?.replaceAll(real!, () => file!)),
   }));
   return origin.file === undefined
     ? {
         key: origin.key,
-        ...(origin.emittedFrom && { file: origin.emittedFrom, ...positionOf(origin, { offset }) }),
+        ...(file && { file, ...positionOf(origin, { offset }) }),
         record,
         causes,
       }
-    : { file: origin.file, ...positionOf(origin, { line, offset }), record, causes };
+    : { file, ...positionOf(origin, { line, offset }), record, causes };
 }
 
 const INDEX_NAME = 'report.json';

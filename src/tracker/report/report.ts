@@ -188,6 +188,8 @@ export interface Quarantine {
   records: number;
   /** A record with several causes counts under each. */
   byCounter: ByCounter<number>;
+  /** The files name inputs by their real paths. For each path that is partly hidden: what is shown, by its digest. */
+  hiddenPaths?: Record<string, string> | undefined;
 }
 
 /** A run as Hadoop knows it. */

@@ -58,6 +58,7 @@ function quarantineOf(reports: readonly Report[], folder: string): Quarantine | 
     all.files.push(...rejects.files.map((file) => ({ ...file, name: `${id}/${file.name}` })));
     all.records += rejects.records;
     addCounts(all.byCounter, rejects.byCounter);
+    if (rejects.hiddenPaths) all.hiddenPaths = { ...all.hiddenPaths, ...rejects.hiddenPaths };
   }
   return all.records > 0 ? all : undefined;
 }

@@ -15,6 +15,8 @@ export interface StepOutcome {
   folder: string;
   /** Its files, by their paths inside that. */
   names: string[];
+  /** The digests among the names of its counters, each with the real name. */
+  hiddenNames: [standIn: string, name: string][];
 }
 
 /** One call of `step`, from the driver's side. */

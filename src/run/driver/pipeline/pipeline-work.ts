@@ -10,6 +10,7 @@ import type { Publication } from '../../job/conductor.js';
 import { UNNAMED } from '../../job/job.js';
 import { withDefaults } from '../../job/params.js';
 import type { JobProgram } from '../../modules/program.js';
+import { declaredIn } from '../privacy-of.js';
 import type { Setting, StartStep } from '../setting.js';
 import { assertFewEnoughFiles, assertHasRecords } from '../verdict.js';
 import type { Work } from '../work.js';
@@ -35,13 +36,10 @@ function refuseMistakes({ request, loaded }: Setting): void {
 export function pipelineWork(setting: Setting & { startStep: StartStep }): Work {
   const { request, workspace, loaded, inputs, output, journal, recorder, report } = setting;
   const { id, pool, systems, scratch, rejectsFolder, stepsHome, onEnd } = workspace;
-  const { params: declaredParams = {}, steps: described } = loaded.description;
+  const { params: declaredParams = {} } = loaded.description;
   refuseMistakes(setting);
   const params = withDefaults(request.params, declaredParams);
-  report.params = recorder.storable(
-    params,
-    Object.assign({}, ...Object.values(described!).map((step) => step.params), declaredParams),
-  );
+  report.params = params;
   report.warnings.push(...inputs.warnings);
   const stepsFolder = journal?.request.places.steps ?? (stepsHome ? childOf(stepsHome, id) : childOf(scratch, 'steps'));
   if (!journal) onEnd(async () => (await systems.fileSystemOf(stepsFolder)).remove(stepsFolder));
@@ -65,7 +63,7 @@ export function pipelineWork(setting: Setting & { startStep: StartStep }): Work 
       const command = {
         program: loaded.program as JobProgram,
         params,
-        declaredParams,
+        declaredParams: declaredIn(loaded.description),
         input: request.input,
         settings: request.settings,
       };
@@ -76,6 +74,7 @@ export function pipelineWork(setting: Setting & { startStep: StartStep }): Work 
           log = (log ?? '') + text;
         },
       });
+      for (const { folder } of publications) files.computed.hide(folder);
       await pool.unlessFailed(Promise.all(publications.map(({ call }) => own.need(own.steps[call]!))));
       await own.stop();
       if (!(await pool.unlessFailed(pool.retire()))) warnings.add(LEFT_WORK_WARNING);

@@ -5,11 +5,13 @@ import { type ListedFile, type Listing, listInputs, STDIN, type Uploads } from '
 import { outputHoldsInput } from '../../files/publishing/output.js';
 import { listByName } from '../inputs.js';
 import type { Setting } from '../setting.js';
+import { ComputedPaths } from './step-privacy.js';
 
 const identitiesOf = (files: readonly ListedFile[]): Set<string> => new Set(files.map(({ identity }) => identity));
 
 /** Lists what steps read. They all see the run's input as it was listed at the start, whatever has arrived since. */
 export class StepFiles {
+  readonly computed: ComputedPaths;
   readonly #given: string[];
   readonly #known: Set<string>;
   readonly #read = new Set<string>();
@@ -22,6 +24,8 @@ export class StepFiles {
       .flat()
       .filter((path) => path !== STDIN);
     this.#known = identitiesOf(setting.inputs.listed);
+    const known = (): string[] => [process.cwd(), ...setting.inputs.stored.map(({ path }) => path)];
+    this.computed = new ComputedPaths(setting.recorder.filter, known);
   }
 
   async input(paths: readonly string[]): Promise<Listing> {

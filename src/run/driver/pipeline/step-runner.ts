@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { GROUP, isUserGroup } from '../../../base/counters/built-in.js';
+import { entriesOf } from '../../../base/counters/by-counter.js';
 import type { CounterTable } from '../../../base/counters/counter-table.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { childOf } from '../../../base/files/paths.js';
 import { plain } from '../../../base/text/phrase.js';
 import { FailureError } from '../../../tracker/report/failure.js';
+import { withNames } from '../../../tracker/report/hiding/stand-ins.js';
 import type { Report } from '../../../tracker/report/report.js';
 import { historyNameOf } from '../../../tracker/report/steps.js';
 import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
@@ -20,6 +22,7 @@ import type { WorkWatcher } from '../work.js';
 import { copyRejects, PipelineStep, type StepOutcome } from './pipeline-step.js';
 import { pathsOf, type Written } from './step-data.js';
 import type { StepFiles } from './step-files.js';
+import { declaredForStep } from './step-privacy.js';
 
 /** On a cluster, each step that is under way has a client of its own. */
 const LEAST_STEPS_AT_ONCE = 4;
@@ -86,7 +89,7 @@ export class StepRunner {
       if (found.every(Boolean)) return;
       step.reused = undefined;
       await this.#run(step, await this.#keyOf(step));
-      if (isDeepStrictEqual(decisive(step.report!), decisive(report))) return;
+      if (isDeepStrictEqual(decisive(step.report!), decisive(this.#withNames(report)))) return;
       throw new MaptallyError(
         'RESULTS_DIFFER',
         plain(`The step ${step.call.step} had to run again, and gave other counters.`),
@@ -110,6 +113,11 @@ export class StepRunner {
     this.#stopped = true;
     for (const run of this.#running) run.kill();
     await Promise.allSettled([...Array.from(this.#running, ({ ended }) => ended), ...this.#removals]);
+  }
+
+  /** The pipeline's code and its checks know counters by their real names. */
+  #withNames(shown: Report): Report {
+    return withNames(shown, this.setting.recorder.filter.standIns.names);
   }
 
   #producersOf({ call }: PipelineStep): PipelineStep[] {
@@ -141,9 +149,12 @@ export class StepRunner {
     );
   }
 
-  #loadedFor({ step }: StepCall): LoadedJob {
+  #loadedFor(call: StepCall): LoadedJob {
+    const { step } = call;
     const { program, codeHash, description } = this.setting.loaded;
-    return { program: { ...(program as JobProgram), step }, codeHash, description: description.steps![step]! };
+    const own = description.steps![step]!;
+    const params = declaredForStep(this.setting.recorder.filter, this.#optionsOf(call).params, own.params);
+    return { program: { ...(program as JobProgram), step }, codeHash, description: { ...own, params } };
   }
 
   /** The step's options, with the run's own beneath them. */
@@ -159,10 +170,16 @@ export class StepRunner {
 
   async #keyOf({ call }: PipelineStep): Promise<string> {
     const { params, files, ...options } = this.#optionsOf(call);
-    const identify = async (source: Source, list: (path: string) => Promise<ListedFile[]>): Promise<unknown> =>
-      isReference(source)
-        ? [this.steps[source.call]!.outcome!.report.id, source.output]
-        : versionsOf(await list(source));
+    const identify = async (source: Source, list: (path: string) => Promise<ListedFile[]>): Promise<unknown> => {
+      if (isReference(source)) return [this.steps[source.call]!.outcome!.report.id, source.output];
+      this.files.computed.hide(source);
+      const found = await list(source);
+      this.files.computed.hide(
+        source,
+        found.map(({ path }) => path),
+      );
+      return versionsOf(found);
+    };
     const read: unknown[] = [];
     for (const [name, sources] of Object.entries(call.input))
       for (const source of sources)
@@ -188,7 +205,10 @@ export class StepRunner {
     )
       return false;
     const { rejects } = outcome.report;
-    const name = historyNameOf(this.setting.report.name, { name: step.call.step, round: step.round });
+    const name = historyNameOf(recorder.filter.nameOf(this.setting.report), {
+      name: step.call.step,
+      round: step.round,
+    });
     const report = {
       ...outcome.report,
       name,
@@ -196,13 +216,14 @@ export class StepRunner {
       partOf: workspace.id,
       rejects: rejects && { ...rejects, folder },
     };
-    Object.assign(step, { outcome, report, reused: true });
+    for (const [standIn, real] of outcome.hiddenNames) recorder.filter.standIns.names.set(standIn, real);
+    Object.assign(step, { outcome, report: this.#withNames(report), reused: true });
     recorder.store(report);
     return true;
   }
 
   async #run(step: PipelineStep, key: string): Promise<void> {
-    const { request, workspace, journal, stepsFolder, startStep } = this.setting;
+    const { request, workspace, journal, recorder, stepsFolder, startStep } = this.setting;
     const { call, id, round } = step;
     await Promise.all(this.#producersOf(step).map((producer) => this.need(producer)));
     const paths = (source: Source): string[] =>
@@ -228,6 +249,7 @@ export class StepRunner {
       id,
       partOf: workspace.id,
       loaded: this.#loadedFor(call),
+      filter: recorder.filter,
       pool: workspace.pool,
       rejectsFolder,
       listings,
@@ -235,7 +257,7 @@ export class StepRunner {
       journal,
     };
     const hear = (report: Report): void => {
-      step.report = report;
+      step.report = this.#withNames(report);
     };
     const { submitted, attemptFailed } = this.watcher;
     const run = startStep(options, nesting, {
@@ -254,7 +276,9 @@ export class StepRunner {
     const names: string[] = [];
     for await (const { name, entry } of descendants(await workspace.systems.fileSystemOf(folder), folder))
       if (entry.kind === 'file' && name !== SUCCESS_FILE) names.push(name);
-    const outcome = { report, folder, names: names.sort() };
+    const counted = new Set(Array.from(entriesOf(step.report!.counters), ([counter]) => Object.values(counter)).flat());
+    const hiddenNames = [...recorder.filter.standIns.names].filter(([, name]) => counted.has(name));
+    const outcome = { report, folder, names: names.sort(), hiddenNames };
     step.outcome = outcome;
     journal?.note(() => ({ key, value: outcome, files: [] }));
   }

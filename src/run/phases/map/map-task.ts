@@ -230,7 +230,7 @@ export class MapTask extends PhaseRunner {
     const { origin, offset, line, raw } = this.current;
     const { masker } = this.attempt;
     const { rejects } = this.attempt.files;
-    const masked = masker.masks ? masker.record(this.current) : undefined;
+    const masked = masker.standInFor(this.current);
     rejects.add({ origin, causes, offset, line, raw, masked });
   }
 

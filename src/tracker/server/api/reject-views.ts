@@ -1,5 +1,6 @@
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { shorten } from '../../../base/text/printable.js';
+import { digesterIn } from '../../history/digest.js';
 import { withReadableRejects } from '../../quarantine/cluster-quarantine.js';
 import { quarantinedRecords, showReject } from '../../quarantine/quarantine.js';
 import type { RejectFilter } from '../../report/reject-filter.js';
@@ -46,7 +47,7 @@ async function readPage(
   const items: ShownReject[] = [];
   const position = { skip };
   let passesAfter = skip;
-  for (const record of quarantinedRecords(report, filter, position)) {
+  for (const record of quarantinedRecords(report, filter, { position, digest: digesterIn() })) {
     if (items.push(clipped(await showReject(record))) < REJECTS_PER_PAGE) continue;
     if (!toEnd) break;
     position.skip = COUNTDOWN;

@@ -2,6 +2,7 @@ import { isUserGroup } from '../../../../base/counters/built-in.js';
 import { entriesOf, getAt } from '../../../../base/counters/by-counter.js';
 import type { CounterValues } from '../../../../base/counters/counter-table.js';
 import { childOf } from '../../../../base/files/paths.js';
+import { secretRemover } from '../../../../base/settings/secrets.js';
 import { keptLog } from '../../../../tracker/report/kept-log.js';
 import type { Progress } from '../../../attempt/spec.js';
 import { isMirrored } from '../attempt-counters.js';
@@ -20,6 +21,7 @@ export class ProgressReporter {
   #notedStatus: string | undefined;
   #progress = 0;
   #log = '';
+  #withoutSecrets: ((text: string) => string) | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly container: ContainerSpec) {
@@ -47,10 +49,14 @@ export class ProgressReporter {
   /** Hadoop's places go to those that come first: the ledger, the declared counters, and then the others. */
   mirror(counters: CounterValues): void {
     const all = [...entriesOf(counters)].filter(([counter]) => isMirrored(counter));
+    const { declared, masks, job } = this.container.shipment;
+    this.#withoutSecrets ??= secretRemover(job.params, job.declaredParams);
+    // Only the driver can tell whether a mask lets a computed name through.
+    const isShown = (name: string): boolean => !masks && this.#withoutSecrets!(name) === name;
     const ordered = [
       ...all.filter(([{ group }]) => !isUserGroup(group)),
-      ...this.container.shipment.declared.map((counter) => [counter, getAt(counters, counter) ?? 0] as const),
-      ...all.filter(([{ group }]) => isUserGroup(group)),
+      ...declared.map((counter) => [counter, getAt(counters, counter) ?? 0] as const),
+      ...all.filter(([{ group, name }]) => isUserGroup(group) && isShown(group) && isShown(name)),
     ];
     send(['counters', ...ordered.flatMap(([{ group, name }, value]) => [group, name, value])]);
   }

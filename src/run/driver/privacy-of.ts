@@ -1,0 +1,41 @@
+import type { DeclaredParams } from '../../base/settings/secrets.js';
+import { HIDDEN } from '../../base/text/phrase.js';
+import type { Privacy } from '../../tracker/report/hiding/report-filter.js';
+import type { JobDescription } from '../attempt/spec.js';
+import { jsonWithout } from '../formats/jsonl/hide-fields.js';
+import { type CodeTexts, sourcesOf, textsInCode } from '../modules/code-texts.js';
+import type { LoadedJob } from './plan-step.js';
+import type { RunRequest } from './run-options.js';
+
+/** A pipeline's are its own and those of all its steps. */
+export const declaredIn = ({ params, steps = {} }: JobDescription): DeclaredParams =>
+  Object.assign({}, ...Object.values(steps).map((step) => step.params), params);
+
+/** A mask that is a function may hide any field. */
+function fieldTest({ maskedFields }: JobDescription): (name: string) => boolean {
+  if (!maskedFields) return () => true;
+  return (name) => jsonWithout(JSON.stringify({ [name]: 0 }), maskedFields)!.includes(HIDDEN);
+}
+
+/** What is private in a run. `namesColumns` is for a program whose counters are named for columns, and not for values. */
+export function privacyOf(request: RunRequest, { program, description }: LoadedJob, namesColumns: boolean): Privacy {
+  const declared = declaredIn(description);
+  const defaults = Object.entries(declared).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const declaredNames = new Set(description.declared.flatMap(({ group, name }) => [group, name]));
+  // Most runs hide nothing, and so never ask.
+  let texts: CodeTexts | undefined;
+  const isInCode = (text: string): boolean => {
+    texts ??= textsInCode(sourcesOf(program));
+    return texts(text);
+  };
+  return {
+    params: { ...Object.fromEntries(defaults), ...request.params },
+    declared,
+    hidesField: description.masks ? fieldTest(description) : undefined,
+    isInCode,
+    isOwnName: (name) => declaredNames.has(name) || isInCode(name),
+    namesColumns,
+    paths: [...Object.values(request.input).flat(), ...Object.values(request.files), request.output],
+    steps: Object.keys(description.steps ?? {}),
+  };
+}
