@@ -119,31 +119,66 @@ describe.skipIf(process.platform === 'win32')('maptally streaming', () => {
     expect(report.warnings).toEqual([]);
   });
 
-  it('counts, shows status, logs the rest, and warns of each kind of line that is lost', async () => {
-    const script = `for line in counter:G,N,2 counter:G,N,9007199254740991 counter:G,a,b,1 counter:G,c,d,1 counter:G,N,1.0 \\
+  it('counts, shows status, logs the rest, and warns of lines that count nothing', async () => {
+    const long = 'long'.repeat(20);
+    const script = `for line in counter:G,N,2 counter:G,N,9007199254740991 'counter:G,N, 1' counter:G,N,1.0 counter:G,${long}a,1 \\
       counter:maptally.Ledger,RECORDS_READ,5 'status: half way' countre:G,N,1; do echo "reporter:$line"; done > /dev/stderr
-      echo ' reporter:counter:G,N,1' >&2; echo hello >&2; echo reporter:counter:G,N,1`;
+      echo '  print("reporter:counter:G,N,1")' >&2; echo reporter:counter:G,${long}b,2 >&2; echo hello >&2`;
     const { report } = await mapWith(script, 'x\n');
-    expect(total(report, 'N')).toBe(9_007_199_254_740_993n);
+    expect(report.counters.G).toMatchObject({
+      N: { total: 9_007_199_254_740_995n },
+      [`${long}a`]: { total: 1 },
+      [`${long}b`]: { total: 2 },
+    });
     expect(total(report, 'RECORDS_READ')).toBe(1);
     expect(report.tasks?.[0]?.attempts).toMatchObject([{ status: 'half way', log: expect.stringMatching(/hello\n$/) }]);
-    const causes = [/comma.*G,a,b,1/, /64-bit/, /built in/, /neither/, /comes first/, /standard output/];
-    expect(report.warnings).toHaveLength(causes.length);
-    expect(report.warnings).toEqual(expect.arrayContaining(causes.map((cause) => expect.stringMatching(cause))));
+    expect(report.warnings).toEqual([expect.stringMatching(/built in/), expect.stringMatching(/neither/)]);
   });
 
-  it('warns of what an empty reducer says, of an unsorted combiner, and of options that nothing reads', async () => {
+  it.each([
+    ['echo reporter:counter:G,a,b,1 >&2', 'holds a comma'],
+    ['echo WARNING:reporter:counter:G,N,1 >&2', 'other text comes first'],
+    ['echo reporter:counter:G,N,1', 'went to standard output'],
+  ])('fails on the count that `%s` would lose', async (script, reason) => {
+    const { report, parts } = await mapWith(script, 'x\n');
+    expect({ error: report.error?.message, parts }).toEqual({ error: expect.stringContaining(reason), parts: [] });
+  });
+
+  it('warns of what an empty reducer says, and of an option that nothing needs', async () => {
     const { parts, report } = await stream(
       { in: 'a\nc\n' },
-      ...[...ONE_MAP, '-D', 'mapred.text.key.comparator.options=-n', '-mapper', 'cat', '-combiner', 'sort -r'],
+      ...[...ONE_MAP, '-D', 'mapred.line.input.format.linespermap=1', '-mapper', 'cat'],
       ...['-reducer', `sh -c 'echo reporter:counter:G,N,1 >&2; wc -l | tr -d " "'`, '-numReduceTasks', '2'],
     );
     expect(parts).toEqual(['2\t\n', '']);
     expect(total(report, 'N')).toBe(1);
-    expect(report.warnings).toHaveLength(4);
-    for (const cause of ['no effect', 'out of order', 'output was dropped', 'counters were dropped']) {
+    expect(report.warnings).toHaveLength(3);
+    for (const cause of ['no effect', 'output was dropped', 'counters were dropped']) {
       expect(report.warnings.join()).toContain(cause);
     }
+  });
+
+  it.each([
+    ['writes its keys backwards', 'sort -r'],
+    ['changes its keys', 'tr K k'],
+  ])('brings equal keys together after a combiner that %s', async (_, combiner) => {
+    const letters = combiner.startsWith('tr') ? 'Kk' : 'kk';
+    const lines = Array.from({ length: 24_000 }, (_, index) => `${letters[index % 2]}${index % 3}\t1\n`);
+    const { parts, report } = await stream(
+      { in: lines.join('') },
+      ...[...ONE_MAP, '-D', 'io.sort.mb=0.05', '-numReduceTasks', '3'],
+      ...['-mapper', 'cat', '-combiner', combiner, '-reducer', SUM],
+    );
+    expect(parts.join('').split('\n').sort()).toEqual(['', 'k0\t8000', 'k1\t8000', 'k2\t8000']);
+    expect(total(report, 'COMBINE_INPUT_RECORDS')).toBe(48_000);
+  });
+
+  it("keeps all the fields of the mapper's keys through a combiner", async () => {
+    const { parts } = await stream(
+      { 'in/a': 'a\tx\t1\na\ty\t2\n', 'in/b': 'a\tx\t3\na\ty\t4\n' },
+      ...['-D', 'stream.num.map.output.key.fields=2', '-mapper', 'cat', '-combiner', 'cat', '-reducer', 'cat'],
+    );
+    expect(parts).toEqual(['a\tx\t1\na\tx\t3\na\ty\t2\na\ty\t4\n']);
   });
 
   it('retries a failed command, and counts only the attempt that succeeded', async () => {

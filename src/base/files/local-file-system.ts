@@ -15,9 +15,9 @@ import {
   readdirSync,
   readlinkSync,
   realpathSync,
-  renameSync,
   rmSync,
   statSync,
+  symlinkSync,
 } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
@@ -27,6 +27,7 @@ import { phrase, plain } from '../text/phrase.js';
 import type { FileEntry, FileSystem } from './file-system.js';
 import { LocalFiles, reading, writeFailure } from './local-files.js';
 import { removeFolder } from './owned-folder.js';
+import { renamePatiently } from './rename-patiently.js';
 
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
 /** These name a descriptor of the process that opens them, so a worker would find another file there. */
@@ -117,6 +118,17 @@ export function linkOrCopy(from: string, to: string): void {
   }
 }
 
+/** For what nothing will write to. Windows lets few users make a symbolic link, but anyone a junction or a hard link. */
+export function pointTo(target: string, path: string): void {
+  const isFolder = statSync(target).isDirectory();
+  try {
+    symlinkSync(target, path, isFolder ? 'junction' : 'file');
+  } catch (error) {
+    if (isFolder || systemCode(error) !== 'EPERM') throw error;
+    linkOrCopy(target, path);
+  }
+}
+
 export const LOCAL_DISK = {
   qualify: async (path) => absolutePath(path),
   async stat(path) {
@@ -139,7 +151,7 @@ export const LOCAL_DISK = {
   setOwner: (path, owner, group) => writing(path, () => chownSync(path, Number(owner ?? SAME_OWNER), Number(group))),
   setMode: (path, mode) => writing(path, () => chmodSync(path, mode)),
   renamesAtOnce: () => true,
-  rename: (from, to) => writing(to, () => renameSync(from, to)),
+  rename: (from, to) => writing(to, () => renamePatiently(from, to)),
   remove: (path) => writing(path, () => removeFolder(path)),
   sync: (path) => writing(path, () => syncToDisk(path)),
   assertWritable: (folder) => accessSync(folder, constants.W_OK),

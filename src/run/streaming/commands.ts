@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { MaptallyError, messageOf } from '../../base/errors/maptally-error.js';
+import { pointTo } from '../../base/files/local-file-system.js';
 import { writeFailure } from '../../base/files/local-files.js';
 import type { Params } from '../../base/settings/settings.js';
 import { quote, shorten } from '../../base/text/printable.js';
@@ -49,7 +50,7 @@ function createWorkingFolder(scratch: string, { filesFolder }: StreamingProgram)
   const [cwd, temporary] = [join(scratch, 'work'), join(scratch, 'tmp')];
   try {
     for (const folder of [cwd, temporary]) mkdirSync(folder);
-    for (const name of readdirSync(filesFolder)) symlinkSync(join(filesFolder, name), join(cwd, name));
+    for (const name of readdirSync(filesFolder)) pointTo(join(filesFolder, name), join(cwd, name));
   } catch (error) {
     throw writeFailure(error, cwd, 'scratch');
   }

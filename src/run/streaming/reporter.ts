@@ -1,11 +1,12 @@
 import { isUserGroup } from '../../base/counters/built-in.js';
-import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Integer } from '../../base/counters/integer.js';
+import { type MaptallyError, misuse } from '../../base/errors/maptally-error.js';
 import { detached, quote } from '../../base/text/printable.js';
+import { PROPERTY } from '../../hadoop/streaming-properties.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { type CounterCell, CounterCells } from '../attempt/counter-cells.js';
 import { type ByteText, fromByteText } from './options/byte-text.js';
-import { asHadoopKeepsIt, javaTrim, parseCounterLine } from './options/counter-line.js';
+import { javaTrim, parseCounterLine } from './options/counter-line.js';
 
 const STATUS_CHARACTERS = 512;
 /** Commands repeat a few lines millions of times, so the meaning of this many is remembered. */
@@ -13,13 +14,14 @@ const MOST_KNOWN_LINES = 10_000;
 const LONGEST_KNOWN_LINE = 300;
 /** A shell's `set -x` echoes each line after a plus sign, which is no mistake. */
 const SHELL_TRACE = /^\++ /;
+const IF_NO_COUNTER = `If it is not meant as one, give the job's own lines another prefix with -D ${PROPERTY.reporterPrefix}=PREFIX.`;
 
 interface Increment {
   cell: CounterCell;
   amount: Integer;
 }
 
-/** Acts on the `reporter:` lines of an attempt's commands, and warns of those that Hadoop drops in silence. */
+/** Acts on the `reporter:` lines of an attempt's commands. A count that Hadoop would lose in silence fails the job. */
 export class Reporter {
   readonly #cells: CounterCells;
   readonly #counterPrefix: ByteText;
@@ -52,47 +54,50 @@ export class Reporter {
       this.attempt.heartbeat.setStatus(this.attempt.masker.log(status).slice(0, STATUS_CHARACTERS));
       return true;
     }
-    if (line.startsWith(this.prefix)) this.#drop(line, 'it is neither a counter nor a status');
-    else if (line.includes(this.#counterPrefix) && !SHELL_TRACE.test(line)) this.#drop(line, 'other text comes first');
+    const counterAt = line.indexOf(this.#counterPrefix);
+    if (counterAt > 0 && !SHELL_TRACE.test(line) && this.#isWholeCounter(line.slice(counterAt)))
+      throw this.#uncounted(line, 'other text comes first', `Start it on a line of its own. ${IF_NO_COUNTER}`);
+    if (line.startsWith(this.prefix)) this.warn('A reporter line is neither a counter nor a status', line);
     return false;
   }
 
-  /** Looks at lines of standard output, where a counter line is data. */
+  /** Refuses a counter line among these lines of standard output, where it would become data. */
   inspectOutput(lines: readonly ByteText[]): void {
-    const stray = lines.find((line) => this.isCounterLine(line));
-    if (stray) this.warn('A counter line went to standard output, so it is data; write it to standard error', stray);
+    const stray = lines.find((line) => this.isCounterLine(line) && this.#isWholeCounter(line));
+    if (stray)
+      throw this.#uncounted(stray, 'it went to standard output', `Write it to standard error. ${IF_NO_COUNTER}`);
   }
 
-  warn(cause: string, example?: ByteText): void {
+  warn(cause: string, example: ByteText): void {
     const { attempt } = this;
     if (attempt.evidence.warnings?.[cause]) return;
-    attempt.warn(
-      cause,
-      example === undefined ? `${cause}.` : `${cause}: ${quote(attempt.masker.log(fromByteText(example)))}`,
-    );
+    attempt.warn(cause, `${cause}: ${this.#shown(example)}`);
   }
 
-  #drop(line: ByteText, reason: string): void {
-    this.warn(`A reporter line was dropped, as on Hadoop, because ${reason}`, line);
+  #shown(line: ByteText): string {
+    return quote(this.attempt.masker.log(fromByteText(line)));
+  }
+
+  #isWholeCounter(line: ByteText): boolean {
+    return !('fault' in parseCounterLine(line.slice(this.#counterPrefix.length)));
+  }
+
+  #uncounted(line: ByteText, reason: string, advice: string): MaptallyError {
+    return misuse(`The counter line ${this.#shown(line)} cannot be counted, because ${reason}.`, advice);
   }
 
   #learn(line: ByteText): Increment | undefined {
     const parsed = parseCounterLine(line.slice(this.#counterPrefix.length));
-    if ('dropped' in parsed) return void this.#drop(line, parsed.dropped);
+    if ('fault' in parsed) {
+      const form = `${fromByteText(this.#counterPrefix)}GROUP,NAME,AMOUNT`;
+      throw this.#uncounted(line, parsed.fault, `Write ${form}, with a whole amount and no other comma.`);
+    }
     if (!isUserGroup(parsed.group))
       return void this.warn('A counter line was dropped, because its group is built in', line);
-    const increment = { cell: this.#cells.create(this.#nameOf(parsed, line)), amount: parsed.amount };
+    const cell = this.#cells.create({ group: fromByteText(parsed.group), name: fromByteText(parsed.name) });
+    const increment = { cell, amount: parsed.amount };
     if (this.#known.size < MOST_KNOWN_LINES && line.length <= LONGEST_KNOWN_LINE)
       this.#known.set(detached(line), increment);
     return increment;
-  }
-
-  #nameOf(bytes: CounterName, line: ByteText): CounterName {
-    const given = { group: fromByteText(bytes.group), name: fromByteText(bytes.name) };
-    const kept = asHadoopKeepsIt(given);
-    if (kept.group !== given.group || kept.name !== given.name) {
-      this.warn("A counter's long name was cut, as on Hadoop, so it may have merged with another", line);
-    }
-    return kept;
   }
 }

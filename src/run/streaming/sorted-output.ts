@@ -1,7 +1,7 @@
 import type { Attempt } from '../attempt/attempt.js';
 import { compareKeys, Pair } from '../shuffle/encoding/pair.js';
 import { narrowTo } from '../shuffle/sorting/merge.js';
-import type { SortedPairs } from '../shuffle/sorting/sorted-pairs.js';
+import { PairCursor, type SortedPairs } from '../shuffle/sorting/sorted-pairs.js';
 import type { SortedFile, SortedFileWriter } from '../shuffle/spilling/sorted-file.js';
 import { Spiller } from '../shuffle/spilling/spiller.js';
 import { combineAggregates } from './aggregate/aggregate-pairs.js';
@@ -11,9 +11,6 @@ import { partitionerFor } from './options/partitioner.js';
 import type { StreamingJob } from './options/streaming-job.js';
 import { GroupedPairs, KeptKey, PairCodec, type Value } from './pair-codec.js';
 import { addLines, blocksOf, type PairSink } from './pipe-lines.js';
-
-const UNSORTED_COMBINER =
-  'The combiner wrote keys out of order. As on Hadoop they are not sorted again, so a reducer may meet a key more than once';
 
 /** The size of a `LongWritable`. */
 const OFFSET_BYTES = 8;
@@ -27,6 +24,8 @@ function textBytes({ length }: ByteText): number {
 export class SortedOutput extends Spiller implements PairSink {
   records = 0;
   bytes = 0;
+  /** Whether the file at hand has a combiner's key out of order, or in the partition of other keys. */
+  private isDisordered = false;
   private readonly codec: PairCodec;
   private readonly partitionOf: (key: ByteText) => number;
 
@@ -69,35 +68,58 @@ export class SortedOutput extends Spiller implements PairSink {
   private async spillCombined(): Promise<void> {
     const { partitions, store } = this.options;
     this.spills.push(await this.writeCombinedRun(this.buffer.sort(partitions, store.pulse)));
-    this.buffer.cutBack(0, 0);
   }
 
-  /** As on Hadoop, each partition that has pairs gets a combiner of its own, and what that writes stays in it. */
+  /** As on Hadoop, each partition that has pairs gets a combiner of its own. The sort buffer is left empty. */
   private async writeCombinedRun(pairsOf: (partition: number) => SortedPairs): Promise<SortedFile> {
     const writer = this.options.store.create();
     for (let partition = 0; partition < this.options.partitions; partition++) {
       const pairs = new GroupedPairs(pairsOf(partition), this.codec);
-      if (pairs.hasMore) await this.combine(pairs, this.combinedSink(writer));
+      if (pairs.hasMore) await this.combine(pairs, this.combinedSink(writer, partition));
       this.combineInputs += pairs.records;
       writer.endSegment();
     }
-    return writer.close();
+    this.buffer.cutBack(0, 0);
+    const file = writer.close();
+    return this.isDisordered ? this.sortedAgain(file) : file;
+  }
+
+  /** Hadoop trusts a combiner's order, so there a reducer can meet a key twice, and two reducers the same key. */
+  private sortedAgain(file: SortedFile): SortedFile {
+    const { partitions, store } = this.options;
+    const spiller = new Spiller(this.options);
+    const { buffer } = spiller;
+    for (let partition = 0; partition < partitions; partition++) {
+      const cursor = new PairCursor(this.mergedPartition([file], partition));
+      for (let pair = cursor.next(); pair; pair = cursor.next()) {
+        const key = this.codec.key(pair);
+        buffer.enter(this.codec.write(buffer.data, key, this.codec.value(pair)), this.partitionOf(key));
+        spiller.spillIfFull();
+      }
+    }
+    store.files.remove(file.path);
+    this.isDisordered = false;
+    return spiller.finish();
   }
 
   private async combine(pairs: GroupedPairs, sink: PairSink): Promise<void> {
-    if (this.job.aggregates.combiner) return combineAggregates(pairs, sink, this.commands.reporter);
+    if (this.job.aggregates.combiner) return combineAggregates(pairs, sink);
+    const { mapOutput, reduceOutput } = this.job;
+    // Hadoop would cut the mapper's key down to as many fields as the reducer's has, and then merge by those alone.
+    const framing = reduceOutput.separator === mapOutput.separator ? mapOutput : reduceOutput;
     await this.commands.run('combiner', {
       input: blocksOf(pairs, this.job.reduceInput),
-      output: (lines) => addLines(sink, lines, this.job.reduceOutput),
+      output: (lines) => addLines(sink, lines, framing),
     });
   }
 
-  private combinedSink(writer: SortedFileWriter): PairSink {
+  private combinedSink(writer: SortedFileWriter, partition: number): PairSink {
     const [written, previous] = [new Pair(writer.frame), new KeptKey()];
     return {
       add: (key, value) => {
         written.moveTo(this.codec.write(writer.frame, key, value));
-        if (previous.isSet && compareKeys(previous, written) > 0) this.commands.reporter.warn(UNSORTED_COMBINER);
+        const order = previous.isSet ? compareKeys(previous, written) : -1;
+        this.isDisordered ||= order > 0 || (order < 0 && this.partitionOf(key) !== partition);
         previous.keep(written);
         writer.written(1);
         this.combineOutputs++;

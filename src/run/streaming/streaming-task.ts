@@ -40,11 +40,11 @@ export function describeStreaming(params: Params): JobDescription {
 
 /** `PipeReducer` starts its command even without input, but listens to it only from the first pair on. */
 function runUnheard(commands: Commands): Promise<void> {
-  const lost = (what: string, line: ByteText | undefined): void =>
+  const lost = (what: string, line: ByteText): void =>
     commands.reporter.warn(`A reducer had no input so, as on Hadoop, its ${what} dropped`, line);
   return commands.run('reducer', {
     input: [],
-    output: ([line]) => lost('output was', line),
+    output: ([line]) => lost('output was', line!),
     divertCounters: (line) => lost('counters were', line),
   });
 }
@@ -63,7 +63,7 @@ async function reduce(attempt: Attempt, job: StreamingJob, commands: Commands): 
     }),
   );
   const { reducer: isAggregate, mostUniqueValues } = job.aggregates;
-  if (isAggregate) reduceAggregates(pairs, part, { reporter: commands.reporter, mostUniqueValues });
+  if (isAggregate) reduceAggregates(pairs, part, mostUniqueValues);
   else if (!job.commands.reducer) while (pairs.next()) part.add(pairs.key, pairs.value);
   else if (!pairs.hasMore) await runUnheard(commands);
   else {

@@ -19,10 +19,9 @@ function groupOf(key: string, values: readonly string[]) {
 /** Combines all but the first value, and reduces the lot. */
 function aggregated(key: string, [first, ...others]: string[], mostUniqueValues = 100): string[] {
   const [partials, said] = [[first!], [] as string[]];
-  const reporter = { warn: (cause: string) => void said.push(cause) };
-  combineAggregates(groupOf(key, others), { add: (_key, value) => partials.push(value!) }, reporter);
+  combineAggregates(groupOf(key, others), { add: (_key, value) => partials.push(value!) });
   const sink = { add: (id: string, value: unknown) => said.push(`${id}=${value}`) };
-  reduceAggregates(groupOf(key, partials), sink, { reporter, mostUniqueValues });
+  reduceAggregates(groupOf(key, partials), sink, mostUniqueValues);
   return said;
 }
 
@@ -35,25 +34,24 @@ test.each([
   ['DoubleValueSum:x', ['-0.0'], 'x=0.0'],
   ['DoubleValueSum:x', ['1', 'Infinity', '-Infinity'], 'x=NaN'],
   ['StringValueMax:x', ['\xf0\x9f\x98\x80', '\xef\xbd\x9e', 'z'], 'x=\xef\xbd\x9e'],
-  ['StringValueMin:\xff', ['b', '', 'a'], '\xef\xbf\xbd='],
+  ['StringValueMin:\xff', ['b', '', 'a'], '\xff='],
+  ['StringValueMax:x', ['caf\xe8', 'caf\xe9', 'caf\xe7'], 'x=caf\xe9'],
+  ['UniqValueCount:x', ['caf\xe8', 'caf\xe9'], 'x=2'],
+  ['ValueHistogram:x', ['\xe8', '\xe9'], 'x=2\t1\t1\t1\t1.0\t0.0'],
+  ['LongValueSum:x', ['1', '9223372036854775807', '2'], 'x=9223372036854775810'],
   ['UniqValueCount:x', ['a', 'b', 'a', 'b'], 'x=2'],
   ['ValueHistogram:x', ['a', 'b\t9', 'a', 'b'], 'x=2\t2\t10\t10\t6.0\t4.0'],
 ])('%s of %j', (key, values, line) => {
   expect(aggregated(key, values)).toEqual([line]);
 });
 
-test('a sum wraps around with a warning, and unique values stop one past their limit', () => {
-  expect(aggregated('LongValueSum:x', ['9223372036854775807', '1'])).toEqual([
-    expect.stringContaining('wrapped around'),
-    'x=-9223372036854775808',
-  ]);
+test('unique values stop one past their limit', () => {
   expect(aggregated('UniqValueCount:x', ['a', 'b', 'c', 'd'], 2)).toEqual(['x=3']);
 });
 
 test.each([
-  ['LongValueSum:x', '1.0', 'needs a whole number of 64 bits, not "1.0"'],
+  ['LongValueSum:x', '1.0', 'needs a whole number, not "1.0"'],
   ['LongValueSum:x', '', 'needs a whole number'],
-  ['LongValueMax:x', '9223372036854775808', 'needs a whole number'],
   ['ValueHistogram:x', 'a\tb', 'needs a whole number'],
   ['DoubleValueSum:x', '', 'needs a decimal number'],
   ['DoubleValueSum:x', '0x10', 'needs a decimal number'],

@@ -1,25 +1,22 @@
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { quote } from '../../../base/text/printable.js';
-import { type ByteText, fromByteText, validAsInJava } from '../options/byte-text.js';
+import { type ByteText, fromByteText } from '../options/byte-text.js';
 import type { GroupedPairs } from '../pair-codec.js';
 import type { PairSink } from '../pipe-lines.js';
-import type { Reporter } from '../reporter.js';
 import { AGGREGATORS, type Aggregator, type AggregatorHost } from './aggregators.js';
 
 type Pairs = Pick<GroupedPairs, 'key' | 'value' | 'next' | 'isAtEndOfGroup'>;
-type Warner = Pick<Reporter, 'warn'>;
 
 const BY_LOWER_CASE = new Map(Object.entries(AGGREGATORS).map(([name, create]) => [name.toLowerCase(), create]));
 const shown = (bytes: ByteText): string => quote(fromByteText(bytes));
 
 /** Each key, which is `TYPE:id`, with all its values folded by the aggregator of that type. */
-function* folded(pairs: Pairs, reporter: Warner, mostUniqueValues: number): Generator<[ByteText, Aggregator]> {
+function* folded(pairs: Pairs, mostUniqueValues: number): Generator<[ByteText, Aggregator]> {
   const host: AggregatorHost = {
     mostUniqueValues,
     refuse(value, expected) {
       throw new MaptallyError('JOB_THREW', `The key ${shown(pairs.key)} needs ${expected}, not ${shown(value)}.`);
     },
-    overflowed: () => reporter.warn('A sum is past 64 bits so, as on Hadoop, it has wrapped around', pairs.key),
   };
   while (pairs.next()) {
     const { key } = pairs;
@@ -36,17 +33,13 @@ function* folded(pairs: Pairs, reporter: Warner, mostUniqueValues: number): Gene
 }
 
 /** As `ValueAggregatorCombiner`, which knows no limit on unique values. */
-export function combineAggregates(pairs: Pairs, sink: PairSink, reporter: Warner): void {
-  for (const [key, aggregator] of folded(pairs, reporter, Number.POSITIVE_INFINITY))
+export function combineAggregates(pairs: Pairs, sink: PairSink): void {
+  for (const [key, aggregator] of folded(pairs, Number.POSITIVE_INFINITY))
     for (const value of aggregator.partials?.() ?? [aggregator.report()]) sink.add(key, value);
 }
 
 /** As `ValueAggregatorReducer`, which takes the type off the key. */
-export function reduceAggregates(
-  pairs: Pairs,
-  sink: PairSink,
-  { reporter, mostUniqueValues }: { reporter: Warner; mostUniqueValues: number },
-): void {
-  for (const [key, aggregator] of folded(pairs, reporter, mostUniqueValues))
-    sink.add(validAsInJava(key.slice(key.indexOf(':') + 1)), aggregator.report());
+export function reduceAggregates(pairs: Pairs, sink: PairSink, mostUniqueValues: number): void {
+  for (const [key, aggregator] of folded(pairs, mostUniqueValues))
+    sink.add(key.slice(key.indexOf(':') + 1), aggregator.report());
 }

@@ -1,7 +1,8 @@
-import { type ByteText, decodeAsJava, toByteText, validAsInJava } from '../options/byte-text.js';
-import { doubleText, fitsInLong, parseDouble, parseLong } from './java-numbers.js';
+import { type ByteText, decodeAsJava } from '../options/byte-text.js';
+import { doubleText, parseDouble, parseInteger } from './java-numbers.js';
 
-// The classes of org.apache.hadoop.mapred.lib.aggregate.
+// The classes of org.apache.hadoop.mapred.lib.aggregate. Unlike those, they let no sum wrap around, and keep values apart
+// that differ only in bytes which are not UTF-8.
 
 /** Folds the values of one key. */
 export interface Aggregator {
@@ -15,16 +16,10 @@ export interface Aggregator {
 export interface AggregatorHost {
   mostUniqueValues: number;
   refuse(value: ByteText, expected: string): never;
-  overflowed(): void;
 }
 
 const longOf = (value: ByteText, host: AggregatorHost): bigint =>
-  parseLong(value) ?? host.refuse(value, 'a whole number of 64 bits');
-
-function wrapped(sum: bigint, host: AggregatorHost): bigint {
-  if (!fitsInLong(sum)) host.overflowed();
-  return BigInt.asIntN(64, sum);
-}
+  parseInteger(value) ?? host.refuse(value, 'a whole number');
 
 function folding<T>(read: (value: ByteText) => T, fold: (a: T, b: T) => T, write: (result: T) => ByteText): Aggregator {
   let result: T | undefined;
@@ -39,12 +34,27 @@ function folding<T>(read: (value: ByteText) => T, fold: (a: T, b: T) => T, write
 const greater = <T>(a: T, b: T): T => (b > a ? b : a);
 const lesser = <T>(a: T, b: T): T => (b < a ? b : a);
 
+interface Text {
+  bytes: ByteText;
+  decoded: string;
+}
+
+/** In Java's order of strings. */
+const isBefore = (a: Text, b: Text): boolean => (a.decoded === b.decoded ? a.bytes < b.bytes : a.decoded < b.decoded);
+
+const extremeText = (pick: (a: Text, b: Text) => Text): Aggregator =>
+  folding(
+    (bytes) => ({ bytes, decoded: decodeAsJava(bytes) }),
+    pick,
+    ({ bytes }) => bytes,
+  );
+
 function uniqueCount({ mostUniqueValues }: AggregatorHost): Aggregator {
   const values = new Set<ByteText>();
   return {
     add(value) {
       // `UniqValueCount` stops one past its limit.
-      if (values.size <= mostUniqueValues) values.add(validAsInJava(value));
+      if (values.size <= mostUniqueValues) values.add(value);
     },
     report: () => String(values.size),
     partials: () => values,
@@ -57,14 +67,14 @@ function histogram(host: AggregatorHost): Aggregator {
   return {
     add(value) {
       const tab = value.lastIndexOf('\t');
-      const item = validAsInJava(tab < 0 ? value : value.slice(0, tab));
-      counts.set(item, wrapped((counts.get(item) ?? 0n) + (tab < 0 ? 1n : longOf(value.slice(tab + 1), host)), host));
+      const item = tab < 0 ? value : value.slice(0, tab);
+      counts.set(item, (counts.get(item) ?? 0n) + (tab < 0 ? 1n : longOf(value.slice(tab + 1), host)));
     },
     report() {
-      const sorted = BigInt64Array.from(counts.values()).sort();
+      const sorted = [...counts.values()].sort((a, b) => Number(a - b));
       const { length } = sorted;
       const total = sorted.reduce((sum, count) => sum + count, 0n);
-      const mean = Number(wrapped(total, host)) / length;
+      const mean = Number(total) / length;
       const squares = sorted.reduce((sum, count) => sum + (Number(count) - mean) * (Number(count) - mean), 0);
       const spread = [mean, Math.sqrt(squares / length)].map(doubleText);
       return [length, sorted[0], sorted[length >> 1], sorted.at(-1), ...spread].join('\t');
@@ -78,7 +88,7 @@ export const AGGREGATORS: Record<string, (host: AggregatorHost) => Aggregator> =
     folding(
       (value) => longOf(value, host),
       (a, b) => a + b,
-      (sum) => String(wrapped(sum, host)),
+      String,
     ),
   LongValueMax: (host) => folding((value) => longOf(value, host), greater, String),
   LongValueMin: (host) => folding((value) => longOf(value, host), lesser, String),
@@ -88,8 +98,8 @@ export const AGGREGATORS: Record<string, (host: AggregatorHost) => Aggregator> =
       (a, b) => a + b,
       doubleText,
     ),
-  StringValueMax: () => folding(decodeAsJava, greater, toByteText),
-  StringValueMin: () => folding(decodeAsJava, lesser, toByteText),
+  StringValueMax: () => extremeText((a, b) => (isBefore(a, b) ? b : a)),
+  StringValueMin: () => extremeText((a, b) => (isBefore(b, a) ? b : a)),
   UniqValueCount: uniqueCount,
   ValueHistogram: histogram,
 };

@@ -2,12 +2,9 @@
 
 const DECIMAL = /^[\0- ]*(?:([+-]?(?:NaN|Infinity))|([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)[dDfF]?)[\0- ]*$/;
 
-export const fitsInLong = (value: bigint): boolean => BigInt.asIntN(64, value) === value;
-
-export function parseLong(text: string): bigint | undefined {
-  const value = /^[+-]?\d{1,100}$/.test(text) ? BigInt(text) : undefined;
-  return value !== undefined && fitsInLong(value) ? value : undefined;
-}
+/** Past 64 bits too, since a combiner's sum can be. */
+export const parseInteger = (text: string): bigint | undefined =>
+  /^[+-]?\d{1,100}$/.test(text) ? BigInt(text) : undefined;
 
 export function parseDouble(text: string): number | undefined {
   const [, word, digits] = DECIMAL.exec(text) ?? [];

@@ -1,5 +1,6 @@
 import { closeSync, linkSync, mkdirSync, openSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
+import { systemCode } from '../../../base/errors/maptally-error.js';
 import { LIMITS } from '../../../base/settings/limits.js';
 import { quote } from '../../../base/text/printable.js';
 import { grouped } from '../../../base/text/units.js';
@@ -55,8 +56,10 @@ export class ConfinedFolder {
       try {
         symlinkSync(target, path);
       } catch (cause) {
-        if ((cause as NodeJS.ErrnoException).code !== 'EEXIST') throw cause;
-        throw new Error(`it has entries that lead through its link ${quote(path.slice(this.root.length + 1))}`);
+        const [code, link] = [systemCode(cause), quote(path.slice(this.root.length + 1))];
+        if (code === 'EPERM')
+          throw new Error(`its symbolic link ${link} may not be made here (on Windows, that needs Developer Mode)`);
+        throw code === 'EEXIST' ? new Error(`it has entries that lead through its link ${link}`) : cause;
       }
     }
   }

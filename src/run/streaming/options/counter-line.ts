@@ -11,26 +11,17 @@ export function javaTrim(text: ByteText): ByteText {
   return text.slice(start, end);
 }
 
-export type CounterLine = (CounterName & { amount: Integer }) | { dropped: string };
+export type CounterLine = (CounterName & { amount: Integer }) | { fault: string };
 
-/** What follows `reporter:counter:`, as `PipeMapRed` reads it, or why Hadoop drops it. Names stay bytes. */
+/** What follows `reporter:counter:`, or why it has no one meaning. Names stay bytes. */
 export function parseCounterLine(text: ByteText): CounterLine {
   const fields = javaTrim(text).split(',');
   while (fields.at(-1) === '') fields.pop();
-  if (fields.length > 3) return { dropped: 'a name holds a comma' };
-  if (fields.length < 3) return { dropped: 'it is not GROUP,NAME,AMOUNT' };
-  const [group, name, digits] = fields as [string, string, string];
-  const amount = /^[+-]?\d+$/.test(digits)
-    ? parseCounterValue(digits.replace(/^(?:\+|(-))?0*(?=\d)/, '$1'))
-    : undefined;
-  return amount === undefined ? { dropped: 'its amount is not a plain 64-bit integer' } : { group, name, amount };
-}
-
-const LONGEST_NAME = 64;
-const LONGEST_GROUP = 128;
-
-/** The name under which Hadoop keeps a counter: one that is over the limit is cut to one less than it. */
-export function asHadoopKeepsIt({ group, name }: CounterName): CounterName {
-  const cut = (text: string, limit: number): string => (text.length > limit ? text.slice(0, limit - 1) : text);
-  return { group: cut(group, LONGEST_GROUP), name: cut(name, LONGEST_NAME) };
+  if (fields.length > 3) return { fault: 'its group, name or amount holds a comma' };
+  if (fields.length < 3) return { fault: 'it is not GROUP,NAME,AMOUNT' };
+  const [group, name, number] = fields as [string, string, string];
+  // `wc` pads its numbers, and Python prints a whole float as 1.0.
+  const [, minus = '', digits] = /^(?:\+|(-))?0*(\d+)(?:\.0)?$/.exec(javaTrim(number)) ?? [];
+  const amount = digits === undefined ? undefined : parseCounterValue(minus + digits);
+  return amount === undefined ? { fault: 'its amount is not a whole number of 64 bits' } : { group, name, amount };
 }

@@ -1,5 +1,5 @@
 import { type MaptallyError, usageError } from '../../../base/errors/maptally-error.js';
-import type { Params } from '../../../base/settings/settings.js';
+import { type Params, SETTINGS } from '../../../base/settings/settings.js';
 import { quote } from '../../../base/text/printable.js';
 import { GROUP_COMPARATOR, PROPERTY } from '../../../hadoop/streaming-properties.js';
 import type { ByteText } from './byte-text.js';
@@ -130,12 +130,18 @@ function inputFormatOf(properties: Properties): Pick<StreamingJob, 'keyValueSepa
   const [isKeyValue, isNLine] = [FORMAT.keyValue, FORMAT.nLine].map((name) =>
     properties.namesClass(PROPERTY.inputFormat, name),
   );
-  const separator = properties.text(PROPERTY.keyValueSeparator) ?? '\t';
+  const separator = properties.bytes(PROPERTY.keyValueSeparator, '\t');
+  // `KeyValueLineRecordReader` would cut the lines at one byte of it.
+  if (isKeyValue && separator.length > 1) {
+    throw usageError(
+      `${PROPERTY.keyValueSeparator} must be one ASCII character, not ${quote(properties.text(PROPERTY.keyValueSeparator)!)}.`,
+      'For a tab, leave it out. For a longer separator, cut the lines in the mapper.',
+    );
+  }
   const linesPerMap = isNLine ? (properties.count(PROPERTY.linesPerMap) ?? 1) : undefined;
   if (linesPerMap === 0) throw usageError(`${PROPERTY.linesPerMap} must be at least 1.`);
   return {
-    // `KeyValueLineRecordReader` keeps one byte of the first character.
-    keyValueSeparator: isKeyValue ? String.fromCharCode(separator.charCodeAt(0) & 0xff) : undefined,
+    keyValueSeparator: isKeyValue ? separator : undefined,
     linesPerMap,
     ignoreKey: properties.flag(PROPERTY.ignoreKey, !isKeyValue && !isNLine),
   };
@@ -179,22 +185,34 @@ export function readStreamingJob(params: Params): StreamingJob {
   if (job.commands.combiner && job.reduceOutput.keyOnly !== job.mapOutput.keyOnly) {
     throw usageError('With -combiner, stream.map.output and stream.reduce.output must be the same, as on Hadoop.');
   }
+  const idle = idleOptions(params, job).find(({ changesResult }) => changesResult);
+  if (idle) throw usageError(idle.problem, "Add that, or remove the property to get Hadoop's result.");
   return job;
 }
 
 /** Options do nothing without the class that reads them, and Hadoop does not say so. */
-export function idleOptionWarnings(params: Params, job: StreamingJob): string[] {
-  const idle = [
-    !job.partitionBy && [PROPERTY.partitionerOptions, `-partitioner ${KEY_FIELD_PARTITIONER}`],
-    !params[PROPERTY.comparator] && [PROPERTY.comparatorOptions, `-D ${PROPERTY.comparator}=${KEY_FIELD_COMPARATOR}`],
-    !job.keyValueSeparator && [PROPERTY.keyValueSeparator, `-inputformat ${FORMAT.keyValue}`],
-    !job.linesPerMap && [PROPERTY.linesPerMap, `-inputformat ${FORMAT.nLine}`],
-  ].filter((entry) => entry !== false);
-  const separator = job.keyValueSeparator && params[PROPERTY.keyValueSeparator];
-  return [
-    ...idle.filter(([name]) => params[name!]).map(([name, lacking]) => `${name} has no effect without ${lacking}.`),
-    ...(separator && separator !== job.keyValueSeparator
-      ? [`As on Hadoop, only one byte of ${PROPERTY.keyValueSeparator} is used.`]
-      : []),
+function idleOptions(params: Params, job: StreamingJob): { problem: string; changesResult: boolean }[] {
+  const reducers = Number(params[SETTINGS.reducers.property] ?? 1);
+  const options: [name: string, isRead: unknown, reader: string, changesResult: boolean][] = [
+    [PROPERTY.partitionerOptions, job.partitionBy, `-partitioner ${KEY_FIELD_PARTITIONER}`, reducers > 1],
+    [
+      PROPERTY.comparatorOptions,
+      params[PROPERTY.comparator],
+      `-D ${PROPERTY.comparator}=${KEY_FIELD_COMPARATOR}`,
+      reducers > 0,
+    ],
+    [
+      PROPERTY.keyValueSeparator,
+      job.keyValueSeparator,
+      `-inputformat ${FORMAT.keyValue}`,
+      params[PROPERTY.keyValueSeparator] !== '\t',
+    ],
+    [PROPERTY.linesPerMap, job.linesPerMap, `-inputformat ${FORMAT.nLine}`, false],
   ];
+  return options
+    .filter(([name, isRead]) => params[name] && !isRead)
+    .map(([name, , reader, changesResult]) => ({ problem: `${name} has no effect without ${reader}.`, changesResult }));
 }
+
+export const idleOptionWarnings = (params: Params, job: StreamingJob): string[] =>
+  idleOptions(params, job).map(({ problem }) => problem);
