@@ -166,7 +166,7 @@ describe.skipIf(process.platform === 'win32')('maptally streaming', () => {
     const lines = Array.from({ length: 24_000 }, (_, index) => `${letters[index % 2]}${index % 3}\t1\n`);
     const { parts, report } = await stream(
       { in: lines.join('') },
-      ...[...ONE_MAP, '-D', 'io.sort.mb=0.05', '-numReduceTasks', '3'],
+      ...[...ONE_MAP, '-D', 'io.sort.mb=0.05', '-D', 'mapreduce.map.combine.minspills=2', '-numReduceTasks', '3'],
       ...['-mapper', 'cat', '-combiner', combiner, '-reducer', SUM],
     );
     expect(parts.join('').split('\n').sort()).toEqual(['', 'k0\t8000', 'k1\t8000', 'k2\t8000']);

@@ -1,14 +1,5 @@
 import { createHash } from 'node:crypto';
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { dirname, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
@@ -17,6 +8,7 @@ import { LOCAL_DISK } from '../../base/files/local-file-system.js';
 import { abandonedFolders, createOwnedFolder, ownedName, removeFolder } from '../../base/files/owned-folder.js';
 import { hasDied, type Owner } from '../../base/files/owner.js';
 import { isUrl } from '../../base/files/paths.js';
+import { renamePatiently } from '../../base/files/rename-patiently.js';
 import { LIMITS } from '../../base/settings/limits.js';
 
 // What a run has finished, so that `resume` need not do it again. A run and all that resume it share one folder:
@@ -109,8 +101,8 @@ export class KeptWork<Request extends KeptRequest = KeptRequest> {
     const draft = existsSync(this.folder) ? this : new KeptWork(createOwnedFolder(parent, IN_TRANSIT), this.request);
     draft.append(run, owner);
     writeFileSync(join(draft.folder, `${run}.json`), JSON.stringify(this.request), { mode: 0o600 });
-    renameSync(join(draft.folder, `${run}.json`), join(draft.folder, REQUEST));
-    if (draft !== this) renameSync(draft.folder, this.folder);
+    renamePatiently(join(draft.folder, `${run}.json`), join(draft.folder, REQUEST));
+    if (draft !== this) renamePatiently(draft.folder, this.folder);
   }
 
   append(run: string, frame: KeptEntry | Owner): void {
@@ -166,7 +158,7 @@ export class KeptWork<Request extends KeptRequest = KeptRequest> {
     for (const folder of this.#foldersElsewhere()) removeFolder(folder);
     if (!existsSync(this.folder)) return;
     const doomed = join(dirname(this.folder), ownedName(IN_TRANSIT));
-    renameSync(this.folder, doomed);
+    renamePatiently(this.folder, doomed);
     removeFolder(doomed);
   }
 
@@ -198,12 +190,12 @@ export class KeptWork<Request extends KeptRequest = KeptRequest> {
   async #keep({ path, nearby, isChecked }: KeptFile): Promise<void> {
     let kept = join(this.folder, keptName(path));
     try {
-      renameSync(path, kept);
+      renamePatiently(path, kept);
     } catch (error) {
       if (systemCode(error) !== 'EXDEV') throw error;
       mkdirSync(nearby!, { recursive: true, mode: 0o700 });
       kept = join(nearby!, keptName(path));
-      renameSync(path, kept);
+      renamePatiently(path, kept);
     }
     if (!isChecked) await LOCAL_DISK.sync(kept);
   }

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CounterTable } from '../../base/counters/counter-table.js';
+import { renamePatiently } from '../../base/files/rename-patiently.js';
 import { parseExactJson, stringifyExactJson } from '../../base/text/exact-json.js';
 import type { Report } from '../report/report.js';
 import { runFolder } from './home.js';
@@ -19,7 +20,7 @@ export class LiveRun {
   /** `committed` has the totals of the winners alone, which are what counts if the driver dies. */
   write(report: Report, committed: CounterTable): void {
     this.#put('live.new', stringifyExactJson({ ...report, committed }));
-    renameSync(join(this.#folder, 'live.new'), join(this.#folder, 'live.json'));
+    renamePatiently(join(this.#folder, 'live.new'), join(this.#folder, 'live.json'));
   }
 
   read(): Report | undefined {

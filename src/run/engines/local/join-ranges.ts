@@ -1,10 +1,11 @@
-import { appendFile, type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { appendFile, type FileHandle, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FileOutputFormatCounter, TaskCounter } from '../../../base/counters/built-in.js';
 import { type ByCounter, emptyByCounter, entriesOf, getAt, setAt } from '../../../base/counters/by-counter.js';
 import { type CounterValues, kindOfCounter } from '../../../base/counters/counter-table.js';
 import type { Integer } from '../../../base/counters/integer.js';
 import { type Purpose, writeFailure } from '../../../base/files/local-files.js';
+import { renamePatiently } from '../../../base/files/rename-patiently.js';
 import { JOINT, SIGNATURE } from '../../../tracker/quarantine/rejects-file.js';
 import { type Evidence, rejectsFileName } from '../../../tracker/report/evidence.js';
 import { type AttemptSpec, fileStemOf, type Outcome } from '../../attempt/spec.js';
@@ -98,7 +99,7 @@ async function joinFiles(all: readonly OutputFile[]): Promise<[OutputFile[], num
 }
 
 async function joinRejects([first, ...later]: readonly string[], path: string): Promise<void> {
-  if (first !== undefined) await rename(first, path);
+  if (first !== undefined) renamePatiently(first, path);
   for (const tail of later) {
     await appendFile(path, JOINT);
     await moveToEnd(path, { path: tail, start: SIGNATURE.length }, 'rejects');
