@@ -1,7 +1,8 @@
 import { csv, defineJob } from 'maptally';
 import { testJob } from 'maptally/testing';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { jobFile, project } from './support/project.js';
+import { sourceOf } from './support/read.js';
 
 const rows = (count, row) => Array.from({ length: count }, (_, index) => `${row(index)}\n`).join('');
 const totals = (options = '') =>
@@ -30,6 +31,47 @@ test.each([
 test('a guessed header stops even a job that only counts', async () => {
   const job = jobFile("input: csv(), map: (_, ctx) => ctx.emit('rows', 1), reduce: sum()");
   expect((await project({ 'job.ts': job, in: 'A,1\nB,2\n' }).run()).stderr).toContain('header: false');
+});
+
+describe('a file without records', () => {
+  const small = 'shop,amount\nA,1\n';
+  const large = `shop,amount\n${rows(400, () => 'A,1')}`;
+  const check = (texts, options = {}) =>
+    csv.input.assertColumns(
+      texts.map((text, at) => ({
+        ...{ file: `file${at}`, format: csv(options) },
+        ...{ fileBytes: text.length, open: () => sourceOf(Buffer.from(text)) },
+      })),
+    );
+  const count = (input, options) => testJob(defineJob({ input: csv(options), map() {} }), { input });
+
+  test.each([
+    [['Error,Access denied\n', small], {}],
+    [['Forbidden', large], {}],
+    [['Sorry, try again later\n'], {}],
+    [['status,message\n', small], { header: true, columns: ['a', 'b'] }],
+  ])('is refused among %j', async (texts, options) => {
+    await expect(check(texts, options)).rejects.toThrow(/file0 has no records.*require/);
+  });
+
+  test.each([
+    [['Shop,amount,tax\n', large], {}],
+    [['email\n', 'email\nann@example.org\n'], {}],
+    [['email\n'], { require: ['email'] }],
+    [['shop,amount\n', '', '\n'], {}],
+  ])('is accepted among %j', async (texts, options) => {
+    await expect(check(texts, options)).resolves.toBeUndefined();
+  });
+
+  test.each([
+    ['Access denied\n', {}],
+    ['Access denied\n', { titleRows: 2 }],
+    ['Error\nAccess denied\n', { footerRows: 1 }],
+    ['# no data today\n', { comment: '#' }],
+    [`<html><body>${'Not found,'.repeat(200)}</body></html>`, {}],
+  ])('%#: stops a job that asks for no column', async (input, options) => {
+    await expect(count(input, options)).rejects.toThrow('has no records');
+  });
 });
 
 test('rejects read again under footerRows', async () => {

@@ -8,12 +8,13 @@ export const PASSED_OVER_NOUNS: Record<PassedOverKind, string> = {
   emptyRows: 'empty row',
   commentRows: 'comment row',
   footerRows: 'footer row',
+  totalRows: 'total row',
 };
 
 const KINDS = Object.keys(PASSED_OVER_NOUNS) as PassedOverKind[];
 
 export const nothingPassedOver = (): Required<PassedOver> => ({
-  ...{ titleRows: 0, headerRows: 0, emptyRows: 0, commentRows: 0, footerRows: 0 },
+  ...{ titleRows: 0, headerRows: 0, emptyRows: 0, commentRows: 0, footerRows: 0, totalRows: 0 },
   samples: [],
 });
 
@@ -24,7 +25,7 @@ export function wantsSample({ samples }: Required<PassedOver>, kind: PassedOverK
 
 /** `more` comes later in the input than all that `sum` holds. */
 export function addPassedOver(sum: Required<PassedOver>, more: PassedOver): void {
-  for (const kind of KINDS) sum[kind] += more[kind];
+  for (const kind of KINDS) sum[kind] += more[kind] ?? 0;
   for (const sample of more.samples ?? []) if (wantsSample(sum, sample.kind)) sum.samples.push(sample);
 }
 

@@ -143,9 +143,9 @@ export interface InputFile {
   modifiedAt: number;
 }
 
-export type PassedOverKind = 'titleRows' | 'headerRows' | 'emptyRows' | 'commentRows' | 'footerRows';
+export type PassedOverKind = 'titleRows' | 'headerRows' | 'emptyRows' | 'commentRows' | 'footerRows' | 'totalRows';
 
-/** How many rows of the input were no records, by kind. A run of the first release lacks the last two kinds. */
+/** How many rows of the input were no records, by kind. Runs of earlier releases lack the last kinds. */
 export interface PassedOver extends Record<PassedOverKind, number> {
   /** The first few of each kind but the empty ones, in input order. */
   samples?: (Place & { kind: PassedOverKind })[];

@@ -21,7 +21,6 @@ import {
   parseRow,
   pastLineBreak,
   pastMark,
-  QUOTE,
   writtenCells,
 } from './rows/parse-row.js';
 import { NOT_SCANNED, Row } from './rows/row.js';
@@ -33,7 +32,7 @@ export class CsvReader extends TextReader<Row> {
   namesPlaces = false;
 
   private readonly scanner = sharedScanner();
-  private readonly header: RepeatedHeader | undefined;
+  private readonly header: RepeatedHeader;
   private readonly margins: Margins;
   /** The number of cells of a row that needs no closer look, or -1 if all do. */
   private readonly plainCells: number;
@@ -68,9 +67,9 @@ export class CsvReader extends TextReader<Row> {
     private readonly layout: CsvLayout,
   ) {
     super(window, markBytes);
-    this.header = layout.header && new RepeatedHeader(layout);
+    this.header = new RepeatedHeader(layout);
     this.margins = new Margins(layout);
-    this.plainCells = layout.shape.trailing ? -1 : layout.shape.width;
+    this.plainCells = layout.shape.trailing || layout.isStatedTotal ? -1 : layout.shape.width;
     this.seeksHeaders = layout.isJoined || layout.expectsFooter || layout.topLines > 1;
     this.heading = layout.heading;
   }
@@ -114,11 +113,11 @@ export class CsvReader extends TextReader<Row> {
     const { scanner, rowIndex, position, header } = this;
     if (rowIndex >= this.rowCount || this.version !== scanner.version) return false;
     if (!this.isPlainWindow || position >= this.limit) return false;
-    const { rows, ends, characters } = scanner;
+    const { rows, ends } = scanner;
     const firstCellEnd = ends[this.cellsBefore]!;
     if (rows[2 * rowIndex]! - this.cellsBefore !== this.plainCells || firstCellEnd === position) return false;
     if (rows[2 * rowIndex + 1]! !== this.linesBefore + 1) return false;
-    return header ? !header.mayStartWith(this.window.text, position, firstCellEnd) : characters[position]! >= QUOTE;
+    return !header.mayStartWith(this.window.text, position, firstCellEnd);
   }
 
   private nextWithCare(): Row | typeof WINDOW_END {
@@ -172,10 +171,11 @@ export class CsvReader extends TextReader<Row> {
   /** Comments, titles and footers are lines and not rows: a quote in one opens no cell. */
   private passesOverLine(text: string): boolean {
     const { dialect, shape, mayHaveComments } = this.layout;
-    const verdict = isComment(text, this.position, dialect) ? 'commentRows' : this.verdicts?.get(this.position);
+    const judged = isComment(text, this.position, dialect) ? 'commentRows' : this.verdicts?.get(this.position);
+    const verdict = judged === 'data' ? undefined : judged;
     if (verdict === undefined && !(mayHaveComments && text[this.position] === '#')) return false;
     const line = text.slice(this.position, lineEndIn(text, this.position));
-    if (verdict === undefined && (this.header?.isTitle(line) || !shape.accepts(cellsOfLine(line, dialect))))
+    if (verdict === undefined && (this.header.isTitle(line) || !shape.accepts(cellsOfLine(line, dialect))))
       return false;
     // Taking the line from the scan, where that is right, saves scanning the rest of the window again.
     if (line.includes('"') || !this.scannedRow(text)) this.takeOneLine();
@@ -239,14 +239,15 @@ export class CsvReader extends TextReader<Row> {
     const start = this.recordStart;
     if (row.cellCount !== this.plainCells || this.hasOddBytes) return false;
     if (this.firstCellEnd === start) return false;
-    return this.header ? !this.header.mayStartWith(text, start, this.firstCellEnd) : text.charCodeAt(start) >= QUOTE;
+    return !this.header.mayStartWith(text, start, this.firstCellEnd);
   }
 
   /** False for a row that is passed over. Throws for an unreadable one. */
   private isRecord(row: Row): boolean {
-    const { dialect, shape, joinedAt } = this.layout;
+    const { dialect, shape, joinedAt, isStatedTotal } = this.layout;
     const { text } = this.window;
     if (isEmptyRow(text, this.recordStart, this.position, dialect)) {
+      if (this.margins.startsTable(text, this.position, this.verdicts)) throw this.ambiguous(problems.ANOTHER_TABLE);
       this.passedOver.emptyRows++;
       return false;
     }
@@ -257,6 +258,14 @@ export class CsvReader extends TextReader<Row> {
       this.passOver(repeated);
       return false;
     }
+    // A row that a stray quote has drawn out may hold others, and a cell that was lost is not an empty one.
+    if (
+      this.linesRead === this.line &&
+      isStatedTotal?.((at) => (at < row.cellCount || shape.ragged ? row.cell(at) : undefined))
+    ) {
+      this.passOver('totalRows');
+      return false;
+    }
     if (!shape.isRightWidth(row.cellCount, shape.trailing ? row.cell(row.cellCount - 1) : undefined)) {
       if (joinedAt && row.cellCount >= 2 * shape.width - 1 && this.text.trimEnd().endsWith(joinedAt))
         throw this.unreadable(problems.GLUED_HEADER);
@@ -265,7 +274,16 @@ export class CsvReader extends TextReader<Row> {
         throw this.unreadable(problems.shifted(row, shape));
     }
     if (this.isDamaged()) throw this.invalidBytes();
+    if (this.looksLikeTotals(row)) throw this.ambiguous(problems.TOTALS);
     return true;
+  }
+
+  private looksLikeTotals(row: Row): boolean {
+    const { totals } = this.layout;
+    let label = '';
+    for (let column = 0; label === '' && column < row.cellCount; column++) label = row.cell(column).trim();
+    if (!totals?.mayStartWith(label) || this.verdicts?.get(this.recordStart) === 'data') return false;
+    return totals.looksLike(row.firstCells(row.cellCount), false);
   }
 
   /** At the first repeated header. The lines above it were given as records, so one that is in doubt stops the job now. */
@@ -287,12 +305,14 @@ export class CsvReader extends TextReader<Row> {
   /** What a row is that stands at the top of the file too. */
   private repeatedKind(row: Row): 'titleRows' | 'headerRows' | undefined {
     const { header, layout } = this;
-    if (!header) return undefined;
+    if (!layout.header) return undefined;
     if (header.hasTitles && header.isTitle(this.text)) return 'titleRows';
     if (layout.isUnderlined && isUnderline(row.firstCells(row.cellCount))) return 'headerRows';
-    const likeness = row.cellCount >= layout.header!.length ? header.compare(row) : 'data';
+    const likeness = row.cellCount >= layout.header.length ? header.compare(row) : 'data';
     if (likeness === 'reordered') throw this.ambiguous(problems.REORDERED_HEADER);
-    if (likeness === 'data' || row.cell(layout.header!.length) !== '') return undefined;
+    if (likeness === 'other' && layout.shape.namesValues(row.firstCells(row.cellCount)))
+      throw this.ambiguous(problems.ANOTHER_TABLE);
+    if (likeness === 'data' || likeness === 'other' || row.cell(layout.header.length) !== '') return undefined;
     if (layout.deniesFooter) throw this.ambiguous(problems.JOINED_REJECTS);
     // In a table of nothing but text, names in another letter case could be values.
     const isClear =

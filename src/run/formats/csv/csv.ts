@@ -9,6 +9,7 @@ import { textOutput } from '../text/text-output.js';
 import { BLOCK_BYTES } from '../text/text-window.js';
 import { csvFormat } from './csv-output.js';
 import { CsvReader } from './csv-reader.js';
+import { assertExpectedHeaders } from './expected-header.js';
 import { guessRowStart } from './guess-row-start.js';
 import { readLayout } from './layout/layout.js';
 import type { CsvFormat, CsvOptions, CsvRow } from './options.js';
@@ -50,6 +51,7 @@ const SIDES: FormatSides<CsvFormat> = {
     ...{ rules: CSV_INPUT_RULES, validate: validateCsvInput, hasFields: true, open: openCsv, countLines },
     // A line break may lie inside a quoted cell.
     split: async (...file) => (await splitText(...file)).map((split, index) => ({ ...split, guessesStart: index > 0 })),
+    assertColumns: assertExpectedHeaders,
     checksAhead: ({ require }) => require !== undefined,
     cellsOf: (row) => (row as CsvRow).toObject(),
     fileOf: csvFileOf,

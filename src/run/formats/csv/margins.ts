@@ -11,16 +11,16 @@ import type { CsvLayout } from './layout/layout.js';
 import { countWords } from './layout/table-shape.js';
 import { isNoFooterLine, NO_FOOTER_LINE } from './layout/top.js';
 import * as problems from './row-problems.js';
+import { comparableName } from './rows/columns.js';
 import { CR, cellsOfLine, isComment, isEmptyRow, LF, parseRow, pastMark } from './rows/parse-row.js';
-import { looksLikeTotals, provesTotals } from './totals.js';
 
 /** How far above an end footers and titles are looked for, beyond those that the job has stated. */
 const SEARCHED_LINES = 5;
 /** No title or footer is longer, and a reader need not keep such a line in view. */
 const LONGEST_LINE = 64 * 1024;
 
-/** By where they start, the lines that are no rows, and those that may not be. */
-export type Verdicts = Map<number, 'titleRows' | 'footerRows' | problems.Problem>;
+/** By where they start: the lines that are no rows, those that may not be, and those that the job says are data. */
+export type Verdicts = Map<number, 'titleRows' | 'footerRows' | 'data' | problems.Problem>;
 
 /** A line that is neither empty nor a comment. */
 interface Line {
@@ -50,6 +50,7 @@ function* linesWith(text: string, part: string, from = 0): Generator<{ start: nu
 
 export class Margins {
   private readonly reach: number;
+  #hasGaps: boolean | undefined;
 
   constructor(private readonly layout: CsvLayout) {
     const { format, titles, footerRows = 0 } = layout;
@@ -69,6 +70,7 @@ export class Margins {
     const last = endsFile ? this.linesAbove(text, text.length, this.reach) : [];
     if (footerRows === undefined) this.judgeFooter(last, text, verdicts);
     else if (expectsFooter) this.checkFooter(last, text, verdicts);
+    else for (const { start } of last.slice(0, SEARCHED_LINES)) verdicts.set(start, 'data');
     for (const { start, line } of joinedAt ? linesWith(text, joinedAt, headersFrom) : []) {
       if (line === joinedAt) this.judgeJoint(this.linesAbove(text, start, this.reach), text, verdicts);
     }
@@ -76,6 +78,27 @@ export class Margins {
       if (isNoFooterLine(line)) verdicts.set(start, problems.JOINED_REJECTS);
     }
     return verdicts.size > 0 ? verdicts : undefined;
+  }
+
+  /** Whether the lines from `from` on, below an empty row, are a header with its first row, perhaps under a title. */
+  startsTable(text: string, from: number, verdicts: Verdicts | undefined): boolean {
+    const { shape, dialect, header } = this.layout;
+    if (!header || shape.isDoubleSpaced) return false;
+    let names: string[] | undefined;
+    for (let start = from, end = 0, seen = 0; start < text.length && seen < 3; start = end) {
+      end = lineEndIn(text, start);
+      const isEmpty = isEmptyRow(text, start, end, dialect);
+      if (end - start > LONGEST_LINE || (isEmpty && seen === 0)) return false;
+      if (isEmpty || isComment(text, start, dialect)) continue;
+      if (verdicts?.has(start) && verdicts.get(start) !== 'data') return false;
+      const cells = this.cellsOf(text, { start, end });
+      if (names) return shape.accepts(cells) && cells.some((cell) => isValue(kindOf(cell)));
+      if (comparableName(cells[0]!) === comparableName(header[0]!) && cells.length > 1) return false;
+      if (shape.namesValues(cells)) names = cells;
+      else if (!shape.isOdd(cells)) return false;
+      seen++;
+    }
+    return false;
   }
 
   /** From the bottom up. `top` is where the search ended. */
@@ -107,15 +130,16 @@ export class Margins {
       const end = shape.kinds.some(isValue) ? this.rowEnd(text, line) : line.end;
       if (ordinaryAt >= end) continue;
       const cells = this.cellsOf(text, { ...line, end });
-      const isTotals = shape.accepts(cells) && looksLikeTotals(cells, shape, this.layout.topRows);
-      ordinaryAt = isTotals || this.isOdd(cells) ? -1 : line.start;
+      if (this.isStatedTotal(cells)) continue;
+      const isTotals = this.isTotals(cells);
+      ordinaryAt = isTotals || shape.isOdd(cells) ? -1 : line.start;
       if (ordinaryAt >= 0) continue;
       holdsRecord ||= shape.accepts(cells);
       const advice = phrase`If the footer starts here, pass over it with csv({ footerRows: ${plain(heightOf(line))} }). Read it as data with csv({ footerRows: 0 }).`;
       if (isTotals || (shape.accepts(cells) && this.isNote(cells, 2))) {
         const problem = phrase`This row, at the end of the file, looks like ${plain(isTotals ? 'totals' : 'a note')} and not like data.`;
         verdicts.set(line.start, { problem, advice });
-      } else if (holdsRecord && line.gap !== undefined && !this.hasGaps()) {
+      } else if (holdsRecord && line.gap !== undefined && !this.hasGaps) {
         const problem = phrase`This empty row sets apart a footer of ${plain(plural(heightOf(line), 'line'))}, or the last rows of the data.`;
         verdicts.set(line.gap, { problem, advice });
       }
@@ -124,42 +148,44 @@ export class Margins {
 
   /** Passes over the lines that the job has stated, unless the file shows that they are too few or too many. */
   private checkFooter(lines: readonly Line[], text: string, verdicts: Verdicts): void {
-    const { footerRows = 0, shape, topRows } = this.layout;
+    const { footerRows = 0, shape, isJoined } = this.layout;
     let footerAt = text.length;
     let allOdd = true;
     for (const line of lines) {
       const height = line.height - lines[0]!.height + 1;
       const cells = this.cellsOf(text, line);
       if (footerRows === 0) {
-        if (hasSummaryLabel(cells) && looksLikeTotals(cells, shape, topRows))
-          verdicts.set(line.start, problems.TOTALS_WITHOUT_FOOTER);
+        if (hasSummaryLabel(cells) && this.isTotals(cells)) verdicts.set(line.start, problems.TOTALS);
         return;
       }
       if (height <= footerRows) {
-        verdicts.set(line.start, height === 1 && this.isData(cells) ? problems.FOOTER_IS_DATA : 'footerRows');
+        const isData = height === 1 && !isJoined && shape.isKnown(cells) && !this.isTotals(cells);
+        verdicts.set(line.start, isData ? problems.FOOTER_IS_DATA : 'footerRows');
         footerAt = line.start;
         continue;
       }
-      allOdd &&= this.isOdd(cells);
-      if (this.rowEnd(text, line) > footerAt || (allOdd && provesTotals(cells, topRows)))
+      allOdd &&= shape.isOdd(cells);
+      if (this.rowEnd(text, line) > footerAt || (allOdd && hasSummaryLabel(cells) && this.isTotals(cells, false)))
         verdicts.set(line.start, problems.footerTooShort(height));
     }
   }
 
   /** The titles of the table that starts here, and above them the footer of the one that ends. */
   private judgeJoint(lines: readonly Line[], text: string, verdicts: Verdicts): void {
-    const { format, titles, shape, dialect, footerRows = 0 } = this.layout;
+    const { format, titles, shape, dialect, topLines, totals, footerRows = 0 } = this.layout;
     const titleCells = titles.map((title) => cellsOfLine(title, dialect));
     let footerFrom: number | undefined;
     for (const line of lines) {
       const written = text.slice(line.start, line.end).trim();
       const cells = this.cellsOf(text, line);
       if (written === this.layout.joinedAt?.trim()) return;
-      if (titles.includes(written)) continue;
+      if (titles.includes(written) && line.height < topLines) verdicts.set(line.start, 'titleRows');
+      if (titles.includes(written) || this.isStatedTotal(cells)) continue;
       const isTotals = hasSummaryLabel(cells);
-      const isOdd = this.isOdd(cells);
-      const isLikeTitle = !isTotals && titleCells.some((title) => isLike(title, cells, isOdd));
-      if (footerFrom === undefined && line.height <= (format.titleRows ?? 0) && (isLikeTitle || (isOdd && !isTotals))) {
+      const isOdd = shape.isOdd(cells);
+      const isNoRow = isOdd && !isTotals && !shape.fits(cells);
+      const isLikeTitle = !isTotals && titleCells.some((title) => isLike(title, cells, isNoRow));
+      if (footerFrom === undefined && line.height <= (format.titleRows ?? 0) && (isLikeTitle || isNoRow)) {
         verdicts.set(line.start, 'titleRows');
         continue;
       }
@@ -167,14 +193,15 @@ export class Margins {
       if (!isLikeTitle) footerFrom ??= line.height;
       if (footerFrom !== undefined && line.height - footerFrom < footerRows) verdicts.set(line.start, 'footerRows');
       else if (!shape.accepts(cells)) continue;
-      else if (isTotals && this.layout.footerRows === undefined) verdicts.set(line.start, problems.TOTALS_AT_JOINT);
+      else if (isTotals && this.layout.footerRows === 0) verdicts.set(line.start, 'data');
+      else if (isTotals && totals && !footerRows) verdicts.set(line.start, problems.TOTALS);
       else if (format.titleRows === undefined && (isLikeTitle || this.isNote(cells, 1))) {
         verdicts.set(line.start, problems.TITLE_AT_JOINT);
       }
     }
   }
 
-  private cellsOf(text: string, { start, end }: Line): string[] {
+  private cellsOf(text: string, { start, end }: Pick<Line, 'start' | 'end'>): string[] {
     return cellsOfLine(text.slice(start, end), this.layout.dialect);
   }
 
@@ -184,22 +211,13 @@ export class Margins {
     return typeof row === 'string' ? end : row.next;
   }
 
-  /** Whether nothing tells a row from the first ones, down to each of its texts. A footer's label would be new. */
-  private isData(cells: readonly string[]): boolean {
-    const { shape, topRows, isJoined } = this.layout;
-    if (isJoined || this.isOdd(cells) || shape.contradicts(cells) || countFilled(cells) < shape.usualFilled)
-      return false;
-    const texts = [...cells.entries()].filter(([, cell]) => kindOf(cell) === 'text');
-    const above = shape.rows.filter((row) => row.cells.join() !== cells.join());
-    const isKnown = texts.every(([column, cell]) => above.some((row) => row.cells[column] === cell));
-    return texts.length > 0 && isKnown && !looksLikeTotals(cells, shape, topRows);
+  private isStatedTotal(cells: readonly string[]): boolean {
+    return this.layout.isStatedTotal?.((column) => cells[column]) ?? false;
   }
 
-  /** Whether anything tells a row from the usual ones. */
-  private isOdd(cells: readonly string[]): boolean {
-    const { shape } = this.layout;
-    if (!shape.accepts(cells) || shape.isSparse(cells) || (shape.width > 1 && hasSummaryLabel(cells))) return true;
-    return countFilled(cells) < shape.usualFilled && shape.contradicts(cells);
+  private isTotals(cells: readonly string[], isLast = true): boolean {
+    const { shape, totals } = this.layout;
+    return shape.accepts(cells) && !this.isStatedTotal(cells) && (totals?.looksLike(cells, isLast) ?? false);
   }
 
   /** Whether an odd row has text where values belong, or nothing but a text that is wordier than its column's. */
@@ -211,8 +229,13 @@ export class Margins {
     return countFilled(cells) === 1 && countWords(cells[column]!) >= shape.usualWords(column) + moreWords;
   }
 
-  private hasGaps(): boolean {
-    return this.layout.shape.rows.some(({ place, cells }) => place.afterGap && !this.isOdd(cells));
+  /** Whether empty rows stand between ordinary ones. */
+  private get hasGaps(): boolean {
+    const { shape } = this.layout;
+    this.#hasGaps ??= shape.rows.some(
+      ({ place, cells }) => place.afterGap && !shape.isOdd(cells) && !shape.namesValues(cells),
+    );
+    return this.#hasGaps;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Rule } from '../../../base/data/field-rules.js';
-import { FLAG, TEXT, TEXTS, whole } from '../../../base/data/field-rules.js';
+import { FLAG, isObject, TEXT, TEXTS, whole } from '../../../base/data/field-rules.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain } from '../../../base/text/phrase.js';
 import { quote } from '../../../base/text/printable.js';
@@ -37,6 +37,8 @@ export interface CsvOptions extends TextOptions {
   titleRows?: number;
   /** How many lines stand below the table, not counting empty ones at the very end. 0 says that a last row that looks like totals is data. */
   footerRows?: number;
+  /** Which rows are totals or subtotals, to be passed over: by column, the labels that mark them, in which `*` is any text. False reads all such rows as data. */
+  totalRows?: false | Readonly<Record<string, string | readonly string[]>>;
   /** False reads a row that looks like the header as data. True passes over it, even in a file of one column. */
   repeatedHeaders?: boolean;
   /** The character that makes the next one text, such as the backslash that MySQL writes. */
@@ -66,6 +68,13 @@ const CHARACTER: Rule = [
   (value) => typeof value === 'string' && /^[^"\r\n]$/.test(value),
 ];
 
+const LABELS: Rule = [
+  "false, or labels by column such as { shop: 'Subtotal' }",
+  (value) =>
+    value === false ||
+    (isObject(value) && !Array.isArray(value) && Object.values(value).every((labels) => TEXTS[1]([labels].flat()))),
+];
+
 const CSV_RULES = { delimiter: CHARACTER, header: FLAG, columns: TEXTS };
 export const CSV_OUTPUT_RULES = { gzip: FLAG, ...CSV_RULES, spreadsheet: FLAG };
 export const CSV_INPUT_RULES = {
@@ -74,6 +83,7 @@ export const CSV_INPUT_RULES = {
   require: TEXTS,
   titleRows: whole(0, 10_000),
   footerRows: whole(0, 10_000),
+  totalRows: LABELS,
   repeatedHeaders: FLAG,
   escape: CHARACTER,
   comment: [

@@ -1,9 +1,10 @@
+import { mentionsTotalAt } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import { comparableName } from './rows/columns.js';
 import { BYTE_ORDER_MARK, cellsOfLine, QUOTE } from './rows/parse-row.js';
 import type { Row } from './rows/row.js';
 
-/** Recognises the header and the titles where they stand again, as they do in files that were joined. */
+/** Recognises the header and the titles where they stand again, as in files that were joined, and rows that may be totals. */
 export class RepeatedHeader {
   private readonly header: readonly string[];
   private readonly titles: Set<string>;
@@ -13,14 +14,18 @@ export class RepeatedHeader {
   /** By a first character's low bits, a bit for the length of each name that starts with it. */
   private readonly lengthsByInitial = new Int32Array(128);
 
-  constructor({ header = [], titles, dialect, isUnderlined }: CsvLayout) {
+  constructor({ header = [], titles, dialect, isUnderlined, shape, totals }: CsvLayout) {
     this.header = header;
-    this.titles = new Set(titles);
+    // A title that could be a row is one only above the header.
+    const isNoRow = (cells: string[]): boolean => shape.isOdd(cells) && !shape.fits(cells);
+    this.titles = new Set(header.length > 0 ? titles.filter((title) => isNoRow(cellsOfLine(title, dialect))) : []);
     this.names = header.map(comparableName);
     this.nameSet = new Set(this.names);
     this.sortedNames = JSON.stringify(this.names.toSorted());
     const firstCells = titles.map((title) => cellsOfLine(title, dialect)[0]!);
-    for (const name of [...header, ...firstCells].map((name) => name.trim())) {
+    for (const name of [...header, ...firstCells, ...(totals?.early ?? []).map(([cell]) => cell!)].map((name) =>
+      name.trim(),
+    )) {
       for (const form of [name, name.toLowerCase(), name.toUpperCase()]) {
         this.lengthsByInitial[form.charCodeAt(0) & 127]! |= 1 << form.length;
       }
@@ -28,12 +33,13 @@ export class RepeatedHeader {
     if (isUnderlined) for (const initial of '-+:') this.lengthsByInitial[initial.charCodeAt(0)] = -1;
   }
 
-  /** A quick test of a row's first cell, which is not empty: false means that the row is no header. */
+  /** A quick test of a row's first cell, which is not empty: false means that the row is none of these. */
   mayStartWith(text: string, start: number, end: number): boolean {
     const quotes = text.charCodeAt(start) === QUOTE ? 1 : 0;
     const first = text.charCodeAt(start + quotes);
     if (first <= QUOTE || first === BYTE_ORDER_MARK || text.charCodeAt(end - 1 - quotes) <= 32) return true;
-    return (this.lengthsByInitial[first & 127]! & (1 << (end - start - 2 * quotes))) !== 0;
+    const hasLength = (this.lengthsByInitial[first & 127]! & (1 << (end - start - 2 * quotes))) !== 0;
+    return hasLength || mentionsTotalAt(text, start + quotes, end - quotes);
   }
 
   isTitle(text: string): boolean {
@@ -44,7 +50,7 @@ export class RepeatedHeader {
     return this.titles.size > 0;
   }
 
-  compare(row: Row): 'same' | 'alike' | 'reordered' | 'data' {
+  compare(row: Row): 'same' | 'alike' | 'reordered' | 'other' | 'data' {
     const first = comparableName(row.cell(0));
     if (!this.nameSet.has(first)) return 'data';
     // In a single column, such as a list of words, a mere likeness is no evidence.
@@ -52,6 +58,6 @@ export class RepeatedHeader {
     if (this.header.every((name, index) => name.trim() === row.cell(index).trim())) return 'same';
     const cells = row.firstCells(this.names.length).map(comparableName);
     if (cells.every((cell, index) => cell === this.names[index])) return 'alike';
-    return JSON.stringify(cells.sort()) === this.sortedNames ? 'reordered' : 'data';
+    return JSON.stringify(cells.sort()) === this.sortedNames ? 'reordered' : 'other';
   }
 }

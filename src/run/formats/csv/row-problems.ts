@@ -96,9 +96,14 @@ export const FOOTER_IS_DATA: Problem = {
   advice: phrase`Read such files with csv({ footerRows: 0 }), or put the line footerRows=0 at the top of each.`,
 };
 
-export const TOTALS_WITHOUT_FOOTER: Problem = {
-  problem: phrase`This last row looks like totals, but footerRows does not apply to rejects or to a job's output.`,
-  advice: phrase`Remove it, or read it as data with csv({ footerRows: 0 }) and leave it out in map.`,
+export const TOTALS: Problem = {
+  problem: phrase`This row looks like a total or a subtotal of other rows, which would then count twice.`,
+  advice: phrase`Pass over such rows by their label, as in csv({ totalRows: { shop: '*Total*' } }), or with footerRows if they end a table. Read them as data with csv({ totalRows: false }).`,
+};
+
+export const ANOTHER_TABLE: Problem = {
+  problem: phrase`Another table seems to start here, with a header of its own.`,
+  advice: phrase`Give each table a file of its own; or, if the row of names is data, use csv({ repeatedHeaders: false }).`,
 };
 
 export const footerTooShort = (lines: number): Problem => ({
@@ -119,9 +124,4 @@ export const COMMENT_OR_ROW: Problem = {
 export const TITLE_AT_JOINT: Problem = {
   problem: phrase`This row stands above a repeated header, so it could be the title of a file that was joined on.`,
   advice: phrase`Say how many lines stand above each header with csv({ titleRows: N }), or give the job the files that were joined.`,
-};
-
-export const TOTALS_AT_JOINT: Problem = {
-  problem: phrase`This row stands above a repeated header, and looks like the totals of the table before it.`,
-  advice: phrase`Say how many lines stand below each table with csv({ footerRows: N }); 0 reads them as data.`,
 };

@@ -18,7 +18,12 @@ function settled(format: CsvFormat, records: readonly unknown[]): CsvFormat {
   const hasLines = records.some((record) => typeof record === 'string');
   const written = { quotes: true, escape: undefined, decimal: format.decimal ?? '.' } as const;
   const objects = records.filter(isRowObject);
-  const bare = { titleRows: 0, footerRows: 0, ...(!hasLines && { comment: undefined }) };
+  const bare = {
+    titleRows: 0,
+    footerRows: 0,
+    totalRows: format.totalRows ?? false,
+    ...(!hasLines && { comment: undefined }),
+  };
   return {
     ...format,
     ...(!hasLines && written),

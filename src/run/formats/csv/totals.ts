@@ -1,15 +1,19 @@
-import { kindOf } from './layout/cell-kinds.js';
-import { HAS_TOTAL, hasSummaryLabel, IS_MEAN, IS_TOTAL, labelOf, ROW_COUNT } from './layout/labels.js';
+// A row sums up others if its label says nothing else, or if it is marked in some way and its numbers add up. Only the
+// top of a file is added up, which every split sees, so a row is judged alike wherever a split or a block ends.
+
+import { countFilled, isValue, kindOf } from './layout/cell-kinds.js';
+import * as labels from './layout/labels.js';
 import type { SampleRow } from './layout/sample.js';
 import type { TableShape } from './layout/table-shape.js';
 
 /** A row that nothing else sets apart can equal a small sum of few numbers by chance. */
 const BEYOND_CHANCE = { addends: 3, sum: 100 };
+/** The labels of rows stand in the first columns. */
+const LABEL_COLUMNS = 4;
+/** The weight of evidence that stops a job. A word weighs 2; any other mark 1, or 2 if it proves right twice. */
+const ENOUGH = 2;
 
-function amountOf(cell: string, decimal: string): number {
-  const digits = [...cell].filter((character) => character === decimal || /\d/.test(character)).join('');
-  return (/[(\-\u2212]/.test(cell) ? -1 : 1) * Number(digits.replace(decimal, '.'));
-}
+type Cells = readonly string[];
 
 /** The rows at the top of a file, and whether they are all of it. */
 export interface TopRows {
@@ -17,63 +21,191 @@ export interface TopRows {
   whole: boolean;
 }
 
-/**
- * Whether the cell could be its column's sum, or its mean if the label says so. Of a long file only the top is known,
- * whose sum it must exceed.
- */
-function addsUp(cells: readonly string[], column: number, { rows, whole }: TopRows, isMarked: boolean): boolean {
-  const own = whole ? rows.findLastIndex((row) => row.cells.join() === cells.join()) : rows.length;
-  const above = rows.slice(0, Math.max(own, 0)).map((row) => row.cells[column] ?? '');
-  const numbers = above.filter((cell) => kindOf(cell) === 'number');
-  return ['.', ','].some((decimal) => {
-    const addends = numbers.map((cell) => amountOf(cell, decimal)).filter((amount) => amount !== 0);
-    const sum = addends.reduce((all, amount) => all + amount, 0);
-    const total = amountOf(cells[column]!, decimal);
-    if (IS_MEAN.test(labelOf(cells))) {
-      if (!whole) return !rows.some((row) => labelOf(row.cells) === labelOf(cells));
-      return numbers.length > 1 && Math.abs(total - sum / numbers.length) <= (Number.isInteger(total) ? 0.5 : 0.05);
+function amountOf(cell: string | undefined, decimal: string): number {
+  if (kindOf(cell) !== 'number') return 0;
+  const digits = cell!.replace(decimal === '.' ? /[^\d.]/g : /[^\d,]/g, '').replace(',', '.');
+  return (/[(\-\u2212]/.test(cell!) ? -1 : 1) * Number(digits) || 0;
+}
+
+/** A column under one decimal mark: for each row, the sum of the amounts above it and how many they are. */
+class RunningSum {
+  readonly sums = [0];
+  readonly addends = [0];
+  /** The sum of them all without their signs. */
+  readonly size: number = 0;
+
+  constructor(
+    rows: readonly SampleRow[],
+    readonly amountIn: (cells: Cells) => number,
+  ) {
+    for (const [at, { cells }] of rows.entries()) {
+      const amount = amountIn(cells);
+      this.sums.push(this.sums[at]! + amount);
+      this.addends.push(this.addends[at]! + Number(amount !== 0));
+      this.size += Math.abs(amount);
     }
-    if (!whole) return isMarked && addends.length > 1 && Math.abs(total) >= Math.abs(sum) && sum !== 0;
-    const isTelling = isMarked || (addends.length >= BEYOND_CHANCE.addends && Math.abs(sum) >= BEYOND_CHANCE.sum);
-    return isTelling && addends.length > 1 && Math.abs(total - sum) <= 1e-9 * Math.abs(sum);
-  });
-}
-
-/** Whether both a row's label and its numbers say that it sums up the rows above. */
-export function provesTotals(cells: readonly string[], top: () => TopRows): boolean {
-  if (!hasSummaryLabel(cells)) return false;
-  return cells.some((cell, column) => kindOf(cell) === 'number' && addsUp(cells, column, top(), true));
-}
-
-/** Whether the first row sums up those below it. */
-export function startsWithTotals({ rows: [first] }: TableShape, top: () => TopRows): boolean {
-  const below = (): TopRows => {
-    const { rows, whole } = top();
-    return { rows: [...rows.slice(1), ...(whole ? [first!] : [])], whole };
-  };
-  return first !== undefined && IS_TOTAL.test(labelOf(first.cells)) && provesTotals(first.cells, below);
-}
-
-/** Whether a row's label or its numbers say that it sums up the others. */
-export function looksLikeTotals(cells: readonly string[], shape: TableShape, top: () => TopRows): boolean {
-  const [label = '', ...rest] = cells.filter((cell) => cell.trim() !== '');
-  if (IS_TOTAL.test(label) && rest.length > 0 && rest.every((cell) => /\d/.test(cell))) return true;
-  if (ROW_COUNT.test(label) && rest.length === 0) return true;
-
-  const kinds = cells.map(kindOf);
-  const onlyNumbers = rest.every((cell) => ['number', 'empty'].includes(kindOf(cell)));
-  const hasTotal = cells.some((cell) => IS_TOTAL.test(cell));
-  if (!hasTotal && !onlyNumbers) return false;
-  const first = shape.kinds.findIndex((kind) => kind !== 'empty');
-  const aloneLacksLabel =
-    kinds[first] === 'empty' && shape.rows.filter((row) => row.kinds[first] === 'empty').length < 2;
-  const summed = kinds.flatMap((kind, column) => (kind === 'number' && shape.kinds[column] === kind ? [column] : []));
-  if (hasTotal || HAS_TOTAL.test(label) || IS_MEAN.test(label) || shape.contradicts(cells) || aloneLacksLabel) {
-    return summed.some((column) => addsUp(cells, column, top(), true));
   }
-  // A label in any language: all of the sample is added up only for a row that exceeds the sum of the first ones.
-  const isSum = (column: number): boolean =>
-    addsUp(cells, column, { rows: shape.rows, whole: true }, false) ||
-    (addsUp(cells, column, { rows: shape.rows, whole: false }, true) && addsUp(cells, column, top(), false));
-  return kindOf(label) === 'text' && summed.length > 0 && summed.every(isSum);
+
+  /** How many amounts of these rows add up to the one in `cells`; 0 if they do not. */
+  addendsOf(cells: Cells, [from, to]: [number, number], tolerance = 1e-9): number {
+    const sum = this.sums[to]! - this.sums[from]!;
+    const isEqual = sum !== 0 && Math.abs(this.amountIn(cells) - sum) <= tolerance * Math.abs(sum);
+    return isEqual ? this.addends[to]! - this.addends[from]! : 0;
+  }
+}
+
+/** The sums of some rows. */
+class Sums {
+  private readonly byColumn: RunningSum[][] = [];
+
+  constructor(
+    readonly rows: readonly SampleRow[],
+    private readonly shape: TableShape,
+  ) {}
+
+  /** Whether some or all of a row's numbers pass a test, under either decimal mark. */
+  test(cells: Cells, which: 'some' | 'every', passes: (sum: RunningSum) => boolean): boolean {
+    const isNumber = (column: number): boolean => kindOf(cells[column]) === 'number';
+    const columns = this.shape.numberColumns;
+    const holds = (column: number): boolean => {
+      if (!isNumber(column)) return which === 'every';
+      this.byColumn[column] ??= ['.', ','].map(
+        (mark) => new RunningSum(this.rows, (row) => amountOf(row[column], mark)),
+      );
+      return this.byColumn[column].some(passes);
+    };
+    return columns[which](holds) && columns.some(isNumber);
+  }
+
+  /** Of the marked rows, those that add up the rows since the last of them, provided that half of them do. */
+  proven(isMarked: (cells: Cells) => boolean, tolerance?: number): SampleRow[] {
+    const { rows } = this;
+    const marks = rows.flatMap(({ cells }, at) => (isMarked(cells) ? [at] : []));
+    const addsUp = (at: number, range: [number, number], least = 2): boolean =>
+      this.test(rows[at]!.cells, 'some', (sum) => sum.addendsOf(rows[at]!.cells, range, tolerance) >= least);
+    const proven = marks.filter((at, index) => {
+      const mayLead = rows[at]!.cells.some((cell) => labels.IS_TOTAL.test(cell));
+      const isLeading = mayLead && addsUp(at, [at + 1, marks[index + 1] ?? rows.length]);
+      return isLeading || addsUp(at, [(marks[index - 1] ?? -1) + 1, at]) || addsUp(at, [0, at]);
+    });
+    const ofOneRow = marks.filter((at, index) => at === (marks[index - 1] ?? -1) + 2 && addsUp(at, [at - 1, at], 1));
+    return 2 * (proven.length + ofOneRow.length) >= marks.length ? proven.map((at) => rows[at]!) : [];
+  }
+
+  /** Rows with a label in any language, whose numbers all add up beyond chance. */
+  get provenByNumbers(): SampleRow[] {
+    let from = 0;
+    return this.rows.filter(({ cells }, at) => {
+      const isTelling = (sum: RunningSum): boolean =>
+        sum.addendsOf(cells, [from, at]) >= BEYOND_CHANCE.addends && Math.abs(sum.amountIn(cells)) >= BEYOND_CHANCE.sum;
+      if (!this.test(cells, 'every', isTelling) || cells.every((cell) => isValue(kindOf(cell)))) return false;
+      from = at + 1;
+      return true;
+    });
+  }
+}
+
+const mentionsTotal = (cells: Cells): boolean => cells.some((cell) => labels.MENTIONS_TOTAL.test(cell));
+
+/** Tells the totals and subtotals of one file from its data. */
+export class Totals {
+  /** The rows near the top that are proven to be totals. */
+  readonly early: readonly Cells[];
+  private readonly first: Sums;
+  #top: Sums | undefined;
+  #topLabels: Set<string> | undefined;
+
+  /** All of the top is added up at once only if it has one of the words. */
+  constructor(
+    private readonly shape: TableShape,
+    firstRows: readonly SampleRow[],
+    private readonly topRows: () => TopRows,
+    hasWord: boolean,
+  ) {
+    this.first = new Sums(firstRows, shape);
+    this.early = this.provenIn(hasWord ? this.top : this.first);
+  }
+
+  /** Spares most rows the question of `looksLike`. */
+  mayStartWith(label: string): boolean {
+    return labels.MENTIONS_TOTAL.test(label) || this.early.some((cells) => labels.labelOf(cells) === label);
+  }
+
+  /** At the end of a table, less evidence is needed. */
+  looksLike(cells: Cells, isLast: boolean): boolean {
+    const [label = '', ...rest] = cells.filter((cell) => cell.trim() !== '');
+    const isSame = (other: Cells): boolean => other.join() === cells.join();
+    if (this.early.some(isSame) || (isLast && rest.length === 0 && labels.ROW_COUNT.test(label))) return true;
+    if (labels.IS_TOTAL.test(label) && rest.length > 0 && rest.every((cell) => /\d/.test(cell))) {
+      if (isLast || this.isOnlyTotal(label, cells)) return true;
+    }
+    const exceeds = (sums: Sums, which: 'some' | 'every'): boolean =>
+      sums.test(cells, which, (sum) => {
+        const least = isLast ? Math.abs(sum.sums.at(-1)!) : sum.size;
+        return sum.addends.at(-1)! > 1 && least > 0 && Math.abs(sum.amountIn(cells)) >= least;
+      });
+    if (!isLast) return labels.MENTIONS_TOTAL.test(label) && !this.topRows().whole && exceeds(this.top, 'every');
+
+    const hasOnlyNumbers = rest.every((cell) => ['number', 'empty'].includes(kindOf(cell)));
+    if (hasOnlyNumbers && labels.IS_MEAN.test(label)) return this.isMean(cells, label);
+    const isMarked = hasOnlyNumbers
+      ? mentionsTotal(cells) || this.shape.contradicts(cells) || this.aloneLacksLabel(cells)
+      : cells.some((cell) => labels.IS_TOTAL.test(cell));
+    const mayAddUp = this.shape.rows.some((row) => isSame(row.cells)) || exceeds(this.first, 'every');
+    if (!isMarked && !(hasOnlyNumbers && mayAddUp)) return false;
+    const at = this.top.rows.findLastIndex((row) => isSame(row.cells));
+    if (!isMarked) return this.topRows().whole && this.top.provenByNumbers.includes(this.top.rows[at]!);
+    if (this.provenIn(this.top).some((other) => !this.topRows().whole || isSame(other))) return true;
+    if (!this.topRows().whole) return exceeds(this.top, 'some');
+    return this.top.test(cells, 'some', (sum) => sum.addendsOf(cells, [0, Math.max(at, 0)]) > 1);
+  }
+
+  private get top(): Sums {
+    this.#top ??= new Sums(this.topRows().rows, this.shape);
+    return this.#top;
+  }
+
+  private provenIn(sums: Sums): Cells[] {
+    if (this.shape.numberColumns.length === 0) return [];
+    const columns = [...this.shape.kinds.keys()].slice(0, LABEL_COLUMNS);
+    // A writer that rounds may leave its totals a little off.
+    const byWord = sums.proven(mentionsTotal, 1e-3);
+    const byGap = columns.map((column) => sums.proven((cells) => this.lacks(cells, column)));
+    const weights = new Map(byWord.map((row) => [row, ENOUGH]));
+    for (const rows of [byGap.find(({ length }) => length > 1) ?? byGap[0]!, sums.provenByNumbers])
+      for (const row of rows) weights.set(row, (weights.get(row) ?? 0) + rows.length);
+    return [...weights].flatMap(([{ cells }, weight]) => (weight >= ENOUGH ? [cells] : []));
+  }
+
+  private lacks(cells: Cells, column: number): boolean {
+    const usual = this.shape.kinds[column];
+    return usual !== 'empty' && (isValue(usual) ? kindOf(cells[column]) !== usual : kindOf(cells[column]) === 'empty');
+  }
+
+  private aloneLacksLabel(cells: Cells): boolean {
+    const first = this.shape.kinds.findIndex((kind) => kind !== 'empty');
+    return this.lacks(cells, first) && this.shape.rows.filter((row) => this.lacks(row.cells, first)).length < 2;
+  }
+
+  /** A word in lower case is one of a list, and a label that the top has without adding up is a name. */
+  private isOnlyTotal(label: string, cells: Cells): boolean {
+    if (!labels.IS_SURELY_TOTAL.test(label) || label[0] !== label[0]!.toUpperCase()) return false;
+    if (labels.IS_SUBTOTAL.test(label) || countFilled(cells) < this.shape.usualFilled) return true;
+    return !this.isInTop(label);
+  }
+
+  private isInTop(label: string): boolean {
+    this.#topLabels ??= new Set(this.top.rows.map(({ cells }) => labels.labelOf(cells)));
+    return this.#topLabels.has(label);
+  }
+
+  private isMean(cells: Cells, label: string): boolean {
+    if (!this.topRows().whole) return !this.isInTop(label);
+    const at = this.top.rows.findLastIndex((row) => row.cells.join() === cells.join());
+    return this.top.test(cells, 'some', ({ sums, addends, amountIn }) => {
+      const mean = amountIn(cells);
+      const isNear = (count: number): boolean => Math.abs(mean - sums[at]! / count) <= (mean % 1 === 0 ? 0.5 : 0.05);
+      return at > 1 && (isNear(at) || isNear(addends[at]!));
+    });
+  }
 }

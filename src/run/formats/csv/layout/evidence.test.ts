@@ -168,7 +168,7 @@ describe('a footer', () => {
     ['is not a last row without a name', `${top},7\n`, {}, sales, ['A=1', 'B=2', '=7']],
     ['is not a bad last row', `${top}C,n.a.\n`, {}, cells, ['A|1', 'B|2', 'C|n.a.']],
     ['of each joined file', totalled, { footerRows: 1 }, sales, ['A=1', 'B=2', 'C=4']],
-    ['of only the first joined file', `${top}Total,3\n${top}`, {}, sales, /totals of the table before.*footerRows/],
+    ['of only the first joined file', `${top}Total,3\n${top}`, {}, sales, /a total.*footerRows/],
     ['is not the row above a page break', `${top}${top}Total,6\n`, { footerRows: 1 }, sales, ['A=1', 'B=2', 'A=1', 'B=2']],
     ["is not the next file's title", joined, {}, sales, /title.*titleRows/],
     ['the same, stated', joined, { titleRows: 1 }, sales, ['A=1', 'A=2']],
@@ -191,9 +191,9 @@ describe('a row that is no data', () => {
     ['dashes under a repeated header', 'shop,amount\n----,------\nA,10\nshop,amount\n-----,---\nB,20\n', {}, sales, both],
     ['a padded line that denies a footer', `footerRows=0,\n${top}`, one, sales, both],
     ['rejects before a file', `${rejects}${top}Total,30\n`, one, sales, JOINED],
-    ['rejects after a file', `${top}Total,30\n${rejects}`, one, sales, JOINED],
+    ['rejects after a file', `${top}Checksum,7\n${rejects}`, one, sales, JOINED],
     ['rejects after a file, without headers', 'A,1\nTotal,1\nfooterRows=0,\nB,2\n', { ...bare, ...one }, sales, JOINED],
-    ['rejects before a file, without headers', 'footerRows=0\nB,2\nA,1\nTotal,1\n', { ...bare, ...one }, sales, /footerRows: 0/],
+    ['rejects before a file, without headers', 'footerRows=0\nB,2\nA,1\nTotal,1\n', { ...bare, ...one }, sales, /totalRows/],
     ['a missing header under given columns', 'A,7\nB,9\nC,4\n', given, sales, /header: false/],
     ['a header of years under given columns', 'shop,2024\nA,10\nB,20\n', given, sales, both],
     ['the same, with no name in common', 'Laden,2024\nA,10\nB,20\n', { ...given, titleRows: 0 }, sales, both],
@@ -206,12 +206,12 @@ describe('a row that is no data', () => {
     ['a byte order mark', '\ufeffA,10\n\ufeff\n\ufeff"B, C",20\nD,1\n\ufeffE,2\n', bare, sales, ['A=10', 'B, C=20', 'D=1', 'E=2']],
     ['a stated footer that is missing', `${top}A,7\n`, one, sales, /no footer.*footerRows: 0/],
     ['a stated footer of any words', `${top}Checksum,7\n`, one, sales, both],
-    ['totals on top', 'shop,amount\nTotal,30\nA,10\nB,20\n', {}, sales, /line 2.*totals.*footerRows: 0/],
+    ['totals on top', 'shop,amount\nTotal,30\nA,10\nB,20\n', {}, sales, /totalRows: false/],
     ['but not a firm on top', 'shop,amount\nTotal,9\nA,10\nB,20\n', {}, sales, ['Total=9', ...both]],
     ['an average', `${top}Average,15\n`, {}, sales, /footerRows: 1/],
     ['but not a grade', `${top}Average,4\n`, {}, sales, [...both, 'Average=4']],
     ['totals in any language, under many rows', `${many}Yhteensä,300\n`, {}, sales, /footerRows: 1/],
-    ['totals above a late header', `${many}Total,300\n${top}`, {}, sales, /totals of the table before/],
+    ['totals above a late header', `${many}Total,300\n${top}`, {}, sales, /a total.*footerRows/],
     ['totals above a stated footer', `${top}Total,30\n\nPrinted by Ann,\n`, { footerRows: 2 }, sales, /footerRows: 3/],
     ['a header in another case, among texts', 'name,type\nid,int\nName,Type\nage,int\n', {}, cells, /repeatedHeaders/],
     ['a header glued to a row', 'id,name\n1,Ann\n2,Bobid,name\n3,Cy\n', { ragged: true }, cells, ['1|Ann', '?', '3|Cy']],
@@ -223,7 +223,7 @@ describe('a row that is no data', () => {
     const text = `${many}Total,300\n${many}`;
     for (let size = 980; size < 1120; size += 3) {
       for (const how of [{ splitBytes: size }, { blockBytes: size }])
-        await expect(read(text, csv(), how)).rejects.toThrow('totals of the table before');
+        await expect(read(text, csv(), how)).rejects.toThrow('looks like a total');
     }
   });
 
@@ -231,8 +231,93 @@ describe('a row that is no data', () => {
     const part = (text, options) => read(text, csv(options), { file: 'out/part-r-00000', view: sales });
     expect((await part(top, one)).records).toEqual(both);
     expect((await part(`${top}Total,7\n`, {})).records).toEqual([...both, 'Total=7']);
-    await expect(part(`${top}Total,30\n`, one)).rejects.toThrow('footerRows: 0');
+    await expect(part(`${top}Total,30\n`, one)).rejects.toThrow('totalRows: false');
   });
+});
+
+describe('subtotals', () => {
+  const STOP = /a total or a subtotal.*totalRows/;
+  const tail = rows(6, () => 'C,7');
+  const grouped = (first, second) => `shop,amount\nA,1\nA,2\n${first},3\nB,4\nB,5\n${second},9\n${tail}`;
+  const data = ['A=1', 'A=2', 'B=4', 'B=5', ...Array(6).fill('C=7')];
+  const count = () => 1;
+  const rollup = `shop,city,amount\nA,x,1\nA,y,2\nA,,3\nB,x,4\nB,y,5\nB,,9\n${rows(6, () => 'C,x,7')}`;
+  // biome-ignore format: a table
+  test.each([
+    ['by name', grouped('Subtotal', 'Subtotal'), {}, sales, STOP],
+    ['as Excel labels them', grouped('A Total', 'B Total'), {}, sales, STOP],
+    ['as ledgers label them', grouped('Total for A', 'Total for B'), {}, sales, STOP],
+    ['without a label', grouped('', ''), {}, sales, STOP],
+    ['of a rollup', rollup, {}, sales, STOP],
+    ['in the second column', rollup.replaceAll(',,', ',Total,'), {}, sales, STOP],
+    ['above their rows', `shop,sex,amount\n${rows(4, (at) => `s${at},Total,9\ns${at},F,4\ns${at},M,5`)}`, {}, sales, STOP],
+    ['in any language', `shop,amount\n${rows(2, () => 'A,100\nA,250\nA,7\nVälisumma,357')}${tail}`, {}, sales, STOP],
+    ['that are rounded', `shop,amount\nA,10.01\nA,10.01\nA Total,20.03\n${tail}`, {}, sales, STOP],
+    ['with decimal commas', `shop;amount\nA;1.000,5\nA;2\nA Ergebnis;1.002,5\n${rows(6, () => 'C;7')}`, {}, cells, STOP],
+    ['without a header', grouped('A Total', 'B Total').slice(12), { header: false }, cells, STOP],
+    ['above a stated footer', `${grouped('A Total', 'B Total')}End,\n`, { footerRows: 1 }, sales, STOP],
+    ['in a file without a footer', grouped('A Total', 'B Total'), { footerRows: 0 }, sales, STOP],
+    ['stated', `${grouped('A Total', 'b total')}Grand Total,54\n`, { totalRows: { Shop: '* Total' } }, sales, data],
+    ['stated as empty', rollup, { totalRows: { city: '' } }, sales, data],
+    ['stated by position', grouped('(S)', '(S)').slice(12), { header: false, totalRows: { 0: ['x', '(S)'] } }, count, data.map(count)],
+    ['stated, but for the last', `${grouped('Subtotal', 'Subtotal')}Total,54\n`, { totalRows: { shop: 'Subtotal' } }, sales, /footerRows: 1/],
+    ['stated in no column', grouped('x', 'y'), { totalRows: { shp: 'x' } }, sales, /no column "shp"/],
+    ['stated, beside a row that lost its cells', 'shop,amount,city\nA,1,x\nB,2\n', { totalRows: { city: '' } }, sales, ['A=1', '?']],
+    ['as data', 'shop,amount\nA,1\nA,2\nSubtotal,3\nTotal,3\n', { totalRows: false }, sales, ['A=1', 'A=2', 'Subtotal=3', 'Total=3']],
+    ['are not firms', grouped('Total Wine', 'Total').replace('A,2', 'A,6').replace('B,4', 'B,8'), {}, count, Array(12).fill(1)],
+    ['are not words of a list', `word,n\nsubtotal,2\nsum,9\nthe,50\ntotal,4\n${tail}`, {}, count, Array(10).fill(1)],
+    ['are not a brand that adds up by chance', `brand,n\n${rows(8, (at) => `A,1\nB,${at + 1}\nTotal,2`)}${tail}`, {}, count, Array(30).fill(1)],
+    ['are not an id that lacks its note', 'id,name,note\n1,Ann,x\n2,Bo,y\n3,Cy,\n', {}, count, [1, 1, 1]],
+  ])('%s', check);
+
+  const long = `shop,amount\n${rows(700, () => `${'A'.repeat(99)},2`)}`;
+  test.each([
+    ['Subtotal,6', true],
+    ['"Oslo Total",1400', true],
+    ['Total Wine,9', false],
+    ['total,9', false],
+  ])('far from the top, %s stops the job: %s', async (row, stops) => {
+    for (const how of [{}, { splitBytes: long.length }, { blockBytes: long.length }]) {
+      const { refusal = '' } = await outcome(`${long}${row}\n${tail}`, {}, how);
+      expect(STOP.test(refusal)).toBe(stops);
+    }
+  });
+
+  test('that are stated are counted, with samples', async () => {
+    const { passedOver } = await read(grouped('Subtotal', 'Subtotal'), csv({ totalRows: { shop: 'Subtotal' } }));
+    expect(passedOver.totalRows).toBe(2);
+    expect(passedOver.samples.at(-1)).toMatchObject({ kind: 'totalRows', line: 7, record: 'Subtotal,9' });
+  });
+});
+
+describe('data is never a title', () => {
+  const ABOVE = /looks like data.*titleRows: \d/;
+  const wide = `shop,amount,day,tax,note\n${rows(12, () => 'B,2,2026-01-05,0.5,ok')}`;
+  const ledger = 'day,shop,amount\n2026-01-05,B,2\n';
+  const top = 'shop,amount\nA,1\nB,2\n';
+  const ANOTHER = /Another table/;
+  // biome-ignore format: a table
+  test.each([
+    ['a narrower table', `shop,amount\n${rows(9, () => 'A,1')}\n${wide}`, {}, sales, ABOVE],
+    ['the same, with required names', `shop,amount\nA,1\n\n${wide}`, { require: ['day'] }, sales, ABOVE],
+    ['padded rows without a header', `A,1,,,\n${wide}`, {}, sales, ABOVE],
+    ['a table with other columns', `code,rate\nx,1\ny,2\n\n${ledger}${'2026-01-05,B,2\n'.repeat(4)}`, {}, sales, ABOVE],
+    ['a table of text', `shop,note\nA,ok\n\n${wide}`, {}, sales, ABOVE],
+    ['but details are', `Report,Sales\nFrom,2026-01-01\nTo,2026-01-31\nAccount:,12\n\n${wide}`, {}, sales, Array(12).fill('B=2')],
+    ['a row that equals a stated title', `shop,amount\nA,1\n\n${top}`, { titleRows: 3 }, sales, ['A=1', 'B=2']],
+    ['a value that equals the title', 'Fruit\nword\napple\nFruit\npear\n', { titleRows: 1 }, cells, ['apple', 'Fruit', 'pear']],
+    ['a first row, where the stated title is missing', 'A,1\nA,2\nB,3\n', { header: false, titleRows: 1 }, cells, /titleRows: 0/],
+    ['a sparse row above a joined file', `May\n${wide}C,3,,,\n${wide}`, { titleRows: 1 }, sales, [...Array(12).fill('B=2'), 'C=3', ...Array(12).fill('B=2')]],
+    ['a header under a comment', '# staff list, draft\nname,role\nbo,cook\n', {}, cells, /comment: '#'/],
+    ['a header under a sentence', 'Staff list, draft\nname,role\nbo,cook\n', {}, cells, /could be a title/],
+    ['but a header may start with a mark', '# x,y\n1,2\n', {}, cells, ['1|2']],
+    ['or have spaces', 'name, role\nbo, cook\n', {}, cells, ['bo|cook']],
+    ['a second table', `${top}\nitem,count\nx,5\n`, {}, sales, ANOTHER],
+    ['the same, under a title', `${top}\nReturns,\n\nitem,count\n${rows(7, () => 'x,5')}`, { footerRows: 0 }, sales, ANOTHER],
+    ['the same, with a name in common', `${top}shop,returns\nA,5\n`, {}, cells, ANOTHER],
+    ['the same, as data', `${top}\nC,tbd\nD,5\n`, { repeatedHeaders: false }, (row) => row.get('shop'), [...'ABCD']],
+    ['but not the same header', `${top}\n${top}`, {}, sales, ['A=1', 'B=2', 'A=1', 'B=2']],
+  ])('%s', check);
 });
 
 describe('1.200', () => {
@@ -302,12 +387,22 @@ describe('escapes and comments', () => {
 test('any mix of rows, titles, footers, comments and quotes has one outcome, however it is stored or cut', async () => {
   const line = fc.constantFrom(
     ...['A,é,1', 'A,é,1', 'B,x,2.500', 'B,"y,3', 'C,z",4', 'D,"a\nb",5', 'E,\\', 'F,,', '', ',,', '# c,"'],
-    ...['Total,,7', 'Sales June,,', 'Sales May,,', 'shop,item,amount', 'shop,item,amount', '(3 rows)'],
+    ...[
+      'Total,,7',
+      'A Total,,2',
+      'code,name,rate',
+      'Sales June,,',
+      'Sales May,,',
+      'shop,item,amount',
+      'shop,item,amount',
+      '(3 rows)',
+    ],
   );
   const options = fc.record(
     {
       ...{ footerRows: fc.nat(3), titleRows: fc.constant(1), comment: fc.constant('#'), escape: fc.constant('\\') },
       ...{ ragged: fc.boolean(), quotes: fc.boolean(), repeatedHeaders: fc.boolean() },
+      totalRows: fc.constantFrom(false, { shop: 'Total' }),
     },
     { requiredKeys: [] },
   );

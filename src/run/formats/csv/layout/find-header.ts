@@ -8,6 +8,7 @@ import type { CsvFormat } from '../options.js';
 import { comparableName } from '../rows/columns.js';
 import { columnKinds, isValue, type Kind } from './cell-kinds.js';
 import { areAsWide, type SampleRow, usualWidth } from './sample.js';
+import { hasPadding } from './table-shape.js';
 
 export const MOST_TITLE_ROWS = 50;
 const RIVAL_ROWS = 12;
@@ -89,6 +90,8 @@ class Candidate {
 }
 
 const isAfterGap = (row: SampleRow): boolean => row.place.afterGap;
+const isComment = ({ cells }: SampleRow): boolean => /^(?:#|\/\/|--)\s*\S/.test(cells[0]!);
+const isProse = (row: SampleRow): boolean => isComment(row) || row.cells[0]!.endsWith(':') || hasPadding(row.written);
 const firstFilled = ({ cells }: SampleRow): number => cells.findIndex((cell) => cell !== '');
 
 /** A title has another width than the header, or fewer cells with text. To leave only an index unnamed is a header's way. */
@@ -140,13 +143,12 @@ function chooseByCells(all: readonly Candidate[], width: number): HeaderChoice {
 /** A later row that is as much like a header, which would make the chosen one a title. */
 function rivalOf(chosen: Candidate, all: readonly Candidate[]): Candidate | undefined {
   const { row } = chosen;
-  const isLikeProse = /^#|:$/.test(row.cells[0]!) || row.written.slice(1).some((cell) => cell.startsWith(' '));
   const names = new Set(row.cells.map(comparableName));
   for (const later of all.slice(chosen.index + 1, chosen.index + RIVAL_ROWS)) {
     if (later.row.cells.some((cell) => cell !== '' && names.has(comparableName(cell)))) return undefined;
     const isAsFull = later.row.filled >= row.filled;
     const isAllText = !later.row.kinds.some(isValue);
-    if (isAsFull && isAllText && (later.isSetApart || isLikeProse ? later.namesValues : later.namesManyValues))
+    if (isAsFull && isAllText && (later.isSetApart || isProse(row) ? later.namesValues : later.namesManyValues))
       return later;
     // Rows of data have begun, and a header that follows them is another table's.
     if (later.index > chosen.index + 2 && !later.row.cells[0]!.endsWith(':') && !isAllText) return undefined;
@@ -181,8 +183,16 @@ export function findHeader(rows: readonly SampleRow[], format: CsvFormat): Heade
       unproven: phrase`line ${chosen.line} holds numbers, dates or the like, as a row of data would`,
     };
   }
-  if (mayHaveTitles && chosen.row.cells[0]!.startsWith('# ') && rows[choice.index + 1]?.cells[0]?.startsWith('#')) {
-    return { ...choice, unproven: phrase`line ${chosen.line} could be a comment, for which csv() takes comment: '#'` };
+  const next = all[choice.index + 1]?.row;
+  // Prose is the header only if the row below it cannot be.
+  const mayFollow = (row: SampleRow): boolean =>
+    isComment(row) ||
+    (!isProse(row) && (!row.kinds.some(isValue) || (isComment(chosen.row) && hasPadding(chosen.row.written))));
+  if (next && isProse(chosen.row) && mayFollow(next)) {
+    return {
+      ...choice,
+      unproven: phrase`line ${chosen.line} could be a title, or a comment for csv({ comment: '#' })`,
+    };
   }
   const rival = rivalOf(chosen, all);
   const unproven = rival && phrase`line ${chosen.line} could be a title above a header on line ${rival.line}`;

@@ -1,4 +1,4 @@
-import { unreadableInput } from '../../../../base/errors/maptally-error.js';
+import { type MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
 import { ENCODING_ADVICE } from '../../../../base/text/encoding.js';
 import { phrase, plain } from '../../../../base/text/phrase.js';
 import { plural } from '../../../../base/text/units.js';
@@ -8,14 +8,19 @@ import { isPart } from '../../text/text-reader.js';
 import type { CsvFormat } from '../options.js';
 import { Columns, comparableName } from '../rows/columns.js';
 import { NumberParser } from '../rows/number-parser.js';
-import { type Dialect, LINE_BREAK } from '../rows/parse-row.js';
+import { cellsOfLine, type Dialect, LINE_BREAK } from '../rows/parse-row.js';
 import { SwallowedRows } from '../swallowed-rows.js';
-import { startsWithTotals, type TopRows } from '../totals.js';
+import { type TopRows, Totals } from '../totals.js';
 import { isPointDecimal } from './decimal-mark.js';
 import { hasNames, MOST_TITLE_ROWS } from './find-header.js';
+import { HAS_TOTAL } from './labels.js';
 import { rowsOf, type SampleRow, usualWidth } from './sample.js';
 import { TableShape } from './table-shape.js';
+import { dataAmong } from './titles.js';
 import { bytesOfLines, headingOf, linesAboveData, passedOverAt, readTop, type Top } from './top.js';
+import { type RowTest, statedTotals } from './total-rows.js';
+
+const MARKUP = /^\s*(?:[<{]|\[[{"])/;
 
 /** What the top of a CSV file says about all of it. Every split of the file works out the same one. */
 export interface CsvLayout {
@@ -28,6 +33,12 @@ export interface CsvLayout {
   swallowed: SwallowedRows;
   /** All rows of data in the sample, for the rare question that the first ones cannot settle. */
   topRows(): TopRows;
+  /** Finds totals that the job has not stated, unless it says that there are none. */
+  totals: Totals | undefined;
+  isStatedTotal: RowTest | undefined;
+  /** The header's names, and the header itself if the file has no record to prove it. */
+  names: readonly string[] | undefined;
+  loneHeader: SampleRow | undefined;
   /** The header as the file has it, unless the job says that it never stands again. */
   header: readonly string[] | undefined;
   isUnderlined: boolean;
@@ -119,6 +130,48 @@ function columnsOf(top: Top, path: string, width: number): Columns {
   return columns;
 }
 
+export const lacksHeader = (path: string): MaptallyError =>
+  unreadableInput(
+    phrase`${plain(path)} has no records, and does not show the header that is expected, so it may be no table at all.`,
+    phrase`Look at the file, and fetch it again or leave it out. If its header is right, name a column with csv({ require }).`,
+  );
+
+/** The header of a file without records, unless something vouches for it. Refuses such a file if it has text and no header. */
+function loneHeaderOf(
+  { format, header, rest, text, preambleLines }: Top,
+  shape: TableShape,
+  path: string,
+): SampleRow | undefined {
+  if (format.header === false || !rest.whole || shape.rows.length > 0 || isPart(path)) return undefined;
+  if (header && format.require?.length && !format.columns) return undefined;
+  const hasText = (): boolean =>
+    /[^\s,;|]/.test(text.split(LINE_BREAK).slice(preambleLines).join('').replace('\x1a', ''));
+  if (header ? MARKUP.test(header.written[0]!) : hasText()) throw lacksHeader(path);
+  return header;
+}
+
+/** `stated` has the lines that the job calls titles. A header with the job's names bears it out. */
+function assertTitlesAreNoData(
+  { format, titles, header, preambleLines, dialect }: Top,
+  stated: string[],
+  shape: TableShape,
+  path: string,
+): void {
+  const data = header && dataAmong(titles, header, shape);
+  if (data) {
+    throw unreadableInput(
+      phrase`Line ${plain(data.place.line + 1)} of ${plain(path)} looks like data, but stands above the header on line ${plain(header.place.line + 1)}.`,
+      phrase`Give each table a file of its own, or pass over all that is above this header with csv({ titleRows: ${plain(header.place.line - preambleLines)} }).`,
+    );
+  }
+  const isUnchecked = !header || format.columns?.every((name) => !hasNames(header, [name]));
+  if (!isUnchecked || !stated.some((line) => shape.isKnown(cellsOfLine(line, dialect)))) return;
+  throw unreadableInput(
+    phrase`The job's titleRows would pass over a row of ${plain(path)} that is like those below, so the file may have no titles.`,
+    phrase`Read such files with csv({ titleRows: 0 }).`,
+  );
+}
+
 /** Looks at the top of a file without consuming any of it. */
 export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvLayout> {
   const { path, offset } = file.buffer;
@@ -131,22 +184,29 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
   const swallowed = new SwallowedRows(shape, dialect);
   if (header) assertHeaderReadable(header, file, format.quotes === undefined ? swallowed : undefined);
 
+  const stated = top.text.slice(0, top.text.length - rest.text.length).split(LINE_BREAK);
+  assertTitlesAreNoData(top, stated, shape, path);
+  const columns = columnsOf(top, path, shape.width);
+  const loneHeader = loneHeaderOf(top, shape, path);
+
   const topLines = linesAboveData(top);
+  const isStatedTotal = (header ?? data[0]) && statedTotals(format, columns);
+  const isUnstated = ({ cells }: SampleRow): boolean => !isStatedTotal?.((column) => cells[column]);
   let rows: SampleRow[] | undefined;
   const topRows = (): TopRows => {
-    rows ??= rowsOf(rest, dialect, Number.POSITIVE_INFINITY).filter(({ place }) => place.line >= topLines);
+    rows ??= rowsOf(rest, dialect, Number.POSITIVE_INFINITY).filter(
+      (row) => row.place.line >= topLines && isUnstated(row),
+    );
     return { rows, whole: rest.whole };
   };
-  if (format.footerRows === undefined && startsWithTotals(shape, topRows)) {
-    throw unreadableInput(
-      phrase`The first row of ${plain(path)}, on line ${plain(shape.rows[0]!.place.line + 1)}, looks like the totals of the rows below it.`,
-      phrase`Remove it, or read it as data with csv({ footerRows: 0 }) and leave it out in map.`,
-    );
-  }
+  const belowHeader = header ? rest.text.slice(rest.text.indexOf(textOf(header)) + textOf(header).length) : rest.text;
+  const totals =
+    format.totalRows === false
+      ? undefined
+      : new Totals(shape, shape.rows.filter(isUnstated), topRows, HAS_TOTAL.test(belowHeader));
   // Only where commas are the likelier decimal mark is a closer look worth its time.
   const numberRows = (): readonly SampleRow[] => (delimiter === ';' ? topRows().rows : data);
   const statesMarks = format.decimal !== undefined || format.thousands !== undefined;
-  const stated = top.text.slice(0, top.text.length - rest.text.length).split(LINE_BREAK);
   const titles = [...stated.map((line) => line.trim()), ...top.titles.map(textOf)].filter(Boolean);
   const repeatable = format.repeatedHeaders === false ? undefined : header;
   const headerLine = repeatable?.written.join(delimiter).trimEnd();
@@ -156,7 +216,7 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
     // With a spread in first place, V8 would give each layout a hidden class of its own, and slow every cell's reading.
     path,
     ...{ format, dialect, shape, swallowed, topRows, titles, topLines, isJoined },
-    columns: columnsOf(top, path, shape.width),
+    ...{ columns, totals, isStatedTotal, loneHeader, names: header?.cells },
     numbers: new NumberParser(format, (column) => statesMarks || isPointDecimal(numberRows(), column, delimiter)),
     header: repeatable?.cells.slice(0, shape.width),
     isUnderlined: top.underline !== undefined,

@@ -10,10 +10,13 @@ export const hasPadding = (written: readonly string[]): boolean => written.slice
 export class TableShape {
   /** Whether rows end in a separator that starts no cell. */
   readonly trailing: boolean;
+  /** Whether an empty row stands above most rows. */
+  readonly isDoubleSpaced: boolean;
   /** The rows of the sample that are readable. */
   readonly rows: readonly SampleRow[];
   #kinds: Kind[] | undefined;
   #usualFilled: number | undefined;
+  #numberColumns: number[] | undefined;
 
   constructor(
     data: readonly SampleRow[],
@@ -22,12 +25,18 @@ export class TableShape {
   ) {
     const withTrailing = data.filter(({ cells }) => cells.length === width + 1 && cells.at(-1) === '');
     this.trailing = 2 * withTrailing.length > data.length;
+    this.isDoubleSpaced = 2 * data.filter(({ place }) => place.afterGap).length > data.length;
     this.rows = data.filter(({ cells, wellFormed }) => wellFormed && this.accepts(cells));
   }
 
   get kinds(): readonly Kind[] {
     this.#kinds ??= columnKinds(this.rows, this.width);
     return this.#kinds;
+  }
+
+  get numberColumns(): readonly number[] {
+    this.#numberColumns ??= this.kinds.flatMap((kind, column) => (kind === 'number' ? [column] : []));
+    return this.#numberColumns;
   }
 
   /** How many cells of a usual row have text. */
@@ -72,6 +81,32 @@ export class TableShape {
   /** Whether a column of values has one of its kind here. */
   confirms(cells: readonly string[]): boolean {
     return this.kinds.some((kind, column) => isValue(kind) && kindOf(cells[column]) === kind);
+  }
+
+  /** Whether a row has values where the table has, and nothing else there. */
+  fits(cells: readonly string[]): boolean {
+    return countFilled(cells) > 1 && this.confirms(cells) && !this.contradicts(cells);
+  }
+
+  /** Whether a row has only text, also in each column of values, as a header has. */
+  namesValues(cells: readonly string[]): boolean {
+    const isName = (usual: Kind, column: number): boolean =>
+      isValue(usual) ? kindOf(cells[column]) === 'text' : !isValue(kindOf(cells[column]));
+    return countFilled(cells) > 1 && this.kinds.some(isValue) && this.kinds.every(isName);
+  }
+
+  /** Whether anything tells a row from the usual ones. */
+  isOdd(cells: readonly string[]): boolean {
+    if (!this.accepts(cells) || this.isSparse(cells) || (this.width > 1 && hasSummaryLabel(cells))) return true;
+    return countFilled(cells) < this.usualFilled && this.contradicts(cells);
+  }
+
+  /** Whether nothing tells a row from the others, down to each of its texts. A title's or a footer's would be new. */
+  isKnown(cells: readonly string[]): boolean {
+    if (this.isOdd(cells) || this.contradicts(cells) || countFilled(cells) < this.usualFilled) return false;
+    const texts = [...cells.entries()].filter(([, cell]) => kindOf(cell) === 'text');
+    const others = this.rows.filter((row) => row.cells.join() !== cells.join());
+    return texts.length > 0 && texts.every(([column, cell]) => others.some((row) => row.cells[column] === cell));
   }
 
   /** Whether a row has gained or lost cells in its middle: its last value is in place only if counted from the end. */
