@@ -122,6 +122,8 @@ public final class Client {
       case "mkdirs": files.makeFolder(given.text(0), given.text(1).equals("private")); break;
       case "chown": files.setOwner(given.text(0), given.text(1), given.text(2)); break;
       case "chmod": files.setMode(given.text(0), (short) given.number(1)); break;
+      case "getfacl": return files.accessListOf(given.text(0));
+      case "setfacl": files.setAccessList(given.text(0), given.text(1)); break;
       case "rename": files.rename(given.text(0), given.text(1)); break;
       case "remove": files.remove(given.text(0)); break;
       case "remove-at-exit": temporary.add(given.text(0)); break;

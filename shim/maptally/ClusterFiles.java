@@ -23,6 +23,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.AclEntry;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.protocol.HdfsFileStatus;
 import org.apache.hadoop.ipc.RemoteException;
@@ -139,6 +140,19 @@ final class ClusterFiles {
 
   void setMode(String url, short mode) throws IOException {
     systemOf(url).setPermission(new Path(url), new FsPermission(mode));
+  }
+
+  /** The entries that the mode does not show. */
+  Frame accessListOf(String url) throws IOException {
+    Frame entries = new Frame();
+    for (AclEntry entry : systemOf(url).getAclStatus(new Path(url)).getEntries()) entries.add(entry.toStringStable());
+    return entries;
+  }
+
+  /** The entries are joined by commas. */
+  void setAccessList(String url, String entries) throws IOException {
+    systemOf(url).removeAcl(new Path(url));
+    if (!entries.isEmpty()) systemOf(url).modifyAclEntries(new Path(url), AclEntry.parseAclSpec(entries, true));
   }
 
   /** Fails if the target exists, where FileSystem.rename would move the source inside it. */

@@ -37,6 +37,8 @@ describe.each([
       await hdfs.files.setMode(hdfs.web(name), mode);
       await hdfs.files.setOwner(hdfs.web(name), undefined, 'analysts');
     }
+    const [list, folderEntry] = [['user:eve:---', 'group::r-x'], () => hdfs.files.stat(hdfs.web('out'))];
+    await hdfs.files.setAccessList([await folderEntry()], list);
     const flags = ['-o', url('out'), '--overwrite', '--file', 'near=near', '--file', `far=${url('far')}`, ...engine];
     const { status, stderr } = await folder.cli('run', 'job.ts', url('in/{1,[23]*}'), ...flags);
     expect(status, stderr).toBe(0);
@@ -44,6 +46,7 @@ describe.each([
     for (const index of [0, 1, 2]) parts.push(await hdfs.read(`out/part-m-0000${index}`));
     expect(parts).toEqual(['0jan abotz\n', '1one abotz\n1two abotz\n', '2mar abotz\n']);
     expect(await statusOf(`${hdfs.root}/out`)).toMatchObject({ permission: '750', group: 'analysts' });
+    expect(await hdfs.files.accessListsOf([await folderEntry()])).toEqual([list]);
     expect(await statusOf(`${hdfs.root}/out/part-m-00002`)).toMatchObject({ permission: '640', group: 'analysts' });
   });
 

@@ -7,6 +7,9 @@ export interface Access {
   group: string;
 }
 
+/** The entries of an access control list that the mode does not show, such as `user:ada:r-x` and `default:other::---`. */
+export type AccessList = readonly string[];
+
 export interface FileEntry {
   path: string;
   /** The same however the entry is reached. */
@@ -22,8 +25,8 @@ export interface FileEntry {
   /** Differs once a file has been written to or replaced. */
   version: string;
   access: Access;
-  /** Whether an access list grants more than the mode shows. */
-  hasAccessList(): boolean;
+  /** Given where a listing tells that, which spares asking for each list. */
+  hasAccessList?(): boolean;
 }
 
 export interface FolderChild {
@@ -60,6 +63,10 @@ export interface FileSystem extends FileSource, FileTransfer {
   /** Without an owner, only the group changes. */
   setOwner(path: string, owner: string | undefined, group: string): Promise<void>;
   setMode(path: string, mode: number): Promise<void>;
+  /** In the order of the entries. */
+  accessListsOf(entries: readonly FileEntry[]): Promise<AccessList[]>;
+  /** Replaces their lists, which can change the group's part of their modes. */
+  setAccessList(entries: readonly FileEntry[], list: AccessList): Promise<void>;
   /** Whether `rename` moves a folder there in one step. An object store moves it file by file. */
   renamesAtOnce(path: string): boolean;
   /** Fails if `to` holds anything. */

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import type { BigIntStats } from 'node:fs';
 import {
   accessSync,
@@ -25,6 +24,7 @@ import { pipeline } from 'node:stream/promises';
 import { systemCode, unreadableInput } from '../errors/maptally-error.js';
 import { phrase, plain } from '../text/phrase.js';
 import type { FileEntry, FileSystem } from './file-system.js';
+import { readAccessLists, writeAccessList } from './local-access-lists.js';
 import { LocalFiles, reading, writeFailure } from './local-files.js';
 import { removeFolder } from './owned-folder.js';
 import { renamePatiently } from './rename-patiently.js';
@@ -80,9 +80,6 @@ function entryAt(path: string, identityUnlessLink?: string): FileEntry {
     modifiedAt: Number(stats.mtimeMs),
     version: `${stats.dev}:${stats.ino}:${stats.size}:${stats.mtimeNs}`,
     access: { mode: Number(stats.mode) & 0o7777, owner: String(stats.uid), group: String(stats.gid) },
-    // Node.js cannot read access lists, but ls marks them. Only on Linux do they change what a mode means.
-    hasAccessList: () =>
-      process.platform === 'linux' && spawnSync('ls', ['-ldn', path], { encoding: 'latin1' }).stdout?.[10] === '+',
   };
 }
 
@@ -150,6 +147,8 @@ export const LOCAL_DISK = {
   makeFolder: (path, access) => writing(path, () => mkdirSync(path, { recursive: true, mode: access ? 0o700 : 0o777 })),
   setOwner: (path, owner, group) => writing(path, () => chownSync(path, Number(owner ?? SAME_OWNER), Number(group))),
   setMode: (path, mode) => writing(path, () => chmodSync(path, mode)),
+  accessListsOf: async (entries) => readAccessLists(entries),
+  setAccessList: async (entries, list) => writeAccessList(entries, list),
   renamesAtOnce: () => true,
   rename: (from, to) => writing(to, () => renamePatiently(from, to)),
   remove: (path) => writing(path, () => removeFolder(path)),

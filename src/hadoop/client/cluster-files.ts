@@ -1,4 +1,5 @@
-import type { FileEntry, FileSystem, FolderChild } from '../../base/files/file-system.js';
+import { fewAtATime } from '../../base/files/few-at-a-time.js';
+import type { AccessList, FileEntry, FileSystem, FolderChild } from '../../base/files/file-system.js';
 import { childOf, schemeOf } from '../../base/files/paths.js';
 import type { ByteSource } from '../../base/files/ports.js';
 import { openByRanges, remoteEntry, remoteFile } from '../../base/files/remote-files.js';
@@ -93,6 +94,16 @@ export class ClusterFiles implements FileSystem {
 
   async setMode(url: string, mode: number): Promise<void> {
     await this.client.call(`write ${url}`, 'chmod', [url, mode]);
+  }
+
+  accessListsOf(entries: readonly FileEntry[]): Promise<AccessList[]> {
+    return fewAtATime(entries, async ({ path, hasAccessList }) =>
+      hasAccessList?.() ? (await this.client.call(`read ${path}`, 'getfacl', [path])).map(String) : [],
+    );
+  }
+
+  async setAccessList(entries: readonly FileEntry[], list: AccessList): Promise<void> {
+    await fewAtATime(entries, ({ path }) => this.client.call(`write ${path}`, 'setfacl', [path, list.join()]));
   }
 
   renamesAtOnce(url: string): boolean {

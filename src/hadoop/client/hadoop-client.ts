@@ -19,7 +19,7 @@ type Verb =
   | ('get' | 'set' | 'ride-out-outages')
   | ('home' | 'qualify' | 'stat' | 'list' | 'read' | 'load' | 'sync')
   | ('upload' | 'download' | 'pack' | 'mkdirs' | 'rename' | 'remove' | 'remove-at-exit' | 'keep')
-  | ('chown' | 'chmod')
+  | ('chown' | 'chmod' | 'getfacl' | 'setfacl')
   | ('submit' | 'poll' | 'kill');
 
 function hadoopCommand(): string {

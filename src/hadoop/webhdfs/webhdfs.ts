@@ -3,7 +3,8 @@ import { posix } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { MaptallyError, messageOf, usageError } from '../../base/errors/maptally-error.js';
-import type { FileEntry, FileSystem, FolderChild } from '../../base/files/file-system.js';
+import { fewAtATime } from '../../base/files/few-at-a-time.js';
+import type { AccessList, FileEntry, FileSystem, FolderChild } from '../../base/files/file-system.js';
 import { childOf, nameOf, originOf, parentOf, pathOf, schemeOf } from '../../base/files/paths.js';
 import type { ByteSource } from '../../base/files/ports.js';
 import { IoCounts } from '../../base/files/ports.js';
@@ -175,6 +176,20 @@ export class WebHdfs implements FileSystem {
 
   setMode(url: string, mode: number): Promise<void> {
     return this.#change(url, { op: 'SETPERMISSION', permission: mode.toString(8) });
+  }
+
+  accessListsOf(entries: readonly FileEntry[]): Promise<AccessList[]> {
+    const ask = (url: string) => this.#call<{ AclStatus: { entries: AccessList } }>(url, 'GET', { op: 'GETACLSTATUS' });
+    return fewAtATime(entries, async ({ path, hasAccessList }) =>
+      hasAccessList?.() ? (await this.#try('read', path, () => ask(path))).AclStatus.entries : [],
+    );
+  }
+
+  async setAccessList(entries: readonly FileEntry[], list: AccessList): Promise<void> {
+    await fewAtATime(entries, async ({ path }) => {
+      await this.#change(path, { op: 'REMOVEACL' });
+      if (list.length > 0) await this.#change(path, { op: 'MODIFYACLENTRIES', aclspec: list.join() });
+    });
   }
 
   remove(url: string): Promise<void> {

@@ -4,6 +4,7 @@ import { nameOf } from '../../../base/files/paths.js';
 import { descendants, PART_PREFIX } from './output.js';
 
 const SET_GROUP_ID = 0o2000;
+const OWNER_ONLY = 0o700;
 
 /** Leaves the group and all others only what both had, for when "the group" no longer means the same people. */
 function withoutGroup(mode: number): number {
@@ -12,35 +13,56 @@ function withoutGroup(mode: number): number {
 }
 
 /** A record may land in any part this time, so each gets only what all of the old ones allowed. */
-function commonAccess([first, ...others]: readonly FileEntry[]): Access {
-  const mode = others.reduce((common, { access }) => common & access.mode, first!.access.mode);
-  const isOneGroup = others.every(({ access }) => access.group === first!.access.group);
-  return { ...first!.access, mode: isOneGroup ? mode : withoutGroup(mode) };
+function commonAccess(old: readonly FileEntry[]): Access {
+  return { ...old[0]!.access, mode: old.reduce((common, { access }) => common & access.mode, 0o7777) };
 }
+
+const succeeds = (change: Promise<void>): Promise<boolean> =>
+  change.then(
+    () => true,
+    () => false,
+  );
 
 /** Only the superuser can give a file away, and others can choose only among their own groups. */
 async function handOver(files: FileSystem, { path, access }: FileEntry, wanted: Access): Promise<boolean> {
-  const tried = (owner: string | undefined): Promise<boolean> =>
-    files.setOwner(path, owner, wanted.group).then(
-      () => true,
-      () => false,
-    );
+  const tried = (owner: string | undefined): Promise<boolean> => succeeds(files.setOwner(path, owner, wanted.group));
   if (access.owner !== wanted.owner && (await tried(wanted.owner))) return true;
   return access.group === wanted.group || tried(undefined);
 }
 
+interface ListOutcome {
+  /** Whether the new ones have the list that each of the old ones had, or none as they had. */
+  isKept: boolean;
+  isEmpty: boolean;
+  /** Whether their modes may have changed. */
+  isSet: boolean;
+}
+
+/** The new ones start with the default list of the folder above, which the old ones may have been kept from. */
+async function copyAccessList(
+  files: FileSystem,
+  fresh: readonly FileEntry[],
+  old: readonly FileEntry[],
+): Promise<ListOutcome> {
+  const lists = await files.accessListsOf([...old, ...fresh]);
+  const wanted = lists[0]!;
+  const isEmpty = wanted.length === 0;
+  const firstOther = lists.findIndex((list) => list.join() !== wanted.join());
+  if (firstOther < 0) return { isKept: true, isEmpty, isSet: false };
+  if (firstOther < old.length) return { isKept: false, isEmpty, isSet: false };
+  return { isKept: await succeeds(files.setAccessList(fresh, wanted)), isEmpty, isSet: true };
+}
+
 async function imitate(files: FileSystem, fresh: readonly FileEntry[], old: readonly FileEntry[]): Promise<void> {
   const wanted = commonAccess(old);
-  // With an access list, the group's bits are the most that the list grants to anyone, and not what the group has.
-  const losesList =
-    wanted.mode !== withoutGroup(wanted.mode) &&
-    wanted.mode !== fresh[0]!.access.mode &&
-    old[0]!.hasAccessList() &&
-    !fresh[0]!.hasAccessList();
+  const list = await copyAccessList(files, fresh, old);
+  const isOneGroup = old.every(({ access }) => access.group === wanted.group);
   await fewAtATime(fresh, async (entry) => {
-    const hasGroup = await handOver(files, entry, wanted);
-    const mode = hasGroup && !losesList ? wanted.mode : withoutGroup(wanted.mode);
-    if (mode !== entry.access.mode) await files.setMode(entry.path, mode);
+    const hasGroup = (await handOver(files, entry, wanted)) && isOneGroup;
+    let mode = hasGroup ? wanted.mode : withoutGroup(wanted.mode);
+    // A list can shut out someone whom the mode lets in, so without it only the owner is sure to belong.
+    if (!list.isKept || !(hasGroup || list.isEmpty)) mode &= OWNER_ONLY;
+    if (list.isSet || mode !== entry.access.mode) await files.setMode(entry.path, mode);
   });
 }
 

@@ -1,0 +1,55 @@
+import { spawnSync } from 'node:child_process';
+import { MaptallyError, systemCode } from '../errors/maptally-error.js';
+import { phrase, plain } from '../text/phrase.js';
+import type { AccessList, FileEntry } from './file-system.js';
+
+// Node.js has no call for access lists, so these ask the system's commands. The paths are absolute.
+
+const PATHS_PER_COMMAND = 200;
+const MARK_COLUMN = 10;
+/** For a list of another kind than POSIX's, as on NFS 4. It cannot be set. */
+const UNREADABLE: AccessList = ['unreadable'];
+
+const run = (command: string, words: readonly string[]) =>
+  spawnSync(command, words, { encoding: 'latin1', env: { PATH: process.env.PATH }, maxBuffer: 2 ** 26 });
+
+function* batchesOf(entries: readonly FileEntry[]): Generator<string[]> {
+  for (let at = 0; at < entries.length; at += PATHS_PER_COMMAND)
+    yield entries.slice(at, at + PATHS_PER_COMMAND).map(({ path }) => path);
+}
+
+/** Without a mask, the group's entry is in the mode too. */
+function beyondMode(printed: string): AccessList {
+  const inMode = /^mask:/m.test(printed) ? /^(user|mask|other)::/ : /^(user|group|other)::/;
+  return printed.split('\n').filter((line) => line && !inMode.test(line));
+}
+
+function listsOf(paths: readonly string[]): AccessList[] {
+  // Most machines lack getfacl, but GNU's ls marks the files that have a list.
+  const ls = run('ls', ['-ldnqU', ...paths]);
+  const marked = ls.status === 0 ? ls.stdout.split('\n').map((line) => line[MARK_COLUMN] === '+') : undefined;
+  const none = paths.map(() => []);
+  if (marked && !marked.includes(true)) return none;
+  const { status, stdout, error } = run('getfacl', ['-cnpE', ...paths]);
+  if (status === 0) {
+    const lists = stdout.trimEnd().split('\n\n').map(beyondMode);
+    return lists.map((list, index) => (list.length === 0 && marked?.[index] ? UNREADABLE : list));
+  }
+  const isMissing = systemCode(error) === 'ENOENT';
+  if (isMissing && !marked) return none;
+  throw new MaptallyError(
+    'IO_FAILED',
+    phrase`The output has access control lists, which cannot be kept, since getfacl ${plain(isMissing ? 'is not installed' : 'has failed')}.`,
+    { advice: phrase`Install the package acl, or write to a new folder.` },
+  );
+}
+
+export const readAccessLists = (entries: readonly FileEntry[]): AccessList[] =>
+  process.platform === 'linux' ? [...batchesOf(entries)].flatMap(listsOf) : entries.map(() => []);
+
+export function writeAccessList(entries: readonly FileEntry[], list: AccessList): void {
+  for (const paths of batchesOf(entries)) {
+    const { status, stderr, error } = run('setfacl', ['-b', ...(list.length > 0 ? ['-m', list.join()] : []), ...paths]);
+    if (status !== 0) throw error ?? new Error(stderr.trim());
+  }
+}
