@@ -6,7 +6,7 @@ import { ClusterFiles } from '../../../hadoop/client/cluster-files.js';
 import { HadoopClient } from '../../../hadoop/client/hadoop-client.js';
 import { bypassesHadoop } from '../../files/file-systems.js';
 import type { Lifetime } from '../engine.js';
-import { OWN, passedThrough, READ_FROM_SITE } from './job-properties.js';
+import { ENCRYPTED_SPILLS, OWN, passedThrough, READ_FROM_SITE } from './job-properties.js';
 import { refuseProperties } from './refusals.js';
 
 /** A run's connection to a cluster. */
@@ -29,6 +29,12 @@ async function connect(client: HadoopClient, id: string): Promise<Cluster> {
     throw usageError(
       `The Hadoop client is not set up for a cluster: its mapreduce.framework.name is ${quote(framework)}, not "yarn".`,
       "Set HADOOP_CONF_DIR to your cluster's configuration.",
+    );
+  }
+  if (site[ENCRYPTED_SPILLS]?.trim().toLowerCase() === 'true') {
+    throw usageError(
+      `${ENCRYPTED_SPILLS} is true, but the files that maptally sorts on a node's disk are not encrypted.`,
+      `If this data may lie there in the clear, add -D ${ENCRYPTED_SPILLS}=false.`,
     );
   }
   if (bypassesHadoop(site[OWN.folder] ?? ''))

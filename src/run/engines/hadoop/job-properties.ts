@@ -12,13 +12,14 @@ export const OWN = {
 
 const PHASES: readonly Phase[] = ['map', 'reduce'];
 const MASTER_MEGABYTES = 'yarn.app.mapreduce.am.resource.mb';
+export const ENCRYPTED_SPILLS = 'mapreduce.job.encrypted-intermediate-data';
 /** Stands in for the options of a phase that has none. */
 const CHILD_OPTIONS = 'mapred.child.java.opts';
 const REPORT_INTERVAL = 'mapreduce.task.progress-report.interval';
 
 export const READ_FROM_SITE: readonly string[] = [
   ...['mapreduce.framework.name', 'mapreduce.job.queuename', MASTER_MEGABYTES, REPORT_INTERVAL, CHILD_OPTIONS],
-  ...[SETTINGS.timeoutMs.property, SETTINGS.uber.property, ...Object.values(OWN)],
+  ...[SETTINGS.timeoutMs.property, SETTINGS.uber.property, ENCRYPTED_SPILLS, ...Object.values(OWN)],
   ...PHASES.flatMap((phase) => ['memory.mb', 'java.opts', 'maxattempts'].map((name) => `mapreduce.${phase}.${name}`)),
 ];
 
