@@ -63,6 +63,12 @@ describe('importTable', () => {
     ]);
   });
 
+  it('takes neither value of a name that has two', () => {
+    const [report] = importTable(`${PLAIN}BAD\t0\t0\t0\nSAME\t1\t0\t1\nBAD\t9\t0\t9\nSAME\t1\t0\t1\n`);
+    expect(report?.counters.Ungrouped).toEqual({ SAME: { map: 1, reduce: 0, total: 1 } });
+    expect(report?.warnings).toEqual(['Ungrouped.BAD is listed with different values, so it is left out.']);
+  });
+
   it('marks a cut row, and refuses a table without rows', () => {
     expect(importTable(PLAIN.slice(0, -3))[0]?.incomplete).toMatch(/CPU_MILLISECONDS/);
     expect(importTable(PLAIN.slice(0, -5))[0]?.incomplete).toMatch(/may be cut/);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { counterDisplayName, GROUP } from '../../base/counters/built-in.js';
 import { emptyByCounter, entriesOf, getAt, setAt } from '../../base/counters/by-counter.js';
 import { type CounterName, counterLabel } from '../../base/counters/counter-name.js';
@@ -71,25 +72,35 @@ export function mismatch([counter, { map, reduce, total }]: CounterRow): string 
   return `The row ${rowLabel(counter)} does not add up: ${sum}, but Total is ${grouped(total)}.`;
 }
 
-function tableOf(rows: readonly CounterRow[], warnings: string[]): CounterTable {
+/** A name with two values belongs to two counters that the source does not tell apart, so neither is kept. */
+function tableOf(rows: readonly CounterRow[], warnings: string[]): { counters: CounterTable; isWhole: boolean } {
   const table = emptyByCounter<CounterColumns>();
+  const ambiguous = emptyByCounter<true>();
   const is = (a: CounterName, b: CounterName): boolean => a.group === b.group && a.name === b.name;
   // Hadoop 1.x prints both, with different values; then the old one has to keep its name.
   const hasInputBytes = rows.some(([counter]) => is(counter, FILE_INPUT_BYTES));
   for (const row of rows) {
     const counter = !hasInputBytes && is(row[0], MAP_INPUT_BYTES) ? FILE_INPUT_BYTES : row[0];
-    const isRepeat = getAt(table, counter) !== undefined;
-    const warning = isRepeat ? `${rowLabel(counter)} is listed twice; the first value is kept.` : mismatch(row);
+    const earlier = getAt(table, counter);
+    if (earlier && !isDeepStrictEqual(earlier, row[1])) setAt(ambiguous, counter, true);
+    if (earlier) continue;
+    const warning = mismatch(row);
     if (warning) warnings.push(warning);
-    if (!isRepeat) setAt(table, counter, row[1]);
+    setAt(table, counter, row[1]);
   }
-  return sortedTable(table);
+  const kept = emptyByCounter<CounterColumns>();
+  for (const [counter, columns] of entriesOf(table)) {
+    if (getAt(ambiguous, counter))
+      warnings.push(`${rowLabel(counter)} is listed with different values, so it is left out.`);
+    else setAt(kept, counter, columns);
+  }
+  return { counters: sortedTable(kept), isWhole: Object.keys(ambiguous).length === 0 };
 }
 
 /** The report of an imported job. Its name is empty if the source has none. */
 export function importedReport({ id, name, rows, distinguishedBy, ...facts }: JobFacts): Report {
   const warnings = [...(facts.warnings ?? [])];
-  const counters = tableOf(rows, warnings);
+  const { counters, isWhole } = tableOf(rows, warnings);
   const totals = Array.from(entriesOf(counters), ([counter, { total }]) => [counter, total]);
   const incomplete = facts.incomplete ?? (rows.length === 0 ? 'The source holds no counters for this job.' : undefined);
   return withoutUndefined({
@@ -98,6 +109,7 @@ export function importedReport({ id, name, rows, distinguishedBy, ...facts }: Jo
     ...facts,
     final: facts.state === 'SUCCEEDED',
     incomplete,
+    mayLackCounters: facts.mayLackCounters || !isWhole || undefined,
     counters,
     samples: emptyByCounter(),
     checks: [],
