@@ -2,18 +2,21 @@ import { MaptallyError, messageOf } from '../../../base/errors/maptally-error.js
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { shorten } from '../../../base/text/printable.js';
 import { plural } from '../../../base/text/units.js';
+import type { CsvFormat, CsvRow } from '../csv/options.js';
 import { type InputFormat, type ReadRequest, type RecordReader, WINDOW_END } from '../format.js';
-import { findZeros, refusingMadeUpText, withoutMisreadCells } from './empty-cells.js';
 import { FieldNames } from './field-names.js';
-import { InvalidRecord, type Schema, type SchemaIssue, type SchemaResult } from './schema.js';
+import { CellReadings } from './numbers/cell-readings.js';
+import { doubtfulCellsOfRow, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
+import { GuardedRecord } from './numbers/guarded-record.js';
+import type { Outcome, Runs } from './numbers/trial.js';
+import { InvalidRecord, type Schema, type SchemaIssue } from './schema.js';
 
 const MOST_FIELDS_IN_REASON = 3;
 const MESSAGE_CHARACTERS = 200;
 
-type Verdict = SchemaResult | MaptallyError;
-
 /** Finding the names takes a while, and a task may have thousands of files. */
 const namesBySchema = new WeakMap<Schema, FieldNames>();
+const readingsBySchema = new WeakMap<Schema, CellReadings>();
 
 /** No record can make a name undefined. */
 const schemaThrew = (cause: unknown): MaptallyError =>
@@ -23,14 +26,15 @@ const schemaThrew = (cause: unknown): MaptallyError =>
     { cause },
   );
 
+const ended = (thrown: MaptallyError): Outcome => ({ thrown, issues: [{ message: thrown.message }] });
+
 /** Gives what a schema makes of another reader's records. */
 export class SchemaReader implements RecordReader {
   private readonly schema: Schema;
-  /** The verdict on the current record, if the schema is async. The window then ends, so that `refill` can wait. */
-  private pending: Promise<Verdict> | undefined = undefined;
-  /** By column, once that is known. */
-  private readonly takenForZero = new Map<string, boolean>();
-  private awaited: Verdict | undefined = undefined;
+  /** The outcome of the current record, if the schema is async. The window then ends, so that `refill` can wait. */
+  private pending: Promise<Outcome> | undefined = undefined;
+  private readonly readings: CellReadings;
+  private awaited: Outcome | undefined = undefined;
 
   constructor(
     private readonly reader: RecordReader,
@@ -38,6 +42,8 @@ export class SchemaReader implements RecordReader {
     private readonly input: Pick<InputFormat, 'cellsOf' | 'positions'>,
   ) {
     this.schema = request.format.schema!;
+    this.readings = readingsBySchema.get(this.schema) ?? new CellReadings();
+    readingsBySchema.set(this.schema, this.readings);
   }
 
   async refill(): Promise<boolean> {
@@ -48,20 +54,20 @@ export class SchemaReader implements RecordReader {
   }
 
   next(): unknown {
-    let verdict: Verdict | Promise<Verdict> | undefined = this.awaited;
+    let outcome: Outcome | Promise<Outcome> | undefined = this.awaited;
     this.awaited = undefined;
-    if (verdict === undefined) {
+    if (outcome === undefined) {
       const record = this.reader.next();
       if (record === WINDOW_END) return record;
-      verdict = this.judge(this.input.cellsOf ? this.input.cellsOf(record) : record);
+      outcome = this.judge(record);
     }
-    if (verdict instanceof Promise) {
-      this.pending = verdict;
+    if (outcome instanceof Promise) {
+      this.pending = outcome;
       return WINDOW_END;
     }
-    if (verdict instanceof MaptallyError) throw verdict;
-    if (verdict.issues) throw this.invalid(verdict.issues);
-    return verdict.value;
+    if (outcome.thrown) throw outcome.thrown;
+    if (outcome.issues) throw this.invalid(outcome.issues);
+    return outcome.value;
   }
 
   get line(): number {
@@ -108,37 +114,39 @@ export class SchemaReader implements RecordReader {
     this.reader.close();
   }
 
-  private judge(record: unknown, lacksCells = false): Verdict | Promise<Verdict> {
+  private judge(read: unknown): Outcome | Promise<Outcome> {
+    const cells = this.input.cellsOf?.(read);
+    const doubtful = cells
+      ? doubtfulCellsOfRow(read as CsvRow, cells, this.request.format as CsvFormat)
+      : doubtfulCellsOfValue(read);
+    if (doubtful.length === 0) return this.run(cells ?? read);
+    const options = { readings: this.readings, emptyIsMissing: cells !== undefined };
+    const runs = new GuardedRecord(cells ?? read, doubtful, options).judge();
+    return this.runAll(runs);
+  }
+
+  /** It stays synchronous for as long as the schema does. */
+  private runAll(runs: Runs<Outcome>, last?: Outcome): Outcome | Promise<Outcome> {
+    try {
+      for (let step = runs.next(last!); ; ) {
+        if (step.done) return step.value;
+        const outcome = this.run(step.value);
+        if (outcome instanceof Promise) return outcome.then((later) => this.runAll(runs, later));
+        step = runs.next(outcome);
+      }
+    } catch (error) {
+      return ended(error instanceof MaptallyError ? error : schemaThrew(error));
+    }
+  }
+
+  private run(record: unknown): Outcome | Promise<Outcome> {
     try {
       const result = this.schema['~standard'].validate(record);
-      return result instanceof Promise
-        ? result.then((later) => this.settle(record, later, lacksCells), schemaThrew)
-        : this.settle(record, result, lacksCells);
+      return result instanceof Promise ? result.catch((error) => ended(schemaThrew(error))) : result;
     } catch (error) {
-      return schemaThrew(error);
+      return ended(schemaThrew(error));
     }
   }
-
-  private settle(record: unknown, result: SchemaResult, lacksCells: boolean): Verdict | Promise<Verdict> {
-    if (!this.input.cellsOf) return result;
-    const row = record as Record<string, string>;
-    const decide = (): Verdict | Promise<Verdict> => {
-      const fewer = withoutMisreadCells(row, result, this.takenForZero);
-      if (fewer) return this.judge(fewer, true);
-      return lacksCells ? refusingMadeUpText(row, result) : result;
-    };
-    const finding = result.issues ? undefined : findZeros(row, { result, validate: this.tryOut }, this.takenForZero);
-    return finding ? finding.then(decide) : decide();
-  }
-
-  private readonly tryOut = (row: object): unknown => {
-    try {
-      const result = this.schema['~standard'].validate(row);
-      return result instanceof Promise ? result.catch(() => undefined) : result;
-    } catch {
-      return undefined;
-    }
-  };
 
   private invalid(issues: readonly SchemaIssue[]): InvalidRecord {
     const { schema, request, input } = this;

@@ -1,0 +1,127 @@
+import { optionsThatRead } from '../../csv/rows/number-parser.js';
+import type { SchemaIssue } from '../schema.js';
+import type { CellReadings } from './cell-readings.js';
+import type { DoubtfulCell } from './doubtful-cells.js';
+import { type Change, changed, leafName, leavesOf, valueAt, watchReads } from './places.js';
+import { blames, type Finding, isAbout, type Outcome, type Run, type Runs } from './trial.js';
+
+function issueOf({ kind, path, written }: DoubtfulCell): SchemaIssue {
+  if (kind === 'empty') return { path, message: written === null ? 'It is null' : 'It is empty' };
+  if (kind === 'large') return { path, message: 'A number would round it; take it as a bigint or as text' };
+  const options = optionsThatRead(String(written).trim()).join(' or ');
+  return { path, message: `It is not a number${options && `; to read it, use ${options}`}` };
+}
+
+/**
+ * One record with doubtful cells on its way through a schema. Where the schema reads such a cell as a number, an empty
+ * one is left out, one with marks is respelled, and any other fails. Where it does not, it gets the cell as it was written.
+ */
+export class GuardedRecord {
+  /** What the schema gets in place of what was written. Undefined leaves a cell out. */
+  readonly #changes = new Map<DoubtfulCell, unknown>();
+  #unsettled: readonly DoubtfulCell[];
+  readonly #misread: DoubtfulCell[] = [];
+  /** The leaves that the cells which are left out would have gone into. */
+  readonly #leaves: [cell: DoubtfulCell, leaf: string | undefined][] = [];
+  #hasChanged = false;
+
+  /** `emptyIsMissing` holds for CSV, which cannot tell an empty cell from a missing one. */
+  constructor(
+    private readonly record: unknown,
+    cells: readonly DoubtfulCell[],
+    private readonly options: { readings: CellReadings; emptyIsMissing: boolean },
+  ) {
+    this.#unsettled = cells;
+    for (const cell of cells) if (cell.kind === 'marked') this.#changes.set(cell, cell.respelled);
+  }
+
+  *judge(): Runs<Outcome> {
+    const { record, options } = this;
+    for (let hasPassed = false; ; ) {
+      const changes: Change[] = [];
+      for (const [{ path }, value] of this.#changes) changes.push([path, value]);
+      const given = changed(record, changes);
+      // A field that the schema never reads needs no trial, so those that it has had no use for are watched.
+      const idle = this.#unsettled.filter(({ path }) => options.readings.idleFields.has(path[0] as string));
+      const unread = idle.length > 0 ? watchReads(given, idle) : undefined;
+      const outcome = yield given;
+      const run: Run = {
+        outcome,
+        with: (more) => changed(record, [...changes, ...more]),
+        isRespelled: (cell) => this.#changes.has(cell),
+      };
+      this.#hasChanged = false;
+      const read = unread ? this.#unsettled.filter(({ path }) => !unread.has(path[0]!)) : this.#unsettled;
+      if (outcome.issues) yield* this.#answerRefusal(read, run);
+      else if (read.length > 0) this.#settle(read, yield* options.readings.numbersAmong(read, run, record));
+      if (!this.#hasChanged) return this.#finish(outcome, hasPassed);
+      hasPassed ||= !outcome.issues;
+    }
+  }
+
+  *#answerRefusal(cells: readonly DoubtfulCell[], run: Run): Runs<void> {
+    const { outcome } = run;
+    const toTry: DoubtfulCell[] = [];
+    for (const cell of cells) {
+      const isBlamed = blames(outcome, cell.path);
+      const isNamed = isBlamed && outcome.issues!.some((issue) => issue.path?.length && isAbout(issue, cell.path));
+      if (cell.kind === 'empty' && isNamed && this.options.emptyIsMissing) this.#mend(cell);
+      else if (cell.kind === 'marked' && isBlamed) {
+        // It may want the text. If it refuses that too, its complaint about the number says more.
+        if (run.isRespelled(cell)) this.#restore(cell);
+        else this.#mend(cell);
+      } else if (cell.kind === 'empty' || cell.kind === 'large' || (cell.kind === 'ambiguous' && isBlamed))
+        toTry.push(cell);
+    }
+    // The record fails anyway, but each of its fields that does is counted.
+    if (this.#hasChanged) return;
+    const numbers = yield* this.options.readings.numbersAmong(toTry, run, this.record);
+    for (const [cell, finding] of numbers) this.#mend(cell, finding);
+  }
+
+  #settle(cells: readonly DoubtfulCell[], numbers: Map<DoubtfulCell, Finding>): void {
+    // The others stay in doubt, since the schema may turn to them in place of a cell that is left out.
+    this.#unsettled = this.#unsettled.filter(
+      (cell) => !numbers.has(cell) && !(cell.kind === 'marked' && cells.includes(cell)),
+    );
+    for (const cell of cells) {
+      if (numbers.has(cell)) this.#mend(cell, numbers.get(cell));
+      else if (this.#changes.has(cell)) this.#restore(cell);
+    }
+  }
+
+  #restore(cell: DoubtfulCell): void {
+    this.#changes.delete(cell);
+    this.#hasChanged = true;
+  }
+
+  #mend(cell: DoubtfulCell, finding?: Finding): void {
+    if (this.#unsettled.includes(cell)) this.#unsettled = this.#unsettled.filter((other) => other !== cell);
+    if (cell.kind === 'ambiguous') throw cell.refusal;
+    if (cell.kind === 'large' || cell.kind === 'foreign') return void this.#misread.push(cell);
+    this.#hasChanged ||= !this.#changes.has(cell);
+    this.#changes.set(cell, cell.kind === 'marked' ? cell.respelled : undefined);
+    if (cell.kind === 'empty') this.#leaves.push([cell, finding?.leaf]);
+  }
+
+  /** A schema may also make NaN or the text "undefined" of a cell that is left out, or throw for it. That is no pass. */
+  #finish(outcome: Outcome, hasPassed: boolean): Outcome {
+    if (outcome.thrown && !(hasPassed && this.#leaves.length > 0)) return outcome;
+    const failed = [...this.#misread];
+    for (const [cell, leaf] of this.#leaves) {
+      const isMissed = outcome.issues
+        ? outcome.thrown ||
+          outcome.issues.some((issue) => (issue.path?.length || hasPassed) && isAbout(issue, cell.path))
+        : isMadeUp(valueAt(outcome.value, cell.path)) || hasMadeUpLeaf(outcome.value, leaf);
+      if (isMissed) failed.push(cell);
+    }
+    if (failed.length === 0) return outcome;
+    const others = (outcome.issues ?? []).filter((issue) => !failed.some(({ path }) => isAbout(issue, path)));
+    return { issues: [...others, ...failed.map(issueOf)] };
+  }
+}
+
+const isMadeUp = (made: unknown): boolean => made === 'undefined' || made === 'NaN' || Number.isNaN(made);
+
+const hasMadeUpLeaf = (value: unknown, name: string | undefined): boolean =>
+  name !== undefined && [...leavesOf(value)].some(([place, leaf]) => isMadeUp(leaf) && leafName(place, leaf) === name);

@@ -1,0 +1,319 @@
+import fc from 'fast-check';
+import { csv, defineJob, from, jsonl, lines, pairs, parquet } from 'maptally';
+import { testJob } from 'maptally/testing';
+import * as v from 'valibot';
+import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
+
+const handWritten = (validate) => ({ '~standard': { version: 1, vendor: 'test', validate } });
+
+/** What `map` gets of each record, and the fields in which the others fail. */
+async function read(input, records, fields = {}) {
+  const got = new Map();
+  const map = (record, ctx) => void got.set(ctx.source.offset, record);
+  const { rejects } = await testJob(defineJob({ input, skip: 1000, map, ...fields }), { input: records });
+  const failed = rejects.map(({ causes }) =>
+    causes
+      .slice(1)
+      .map(({ counter }) => counter.name)
+      .join(),
+  );
+  return { got: [...got].sort(([a], [b]) => a - b).map(([, record]) => record), failed };
+}
+
+const table = (...cells) => `shop;amount\n${cells.map((cell) => `A;${cell}\n`).join('')}`;
+const stamped = ({ shop, amount }) => ({
+  shop,
+  n: amount,
+  id: crypto.randomUUID(),
+  at: new Date(),
+  lot: Math.random() < 0.5,
+});
+const coerced = z.object({ shop: z.string(), amount: z.coerce.number() });
+const piped = v.object({ shop: v.string(), amount: v.pipe(v.string(), v.transform(Number), v.number()) });
+
+/** Each gives the amount as `n`, or else as `amount`. */
+const OF_NUMBERS = {
+  Zod: coerced,
+  'Zod, impure': coerced.transform(stamped),
+  'Zod, async': coerced.transform(async (row) => stamped(row)),
+  'Zod, late': z.object({ amount: z.string() }).transform(({ amount }) => ({ raw: amount, n: +amount })),
+  Valibot: piped,
+  'Valibot, impure': v.pipe(piped, v.transform(stamped)),
+  'hand-written': handWritten((row) => ({ value: stamped({ amount: Number(row.amount) }) })),
+  'hand-written, in place': handWritten((row) => {
+    row.amount = Number(row.amount.trim());
+    return Number.isNaN(row.amount) ? { issues: [{ message: 'No number' }] } : { value: row };
+  }),
+};
+
+describe.each(Object.entries(OF_NUMBERS))('%s', (_, schema) => {
+  const amounts = async (options, ...cells) => {
+    const { got, failed } = await read(csv({ ...options, schema }), table(...cells));
+    return { amounts: got.map(({ n, amount }) => n ?? amount), failed };
+  };
+
+  test('reads the marks, and neither rounds an integer nor makes 0 of an empty cell', async () => {
+    const marked = ['0,00', '1.200', '950', '1.234.567,89', '\u22122,5', '1,5e3'];
+    const misread = ['', '" "', '9007199254740993', '9.007.199.254.740.993', '1.5', ''];
+    expect(await amounts({ decimal: ',', thousands: '.' }, ...marked, ...misread, '7,25')).toEqual({
+      amounts: [0, 1200, 950, 1234567.89, -2.5, 1500, 7.25],
+      failed: misread.map(() => 'amount'),
+    });
+  });
+
+  test('stops at a point that may mean either, unless the file shows which', async () => {
+    await expect(amounts({}, '950', '1.200')).rejects.toThrow(/"1.200".*decimal mark/);
+    expect(await amounts({}, '0.5', '1.200')).toEqual({ amounts: [0.5, 1.2], failed: [] });
+  });
+});
+
+const german = (text) => Number(text.replaceAll('.', '').replace(',', '.'));
+
+test.each([
+  ['text', z.string(), String],
+  ['a pattern', z.string().regex(/^(\d+(\.\d{3})*(,\d+)?)?$/), String],
+  ['a padded code', z.string().transform((text) => text.padStart(20, '0')), (text) => text.padStart(20, '0')],
+  ['a length', z.string().transform((text) => text.length), (text) => text.length],
+  ['a count of parts', z.string().transform((text) => text.split('.').length), (text) => text.split('.').length],
+  ['a flag', z.string().transform((text) => text === '1.200'), (text) => text === '1.200'],
+  ['a last digit', z.string().transform((text) => text.endsWith('1')), (text) => text.endsWith('1')],
+])('a schema that wants %s gets each cell as it was written', async (_, amount, expected) => {
+  const cells = ['1.200', '', '1.200,50', '9007199254740993', '7', '1.200', ''];
+  const schema = z.object({ amount }).transform(stamped);
+  const { got, failed } = await read(csv({ decimal: ',', thousands: '.', schema }), table(...cells));
+  expect({ got: got.map(({ n }) => n), failed }).toEqual({ got: cells.map((cell) => expected(cell)), failed: [] });
+});
+
+test.each([{}, { decimal: ',', thousands: '.' }])('a schema may read the marks itself, with %j', async (options) => {
+  const schema = z.object({ amount: z.string().transform(german).pipe(z.number().max(5000)) });
+  const { got, failed } = await read(csv({ ...options, schema }), table('0,00', '1.200', '12,50', '1.200,50', ''));
+  expect({ got: got.map(({ amount }) => amount), failed }).toEqual({
+    got: [0, 1200, 12.5, 1200.5],
+    failed: ['amount'],
+  });
+});
+
+test('limits, bigints and optional fields see the true number', async () => {
+  const schema = z.object({ small: z.coerce.number().max(100).optional(), large: z.coerce.bigint().default(-1n) });
+  const rows = 'id;small;large\na;1.200;1\nb;2,5;9.007.199.254.740.993\nc;;\n';
+  expect(await read(csv({ decimal: ',', thousands: '.', schema }), rows)).toEqual({
+    got: [{ small: 2.5, large: 9007199254740993n }, { large: -1n }],
+    failed: ['small'],
+  });
+});
+
+test.each([Number.parseFloat, Number.parseInt])('%o does not stop at a mark unnoticed', async (parse) => {
+  const schema = handWritten(({ amount }) => ({ value: parse(amount) }));
+  expect(await read(csv({ schema }), table('1,200', '12 kg'))).toEqual({ got: [12], failed: ['amount'] });
+  expect(await read(csv({ thousands: ',', schema }), table('1,200', '3'))).toEqual({ got: [1200, 3], failed: [] });
+});
+
+test.each([
+  [
+    'a union',
+    z
+      .discriminatedUnion('kind', [
+        z.object({ kind: z.literal('n'), cell: z.coerce.number() }),
+        z.object({ kind: z.literal('t'), cell: z.string() }),
+      ])
+      .transform(({ cell }) => ({ made: cell })),
+  ],
+  ['a condition', handWritten(({ kind, cell }) => ({ value: { made: kind === 'n' ? Number(cell) : cell } }))],
+])('in %s, each row decides whether its cell is a number', async (_, schema) => {
+  const rows = ['t;', 't;1.200', 'n;', 'n;1.200'];
+  const made = { 't;': '', 't;1.200': '1.200', 'n;1.200': 1200 };
+  for (const order of [[...rows, ...rows], [...rows, ...rows].reverse()]) {
+    expect(await read(csv({ decimal: ',', thousands: '.', schema }), `kind;cell\n${order.join('\n')}\n`)).toEqual({
+      got: order.filter((row) => row in made).map((row) => ({ made: made[row] })),
+      failed: ['cell', 'cell'],
+    });
+  }
+});
+
+test('an empty cell fails only in the rows that use it', async () => {
+  const schema = handWritten(({ paid, amount }) => ({ value: { cents: paid === 'y' ? amount * 100 : 0 } }));
+  expect(await read(csv({ schema }), 'paid,amount\nn,\ny,\nn,\ny,2\ny,\n')).toEqual({
+    got: [{ cents: 0 }, { cents: 0 }, { cents: 200 }],
+    failed: ['amount', 'amount'],
+  });
+});
+
+test('a number is read with its marks wherever it ends up', async () => {
+  const schema = handWritten(({ shop, amount }) => ({ value: { [shop]: Number(amount) > 1000 } }));
+  const rows = 'shop;amount\nA;2,5\nA;1.200\nB;1.200\nA;1.000\nB;2,5\n';
+  expect((await read(csv({ decimal: ',', thousands: '.', schema }), rows)).got).toEqual([
+    ...[{ A: false }, { A: true }, { B: true }, { A: false }, { B: false }],
+  ]);
+});
+
+test('a rule across fields does not see a zero for an empty cell', async () => {
+  const schema = z
+    .object({ low: z.coerce.number(), high: z.coerce.number().optional() })
+    .refine(({ low, high = low }) => low <= high);
+  expect(await read(csv({ schema }), 'low,high\n5,\n5,4\n')).toEqual({ got: [{ low: 5 }], failed: ['(record)'] });
+});
+
+test('seeded rows come through seeded schemas as row.number and row.get read them', async () => {
+  const cell = fc.constantFrom('', '0', '7', '1.200', '0,00', '-12,50', '1.5', '9007199254740993', 'x', '007');
+  const kind = fc.constantFrom('number', 'optional', 'text', 'unused');
+  const rows = fc.array(fc.tuple(cell, cell, cell), { minLength: 1, maxLength: 12 });
+  const styles = {
+    zod: (kinds) =>
+      z.object(shapeOf(kinds, { number: z.coerce.number(), optional: z.coerce.number().optional(), text: z.string() })),
+    valibot(kinds) {
+      const number = piped.entries.amount;
+      return v.object(shapeOf(kinds, { number, optional: v.optional(number), text: v.string() }));
+    },
+  };
+  const shapeOf = (kinds, of) => Object.fromEntries(kinds.flatMap((one, at) => (of[one] ? [[`c${at}`, of[one]]] : [])));
+  const marks = { header: true, titleRows: 0, footerRows: 0, decimal: ',', thousands: '.' };
+  const style = fc.constantFrom(...Object.values(styles));
+  const property = fc.asyncProperty(
+    fc.tuple(kind, kind, kind),
+    rows,
+    style,
+    fc.boolean(),
+    async (kinds, cells, make, hides) => {
+      const input = `id;c0;c1;c2\n${cells.map((row) => `a;${row.join(';')}\n`).join('')}`;
+      const inner = make(kinds);
+      const hiding = handWritten((row) => {
+        const { issues, value } = inner['~standard'].validate(row);
+        return issues ? { issues } : { value: { inner: value, id: Math.random() } };
+      });
+      const { got } = await read(csv({ ...marks, schema: hides ? hiding : inner }), input);
+      const expected = (await read(csv(marks), input)).got.flatMap((row) => {
+        const fields = kinds.flatMap((one, at) => {
+          const value = one === 'text' ? row.get(`c${at}`) : row.tryNumber(`c${at}`);
+          return one === 'unused' || (one === 'optional' && value === null) ? [] : [[`c${at}`, value]];
+        });
+        return fields.some(([, value]) => value === null || value === undefined) ? [] : [Object.fromEntries(fields)];
+      });
+      expect(got.map((one) => (hides ? one.inner : one))).toEqual(expected);
+    },
+  );
+  await fc.assert(property, { seed: 4, numRuns: 15 });
+});
+
+test('an empty cell that stands in for another is no zero either', async () => {
+  const schema = handWritten((row) => ({ value: { n: Number(row.net ?? row.gross) } }));
+  expect((await read(csv({ schema }), 'id,net,gross\na,,2\nb,,\nc,1,\nd,,\n')).got).toEqual([{ n: 2 }, { n: 1 }]);
+});
+
+test('a record that fails in one field is counted for its empty number too', async () => {
+  const schema = coerced.extend({ shop: z.string().min(2) });
+  expect((await read(csv({ schema }), table(''))).failed).toEqual(['shop,amount']);
+});
+
+test.each([
+  ['jsonl', jsonl],
+  ['parquet', parquet],
+  ['pairs', pairs],
+])('in %s, null is no zero and a bigint is not rounded', async (name, format) => {
+  const row = z.object({ n: z.coerce.number(), tip: z.coerce.number().optional(), note: z.number().nullable() });
+  const rows = [5n, null, 9007199254740993n].map((n) => ({ n: n === 5n ? 5 : n, tip: null, note: null }));
+  const isPair = name === 'pairs';
+  const schema = isPair ? z.tuple([z.null(), row]).transform(([, value]) => value) : row;
+  const field = isPair ? 'value.n' : 'n';
+  expect(await read(format({ schema }), isPair ? rows.map((value) => [null, value]) : rows)).toEqual({
+    got: [{ n: 5, note: null }],
+    failed: [field, field],
+  });
+});
+
+test('lines, nested values and dates have the guards too', async () => {
+  expect(await read(lines({ schema: z.coerce.number() }), '1\n\n9007199254740993\n')).toEqual({
+    got: [1],
+    failed: ['(record)', '(record)'],
+  });
+  const item = z.object({ price: z.coerce.number() }).transform(({ price }) => ({ cents: 100 * price }));
+  const schema = z.object({ items: z.array(item), at: z.coerce.date().optional() });
+  const orders = [[{ price: '' }], [{ price: 1 }, { price: null }], [{ price: '2' }]].map((items) => ({
+    items,
+    at: null,
+  }));
+  expect(await read(jsonl({ schema }), orders)).toEqual({
+    got: [{ items: [{ cents: 200 }] }],
+    failed: ['items[].price', 'items[].price'],
+  });
+});
+
+test('a schema that keeps null, or takes an exact part of a bigint, is left alone', async () => {
+  const schema = z.object({
+    n: z
+      .number()
+      .nullable()
+      .transform((n) => n ?? 0),
+    micros: z.coerce.bigint().transform((nanos) => Number(nanos / 1000n)),
+    huge: z.coerce.number(),
+  });
+  expect(
+    await read(jsonl({ schema }), '{"n":null,"micros":1800000000123456789,"huge":100000000000000000000}\n'),
+  ).toEqual({
+    got: [{ n: 0, micros: 1800000000123456, huge: 1e20 }],
+    failed: [],
+  });
+});
+
+test('a schema that remembers records keeps its text cells, and is refused where it would need a second run', async () => {
+  const unique = (n) => {
+    const seen = new Set();
+    const schema = z.object({ id: z.string(), n }).refine(({ id }) => !seen.has(id) && seen.add(id));
+    const job = defineJob({
+      input: csv({ schema }),
+      beforeMap: () => seen.clear(),
+      map: ({ id }, ctx) => ctx.emit(id),
+    });
+    return testJob(job, { input: 'id,n\na,\nb,\n' });
+  };
+  expect((await unique(z.string())).output).toEqual(['a', 'b']);
+  await expect(unique(z.coerce.number().optional())).rejects.toThrow(/test for duplicates/);
+});
+
+test('named inputs, side files and calls side by side have the guards', async () => {
+  const format = csv({ decimal: ',', thousands: '.', schema: OF_NUMBERS['Zod, async'] });
+  const job = defineJob({
+    inputs: { a: from(format, async ({ n }, ctx) => ctx.emit(n, 1)) },
+    concurrency: 3,
+    async beforeMap(ctx) {
+      for await (const { n } of ctx.read('more', format)) ctx.emit(n, 1);
+    },
+    reduce: (n, _, ctx) => ctx.emit(n),
+  });
+  const { output } = await testJob(job, { input: { a: table('1.200', '2,5') }, files: { more: table('3.000') } });
+  expect(output).toEqual(['2.5', '1200', '3000']);
+});
+
+test.each([
+  ['cells that it does not read', 1, () => '', (row) => row.c0],
+  ['empty texts', 1, () => '', (row) => ({ ...row, id: crypto.randomUUID() })],
+  [
+    'numbers with marks',
+    1,
+    () => '1.200,5',
+    (row) => Object.fromEntries(Object.entries(row).map(([name, cell]) => [name, +cell])),
+  ],
+  ['cells that it reads and drops', 2, () => '', (row) => ({ id: { ...row }.c0, at: Math.random() })],
+  [
+    'optional numbers that it adds up',
+    2,
+    () => '',
+    (row) => Object.values(row).reduce((sum, cell) => sum + Number(cell), 0),
+  ],
+])('with %s, the schema runs %i times for a row', async (_, times, cell, make) => {
+  const line = (cellAt) => `${Array.from({ length: 6 }, (_, at) => cellAt(at)).join(';')}\n`;
+  const runsFor = async (rows) => {
+    let runs = 0;
+    const schema = handWritten((row) => {
+      runs++;
+      return { value: make(row) };
+    });
+    const input = line((at) => `c${at}`) + line((at) => (at ? cell() : 1)).repeat(rows);
+    let mapped = 0;
+    const format = csv({ header: true, decimal: ',', thousands: '.', schema });
+    await testJob(defineJob({ input: format, map: () => void mapped++ }), { input });
+    return { runs, mapped };
+  };
+  const [few, many] = [await runsFor(4), await runsFor(8)];
+  expect((many.runs - few.runs) / (many.mapped - few.mapped)).toBe(times);
+});
