@@ -58,6 +58,15 @@ test('without credentials a public bucket is read, and never written to', async 
   expect(await below()).toEqual({});
 });
 
+test('a half-published output is refused to a reader who may not list it', async () => {
+  const bucket = await bucketProject({ 'table/_maptally/claim': '{}', 'table/a=1/part-m-00000': 'x\n' }, COPY);
+  await makePublic(bucket, ['s3:GetObject']);
+  const input = [bucket.url('table/a=1/part-m-00000')];
+  expect((await bucket.run([], { env: NO_KEYS, input, output: 'local' })).report.error?.message).toContain(
+    'not wholly published',
+  );
+});
+
 test('credentials that appear after a search has found none are used', async () => {
   const { url, folder } = await bucketProject({ a: 'x' });
   const { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: secret } = process.env;

@@ -4,7 +4,8 @@ import type { ObjectStore } from '../../../base/files/object-store.js';
 import { unlessDenied } from '../../../base/files/object-store.js';
 import { childOf, nameOf, parentOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import { PART_PREFIX, STAGING_FOLDER, SUCCESS_FILE } from '../publishing/output.js';
+import { CLAIM } from '../publishing/manifest/staging.js';
+import { PART_PREFIX, SUCCESS_FILE } from '../publishing/output.js';
 import type { Reached, TreeWalk } from './tree-walk.js';
 import { halfPublished } from './tree-walk.js';
 
@@ -27,8 +28,9 @@ async function assertFoldersAbove(store: ObjectStore, walked: Walked): Promise<v
   for (const { path } of partsOf(walked))
     for (let folder = parentOf(path); !above.has(folder); folder = parentOf(folder)) above.add(folder);
   const holds = (folder: string, name: string): Promise<unknown> => store.stat(childOf(folder, name));
+  // The claim is asked for by name, which a reader who may not list the folder can do too.
   const assertWhole = async (folder: string): Promise<void> => {
-    if ((await holds(folder, STAGING_FOLDER).catch(unlessDenied)) && !(await holds(folder, SUCCESS_FILE)))
+    if ((await holds(folder, CLAIM).catch(unlessDenied)) && !(await holds(folder, SUCCESS_FILE).catch(unlessDenied)))
       throw halfPublished(folder);
   };
   await fewAtATime(
