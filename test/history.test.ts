@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { openSync, readdirSync, statSync } from 'node:fs';
+import { openSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { runJob } from '../dist/index.js';
 import { CLI, jobFile, NO_UBER, project, total } from './support/project.js';
@@ -9,7 +9,7 @@ const REJECT_ALL = jobFile("name: 'nightly', map: (_, ctx) => ctx.reject(ctx.cou
 
 describe('prune', () => {
   test('keeps the runs that drift compares with, unless it is told not to', async () => {
-    const { run, cli, write } = project({ 'job.ts': jobFile("map() {}, checks: ['drift(RECORDS_READ) < 20%']") });
+    const { run, cli, write, path } = project({ 'job.ts': jobFile("map() {}, checks: ['drift(RECORDS_READ) < 20%']") });
     const statusWith = async (lines) => {
       write('in', 'x\n'.repeat(lines));
       return (await run()).status;
@@ -21,6 +21,8 @@ describe('prune', () => {
     });
     expect(await statusWith(3)).toBe(3);
     await cli('prune', '--keep', '0', '--with-baseline');
+    // Without a baseline, drift lets no run replace an output.
+    rmSync(path('out'), { recursive: true });
     expect(await statusWith(3)).toBe(0);
   });
 

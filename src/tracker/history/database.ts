@@ -2,7 +2,7 @@ import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type Libsql from 'libsql';
-import { MaptallyError, messageOf } from '../../base/errors/maptally-error.js';
+import { MaptallyError, messageOf, systemCode } from '../../base/errors/maptally-error.js';
 
 /** Each takes the schema from its index to the next version. Stored histories depend on them, so only append. */
 const MIGRATIONS = [
@@ -44,6 +44,20 @@ const MIGRATIONS = [
 ];
 
 const BUSY_TIMEOUT_MS = 15_000;
+/** For work that can also be done later. */
+const BRIEF_TIMEOUT_MS = 1000;
+
+const isLocked = (error: unknown): boolean => systemCode(error)?.startsWith('SQLITE_BUSY') === true;
+
+function loadSqlite(): typeof Libsql {
+  try {
+    return createRequire(import.meta.url)('libsql');
+  } catch (cause) {
+    const problem = `There is no history, since its SQLite library, libsql, does not load on ${process.platform} ${process.arch}.`;
+    const advice = 'Install maptally with its optional dependencies. On Windows on ARM, use a Node.js for x64.';
+    throw new MaptallyError('HISTORY_UNAVAILABLE', problem, { advice, cause });
+  }
+}
 
 /** The library aborts the process on a boolean, so the type keeps those out. */
 export type SqlValue = string | number | null;
@@ -55,11 +69,11 @@ export class Database {
 
   constructor(home: string) {
     this.#path = join(home, 'history.db');
+    const Connection = loadSqlite();
     this.#connection = this.#guarded(() => {
       mkdirSync(home, { recursive: true, mode: 0o700 });
       // SQLite would make the file readable by everyone. Its journal takes the file's mode.
       if (!existsSync(this.#path)) closeSync(openSync(this.#path, 'a', 0o600));
-      const Connection: typeof Libsql = createRequire(import.meta.url)('libsql');
       return new Connection(this.#path, { timeout: BUSY_TIMEOUT_MS });
     });
     this.#migrate();
@@ -83,6 +97,24 @@ export class Database {
       return result;
     } finally {
       if (this.#connection.inTransaction) this.#execute('ROLLBACK');
+    }
+  }
+
+  get inTransaction(): boolean {
+    return this.#connection.inTransaction;
+  }
+
+  /** A transaction that gives up soon, and returns false, if another program holds a lock. A reader's is enough. */
+  tryTransaction(work: () => void): boolean {
+    this.#execute(`PRAGMA busy_timeout = ${BRIEF_TIMEOUT_MS}`);
+    try {
+      this.transaction(work);
+      return true;
+    } catch (error) {
+      if (isLocked((error as Error).cause)) return false;
+      throw error;
+    } finally {
+      this.#execute(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
     }
   }
 
@@ -115,7 +147,9 @@ export class Database {
       return action();
     } catch (error) {
       throw new MaptallyError('HISTORY_UNAVAILABLE', `Cannot use the history in ${this.#path}: ${messageOf(error)}.`, {
-        advice: 'Set MAPTALLY_HOME to a folder that can be written.',
+        advice: isLocked(error)
+          ? 'Another program holds a lock on it. End its transaction, and try again.'
+          : 'Set MAPTALLY_HOME to a folder that can be written.',
         cause: error,
       });
     }

@@ -16,6 +16,7 @@ import { asAbandoned } from './abandoned-run.js';
 import { Database, type SqlValue } from './database.js';
 import { homeFolder, ownRejectsFolder } from './home.js';
 import { LiveRun } from './live-run.js';
+import { WaitingWrites, type Write } from './waiting-writes.js';
 
 /** How many earlier runs `drift()` takes its median over. */
 const BASELINE_RUNS = 10;
@@ -94,13 +95,47 @@ function whereClause(filter: RunFilter, names: readonly string[] = []): [sql: st
 /** The stored runs. Any number of processes can use it at once. */
 export class History {
   readonly database: Database;
+  readonly #waiting: WaitingWrites;
 
   constructor(readonly home = homeFolder()) {
     this.database = new Database(home);
+    this.#waiting = new WaitingWrites(home);
+    this.#catchUp();
   }
 
   /** Adds a run, or replaces the one with its id. `owner` is the process that runs it, for as long as it does. */
   save(report: Report, owner?: Owner): void {
+    this.#write({ report, owner });
+  }
+
+  /** No lock of another program may keep a run out of the history, or hold it up for long. */
+  #write(write: Write): void {
+    if (this.database.inTransaction) this.#make(write);
+    else if (!this.#catchUp(write)) this.#waiting.add(write);
+  }
+
+  /** Makes the writes that are waiting, and then this one. Returns false if the database is locked. */
+  #catchUp(last?: Write): boolean {
+    const names = this.database.inTransaction ? [] : this.#waiting.names();
+    if (names.length === 0 && !last) return true;
+    const isMade = this.database.tryTransaction(() => {
+      for (const write of [...names.map((name) => this.#waiting.read(name)), last]) if (write) this.#make(write);
+    });
+    if (isMade) for (const name of names) this.#waiting.remove(name);
+    return isMade;
+  }
+
+  #make(write: Write): void {
+    if ('usesDrift' in write)
+      return this.database.run('INSERT OR IGNORE INTO drift_names VALUES (?)', [write.usesDrift]);
+    // The start of a run may have waited until after its end.
+    const hasEnded = "SELECT 1 FROM runs WHERE id = ? AND state != 'RUNNING' AND at = ?";
+    const { report, owner } = write;
+    if (!owner || this.database.all(hasEnded, [report.id, report.startedAt ?? null]).length === 0)
+      this.#store(report, owner);
+  }
+
+  #store(report: Report, owner: Owner | undefined): void {
     const { counters, tasks, timeline, ...overview } = report;
     const { id, name, state, startedAt, finishedAt } = report;
     const [summary, ...parts] = [summarize(report), counters, overview, { tasks, timeline }].map((part) =>
@@ -331,7 +366,7 @@ export class History {
 
   /** Notes that a check has compared a run of this name with earlier ones, so that `prune` keeps those. */
   noteDrift(name: string): void {
-    this.database.run('INSERT OR IGNORE INTO drift_names VALUES (?)', [name]);
+    this.#write({ usesDrift: name });
   }
 
   #latestReport(id: string): Report | undefined {
@@ -353,6 +388,8 @@ export class History {
   }
 
   #endAbandoned(): void {
+    // A run whose end is still waiting would pass for dead.
+    if (!this.#catchUp()) return;
     const running = this.database.all<{ id: string; owner: string | null }>(
       "SELECT id, owner FROM runs WHERE state = 'RUNNING' ORDER BY part_of IS NULL",
     );
@@ -361,6 +398,7 @@ export class History {
     for (const { id } of running.filter(({ owner }) => owner !== null && hasDied(JSON.parse(owner)))) {
       this.database.transaction(() => {
         // It may have ended in good order since it was listed.
+        if (this.#waiting.names().length > 0) return;
         const report = this.#latestReport(id);
         if (report?.state === 'RUNNING') this.save(asAbandoned(report, this.live(id).readWhole()?.committed, totalsOf));
       });
