@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { leakyCases, MARKER, WORD } from './support/leaky-job.js';
-import { jobFile, project } from './support/project.js';
+import { jobFile, pipelineFile, project } from './support/project.js';
 import { startUi } from './support/ui.js';
 
 const ONE_ATTEMPT = ['map', 'reduce'].flatMap((phase) => ['-D', `mapreduce.${phase}.maxattempts=1`]);
@@ -67,6 +67,80 @@ test('with a mask, a marker in the data reaches nothing that is shown, stored or
   }
   expect(stored(site).filter((text) => MARKER.test(text))).toEqual([]);
 }, 180_000);
+
+describe('a pipeline that makes paths, keys, names and parameters from what is private', () => {
+  const FORMS = /zqmarker|rekramqz|enFtYXJrZX|7a716d61726b6572/i;
+  const STEPS = `import fs from 'node:fs';
+    const forms = (s) => [s, s.toUpperCase(), btoa(s), Buffer.from(s).toString('hex')];
+    const first = defineJob({ input: csv(), params: { note: '' }, MASK,
+      map(row, ctx) {
+        const s = row.get('email');
+        console.log(...forms(s)); ctx.status(s); ctx.distinct('Seen', 'who').add(s);
+        ctx.counter('Seen', s).increment();
+        if (row.get('n') === '0') return ctx.reject(ctx.counter('Bad', s), 'of ' + s);
+        for (const form of forms(s)) ctx.emit(form, s);
+      },
+      reduce(key, values, ctx) { ctx.counter('Seen', 'KEYS').increment(); for (const _ of values) ctx.reject(ctx.counter('Bad', 'KEY')); } });
+    const second = defineJob({ params: { note: '' }, map(line, ctx) {
+      if (fs.existsSync('broken')) throw new Error(ctx.params.note + line);
+      ctx.emit(line);
+    } });`;
+  const RUN = `name: 'load', steps: { first, second }, checks: ['drift(first.Seen.KEYS) < 1%'], async run({ step, input, publish }) {
+    const s = fs.readFileSync('who', 'utf8');
+    const reversed = [...s].reverse().join('');
+    const { counters } = await step('first', { input, params: { note: reversed } });
+    if (counters.find('Seen.' + s).total !== 2) throw new Error('The name is lost.');
+    publish(await step('second', { input: 'more/' + reversed + '*', params: { note: reversed } }), reversed);
+  }`;
+
+  test.each([
+    ['a mask', "mask: ['email']", []],
+    ['a secret', 'name: undefined', ['-D', `token=${WORD}`]],
+  ])('shows none of it under %s, and can be resumed, compared and searched', async (_, mask, secret) => {
+    const site = project({
+      'job.ts': pipelineFile(RUN, STEPS.replace('MASK', mask)),
+      [`in/email=${WORD}/a.csv`]: `email,n\n${WORD},1\n${WORD},0\n`,
+      'more/rekramqz.txt': 'x\n',
+      ...{ who: WORD, broken: '' },
+    });
+    const failed = await site.cli(
+      'run',
+      'job.ts',
+      'in',
+      '-o',
+      `out/email=${WORD}`,
+      '--json',
+      ...ONE_ATTEMPT,
+      ...secret,
+    );
+    rmSync(site.path('broken'));
+    const resumed = await site.cli('resume', 'last', '--json', ...secret);
+    const [before, report] = [failed, resumed].map(({ stdout }) => JSON.parse(stdout));
+    expect({ failed: before.error.code, steps: report.steps, out: site.parts(`out/email=${WORD}`) }).toMatchObject({
+      ...{ failed: 'JOB_THREW', out: ['x\n'] },
+      steps: [{ reused: true }, { state: 'SUCCEEDED' }],
+    });
+    const [rejects, diff, check, ui] = await Promise.all([
+      site.cli('rejects', 'last/first', '--input', `in/email=${WORD}/a.csv`),
+      site.cli('diff', before.id, report.id),
+      site.cli('counter', 'last', 'Seen', WORD),
+      startUi(site),
+    ]);
+    expect({ rejects: rejects.stdout, diff: diff.stdout, count: check.stdout }).toEqual({
+      rejects: expect.stringMatching(
+        /^Bad\."?\*{3}\w{12}.* at in\/email=\*{3}\w{12}\/a.csv, line 3, byte 19: \*{3},0\n$/,
+      ),
+      diff: expect.stringContaining('Inputs: the same'),
+      count: '2\n',
+    });
+    const shown = [failed, resumed, diff].flatMap(({ stdout, stderr }) => [stdout, stderr]);
+    for (const { id } of [before, report, ...before.steps, ...report.steps])
+      for (const view of ['', '/setup', '/counters.json', '/tasks', '/rejects', '/statistics'])
+        shown.push((await ui.request(`/api/runs/${id}${view}`)).text);
+    shown.push((await ui.request('/metrics')).text, ...stored(site));
+    expect(shown.flatMap((text) => text.match(new RegExp(`.{0,80}(${FORMS.source})`, 'i'))?.[0] ?? [])).toEqual([]);
+  });
+});
 
 test('a marker in the masked columns of a profile reaches nothing that is shown, stored or served', async () => {
   const rows = [

@@ -14,11 +14,13 @@ const FROM_MAP = [
 ];
 /** Every job has these. A text can be the commonest value, and a number the least, or the sum of one. */
 const MEASURING = `ctx.distinct('Seen', 'who').add(s); ctx.distinct('Seen', 'pairs').add([s, card]);
-  ctx.distribution('Seen', 'cards').add(n === 1 ? Number(card) : null)`;
+  ctx.distribution('Seen', 'cards').add(n === 1 ? Number(card) : null);
+  ctx.counter('Seen', s).increment(); ctx.counter(card + '', 'ROWS').increment(); ctx.distinct('Seen', 'of ' + s).add(n)`;
 const CHECKS = "['max(Seen.cards) < 1', '1 < mean(Seen.cards)']";
 /** These end the work on one record. */
 const ENDINGS = [
   "return ctx.reject(ctx.counter('Bad', 'ROWS'), 'of ' + s)",
+  "return ctx.reject(ctx.counter('Bad', s))",
   'throw new Error(s)',
   "throw new Error('failed', { cause: s })",
   "throw Object.assign(new Error('failed'), { name: s })",
@@ -98,7 +100,7 @@ export function leakyCases(seed) {
       ending,
       files: {
         'job.ts': jobFile(`input: ${format}(), mask: ${mask}, checks: ${CHECKS}, ${map}, ${reduce}`, ABOVE),
-        in: texts.in + (unreadable ? texts.unreadable : ''),
+        [`in/card=${CARD}/data`]: texts.in + (unreadable ? texts.unreadable : ''),
       },
     };
   });

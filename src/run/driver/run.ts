@@ -83,7 +83,8 @@ export class Run {
         }
       }
     }
-    last.warnings.push(...warnings);
+    // Those of the clearing up came after the report was filtered, and they name paths.
+    last.warnings = this.#recorder.shown({ ...this.#first, warnings: [...last.warnings, ...warnings] }).warnings;
     return last;
   }
 
