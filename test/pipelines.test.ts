@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { defineJob, definePipeline } from 'maptally';
 import { testJob } from 'maptally/testing';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { pipelineFile, project, total, until } from './support/project.js';
 
 const JOBS = `const Bad = defineCounters('Bad', ['EMPTY']);
@@ -25,7 +25,8 @@ test('a pipeline is one run, whose steps can be looked into and go with it', asy
   const { report, stderr } = await run();
   expect([parts(), leftovers(), readdirSync(path('.home/kept'))]).toEqual([['a\nc\n', 'a\nb\nc\n'], [], []]);
   expect(stderr).toMatch(/copy +SUCCEEDED +4 +1 +3 .* files\nhalve +SUCCEEDED +3 +0 +2 .* copy/);
-  expect([total(report, 'RECORDS_READ'), report.log]).toEqual([7, 'copied\n']);
+  expect([total(report, 'RECORDS_READ'), report.log]).toEqual([4, 'copied\n']);
+  expect(stderr).toContain('Records: 4 read = 3 used (75%) + 0 filtered + 1 rejected (25%) + 0 skipped\n');
   expect((await cli('jobs')).stdout.trim().split('\n')).toHaveLength(2);
   expect((await cli('counter', 'last/halve', 'maptally.Ledger', 'RECORDS_USED')).stdout).toBe('2\n');
   expect((await cli('rejects', 'last')).stdout).toContain('Bad.EMPTY at in, line 2');
@@ -159,6 +160,42 @@ test("one step's mask hides what the others and the pipeline's own code could sh
   const { stdout, stderr, report } = await run(['-D', 'mapreduce.map.maxattempts=1']);
   expect(stdout + stderr + (await cli('show', 'last/second', '--json')).stdout).not.toContain('card-4444');
   expect((await cli('show', report.error.step.id, '--raw')).stdout).toContain('card-4444');
+});
+
+describe("a pipeline's ledger has the first reading of each file from outside", () => {
+  const ODD = "(line, ctx) => (Number(line) % 2 ? ctx.reject(ctx.counter('Bad', 'ODD')) : ctx.emit(line))";
+  const ledgerOf = (totalOf) =>
+    Object.fromEntries(['READ', 'USED', 'REJECTED', 'QUARANTINED'].map((name) => [name, totalOf(`RECORDS_${name}`)]));
+
+  test('when small files share tasks with files and results that were read before', async () => {
+    const files = Array.from({ length: 102 }, (_, n) => [`in/${String(n).padStart(3, '0')}`, `${n}\n`]);
+    const { run, cli } = project({
+      'job.ts': pipelineFile(
+        `steps: { copy, even }, async run({ step, input, publish }) {
+          const some = await step('copy', { input: 'in/05*' });
+          publish(await step('even', { input: [...input, some] }));
+        }`,
+        `const copy = defineJob({ map: (line, ctx) => ctx.emit(line) }), even = defineJob({ map: ${ODD} });`,
+      ),
+      ...Object.fromEntries(files),
+    });
+    const { report, stderr } = await run(['--check', 'RECORDS_QUARANTINED / RECORDS_READ < 50%']);
+    expect(ledgerOf((name) => total(report, name))).toEqual({ READ: 102, USED: 56, REJECTED: 46, QUARANTINED: 56 });
+    expect(stderr).toMatch(/actual: 54.9%.*Records: 102 read.*then 10 set aside \(9.8%\)/s);
+    expect((await cli('rejects', 'last', '--counter', 'RECORDS_REJECTED')).stdout.match(/\n/g)).toHaveLength(46);
+  });
+
+  test('under testJob, with steps that read the same input at once', async () => {
+    const even = defineJob({
+      map: (line, ctx) => (Number(line) % 2 ? ctx.reject(ctx.counter('Bad', 'ODD')) : ctx.emit(line)),
+    });
+    const run = async ({ step, input, publish }) => {
+      const [all] = await Promise.all([step('copy', { input }), step('even', { input })]);
+      publish(await step('even', { input: all }));
+    };
+    const { counters } = await testJob(definePipeline({ steps: { copy, even }, run }), { input: ['1', '2', '4'] });
+    expect(ledgerOf((name) => counters.find(name).total)).toEqual({ READ: 3, USED: 3, REJECTED: 0, QUARANTINED: 2 });
+  });
 });
 
 const copy = defineJob({ map: (line, ctx) => ctx.emit(line) });

@@ -54,7 +54,7 @@ export class JobHandle {
     return new Counters(counters, final);
   }
 
-  /** Of a pipeline: the counters of the last run of each step, by its name. Its own `counters` add up all its steps'. */
+  /** Of a pipeline: the counters of the last run of each step, by its name. */
   get steps(): Record<string, Counters> {
     const { steps = [] } = this.#run.measured;
     return Object.fromEntries(

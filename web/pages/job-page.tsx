@@ -1,4 +1,6 @@
 import type { JSX } from 'preact';
+import { Ledger } from '../../src/base/counters/built-in.js';
+import { getAt } from '../../src/base/counters/by-counter.js';
 import { PASSED_OVER_NOUNS, passedOverText } from '../../src/tracker/report/passed-over.js';
 import type { RunView } from '../../src/tracker/server/api/views.js';
 import { Card } from '../components/card.js';
@@ -22,10 +24,10 @@ export function JobPage({ run }: { run: RunView }): JSX.Element {
     <>
       <Verdict run={run} />
       {run.pipeline && <Steps run={run} pipeline={run.pipeline} />}
-      {stages.length > 0 && (
+      {(stages.length > 0 || (run.pipeline && getAt(run.builtIn, Ledger.RECORDS_READ))) && (
         <Card title="Records" mark={<TrustMark of={run} />} aside={passedOverText(run.passedOver)}>
           <LedgerBar run={run} />
-          <Flow stages={stages} runId={run.id} />
+          {stages.length > 0 && <Flow stages={stages} runId={run.id} />}
         </Card>
       )}
       {run.profile && <ProfileCards runId={run.id} profile={run.profile} />}

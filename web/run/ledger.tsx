@@ -4,7 +4,7 @@ import { getAt } from '../../src/base/counters/by-counter.js';
 import type { CounterName } from '../../src/base/counters/counter-name.js';
 import type { Integer } from '../../src/base/counters/integer.js';
 import { grouped, plural } from '../../src/base/text/units.js';
-import { LEDGER_CLASSES } from '../../src/tracker/report/input-ledgers.js';
+import { LEDGER_CLASSES, setAsideLater } from '../../src/tracker/report/input-ledgers.js';
 import { reduceLedger } from '../../src/tracker/report/reduce-ledger.js';
 import type { InputLedger } from '../../src/tracker/report/report.js';
 import type { RunView } from '../../src/tracker/server/api/views.js';
@@ -134,11 +134,19 @@ export function LedgerBar({ run }: { run: RunView }): JSX.Element | null {
   const totalOf = (counter: CounterName): Integer | undefined => getAt(run.builtIn, counter)?.total;
   const read = totalOf(Ledger.RECORDS_READ);
   if (read === undefined || totalOf(Ledger.RECORDS_USED) === undefined) return null;
-  const others = [...Object.entries(run.ledgers ?? {}).map((input) => inputAccount(run, input)), ...reduceAccount(run)];
+  const later = run.pipeline ? setAsideLater(run.builtIn) : 0;
+  const others = run.pipeline
+    ? []
+    : [...Object.entries(run.ledgers ?? {}).map((input) => inputAccount(run, input)), ...reduceAccount(run)];
   const all: Account = {
     title: others.length > 0 && 'All records',
     whole: { count: read, words: 'read', address: counterAddress(run.id, Ledger.RECORDS_READ) },
     parts: mapParts(run, (kind) => totalOf(LEDGER_CLASSES[kind]) ?? 0),
+    sequel: later > 0 && (
+      <a class="sequel" href={rejectsAddress(run.id, {})}>
+        then {grouped(later)} set aside by reducers and later steps
+      </a>
+    ),
   };
   return (
     <div class="ledger">

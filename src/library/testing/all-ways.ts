@@ -7,7 +7,7 @@ import type { OutputFile } from '../../run/files/publishing/output.js';
 import { UNNAMED } from '../../run/job/job.js';
 import { assertKnownCounters, judgeCheck, parseCheck } from '../../tracker/analysis/checks/index.js';
 import { quarantinedRecords, showReject } from '../../tracker/quarantine/quarantine.js';
-import type { CheckResult, ShownReject, Statistics } from '../../tracker/report/report.js';
+import type { CheckResult, ShownReject, Statistics, TaskReport } from '../../tracker/report/report.js';
 import type { Bench, BenchOptions, TestInput, TestInputs } from './bench.js';
 import { type Difference, firstDifference, shrink } from './difference.js';
 import { describeWay, type Way, waysToRun } from './ways.js';
@@ -31,13 +31,14 @@ export interface TestJobResult {
   rejects: ShownReject[];
   /** The job's own checks, judged as if it had no history. */
   checks: CheckResult[];
-  /** Of a pipeline: the counters of the last run of each step. Its own `counters` add up all its steps'. */
+  /** Of a pipeline: the counters of the last run of each step. Its own `counters` add up all its steps', but its ledger has each record once. */
   steps: Record<string, Counters>;
 }
 
 export interface Trial extends Omit<TestJobResult, 'counters' | 'steps'> {
   counters: CounterTable;
   files: OutputFile[];
+  tasks: TaskReport[];
 }
 
 const MOST_RECORDS_SHOWN = 10;
@@ -101,5 +102,15 @@ export async function tryAllWays(
     judgeCheck(check, { state: 'SUCCEEDED', counters, distributions, distincts }, []),
   );
   const { '': output = [], ...outputs } = plain.outputs;
-  return { output, outputs, counters, distributions, distincts, rejects, checks: judged, files: plain.files };
+  return {
+    output,
+    outputs,
+    counters,
+    distributions,
+    distincts,
+    rejects,
+    checks: judged,
+    files: plain.files,
+    tasks: plain.tasks!,
+  };
 }

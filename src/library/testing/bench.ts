@@ -40,6 +40,8 @@ export class StoredInput {
   constructor(
     readonly paths: readonly string[],
     readonly own: TestInput | undefined,
+    /** The paths that the pipeline's ledger has from elsewhere. The empty one stands for `own`. */
+    readonly alreadyCounted: ReadonlySet<string> = new Set(),
   ) {}
 }
 
@@ -110,15 +112,16 @@ export class Bench {
     const splits: Split[] = [];
     for (const [name, format] of Object.entries(description.inputs)) {
       const each = given[name]!;
-      const { paths, own } = each instanceof StoredInput ? each : new StoredInput([], each);
+      const { paths, own, alreadyCounted } = each instanceof StoredInput ? each : new StoredInput([], each);
       const file =
         own === undefined || own instanceof Uint8Array
           ? { content: own, format }
           : await inputOf(format).fileOf(own, format);
       if (file.content !== undefined) writeFileSync(job.copies[name || STDIN]!, file.content);
       formats.set(name, file.format);
-      for (const path of [...(own === undefined ? [] : [name || STDIN]), ...paths])
-        splits.push(...(await this.#splits({ input: name, file: path }, file.format, way)));
+      for (const path of [...(own === undefined ? [] : ['']), ...paths])
+        for (const split of await this.#splits({ input: name, file: path || name || STDIN }, file.format, way))
+          splits.push(alreadyCounted.has(path) ? { ...split, alreadyCounted: true } : split);
     }
     const scratch = mkdtempSync(join(this.folder, 'trial-'));
     const places = { scratch, rejects: scratch, staging: scratch };

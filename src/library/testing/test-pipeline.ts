@@ -3,6 +3,8 @@ import { dirname, join } from 'node:path';
 import { Counters } from '../../base/counters/counters.js';
 import { Latch } from '../../base/errors/latch.js';
 import { usageError } from '../../base/errors/maptally-error.js';
+import { liesInside } from '../../base/files/paths.js';
+import { FirstReadings } from '../../run/driver/pipeline/first-readings.js';
 import { statisticsOf, totalsOf } from '../../run/driver/pipeline/pipeline-facts.js';
 import { layOut, pathsOf, type Written } from '../../run/driver/pipeline/step-data.js';
 import { paramsOf } from '../../run/driver/run-options.js';
@@ -24,6 +26,7 @@ class TriedSteps {
   readonly all: (Trial & Written)[] = [];
   /** The paths that stand for the test's inputs. */
   readonly given: Record<string, string[]>;
+  readonly #firstReadings = new FirstReadings();
   #last: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -45,7 +48,8 @@ class TriedSteps {
     const { options } = this;
     const folder = mkdtempSync(join(this.folder, `${call.step}-`));
     const input: Record<string, StoredInput> = {};
-    for (const [name, sources] of Object.entries(call.input)) input[name] = await this.#inputOf(sources);
+    for (const [name, sources] of Object.entries(call.input))
+      input[name] = await this.#inputOf(sources, call.call, name);
     const pathOf = (source: Source): string =>
       typeof source === 'string' ? source : join(this.all[source.call]!.folder, source.output ?? '');
     const stored = Object.fromEntries(Object.entries(call.files).map(([name, source]) => [name, pathOf(source)]));
@@ -72,7 +76,7 @@ class TriedSteps {
     return trial;
   }
 
-  async #inputOf(sources: Source[]): Promise<StoredInput> {
+  async #inputOf(sources: Source[], call: number, input: string): Promise<StoredInput> {
     const nameOf = (source: Source): string | undefined =>
       Object.keys(this.given).find((name) => this.given[name]![0] === source);
     const own = sources.flatMap((source) => nameOf(source) ?? []);
@@ -82,9 +86,15 @@ class TriedSteps {
       return nameOf(source) === undefined ? source : [];
     });
     const { files } = await listInputs(paths);
+    const isFirst = (file: string): boolean => this.#firstReadings.isFirst(file, call, input);
+    const counted = files
+      .filter(({ path, identity }) => liesInside(path, this.folder) || !isFirst(identity))
+      .map(({ path }) => path);
+    if (own.length > 0 && !isFirst(`input ${own[0]}`)) counted.push('');
     return new StoredInput(
       files.map(({ path }) => path),
       own.length > 0 ? this.options.input[own[0]!] : undefined,
+      new Set(counted),
     );
   }
 }

@@ -33,7 +33,12 @@ import type { Workspace } from './workspace.js';
 /** With more files than this, the rest are checked by their own tasks. */
 const PREFLIGHT_FILES = 100;
 
-const withoutVersion = ({ path, bytes, modifiedAt }: ListedFile): InputFile => ({ path, bytes, modifiedAt });
+const withoutVersion = ({ path, bytes, modifiedAt, alreadyCounted }: ListedFile & InputFile): InputFile => ({
+  path,
+  bytes,
+  modifiedAt,
+  ...(alreadyCounted && { alreadyCounted }),
+});
 
 export async function listByName(
   input: RunRequest['input'],

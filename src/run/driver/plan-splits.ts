@@ -44,6 +44,13 @@ function splitSize(inputBytes: number, { settings, leastSplits, prefersLarge }: 
 
 /** The input of each map, in input order. They depend on the files and the settings, never on the workers. */
 export async function planSplits(files: readonly InputFile[], options: SplitOptions): Promise<Split[]> {
+  const counted = new Set(files.flatMap(({ path, alreadyCounted }) => (alreadyCounted ? path : [])));
+  return (await cut(files, options)).map((split) =>
+    split.split.every(({ file }) => counted.has(file)) ? { ...split, alreadyCounted: true } : split,
+  );
+}
+
+async function cut(files: readonly InputFile[], options: SplitOptions): Promise<Split[]> {
   const { linesPerSplit, open } = options;
   if (options.asOne && files.length > 0)
     return [{ split: files.map(({ path, bytes }) => ({ file: path, start: 0, end: bytes, last: true })) }];
@@ -54,12 +61,18 @@ export async function planSplits(files: readonly InputFile[], options: SplitOpti
   );
   const sharing = files.length > SHARE_TASKS_ABOVE_FILES;
   const splits: Split[] = [];
-  let shared: { pieces: SplitPiece[]; bytes: number } | undefined;
+  let shared: { pieces: SplitPiece[]; bytes: number; alreadyCounted: true | undefined } | undefined;
   for (const input of files) {
-    const { path: file, bytes } = input;
+    const { path: file, bytes, alreadyCounted } = input;
     if (sharing && bytes < splitBytes) {
-      if (!shared || shared.bytes + bytes > splitBytes || shared.pieces.length >= MOST_FILES_IN_A_TASK) {
-        shared = { pieces: [], bytes: 0 };
+      // A pipeline's ledger takes a task's counts whole, or not at all.
+      if (
+        !shared ||
+        shared.alreadyCounted !== alreadyCounted ||
+        shared.bytes + bytes > splitBytes ||
+        shared.pieces.length >= MOST_FILES_IN_A_TASK
+      ) {
+        shared = { pieces: [], bytes: 0, alreadyCounted };
         splits.push({ split: shared.pieces });
       }
       shared.pieces.push({ file, start: 0, end: bytes, last: true });

@@ -6,7 +6,7 @@ import { printable } from '../../base/text/printable.js';
 import { grouped, percent, plural } from '../../base/text/units.js';
 import { rejectsOfCounter, samplesBehind } from '../report/check-evidence.js';
 import { figureSubject } from '../report/figures.js';
-import { LEDGER_CLASSES } from '../report/input-ledgers.js';
+import { LEDGER_CLASSES, setAsideLater } from '../report/input-ledgers.js';
 import { PASSED_OVER_NOUNS, passedOverText } from '../report/passed-over.js';
 import { reduceLedger } from '../report/reduce-ledger.js';
 import { rejectsCommand } from '../report/reject-filter.js';
@@ -63,14 +63,16 @@ function passedOverLines({ passedOver }: Report, withHeaders: boolean): string[]
   return counts ? [counts, ...samples] : [];
 }
 
-function ledgerLines({ counters }: Report): string[] {
+function ledgerLines({ counters, steps }: Report): string[] {
   const total = (counter: CounterName): number => Number(getAt(counters, counter)?.total);
   const read = total(Ledger.RECORDS_READ);
   if (Number.isNaN(read)) return [];
   // A Streaming mapper does not say which records it used.
   if (Number.isNaN(total(Ledger.RECORDS_USED))) return [`Records: ${grouped(read)} read`];
   const parts = Object.entries(LEDGER_CLASSES).map(([word, counter]) => countOf(total(counter), read, word));
-  return [`Records: ${grouped(read)} read = ${parts.join(' + ')}`];
+  const later = steps ? setAsideLater(counters) : 0;
+  const sequel = later > 0 ? `; then ${countOf(later, read, 'set aside')} by reducers and later steps` : '';
+  return [`Records: ${grouped(read)} read = ${parts.join(' + ')}${sequel}`];
 }
 
 /** The commonest causes of a run's rejects, with their counts. */
@@ -158,7 +160,7 @@ export function verdictLines(report: Report, { whole = false } = {}): string[] {
     ...report.findings.flatMap(findingLines),
     ...judgedChecks(report).flatMap((check) => checkLines(check, report)),
     ...(report.steps
-      ? stepLines(report)
+      ? [...stepLines(report), ...ledgerLines(report)]
       : [ledgerLines, inputLines, reduceLedgerLines, outputLines].flatMap((lines) => lines(report))),
     ...passedOverLines(report, whole),
     ...rejectLines(report),

@@ -1,6 +1,6 @@
 import type { CounterValues, Phase } from '../../base/counters/counter-table.js';
 import type { Evidence } from './evidence.js';
-import type { AttemptReport, ClusterJob, Failure, Report, SplitPiece, StepReport } from './report.js';
+import type { AttemptReport, ClusterJob, Failure, Report, SplitPiece, StepReport, TaskReport } from './report.js';
 
 /** The input of one map. */
 export interface Split {
@@ -9,6 +9,7 @@ export interface Split {
   guessesStart?: boolean;
   /** Which of the job's named inputs it is of. */
   input?: string | undefined;
+  alreadyCounted?: TaskReport['alreadyCounted'];
   /** In a join: the number of its first file among the job's sources. */
   firstSource?: number | undefined;
 }

@@ -1,6 +1,6 @@
 import { GROUP, Ledger } from '../../base/counters/built-in.js';
 import { getAt } from '../../base/counters/by-counter.js';
-import type { CounterTable } from '../../base/counters/counter-table.js';
+import { approximate, type CounterTable } from '../../base/counters/counter-table.js';
 import type { InputLedger, Report, TaskReport } from './report.js';
 import { leadingAttempt } from './report.js';
 
@@ -10,6 +10,12 @@ export const LEDGER_CLASSES = {
   rejected: Ledger.RECORDS_REJECTED,
   skipped: Ledger.RECORDS_SKIPPED,
 } as const;
+
+/** Of a pipeline: how many records went to quarantine after their first reading, in a reducer or a later step. */
+export const setAsideLater = (totals: CounterTable): number =>
+  approximate(totals, Ledger.RECORDS_QUARANTINED) -
+  approximate(totals, Ledger.RECORDS_REJECTED) -
+  approximate(totals, Ledger.RECORDS_SKIPPED);
 
 /** Each map reads one input, so an input's ledger is the sum of its maps'. Undefined if the job names no inputs. */
 export function inputLedgers(

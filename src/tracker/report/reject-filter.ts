@@ -41,11 +41,17 @@ export function causeTest(counter: CounterName | undefined): ((cause: CounterNam
 
 export const phaseOfRejects = ({ name }: RejectsFile): Phase => (/_r_\d+_\d+\.rejects$/.test(name) ? 'reduce' : 'map');
 
+/** A pipeline's ledger says what became of a record when it was first read, and later steps are not part of that. */
+const isOutsideLedger = ({ alreadyCounted }: RejectsFile, counter: CounterName | undefined): boolean =>
+  alreadyCounted === true &&
+  [Ledger.RECORDS_REJECTED, Ledger.RECORDS_SKIPPED].some((each) => counter && isSame(each, counter));
+
 /** The files that can hold such records. The ledger's RECORDS_REJECTED counts only those of the maps. */
 export function filesFor(rejects: Quarantine | undefined, { counter, phase }: RejectFilter): RejectsFile[] {
   const meant = phase ?? (counter && isSame(counter, Ledger.RECORDS_REJECTED) ? 'map' : undefined);
   return (rejects?.files ?? []).filter(
-    (file) => (!meant || phaseOfRejects(file) === meant) && countIn(file, counter) !== 0,
+    (file) =>
+      (!meant || phaseOfRejects(file) === meant) && !isOutsideLedger(file, counter) && countIn(file, counter) !== 0,
   );
 }
 
@@ -64,9 +70,13 @@ export function countIn(
 /** How many rejects stand behind a counter. */
 export function rejectsBehind({ rejects }: Pick<Report, 'rejects'>, counter: CounterName): number {
   if (!rejects) return 0;
-  if (!isSame(counter, Ledger.RECORDS_REJECTED)) return countIn(rejects, counter)!;
+  const later = rejects.files.reduce(
+    (all, file) => all + (isOutsideLedger(file, counter) ? (countIn(file, counter) ?? 0) : 0),
+    0,
+  );
+  if (!isSame(counter, Ledger.RECORDS_REJECTED)) return countIn(rejects, counter)! - later;
   const ofMaps = rejects.files.reduce((all, file) => all + (phaseOfRejects(file) === 'map' ? file.records : 0), 0);
-  return ofMaps - countIn(rejects, TaskCounter.MAP_SKIPPED_RECORDS)!;
+  return ofMaps - later - countIn(rejects, TaskCounter.MAP_SKIPPED_RECORDS)!;
 }
 
 const shellWord = (text: string): string =>

@@ -101,6 +101,8 @@ export interface TaskReport {
   split?: SplitPiece[];
   /** Which of the job's named inputs that is of. */
   input?: string | undefined;
+  /** In a step: its input was written by a step or has been read before, so the pipeline's ledger leaves it out. */
+  alreadyCounted?: true | undefined;
   /** The key with the most values in a reducer. */
   hotKey?: HotKey;
   attempts: AttemptReport[];
@@ -141,6 +143,8 @@ export interface InputFile {
   path: string;
   bytes: number;
   modifiedAt: number;
+  /** As for the tasks that read it. */
+  alreadyCounted?: true | undefined;
 }
 
 export type PassedOverKind = 'titleRows' | 'headerRows' | 'emptyRows' | 'commentRows' | 'footerRows' | 'totalRows';
@@ -178,6 +182,8 @@ export interface RejectsFile {
   records: number;
   /** Absent if the run has very many counters. */
   byCounter?: ByCounter<number>;
+  /** In a pipeline's quarantine: as for the task that wrote it. */
+  alreadyCounted?: true | undefined;
 }
 
 export interface Quarantine {
@@ -311,7 +317,7 @@ export interface Report extends Statistics {
   /** Absent if the source does not list them. */
   tasks?: TaskReport[];
   timeline?: TimelinePoint[];
-  /** Of a pipeline, in the order in which they were called. Its own counters add up theirs. */
+  /** Of a pipeline, in the order in which they were called. Its own counters add up theirs, but for the ledger. */
   steps?: StepReport[] | undefined;
   published?: DataSource[] | undefined;
   /** What a pipeline's `run` function has logged. */

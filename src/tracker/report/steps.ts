@@ -41,7 +41,8 @@ export function recordsWritten({ counters }: Pick<StepReport, 'counters'>, outpu
 
 /** A pipeline's quarantine has a folder for each step. */
 export function quarantineOfStep(all: Quarantine | undefined, step: string): Quarantine | undefined {
-  const files = all?.files.filter(({ name }) => name.startsWith(`${step}/`)) ?? [];
+  const own = all?.files.filter(({ name }) => name.startsWith(`${step}/`)) ?? [];
+  const files = own.map(({ alreadyCounted: _, ...file }) => file);
   if (files.length === 0) return undefined;
   const byCounter = emptyByCounter<number>();
   for (const file of files) addCounts(byCounter, file.byCounter ?? {});

@@ -1,3 +1,4 @@
+import { Ledger } from '../../../base/counters/built-in.js';
 import {
   addCounts,
   type ByCounter,
@@ -12,8 +13,17 @@ import {
   kindOfCounter,
   sortedTable,
 } from '../../../base/counters/counter-table.js';
-import { SAMPLES_PER_COUNTER } from '../../../tracker/report/evidence.js';
-import type { Finding, Place, Quarantine, Report, Statistics } from '../../../tracker/report/report.js';
+import { addIntegers, type Integer } from '../../../base/counters/integer.js';
+import { rejectsFileName, SAMPLES_PER_COUNTER } from '../../../tracker/report/evidence.js';
+import { LEDGER_CLASSES } from '../../../tracker/report/input-ledgers.js';
+import {
+  type Finding,
+  leadingAttempt,
+  type Place,
+  type Quarantine,
+  type Report,
+  type Statistics,
+} from '../../../tracker/report/report.js';
 import { stepLabel } from '../../../tracker/report/steps.js';
 import type { PipelineStep } from './pipeline-step.js';
 
@@ -21,7 +31,8 @@ import type { PipelineStep } from './pipeline-step.js';
 
 const reportsOf = (steps: readonly PipelineStep[]): Report[] => steps.flatMap(({ report }) => report ?? []);
 
-export function totalsOf(reports: readonly Pick<Report, 'counters'>[]): CounterTable {
+/** The ledger has each record from outside once, or every step would dilute the share of those that were set aside. */
+export function totalsOf(reports: readonly Pick<Report, 'counters' | 'tasks'>[]): CounterTable {
   const totals: CounterTable = emptyByCounter();
   for (const [counter, own] of reports.flatMap(({ counters }) => [...entriesOf(counters)])) {
     const { empty, merge } = kindOfCounter(counter);
@@ -29,6 +40,14 @@ export function totalsOf(reports: readonly Pick<Report, 'counters'>[]): CounterT
       merge(getAt(totals, counter)?.[column] ?? empty, own[column] ?? empty),
     );
     setAt<CounterColumns>(totals, counter, { map: map!, reduce: reduce!, total: total! });
+  }
+  const firstReaders = reports
+    .flatMap(({ tasks = [] }) => tasks)
+    .filter(({ phase, alreadyCounted }) => phase === 'map' && !alreadyCounted)
+    .map((task) => leadingAttempt(task)?.counters ?? {});
+  for (const counter of [Ledger.RECORDS_READ, ...Object.values(LEDGER_CLASSES)]) {
+    const total = firstReaders.reduce<Integer>((sum, own) => addIntegers(sum, getAt(own, counter) ?? 0), 0);
+    if (getAt(totals, counter)) setAt<CounterColumns>(totals, counter, { map: total, reduce: 0, total });
   }
   return sortedTable(totals);
 }
@@ -53,9 +72,12 @@ function samplesOf(reports: readonly Report[]): Report['samples'] {
 
 function quarantineOf(reports: readonly Report[], folder: string): Quarantine | undefined {
   const all: Quarantine = { folder, files: [], records: 0, byCounter: emptyByCounter() };
-  for (const { id, rejects } of reports) {
+  for (const { id, rejects, tasks = [] } of reports) {
     if (!rejects) continue;
-    all.files.push(...rejects.files.map((file) => ({ ...file, name: `${id}/${file.name}` })));
+    const attempts = tasks.flatMap(({ alreadyCounted, attempts }) => (alreadyCounted ? attempts : []));
+    const later = new Set(attempts.map((attempt) => rejectsFileName(attempt.id)));
+    for (const file of rejects.files)
+      all.files.push({ ...file, name: `${id}/${file.name}`, alreadyCounted: later.has(file.name) || undefined });
     all.records += rejects.records;
     addCounts(all.byCounter, rejects.byCounter);
     if (rejects.hiddenPaths) all.hiddenPaths = { ...all.hiddenPaths, ...rejects.hiddenPaths };

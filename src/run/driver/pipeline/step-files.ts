@@ -1,10 +1,12 @@
 import { misuse } from '../../../base/errors/maptally-error.js';
 import { liesInside } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
+import type { InputFile } from '../../../tracker/report/report.js';
 import { type ListedFile, type Listing, listInputs, STDIN, type Uploads } from '../../files/listing/list-inputs.js';
 import { outputHoldsInput } from '../../files/publishing/output.js';
 import { listByName } from '../inputs.js';
 import type { Setting } from '../setting.js';
+import { FirstReadings } from './first-readings.js';
 import { ComputedPaths } from './step-privacy.js';
 
 const identitiesOf = (files: readonly ListedFile[]): Set<string> => new Set(files.map(({ identity }) => identity));
@@ -15,6 +17,7 @@ export class StepFiles {
   readonly #given: string[];
   readonly #known: Set<string>;
   readonly #read = new Set<string>();
+  readonly #firstReadings = new FirstReadings();
 
   constructor(
     private readonly setting: Setting,
@@ -43,6 +46,20 @@ export class StepFiles {
     if (inside) throw outputHoldsInput(output.target, inside.path);
     for (const { identity } of listing.files) this.#read.add(identity);
     return listing;
+  }
+
+  /** The listing of one input of a step, in which the files that the pipeline's ledger has from elsewhere are marked. */
+  counted(
+    listing: Listing,
+    call: number,
+    input: string,
+  ): Omit<Listing, 'files'> & { files: (ListedFile & InputFile)[] } {
+    const isFirst = ({ path, identity }: ListedFile): boolean =>
+      !liesInside(path, this.stepsFolder) && this.#firstReadings.isFirst(identity, call, input);
+    return {
+      ...listing,
+      files: listing.files.map((file) => (isFirst(file) ? file : { ...file, alreadyCounted: true })),
+    };
   }
 
   async side(path: string): Promise<ListedFile[]> {

@@ -8,7 +8,7 @@ import { childOf } from '../../../base/files/paths.js';
 import { plain } from '../../../base/text/phrase.js';
 import { FailureError } from '../../../tracker/report/failure.js';
 import { withNames } from '../../../tracker/report/hiding/stand-ins.js';
-import type { Report } from '../../../tracker/report/report.js';
+import type { InputFile, Report } from '../../../tracker/report/report.js';
 import { historyNameOf } from '../../../tracker/report/steps.js';
 import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
 import { descendants, SUCCESS_FILE } from '../../files/publishing/output.js';
@@ -44,6 +44,7 @@ export class StepRunner {
   readonly #running = new Set<ReturnType<StartStep>>();
   readonly #removals: Promise<unknown>[] = [];
   readonly #callsByKey = new Map<string, StepCall[]>();
+  #lastKey: Promise<unknown> = Promise.resolve();
   #stopped = false;
 
   constructor(
@@ -66,7 +67,10 @@ export class StepRunner {
     ]);
     this.steps[call.call] = step;
     await this.#reading(step, async () => {
-      const key = await this.#keyOf(step);
+      // In the order of the calls, which decides who is the first to read a file.
+      const keying = this.#lastKey.then(() => this.#keyOf(step));
+      this.#lastKey = keying;
+      const key = await keying;
       if (await this.#reuse(step, key)) return;
       step.data = this.#run(step, key);
       await step.data;
@@ -170,7 +174,10 @@ export class StepRunner {
 
   async #keyOf({ call }: PipelineStep): Promise<string> {
     const { params, files, ...options } = this.#optionsOf(call);
-    const identify = async (source: Source, list: (path: string) => Promise<ListedFile[]>): Promise<unknown> => {
+    const identify = async (
+      source: Source,
+      list: (path: string) => Promise<(ListedFile & InputFile)[]>,
+    ): Promise<unknown> => {
       if (isReference(source)) return [this.steps[source.call]!.outcome!.report.id, source.output];
       this.files.computed.hide(source);
       const found = await list(source);
@@ -178,12 +185,18 @@ export class StepRunner {
         source,
         found.map(({ path }) => path),
       );
-      return versionsOf(found);
+      return [versionsOf(found), found.map(({ alreadyCounted }) => alreadyCounted)];
     };
     const read: unknown[] = [];
     for (const [name, sources] of Object.entries(call.input))
       for (const source of sources)
-        read.push(name, await identify(source, (path) => this.files.input([path]).then(({ files }) => files)));
+        read.push(
+          name,
+          await identify(
+            source,
+            async (path) => this.files.counted(await this.files.input([path]), call.call, name).files,
+          ),
+        );
     for (const [name, source] of Object.entries(files))
       read.push([name], await identify(source, (path) => this.files.side(path)));
     const key = fingerprintOf(this.#loadedFor(call), params, options, read);
@@ -240,7 +253,8 @@ export class StepRunner {
       name: historyNameOf(this.setting.report.name, { name: call.step, round }),
     };
     const listings = new Map<string, Listing>();
-    for (const [name, own] of Object.entries(input)) listings.set(name, await this.files.input(own));
+    for (const [name, own] of Object.entries(input))
+      listings.set(name, this.files.counted(await this.files.input(own), call.call, name));
     while (this.#running.size >= Math.max(request.workers, LEAST_STEPS_AT_ONCE))
       await Promise.race(Array.from(this.#running, ({ ended }) => ended));
     if (this.#stopped) throw new MaptallyError('KILLED', 'The pipeline has ended.');

@@ -3,6 +3,7 @@ import type { CounterName } from '../../../base/counters/counter-name.js';
 import { isPlainObject } from '../../../base/data/values.js';
 import type { CommonValue } from '../../../base/statistics/variety-sketch.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
+import { PASSED_OVER_NOUNS } from '../passed-over.js';
 import type * as Model from '../report.js';
 import { failureWithoutData, withoutKey } from '../without-data.js';
 import type { Hider } from './hider.js';
@@ -84,7 +85,7 @@ const attempt = fields<Model.AttemptReport>(
   { status: data, counters: byCounter(), error: failure, log, hotKey },
 );
 
-const task = fields<Model.TaskReport>(['id', 'phase', 'index', 'state', 'input'], {
+const task = fields<Model.TaskReport>(['id', 'phase', 'index', 'state', 'input', 'alreadyCounted'], {
   split: listOf(fields(['start', 'end', 'last', 'fileBytes', 'unsplittable', 'version'], { file: path })),
   hotKey,
   attempts: listOf(attempt),
@@ -96,15 +97,15 @@ const check = fields<Model.CheckResult>(['step', 'passed'], {
   extremes: listOf(named(['figure'])),
 });
 
-const inputFiles = listOf(fields<Model.InputFile>(['input', 'bytes', 'modifiedAt'], { path }));
+const inputFiles = listOf(fields<Model.InputFile>(['input', 'bytes', 'modifiedAt', 'alreadyCounted'], { path }));
 
-const passedOver = fields<Model.PassedOver>(['titleRows', 'headerRows', 'emptyRows', 'commentRows', 'footerRows'], {
+const passedOver = fields<Model.PassedOver>(Object.keys(PASSED_OVER_NOUNS) as Model.PassedOverKind[], {
   // A mask cannot find its fields in a row that is no record.
   samples: listOf(fields([...POSITION, 'kind'], { file: path, record: key })),
 });
 
 const rejects = fields<Model.Quarantine>(['folder', 'records'], {
-  files: listOf(fields(['name', 'linesBefore', 'records'], { byCounter: byCounter() })),
+  files: listOf(fields(['name', 'linesBefore', 'records', 'alreadyCounted'], { byCounter: byCounter() })),
   byCounter: byCounter(),
   hiddenPaths: (paths) => paths,
 });
