@@ -59,6 +59,45 @@ test('its figures are those of a plain count, however the cells are written and 
   }
 });
 
+test('codes, dates, marks, NaN and placeholders are taken for what they are', async () => {
+  const rows = [
+    'order_id,zip,us,eu,votes,price,x,score,big',
+    '1001,02134,7/20/17,20/07/2017,"1,881",$5,1.5,NA,9007199254740993',
+    '1002,90210,1/2/17,01/02/2017,912,"$1,200.50",nan,NA,7',
+    '1003,10001,1/3/17,01/03/2017,"24,554",$7,inf,4,8',
+  ];
+  const { columns, input } = await profiled(project({ 'in.csv': `${rows.join('\n')}\n` }), 'in.csv');
+  const oddFor = (words) => [{ what: expect.stringContaining(words) }];
+  expect({ input, ...columns }).toMatchObject({
+    input: "csv({ thousands: ',' })",
+    zip: { type: 'text', lengths: { min: 5, max: 5 }, oddities: [] },
+    us: { type: 'date', form: 'MM/DD/YY', min: '2017-01-02', max: '2017-07-20' },
+    eu: { form: 'DD/MM/YYYY', min: '2017-02-01', oddities: [] },
+    votes: { type: 'integer', min: 912, max: 24_554 },
+    price: { type: 'text', oddities: oddFor('3 cells with a number') },
+    x: { type: 'decimal', mean: 1.5, oddities: oddFor('2 cells with NaN') },
+    score: { type: 'integer', oddities: oddFor('2 cells of the type text') },
+    big: { type: 'integer', rounded: true },
+  });
+});
+
+test('one JSON value on many lines is refused, whatever the name of its file', async () => {
+  const site = project({ 'a.jsonl.gz': gzipSync('[\n{"a":1},\n{"a":2}\n]\n'), b: '{\n "a": [1]\n}\n' });
+  expect((await site.cli('profile', 'a.jsonl.gz')).stderr).toContain('is one JSON array');
+  expect((await site.cli('profile', 'b')).stderr).toContain('is one JSON object');
+});
+
+test('a column that only some tasks had room for is not listed as mostly empty', async () => {
+  const wide = JSON.stringify(Object.fromEntries(Array.from({ length: 328 }, (_, at) => [`c${at}`, 1])));
+  const top = `${wide}\n${'{"c0":1}\n'.repeat(1000)}`;
+  const site = project({ 'in/a': `${top}{"late":1}\n`, 'in/b': `${top}{"other":1,"late":1}\n` });
+  const { columns, oddities } = await profiled(site, 'in', ...splitSize(top.length + 30));
+  expect({ late: columns.late, oddities }).toMatchObject({
+    late: undefined,
+    oddities: [{ what: expect.stringMatching(/^3 cells left out/) }],
+  });
+});
+
 test('a new column and more empties show in diff and fail checks', async () => {
   const site = project({ one: 'a,b\n1,x\n2,y\n3,\n', two: 'a,b,c\n1,,p\n2,,q\n3,,r\n' });
   const checks = [

@@ -75,7 +75,7 @@ function Column({
   records: number;
   runId: string;
 }): JSX.Element {
-  const { name, type, form, empty, distinct, distinctIsExact, min, max, lengths } = column;
+  const { name, type, form, empty, distinct, distinctIsExact, min, max, lengths, rounded } = column;
   const span = (from: unknown, to: unknown): string => (from === to ? `${from}` : `${from} to ${to}`);
   return (
     <article>
@@ -86,7 +86,7 @@ function Column({
         facts={{
           empty: empty === 0 ? '0' : `${grouped(empty)} (${percent(empty / records)})`,
           distinct: distinct !== undefined && `${distinctIsExact ? '' : '~'}${grouped(distinct)}`,
-          range: min !== undefined && span(min, max),
+          range: min !== undefined && `${rounded ? '~' : ''}${span(min, max)}`,
           length: lengths && span(lengths.min, lengths.max),
         }}
       />

@@ -1,14 +1,14 @@
 import type { CellKind } from '../../tracker/report/profile.js';
 import type { CsvFormat } from '../formats/csv/options.js';
 import { NumberParser } from '../formats/csv/rows/number-parser.js';
+import type { Format } from '../formats/format.js';
 import { dateIn } from './dates.js';
-import type { ProfilePlan } from './profile-plan.js';
 
 /** What a cell is, and its number, its date or its length. */
 export interface Classed {
   kind: CellKind | 'Empty';
   measure: number | undefined;
-  /** Whether the measure is the whole value, so that 1.5 and 1.50 are one. A code such as 007 stays text for that. */
+  /** Whether the measure is the whole value, so that 1.5 and 1.50 are one. A padded 007.5 stays text for that. */
   isNumber?: boolean;
 }
 
@@ -16,19 +16,27 @@ const EMPTY: Classed = { kind: 'Empty', measure: undefined };
 const BOOLEAN: Classed = { kind: 'Boolean', measure: undefined };
 const OBJECT: Classed = { kind: 'Object', measure: undefined };
 
-const numeric = (kind: CellKind, value: number): Classed => ({
-  kind,
-  measure: Number.isFinite(value) ? value : undefined,
-});
+const NOT_A_NUMBER: Classed = { kind: 'NaN', measure: undefined };
 
-export function classifierFor({ format, dayFirst }: ProfilePlan): (cell: unknown) => Classed {
+const CODE = /^(?:0\d+|\+\d{8,})$/;
+const SPELT_NAN = /^(?:NaN|nan|[+-]?(?:[Ii]nf|Infinity))$/;
+/** With marks between its digits, a currency, a percent sign, or an accountant's brackets. */
+const FORMATTED = /^\(?[+\-\u2212]?(?:\p{Sc} ?)?-?(?:\d{1,3}(?:[,.'’\s]\d{3})+|\d+)(?:[.,]\d+)?(?:\s?[%\p{Sc}])?\)?$/u;
+/** These have groups of digits too. */
+const ADDRESS_OR_PHONE = /^\d+(?:\.\d+){3}$|^\+?\d+(?: \d+){2,}$/;
+
+const numeric = (kind: CellKind, value: number): Classed =>
+  Number.isFinite(value) ? { kind, measure: value } : NOT_A_NUMBER;
+
+export function classifierFor(format: Format, dayFirst: boolean | undefined): (cell: unknown) => Classed {
   const { decimal = '.' } = format as CsvFormat;
   const numbers = new NumberParser(format as CsvFormat);
   // JSON tells "1" from 1. Parquet gives its decimals as text.
   const hasNumbersInText = format.format !== 'jsonl' && format.format !== 'pairs';
-  const hasBooleansInText = hasNumbersInText && format.format !== 'parquet';
+  const hasOnlyText = hasNumbersInText && format.format !== 'parquet';
 
   function numberIn(text: string): Classed | undefined {
+    if (CODE.test(text)) return { kind: 'Code', measure: text.length };
     const plain = numbers.plain(text, 0, text.length, 0);
     if (Number.isNaN(plain) && !/^[+\-\u2212.,]?[\d.,]/.test(text)) return undefined;
     const value = Number.isNaN(plain) ? (numbers.number(text) ?? numbers.bigint(text)) : plain;
@@ -43,8 +51,10 @@ export function classifierFor({ format, dayFirst }: ProfilePlan): (cell: unknown
     if (text === '') return EMPTY;
     const number = hasNumbersInText ? numberIn(text) : undefined;
     if (number) return number;
-    if (hasBooleansInText && text.length <= 5 && /^(true|false)$/i.test(text)) return BOOLEAN;
-    return dateIn(text, dayFirst) ?? { kind: 'Text', measure: cell.length };
+    if (hasOnlyText && text.length <= 5 && /^(true|false)$/i.test(text)) return BOOLEAN;
+    if (hasOnlyText && text.length <= 9 && SPELT_NAN.test(text)) return NOT_A_NUMBER;
+    const isFormatted = hasOnlyText && FORMATTED.test(text) && !ADDRESS_OR_PHONE.test(text);
+    return dateIn(text, dayFirst) ?? { kind: isFormatted ? 'Formatted' : 'Text', measure: cell.length };
   }
 
   return (cell) => {

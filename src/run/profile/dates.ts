@@ -1,4 +1,4 @@
-import type { CellKind } from '../../tracker/report/profile.js';
+import type { CellKind, DateForm } from '../../tracker/report/profile.js';
 
 const MONTHS = [
   'january',
@@ -16,26 +16,41 @@ const MONTHS = [
 ];
 const TIME =
   /(?:[T ]|, )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?: ?([ap])m)?(?: ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?))?$/i;
-const SLASHED = /^(\d\d?)\/(\d\d?)\/(\d{4})/;
+/** With slashes or dashes, either the day or the month may come first. */
+const EITHER_ORDER = /^(\d\d?)([/-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/-])/;
+/** As for POSIX, years of two digits lie in the hundred from this one. */
+export const FIRST_SHORT_YEAR = 1969;
 
 /** Each form, and which of its groups are the year, the month and the day. */
-const FORMS: [form: string, pattern: RegExp, year: number, month: number, day: number][] = [
+type Form = [form: DateForm, pattern: RegExp, year: number, month: number, day: number];
+
+const FORMS: Form[] = [
   ['YYYY-MM-DD', /^(\d{4})-(\d\d?)-(\d\d?)$/, 1, 2, 3],
   ['YYYY/MM/DD', /^(\d{4})\/(\d\d?)\/(\d\d?)$/, 1, 2, 3],
-  ['MM/DD/YYYY', new RegExp(`${SLASHED.source}$`), 3, 1, 2],
-  ['DD/MM/YYYY', new RegExp(`${SLASHED.source}$`), 3, 2, 1],
+  ['MM/DD/YYYY', /^(\d\d?)\/(\d\d?)\/(\d{4})$/, 3, 1, 2],
+  ['DD/MM/YYYY', /^(\d\d?)\/(\d\d?)\/(\d{4})$/, 3, 2, 1],
   ['DD.MM.YYYY', /^(\d\d?)\.(\d\d?)\.(\d{4})$/, 3, 2, 1],
   ['DD-MM-YYYY', /^(\d\d?)-(\d\d?)-(\d{4})$/, 3, 2, 1],
+  ['MM-DD-YYYY', /^(\d\d?)-(\d\d?)-(\d{4})$/, 3, 1, 2],
   ['DD Mon YYYY', /^(\d\d?)[ -]([a-z]{3,9})[ -](\d{4})$/i, 3, 2, 1],
   ['Mon DD YYYY', /^([a-z]{3,9})\.? (\d\d?),? (\d{4})$/i, 3, 1, 2],
+  ['MM/DD/YY', /^(\d\d?)\/(\d\d?)\/(\d\d)$/, 3, 1, 2],
+  ['DD/MM/YY', /^(\d\d?)\/(\d\d?)\/(\d\d)$/, 3, 2, 1],
+  // With fewer digits, these would be versions and scores.
+  ['DD.MM.YY', /^(\d\d)\.(\d\d)\.(\d\d)$/, 3, 2, 1],
+  ['DD-MM-YY', /^(\d\d)-(\d\d)-(\d\d)$/, 3, 2, 1],
+  ['MM-DD-YY', /^(\d\d)-(\d\d)-(\d\d)$/, 3, 1, 2],
+  ['DD Mon YY', /^(\d\d?)[ -]([a-z]{3,9})[ -](\d\d)$/i, 3, 2, 1],
 ];
-const DAY_FIRST_FORMS = FORMS.toSpliced(2, 2, FORMS[3]!, FORMS[2]!);
+const formsWithLast = (start: string): Form[] =>
+  FORMS.toSorted(([one], [other]) => Number(one.startsWith(start)) - Number(other.startsWith(start)));
+const [DAY_FIRST_FORMS, MONTH_FIRST_FORMS] = [formsWithLast('MM'), formsWithLast('DD')];
 
-/** Whether a date with slashes has its day first: undefined for other text, and null if it could be either. */
+/** Whether a date with slashes or dashes has its day first: undefined for other text, and null if it could be either. */
 export function showsDayFirst(text: string): boolean | null | undefined {
-  const [first, second] = (SLASHED.exec(text) ?? []).slice(1).map(Number);
-  if (first === undefined || second === undefined) return undefined;
-  return first > 12 !== second > 12 ? first > 12 : null;
+  const [, first, , second] = EITHER_ORDER.exec(text) ?? [];
+  if (first === undefined || !dateIn(text, undefined)) return undefined;
+  return Number(first) > 12 !== Number(second) > 12 ? Number(first) > 12 : null;
 }
 
 function millisecondsOf([
@@ -57,18 +72,27 @@ function millisecondsOf([
   );
 }
 
-/** A day that the calendar has, in milliseconds since the epoch. A time without a zone counts as UTC. */
-export function dateIn(text: string, dayFirst: boolean): { kind: CellKind; measure: number } | undefined {
-  if (text.length < 8 || text.length > 48 || !/\d{4}/.test(text)) return undefined;
+/**
+ * A day that the calendar has, in milliseconds since the epoch. A time without a zone counts as UTC.
+ * Unless `dayFirst` says otherwise, the month comes first with slashes, and the day with dashes.
+ */
+export function dateIn(text: string, dayFirst: boolean | undefined): { kind: CellKind; measure: number } | undefined {
+  if (text.length < 6 || text.length > 48 || !/^\d\d?[ ./-]|\d{4}/.test(text)) return undefined;
   const time = TIME.exec(text);
   const date = time ? text.slice(0, time.index) : text;
-  for (const [form, pattern, ...groups] of dayFirst ? DAY_FIRST_FORMS : FORMS) {
+  for (const [form, pattern, ...groups] of dayFirst === undefined
+    ? FORMS
+    : dayFirst
+      ? DAY_FIRST_FORMS
+      : MONTH_FIRST_FORMS) {
     const parts = pattern.exec(date);
     if (!parts) continue;
     const [year, name, day] = groups.map((group) => parts[group]!.toLowerCase()) as [string, string, string];
     const month = /\d/.test(name) ? Number(name) - 1 : MONTHS.findIndex((whole) => whole.startsWith(name));
+    const fullYear =
+      year.length > 2 ? Number(year) : FIRST_SHORT_YEAR + ((2000 + Number(year) - FIRST_SHORT_YEAR) % 100);
     const midnight = new Date(0);
-    const measure = midnight.setUTCFullYear(Number(year), month, Number(day)) + (time ? millisecondsOf(time) : 0);
+    const measure = midnight.setUTCFullYear(fullYear, month, Number(day)) + (time ? millisecondsOf(time) : 0);
     if (midnight.getUTCMonth() === month && !Number.isNaN(measure))
       return { kind: (time ? `${form} hh:mm` : form) as CellKind, measure };
   }

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { MaptallyError } from '../../base/errors/maptally-error.js';
+import { MaptallyError, unreadableInput } from '../../base/errors/maptally-error.js';
 import { byteOrderMark } from '../../base/text/encoding.js';
 import { phrase, plain, type Wording } from '../../base/text/phrase.js';
 import { codecOf, MAGIC_BYTES } from '../files/archives/codecs.js';
@@ -8,7 +8,9 @@ import type { CsvFormat } from '../formats/csv/options.js';
 import { openReader } from '../formats/find-format.js';
 import { type Format, type ReadRequest, type RecordReader, WINDOW_END } from '../formats/format.js';
 import { openAtTop, openContent } from '../formats/text/text-file.js';
+import { isPart } from '../formats/text/text-reader.js';
 import { dateIn } from './dates.js';
+import { findMarks } from './find-marks.js';
 import { readPastDirt } from './read-past-dirt.js';
 
 const ENCODING_BYTES = 2 ** 20;
@@ -17,6 +19,11 @@ const SAMPLE_RECORDS = 1000;
 const TABLE_SHARE = 0.8;
 const TABLE_NAME = /\.(csv|tsv|tab|psv)(\.\w+)?$/i;
 const JSON_NAME = /\.(jsonl|ndjson)(\.\w+)?$/i;
+
+/** How a JSON array or object starts, and a line of a log does not. */
+const JSON_START =
+  /^\s*(?:\[\s*)*(?:\{\s*"[^"\n]*"\s*:|\[\s*(?:"[^"\n]*"|-?[\d.]+|true|false|null)\s*(?:,|\]\s*$)|\[\s*\]\s*$)/;
+const JSON_START_LINES = 20;
 
 /** Tried in turn where a file is refused, each only if the refusal names it. */
 const WAYS_OUT: Partial<CsvFormat>[] = [{ footerRows: 0 }, { delimiter: ',' }, { quotes: false }, { header: false }];
@@ -121,13 +128,15 @@ function headerGuess(
 function decimalGuess({ path, format, numbers, topRows, dialect }: CsvLayout): Guess | undefined {
   if (format.decimal !== undefined || format.thousands !== undefined) return undefined;
   const { rows } = topRows();
-  const count = (pattern: RegExp): number =>
-    rows.reduce((all, { cells }) => all + cells.filter((cell) => pattern.test(cell)).length, 0);
-  if (dialect.delimiter !== 44 && count(/^-?\d[\d.]*,(\d\d?|\d{4,})$/) > count(/^-?\d+\.(\d\d?|\d{4,})$/))
+  const marks = findMarks(
+    rows.map(({ cells }) => cells),
+    String.fromCharCode(dialect.delimiter),
+  );
+  if (marks)
     return {
-      problem: plain(`${path} seems to have decimal commas.`),
-      advice: phrase`A job must name the marks.`,
-      options: { decimal: ',', thousands: '.' },
+      problem: plain(`${path} seems to have ${marks.decimal ? 'decimal commas' : 'marks between thousands'}.`),
+      advice: phrase`A job must name the marks, with the options decimal and thousands.`,
+      options: marks,
     };
   if (!rows.some(({ cells }) => cells.some((cell, at) => numbers.isAmbiguous(cell.trim(), at)))) return undefined;
   return {
@@ -160,11 +169,33 @@ async function asTable(file: SampledFile, given: CsvFormat, mask: readonly strin
   }
 }
 
+/** The lines of one JSON value are no records, whether they are read as text, as a table or as JSON Lines. */
+async function assertNotOneJsonValue(file: SampledFile, encoding: string | undefined): Promise<void> {
+  const lines: string[] = [];
+  await sample(file, { format: 'lines', ...(encoding && { encoding }) }, (line) => {
+    if (typeof line === 'string' && line.trim() !== '' && lines.length < JSON_START_LINES) lines.push(line.trim());
+  }).catch(unlessRefused);
+  const [first = '', second] = lines;
+  const isArray = first.startsWith('[');
+  if (!JSON_START.test(lines.map((line) => line.slice(0, 1000)).join('\n'))) return;
+  // A line that ends a value can only be all of an array. One that is cut short is dirt in JSON Lines.
+  const goesOn = /[[{,]$/.test(first) || /^[,\]]/.test(second ?? '');
+  const isDirt = !isArray && second?.startsWith('{');
+  if (goesOn ? isDirt : !isArray || second !== undefined || !first.endsWith(']') || isPart(file.file)) return;
+  throw unreadableInput(
+    plain(`${file.file} is one JSON ${isArray ? 'array' : 'object'}, not JSON Lines.`),
+    plain(
+      `Put each record on a line of its own, as jq -c '${isArray ? '.[]' : '.'}' does. To profile its lines, give --format lines.`,
+    ),
+  );
+}
+
 async function textFormat(file: SampledFile, given: Partial<CsvFormat>, mask: readonly string[]): Promise<Found> {
   const { format: asked, encoding, ...others } = given;
   const plainly = (format: string): Found => ({ format: { ...given, format }, guesses: [] });
+  const isTable = asked === 'csv' || (!asked && Object.keys(others).length > 0);
+  if (!isTable && asked !== 'lines') await assertNotOneJsonValue(file, encoding);
   if (asked && asked !== 'csv') return plainly(asked);
-  const isTable = asked === 'csv' || Object.keys(others).length > 0;
   const isJson = (record: unknown): boolean => typeof record === 'object';
   if (!isTable && (JSON_NAME.test(file.file) || (await shareOf(file, plainly('jsonl').format, isJson)) > 0.5))
     return plainly('jsonl');

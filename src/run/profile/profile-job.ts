@@ -18,7 +18,6 @@ import { ShortCells } from './short-cells.js';
 /** The columns of one map task. */
 class Profiler {
   private readonly tallies = new Map<string, ColumnTally>();
-  private readonly classify: ReturnType<typeof classifierFor>;
   private readonly root: Field;
   private spareColumns: number;
   private records = 0;
@@ -31,7 +30,6 @@ class Profiler {
     private readonly plan: ProfilePlan,
     private readonly ctx: TaskContext,
   ) {
-    this.classify = classifierFor(plan);
     this.root = new Field([], plan.mask);
     this.spareColumns = plan.columns.length + plan.spareColumns;
     for (const column of plan.columns) this.tallyOf(column);
@@ -97,7 +95,7 @@ class Profiler {
     });
   }
 
-  private tallyOf({ name, masked }: Pick<KnownColumn, 'name' | 'masked'>): ColumnTally | undefined {
+  private tallyOf({ name, masked, dayFirst }: Omit<KnownColumn, 'path'>): ColumnTally | undefined {
     const known = this.tallies.get(name);
     // Two long names can be shortened to one.
     if (known) return masked && known.reveals ? undefined : known;
@@ -105,7 +103,8 @@ class Profiler {
     this.spareColumns--;
     const { group, name: columns } = PROFILE_COUNTER.columns;
     this.ctx.distinct(group, columns, { reveal: true }).add(name);
-    const tally = new ColumnTally(name, this.ctx, { reveal: !masked, classify: this.classify });
+    const classify = classifierFor(this.plan.format, dayFirst ?? this.plan.dayFirst);
+    const tally = new ColumnTally(name, this.ctx, { reveal: !masked, classify });
     this.tallies.set(name, tally);
     return tally;
   }

@@ -8,6 +8,8 @@ export interface KnownColumn {
   /** How a job reaches it: the name or the position of a CSV column, or the keys that lead to a field. */
   path: (string | number)[];
   masked: boolean;
+  /** Whether its 01/02/2026 is in February, if its first dates show that. */
+  dayFirst?: boolean | undefined;
 }
 
 /** What the tasks of a profile must know. It is plain data. */
@@ -17,7 +19,7 @@ export interface ProfilePlan {
   columns: KnownColumn[];
   /** How many others each task may list, so that all together stay within the limit. */
   spareColumns: number;
-  /** Whether 01/02/2026 is in February. */
-  dayFirst: boolean;
+  /** For the columns that do not show it: whether the others have the day first. */
+  dayFirst: boolean | undefined;
   mask: readonly string[];
 }

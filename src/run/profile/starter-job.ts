@@ -3,27 +3,12 @@ import type { CsvFormat } from '../formats/csv/options.js';
 import { REORDERED_HEADER } from '../formats/csv/row-problems.js';
 import { formatCode, literal } from './format-code.js';
 import type { KnownColumn } from './profile-plan.js';
+import { type StarterColumns, starterColumns } from './starter-columns.js';
 import type { Survey } from './survey.js';
 
-const MOST_GROUPS = 300;
 const MOST_LISTED = 60;
 
 type Column = ColumnProfile & KnownColumn;
-
-const isNumber = ({ type }: Column): boolean => type === 'integer' || type === 'decimal';
-
-/** A column of few values to group by, and one of numbers that is no mere identifier. */
-function choose(columns: readonly Column[], records: number): { key: Column | undefined; amount: Column | undefined } {
-  const best = (from: readonly Column[], ...wishes: ((column: Column) => boolean)[]): Column | undefined =>
-    wishes.reduce((left, wish) => (left.some(wish) ? left.filter(wish) : left), from)[0];
-  const isFull = ({ empty }: Column): boolean => 2 * empty < records;
-  const varies = ({ distinct = 0 }: Column): boolean => distinct > 1;
-  const repeats = ({ distinct = 0, empty }: Column): boolean => distinct < records - empty;
-  const few = columns.filter(({ distinct = 0, type }) => distinct > 0 && distinct <= MOST_GROUPS && type !== 'bytes');
-  const key = best(few, varies, repeats, isFull, ({ type }) => type === 'text');
-  const numbers = columns.filter((column) => column !== key && isNumber(column));
-  return { key, amount: best(numbers, isFull, varies, ({ type }) => type === 'decimal', repeats) };
-}
 
 /** For rows at which a job would stop: the first option that the advice spells out. */
 function settlingOptions({ advice, oddities }: Profile): Partial<CsvFormat> {
@@ -50,7 +35,7 @@ function cellCode({ path }: Column, format: string): string {
   return `${format === 'pairs' ? `record[${Number(side === 'value')}]` : 'record'}${steps.join('')}`;
 }
 
-function mapLines(format: string, { key, amount }: ReturnType<typeof choose>): string[] {
+function mapLines(format: string, { key, amount }: StarterColumns<Column>): string[] {
   const isTable = format === 'csv';
   const group = !key
     ? "'all'"
@@ -79,7 +64,7 @@ export function starterJob(profile: Profile, { plan, notEverywhere }: Survey, le
     const known = plan.columns.find(({ name }) => name === column.name);
     return known && !known.masked && !notEverywhere.has(known.name) ? [{ ...column, ...known } as Column] : [];
   });
-  const chosen = choose(usable, profile.records);
+  const chosen = starterColumns(usable, profile.records);
   const { format } = plan.format;
   const byPosition = [chosen.key, chosen.amount].some((column) => typeof column?.path[0] === 'number');
   const settling = settlingOptions(profile);

@@ -6,7 +6,7 @@ import type { Doubt, InputReading } from '../../tracker/report/profile.js';
 import type { CsvFormat } from '../formats/csv/options.js';
 import { Row } from '../formats/csv/rows/row.js';
 import { validateFormat } from '../formats/find-format.js';
-import { showsDayFirst } from './dates.js';
+import { DateEvidence } from './date-evidence.js';
 import { type Found, findFormat, type Guess, type SampledFile, sample } from './find-format.js';
 import { formatCode, optionsCode } from './format-code.js';
 import { type KnownColumn, MOST_COLUMNS, type ProfilePlan } from './profile-plan.js';
@@ -34,7 +34,7 @@ export interface Survey {
 class FirstRecords {
   readonly columns = new Map<string, KnownColumn>();
   readonly tables: Set<string>[] = [];
-  readonly slashedDates = { dayFirst: 0, monthFirst: 0, either: 0 };
+  readonly dates = new DateEvidence();
   readonly unseenMasks: Set<string>;
   private readonly root: Field;
 
@@ -45,24 +45,27 @@ class FirstRecords {
 
   async read(file: SampledFile, { format, layout }: Found): Promise<void> {
     const { mask, unseenMasks } = this;
+    const columns = layout ? columnsOfTable(layout, mask) : [];
     if (layout) {
       for (const name of mask) if (layout.columns.positionsOf([name])) unseenMasks.delete(name);
       // A first row without the masked names may be data.
       if (!layout.columns.positionsOf(mask)) return;
-      const columns = columnsOfTable(layout, mask);
       for (const column of columns) this.note(column);
       this.tables.push(new Set(columns.map(({ name }) => name)));
     }
     await sample(file, format, (record, reader) => {
       if (record instanceof MaptallyError) return;
-      if (record instanceof Row) return record.firstCells(record.cellCount).forEach(this.noteDate);
+      if (record instanceof Row) {
+        for (const [at, { name }] of columns.entries()) this.dates.note(name, record.cell(at));
+        return;
+      }
       for (const name of unseenMasks) {
         const isSide = { lines: ['line'], pairs: ['key', 'value'] }[format.format]?.includes(name);
         if (isSide || reader.textWithout([name]) !== reader.textWithout([])) unseenMasks.delete(name);
       }
       this.root.visit(asObject(record, format), ({ name, path, masked }, cell) => {
         this.note({ name, path, masked });
-        this.noteDate(cell);
+        this.dates.note(name, cell);
       });
     });
   }
@@ -70,11 +73,6 @@ class FirstRecords {
   private note(column: KnownColumn): void {
     if (!this.columns.has(column.name) && this.columns.size < MOST_COLUMNS) this.columns.set(column.name, column);
   }
-
-  private readonly noteDate = (cell: unknown): void => {
-    const shown = typeof cell === 'string' ? showsDayFirst(cell) : undefined;
-    if (shown !== undefined) this.slashedDates[shown === null ? 'either' : shown ? 'dayFirst' : 'monthFirst']++;
-  };
 }
 
 /** One format for all files: each is read with the options that those before it have needed. */
@@ -129,17 +127,15 @@ export async function survey(files: readonly SampledFile[], request: SurveyReque
       plain('Check its spelling. Nothing was profiled, since the column that you mean would have been shown.'),
     );
 
-  const { dayFirst, monthFirst, either } = first.slashedDates;
   const doubts = doubtsOf(
     all.flatMap(([, { guesses }]) => guesses),
     mask,
   );
-  if (either > 0 && dayFirst + monthFirst === 0)
-    doubts.push({
-      problem: 'The first dates with slashes do not show whether the day or the month comes first.',
-      assumed: 'the month',
-    });
-  const columns = [...first.columns.values()];
+  doubts.push(...first.dates.doubts());
+  const columns = [...first.columns.values()].map((column) => ({
+    ...column,
+    dayFirst: first.dates.dayFirst(column.name),
+  }));
   const mostTasks = files.reduce(
     (tasks, { fileBytes = 0 }) => tasks + Math.max(1, Math.ceil(fileBytes / splitBytes)),
     0,
@@ -149,7 +145,7 @@ export async function survey(files: readonly SampledFile[], request: SurveyReque
       format,
       columns,
       mask,
-      dayFirst: dayFirst > monthFirst,
+      dayFirst: first.dates.dayFirst(),
       spareColumns: Math.floor((MOST_COLUMNS - columns.length) / (mostTasks || 1)),
     },
     reading: {

@@ -1,13 +1,12 @@
 import { Ledger } from '../../base/counters/built-in.js';
 import { getAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
+import type { Figures } from '../../base/statistics/distribution-sketch.js';
 import { quote } from '../../base/text/printable.js';
 import { plural } from '../../base/text/units.js';
 import {
-  CELL_KINDS,
   type CellKind,
   type ColumnProfile,
-  type ColumnType,
   type InputReading,
   type Oddity,
   PROFILE_COUNTER,
@@ -15,13 +14,9 @@ import {
   type Profile,
 } from '../report/profile.js';
 import type { Place, Report } from '../report/report.js';
+import { KINDS, type Typing, typingOf } from './column-type.js';
 
-const KINDS = Object.keys(CELL_KINDS) as CellKind[];
 const SHOWN_SPELLINGS = 3;
-
-const familyOf = (kind: CellKind): string =>
-  (({ integer: 'decimal', timestamp: 'date' }) as Partial<Record<ColumnType, string>>)[CELL_KINDS[kind]] ??
-  CELL_KINDS[kind];
 
 const totalOf = ({ counters }: Report, counter: CounterName): number => Number(getAt(counters, counter)?.total ?? 0);
 
@@ -50,52 +45,47 @@ function respelled({ distincts = {}, counters }: Report, name: string): Oddity[]
   return [{ what: examples.length > 0 ? `${what}: ${examples.join(', ')}` : what, counter }];
 }
 
-function rangeOf(
-  { distributions = {} }: Report,
-  name: string,
-  type: ColumnProfile['type'],
-): Partial<ColumnProfile<Place>> {
+function rangeOf({ distributions = {} }: Report, name: string, typing: Typing): Partial<ColumnProfile<Place>> {
+  const { type, found } = typing;
+  const figuresIn = (group: string): Partial<Figures> => getAt(distributions, { group, name }) ?? {};
   const isDate = type === 'date' || type === 'timestamp';
   const isNumber = type === 'integer' || type === 'decimal';
-  const group = isDate ? PROFILE_GROUP.dates : isNumber ? PROFILE_GROUP.numbers : PROFILE_GROUP.lengths;
-  const { min, max, mean, histogram, error } = getAt(distributions, { group, name }) ?? {};
+  const { min, max, mean, histogram } = figuresIn(
+    isDate ? PROFILE_GROUP.dates : isNumber ? PROFILE_GROUP.numbers : PROFILE_GROUP.lengths,
+  );
   if (min === undefined || max === undefined || type === 'boolean') return {};
-  if (isDate) return { min: dateText(min, type), max: dateText(max, type), histogram, error };
-  return isNumber ? { min, max, mean, histogram, error } : { lengths: { min, max }, histogram, error };
+  if (isDate) return typing.mixesOrders ? {} : { min: dateText(min, type), max: dateText(max, type), histogram };
+  if (isNumber) {
+    const isRounded = type === 'integer' && !(Number.isSafeInteger(min) && Number.isSafeInteger(max));
+    return { min, max, mean, histogram, rounded: isRounded || undefined };
+  }
+  // Among codes, the integers are those without a leading zero. They were measured as numbers.
+  const numbers = typing.isOfCodes && found.includes('Integer') ? figuresIn(PROFILE_GROUP.numbers) : {};
+  if (numbers.min === undefined) return { lengths: { min, max }, histogram };
+  const lengths = [min, max, ...[numbers.min, numbers.max!].map((code) => BigInt(code).toString().length)];
+  return { lengths: { min: Math.min(...lengths), max: Math.max(...lengths) } };
 }
 
-/** `typed` says that the format tells a number from a text. Where it does not, any cell fits a column of text. */
 function columnOf(
   report: Report,
   name: string,
   { records, typed }: { records: number; typed: boolean },
 ): ColumnProfile<Place> {
   const cells = (kind: CellKind): number => totalOf(report, { group: kind, name });
-  const sum = (kinds: CellKind[]): number => kinds.reduce((all, kind) => all + cells(kind), 0);
-  const kin = (kind: CellKind): CellKind[] => KINDS.filter((other) => familyOf(other) === familyOf(kind));
-  const found = KINDS.filter(cells).sort((a, b) => sum(kin(b)) - sum(kin(a)) || cells(b) - cells(a));
-  const [usual] = found;
-  const family = usual && familyOf(usual);
-  const type = !usual ? 'empty' : family === 'decimal' && cells('Decimal') ? 'decimal' : CELL_KINDS[usual];
-  const fits = (kind: CellKind): boolean =>
-    kind === usual ||
-    (family === 'decimal' && familyOf(kind) === family) ||
-    (family === 'text' && (!typed || familyOf(kind) === 'date'));
-  const oddities: Oddity[] = found
-    .filter((kind) => !fits(kind))
-    .map((kind) => ({
-      what: `${plural(cells(kind), 'cell')} ${familyOf(kind) === 'date' ? `in the form ${kind}` : `of the type ${CELL_KINDS[kind]}`}`,
-      counter: { group: kind, name },
-    }));
-  oddities.push(...respelled(report, name));
   const values = getAt(report.distincts ?? {}, { group: PROFILE_GROUP.values, name });
   const lengths = getAt(report.distributions ?? {}, { group: PROFILE_GROUP.lengths, name });
   const masked = values?.masked ?? lengths?.masked;
+  const top = masked ? [] : (values?.top ?? []);
+  const typing = typingOf(cells, { typed, top });
+  const { type, form, found, odd } = typing;
+  const oddities: Oddity[] = odd.map(([kind, what]) => ({ what, counter: { group: kind, name } }));
+  oddities.push(...respelled(report, name));
+  const isEmpty = found.length === 0;
   return {
-    ...{ name, type, form: family === 'date' ? usual : undefined, empty: records - sum(found), masked },
-    ...{ distinct: usual ? values?.count : 0, distinctIsExact: usual ? values?.exact : true },
-    ...rangeOf(report, name, type),
-    ...{ top: masked ? [] : (values?.top ?? []), oddities, odd: samplesOf(report, oddities) },
+    ...{ name, type, form, empty: found.reduce((left, kind) => left - cells(kind), records), masked },
+    ...{ distinct: isEmpty ? 0 : values?.count, distinctIsExact: isEmpty || values?.exact },
+    ...rangeOf(report, name, typing),
+    ...{ top, oddities, odd: samplesOf(report, oddities) },
   };
 }
 
@@ -112,12 +102,18 @@ export function profileOf(report: Report, reading: InputReading, names: readonly
   const later = [PROFILE_GROUP.empty, ...KINDS].flatMap((group) => Object.keys(report.counters[group] ?? {}));
   const typed = reading.format !== 'csv' && reading.format !== 'lines';
   const all = [...new Set([...names, ...later.sort()])].map((name) => columnOf(report, name, { records, typed }));
-  // An object that is sometimes null is told of by its fields.
-  const columns = all.filter(
-    ({ name, type }) => !(typed && type === 'empty' && all.some((other) => other.name.startsWith(`${name}.`))),
+  // Where a task had no room for a column, the figures of the other tasks would pass for those of all records.
+  const partial = all.filter(
+    ({ name, empty }) =>
+      totalOf(report, PROFILE_COUNTER.unlisted) > 0 && totalOf(report, { group: PROFILE_GROUP.empty, name }) !== empty,
   );
+  const partialCells = partial.reduce((cells, { empty }) => cells + records - empty, 0);
+  // An object that is sometimes null is told of by its fields.
+  const isNullObject = ({ name, type }: ColumnProfile<Place>): boolean =>
+    typed && type === 'empty' && all.some((other) => other.name.startsWith(`${name}.`));
+  const columns = all.filter((column) => !partial.includes(column) && !isNullObject(column));
   const oddities = ROW_ODDITIES.flatMap(([counter, noun, fate]) => {
-    const count = totalOf(report, counter);
+    const count = totalOf(report, counter) + (counter === PROFILE_COUNTER.unlisted ? partialCells : 0);
     return count > 0 ? { what: `${plural(count, noun)} ${fate}`, counter } : [];
   });
   const advice = (getAt(report.distincts ?? {}, PROFILE_COUNTER.advice)?.top ?? []).map(({ value }) => String(value));

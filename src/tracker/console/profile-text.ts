@@ -23,10 +23,12 @@ function barsOf(bins: readonly Bin[] = []): string {
   return counts.map((count) => BARS[Math.ceil((BARS.length * count) / Math.max(...counts)) - 1] ?? ' ').join('');
 }
 
-function rangeText({ min, max, lengths, masked }: ColumnProfile): string {
+function rangeText({ min, max, lengths, masked, rounded }: ColumnProfile): string {
   if (masked) return 'masked';
   const [from, to] = lengths ? [lengths.min, lengths.max] : [min, max];
-  return from === undefined ? '' : `${lengths ? 'length ' : ''}${from === to ? from : `${from} to ${to}`}`;
+  return from === undefined
+    ? ''
+    : `${lengths ? 'length ' : rounded ? '~' : ''}${from === to ? from : `${from} to ${to}`}`;
 }
 
 function rowOf(column: ColumnProfile, records: number): string[] {

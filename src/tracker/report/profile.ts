@@ -32,31 +32,34 @@ export const PROFILE_COUNTER = {
 export type ColumnType =
   'integer' | 'decimal' | 'boolean' | 'date' | 'timestamp' | 'text' | 'list' | 'object' | 'bytes';
 
+const DATE_FORMS = [
+  ...(['YYYY-MM-DD', 'YYYY/MM/DD', 'MM/DD/YYYY', 'DD/MM/YYYY', 'DD.MM.YYYY', 'DD-MM-YYYY', 'MM-DD-YYYY'] as const),
+  ...(['DD Mon YYYY', 'Mon DD YYYY', 'MM/DD/YY', 'DD/MM/YY', 'DD.MM.YY', 'DD-MM-YY', 'MM-DD-YY', 'DD Mon YY'] as const),
+];
+
+export type DateForm = (typeof DATE_FORMS)[number];
+
+const DATE_KINDS = Object.fromEntries([
+  ...DATE_FORMS.map((form) => [form, 'date']),
+  ...DATE_FORMS.map((form) => [`${form} hh:mm`, 'timestamp']),
+]) as Record<DateForm | `${DateForm} hh:mm`, 'date' | 'timestamp'>;
+
 /** The group that counts each kind of cell, and the type of a column of them. */
 export const CELL_KINDS = {
   Integer: 'integer',
   Decimal: 'decimal',
+  /** The infinities too. */
+  NaN: 'decimal',
   Boolean: 'boolean',
   Text: 'text',
+  /** Digits that a number would not keep, such as 02134 and +41791234567. */
+  Code: 'text',
+  /** A number that `row.number` does not read, such as $1,200 and 12%. */
+  Formatted: 'text',
   List: 'list',
   Object: 'object',
   Bytes: 'bytes',
-  'YYYY-MM-DD': 'date',
-  'YYYY/MM/DD': 'date',
-  'MM/DD/YYYY': 'date',
-  'DD/MM/YYYY': 'date',
-  'DD.MM.YYYY': 'date',
-  'DD-MM-YYYY': 'date',
-  'DD Mon YYYY': 'date',
-  'Mon DD YYYY': 'date',
-  'YYYY-MM-DD hh:mm': 'timestamp',
-  'YYYY/MM/DD hh:mm': 'timestamp',
-  'MM/DD/YYYY hh:mm': 'timestamp',
-  'DD/MM/YYYY hh:mm': 'timestamp',
-  'DD.MM.YYYY hh:mm': 'timestamp',
-  'DD-MM-YYYY hh:mm': 'timestamp',
-  'DD Mon YYYY hh:mm': 'timestamp',
-  'Mon DD YYYY hh:mm': 'timestamp',
+  ...DATE_KINDS,
 } as const satisfies Record<string, ColumnType>;
 
 export type CellKind = keyof typeof CELL_KINDS;
@@ -83,12 +86,12 @@ export interface ColumnProfile<Sample = unknown> {
   min?: number | string | undefined;
   max?: number | string | undefined;
   mean?: number | undefined;
+  /** It has integers past 2^53, so its range, its mean and its histogram are of the nearest numbers. */
+  rounded?: true | undefined;
   /** Of texts, lists and bytes. */
   lengths?: { min: number; max: number } | undefined;
   /** Of the numbers, the dates or the lengths. */
   histogram?: Bin[] | undefined;
-  /** As for a distribution: 0 if the histogram is exact. */
-  error?: number | undefined;
   top: CommonValue[];
   oddities: Oddity[];
   /** The first records of each oddity. */
