@@ -197,6 +197,16 @@ test('a user without a login name goes unnamed, and is told what to set if the s
   await expect(files.stat(hdfs.url('in'))).rejects.toThrow('wants Kerberos');
 });
 
+test('a file in an encryption zone is read only if this machine may keep its records', async () => {
+  const { hdfs } = await setUp();
+  hdfs.write('zone/in', 'content');
+  const { run } = project({ 'job.ts': jobFile('map(line, ctx) { ctx.emit(line); }') });
+  const input = [hdfs.url('zone')];
+  expect(await run([], { input })).toMatchObject({ status: 2, stderr: expect.stringContaining('encryption zone') });
+  expect(hdfs.calls.filter(({ op }) => op === 'OPEN')).toEqual([]);
+  expect(await run(['-D', 'maptally.encrypted.allow=true'], { input })).toMatchObject({ output: 'content\n' });
+});
+
 test('a job loses no attempt to a server that goes away while it reads, writes and publishes', async () => {
   const { hdfs } = await setUp();
   const outages = new Set(['OPEN', 'CREATE', 'RENAME']);

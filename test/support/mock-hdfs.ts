@@ -28,7 +28,7 @@ export const hangUp = ({ response }: Call): true => Boolean(response.destroy()) 
 function statusOf(path: string, pathSuffix = ''): object {
   const stats = fs.statSync(path);
   const [type, length] = stats.isFile() ? ['FILE', stats.size] : ['DIRECTORY', 0];
-  const access = { permission: '755', owner: 'ada', group: 'staff' };
+  const access = { permission: '755', owner: 'ada', group: 'staff', ...(path.includes('/zone/') && { encBit: true }) };
   return { pathSuffix, type, length, modificationTime: Math.floor(stats.mtimeMs), fileId: stats.ino, ...access };
 }
 

@@ -24,6 +24,8 @@ interface FileStatus {
   owner: string;
   group: string;
   aclBit?: boolean;
+  /** It lies in an encryption zone. */
+  encBit?: boolean;
   /** It stays the same through a rename. */
   fileId?: number;
 }
@@ -44,6 +46,7 @@ const entryOf = (url: string, status: FileStatus): FileEntry =>
     modifiedAt: status.modificationTime,
     access: { mode: Number.parseInt(status.permission, 8), owner: status.owner, group: status.group },
     hasAccessList: status.aclBit === true,
+    encrypted: status.encBit === true,
   });
 
 const exceptionOf = (error: unknown): string | undefined =>

@@ -8,6 +8,7 @@ import { writeFailure } from '../../base/files/local-files.js';
 import { isObjectStore } from '../../base/files/object-store.js';
 import { isUrl } from '../../base/files/paths.js';
 import type { ByteSource } from '../../base/files/ports.js';
+import { SETTINGS } from '../../base/settings/settings.js';
 import { plain } from '../../base/text/phrase.js';
 import { quote } from '../../base/text/printable.js';
 import { plural } from '../../base/text/units.js';
@@ -54,6 +55,18 @@ export async function listByName(
   return listings;
 }
 
+/** Either engine keeps samples in the history, and the embedded one also keeps rejects and sorted files on this machine. */
+function refuseEncrypted(files: readonly ListedFile[]): void {
+  const file = files.find(({ encrypted }) => encrypted);
+  if (!file) return;
+  throw usageError(
+    plain(`${file.path} lies in an encryption zone, and the run would keep some of its records on this machine.`),
+    plain(
+      `If this machine may hold them, add -D ${SETTINGS.allowsEncrypted.property}=true. A mask keeps fields out of the history.`,
+    ),
+  );
+}
+
 /** The input of a run, from the driver's side. */
 export class Inputs {
   private constructor(
@@ -69,7 +82,7 @@ export class Inputs {
 
   /** Standard input is spooled, so that tasks can split it and read it again. */
   static async list(
-    { files }: RunRequest,
+    { files, settings }: RunRequest,
     { scratch, signal, systems }: Workspace,
     listings: Map<string, Listing>,
   ): Promise<Inputs> {
@@ -86,6 +99,8 @@ export class Inputs {
       (await listInputs([path], systems)).files.map((file) => ({ ...file, input })),
     );
     const side = { given, listed: listed.flat() };
+    if (!settings.allowsEncrypted)
+      refuseEncrypted([...[...listings.values()].flatMap(({ files }) => files), ...side.listed]);
     const local: [string, string][] = [];
     for (const [name, system, entry] of sideEntries) {
       const { path } = entry;

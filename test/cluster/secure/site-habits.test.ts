@@ -75,11 +75,13 @@ test('records from an encryption zone stay in one', async () => {
   });
   const input = [`hdfs:///encrypted/${randomUUID()}`];
   await fs('-put', folder.path('in'), ...input);
-  const refused = await folder.run(HADOOP, { input });
+  expect((await folder.run(HADOOP, { input })).stderr).toContain('maptally.encrypted.allow');
+  const allowed = [...HADOOP, '-D', 'maptally.encrypted.allow=true'];
+  const refused = await folder.run(allowed, { input });
   expect(refused.stderr).toMatch(/is encrypted.*\n.*maptally.cluster.folder/);
   expect(refused.status).toBe(2);
 
-  const flags = [...HADOOP, ...UBER, '-D', 'maptally.cluster.folder=/encrypted/.maptally'];
+  const flags = [...allowed, ...UBER, '-D', 'maptally.cluster.folder=/encrypted/.maptally'];
   const { report, stderr } = await folder.run(flags, { input });
   expect(report.rejects?.folder, stderr).toContain('/encrypted/.maptally/rejects/');
   expect((await folder.cli('rejects', 'last', '--raw')).stdout).toBe('secret\n');
