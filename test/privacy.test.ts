@@ -121,7 +121,7 @@ describe('a pipeline that makes paths, keys, names and parameters from what is p
       steps: [{ reused: true }, { state: 'SUCCEEDED' }],
     });
     const [rejects, diff, check, ui] = await Promise.all([
-      site.cli('rejects', 'last/first', '--input', `in/email=${WORD}/a.csv`),
+      site.cli('rejects', 'last/first', '--counter', `Bad.${WORD}`, '--input', `in/email=${WORD}/a.csv`),
       site.cli('diff', before.id, report.id),
       site.cli('counter', 'last', 'Seen', WORD),
       startUi(site),

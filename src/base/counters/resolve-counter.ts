@@ -100,13 +100,17 @@ function unquoted(text: string): string {
   }
 }
 
-/** What `Group.NAME` or a bare name means. Any dot may be the one between them, so quotes are optional. */
-export function queryFor(known: Known, text: string): CounterQuery {
+/** What `Group.NAME` or a bare name can mean. Any dot may be the one between them, so quotes are optional. */
+export function queriesFor(text: string): CounterQuery[] {
   const atDots = [...text.matchAll(/\./g)].map(({ index }) => ({
     group: unquoted(text.slice(0, index)),
     name: unquoted(text.slice(index + 1)),
   }));
-  const queries: CounterQuery[] = [...atDots.reverse(), { name: unquoted(text) }];
+  return [...atDots.reverse(), { name: unquoted(text) }];
+}
+
+export function queryFor(known: Known, text: string): CounterQuery {
+  const queries = queriesFor(text);
   return queries.find((query) => matchCounter(known, query)) ?? queries[0]!;
 }
 

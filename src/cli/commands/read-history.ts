@@ -1,7 +1,7 @@
 import { GROUP, Ledger } from '../../base/counters/built-in.js';
 import { entriesOf, getAt } from '../../base/counters/by-counter.js';
 import { counterLabel } from '../../base/counters/counter-name.js';
-import { type CounterQuery, counterNamed, resolveCounter } from '../../base/counters/resolve-counter.js';
+import { type CounterQuery, resolveCounter } from '../../base/counters/resolve-counter.js';
 import { usageError } from '../../base/errors/maptally-error.js';
 import { grouped } from '../../base/text/units.js';
 import { assertKnownCounters, judgeCheck, parseCheck } from '../../tracker/analysis/checks/index.js';
@@ -12,7 +12,7 @@ import { checkLines, maskLine, standingLines } from '../../tracker/console/verdi
 import { digesterIn } from '../../tracker/history/digest.js';
 import { History, type RunFilter } from '../../tracker/history/history.js';
 import { privateReport } from '../../tracker/quarantine/quarantine.js';
-import { namesAskedFor, withNamesAsked } from '../../tracker/report/hiding/stand-ins.js';
+import { namesAskedFor, storedCounterNamed, withNamesAsked } from '../../tracker/report/hiding/stand-ins.js';
 import type { Report } from '../../tracker/report/report.js';
 import { EXIT, note, printJson, printLines } from '../output.js';
 
@@ -41,7 +41,8 @@ export function show(
   const stored = new History().resolve(run);
   const report = flags.raw ? privateReport(stored) : stored;
   if (!flags.raw && !flags.json && report.privateFolder) note(maskLine(report));
-  const counter = flags.counter === undefined ? undefined : counterNamed(report.counters, flags.counter);
+  const counter =
+    flags.counter === undefined ? undefined : storedCounterNamed(report.counters, flags.counter, digesterIn());
   if (counter) noteStanding(report);
   if (flags.json)
     return printJson(

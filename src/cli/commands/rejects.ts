@@ -3,7 +3,6 @@ import { emptyByCounter, entriesOf, setAt } from '../../base/counters/by-counter
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { CounterColumns, Phase } from '../../base/counters/counter-table.js';
 import { ZERO_COLUMNS } from '../../base/counters/counter-table.js';
-import { counterNamed } from '../../base/counters/resolve-counter.js';
 import { usageError } from '../../base/errors/maptally-error.js';
 import { isUrl } from '../../base/files/paths.js';
 import { encodingNamed } from '../../base/text/encoding.js';
@@ -21,7 +20,7 @@ import {
   showReject,
 } from '../../tracker/quarantine/quarantine.js';
 import type { Origin } from '../../tracker/quarantine/rejects-file.js';
-import { RejectNames } from '../../tracker/report/hiding/stand-ins.js';
+import { RejectNames, storedCounterNamed } from '../../tracker/report/hiding/stand-ins.js';
 import { filesFor, type RejectFilter } from '../../tracker/report/reject-filter.js';
 import type { Report } from '../../tracker/report/report.js';
 import { note, write } from '../output.js';
@@ -125,7 +124,7 @@ function causeNamed({ counters, rejects }: Report, text: string): CounterName {
   const known = emptyByCounter<CounterColumns>();
   for (const [counter] of [...entriesOf(counters), ...entriesOf(rejects?.byCounter ?? {})])
     setAt(known, counter, ZERO_COLUMNS);
-  return counterNamed(known, text);
+  return storedCounterNamed(known, text, digesterIn());
 }
 
 function noneText({ id, rejects }: Report, { counter, line }: RejectFilter): string {

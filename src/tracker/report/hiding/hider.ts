@@ -8,8 +8,6 @@ import { HIDDEN } from '../../../base/text/phrase.js';
 /** What a job's mask lets through. */
 export interface Mask {
   isInCode(text: string): boolean;
-  /** Whether it may hide a field of this name. */
-  hidesField(name: string): boolean;
   /** Whether the report shows this text anyway. */
   isShown(name: string): boolean;
 }
@@ -24,6 +22,8 @@ export interface StandIns {
 
 export interface HiderOptions {
   mask: Mask | undefined;
+  /** Whether a field of this name may be masked. */
+  hidesField: ((name: string) => boolean) | undefined;
   removeSecrets: SecretRemover | undefined;
   removeSureSecrets: SecretRemover | undefined;
   /** Whether the job itself spells this name out, so that it tells nothing of the data or of a secret. */
@@ -38,7 +38,7 @@ export interface HiderOptions {
 const DIGEST = /^\*{3}[\da-f]{12}/;
 const SEGMENT = /[^/\\]+/g;
 /** Inside a sentence, where only a slash or a quote tells where the value ends. */
-const PARTITION = /(?<=[/\\])[^/\\="\n]+=[^/\\"\n]+/g;
+const PARTITION = /(?<=[/\\]|"(?=[^"\s]*\/))[\p{L}\p{N}_%.-]+=(?![=\s])[^/\\"\n]+/gu;
 
 function remembered<T>(memory: Map<string, T>, text: string, make: (text: string) => T): T {
   if (!memory.has(text)) memory.set(text, make(text));
@@ -54,6 +54,7 @@ export class Hider {
   /** Whether it leaves every text as it is. */
   readonly isIdle: boolean;
   readonly #paths = new Map<string, string>();
+  readonly #digests = new Map<string, string>();
   readonly #names = new Map<string, string>();
   readonly #sentences = new Map<string, string>();
   /** Of this report and the one before, since a report is made several times a second. */
@@ -61,7 +62,7 @@ export class Hider {
 
   constructor(private readonly options: HiderOptions) {
     this.masks = options.mask !== undefined;
-    this.isIdle = !this.masks && !options.removeSecrets && options.standIns.segments.size === 0;
+    this.isIdle = !options.hidesField && !options.removeSecrets && options.standIns.segments.size === 0;
   }
 
   /** Forgets what may have changed since the last report. */
@@ -125,7 +126,7 @@ export class Hider {
     return remembered(this.#names, name, () => {
       const isHarmless = this.withoutSecrets(name) === name && (!mask || mask.isShown(name));
       if (isHarmless || DIGEST.exec(name)?.[0] === name || isOwnName(name)) return name;
-      const standIn = digest(name);
+      const standIn = remembered(this.#digests, name, digest);
       standIns.names.set(standIn, name);
       return standIn;
     });
@@ -139,11 +140,11 @@ export class Hider {
 
   /** A folder NAME=VALUE holds a field of all records below it. */
   #segment(segment: string): string {
-    const { mask, digest, standIns } = this.options;
+    const { hidesField, digest, standIns } = this.options;
     const known = standIns.segments.get(segment);
     if (known !== undefined) return known;
     const [, name, value] = /^([^=]+)=(.+)$/s.exec(segment) ?? [];
-    if (!name || DIGEST.test(value!) || !mask?.hidesField(decodePercents(name))) return segment;
+    if (!name || DIGEST.test(value!) || !hidesField?.(decodePercents(name))) return segment;
     const shown = `${name}=${digest(value!)}`;
     standIns.segments.set(segment, shown);
     return shown;
@@ -151,7 +152,7 @@ export class Hider {
 
   #withoutSegments(text: string): string {
     const known = replaced(text, this.options.standIns.segments, (word) => `(?<![\\w-])${word}(?![\\w-])`);
-    return this.masks ? known.replace(PARTITION, (segment) => this.#segment(segment)) : known;
+    return this.options.hidesField ? known.replace(PARTITION, (segment) => this.#segment(segment)) : known;
   }
 
   /** A sentence names a counter as Group.NAME, or in quotes. */

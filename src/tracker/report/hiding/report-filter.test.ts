@@ -56,6 +56,19 @@ test('under a mask, a computed name is shown only if its samples show it anyway'
   expect(withNamesAsked(counters, ['ann@a.org'], digest).Seen).toEqual({ 'ann@a.org': total, [digest('an')]: total });
 });
 
+test('a check is not taken for a path', () => {
+  const checks = ['A / B <= 5%', 'A/B==1', 'A/B>=1'].map((check) => ({ check, passed: true, actual: '1' }));
+  const filter = new ReportFilter({ params: {}, hidesField: () => true, isInCode }, digest);
+  expect(filter.shown(report({ checks })).checks).toEqual(checks);
+});
+
+test('a job that does not load may mask any folder', () => {
+  const error = { code: 'USAGE', message: 'The input "email=ann/a" does not exist.' };
+  expect(new ReportFilter({ params: {} }, digest).shown(report({ error })).error.message).toBe(
+    `The input "email=${digest('ann')}/a" does not exist.`,
+  );
+});
+
 describe('a path', () => {
   const path = '/in/day=1/email=Ann Lee/a.csv';
   const hidden = `/in/day=1/email=${digest('Ann Lee')}/a.csv`;

@@ -3,7 +3,7 @@ import { literalPattern, removerOf, type Secret } from '../../../base/settings/s
 import { type DeclaredParams, secretsIn, storableParams } from '../../../base/settings/secrets.js';
 import type { Params } from '../../../base/settings/settings.js';
 import type { Place, Report } from '../report.js';
-import { Hider, type Mask, type StandIns } from './hider.js';
+import { Hider, type HiderOptions, type Mask, type StandIns } from './hider.js';
 import { reportRule } from './report-rules.js';
 import { hiddenPathsOf } from './stand-ins.js';
 
@@ -12,7 +12,8 @@ export interface Privacy {
   params: Params;
   declared?: DeclaredParams | undefined;
   /** Given if the job has a mask. */
-  hidesField?: Mask['hidesField'] | undefined;
+  hidesField?: HiderOptions['hidesField'];
+  /** Absent until the job is loaded. Till then, any folder may hold a masked field. */
   isInCode?: Mask['isInCode'];
   /** Whether the job spells out this name of a counter or a group. */
   isOwnName?(name: string): boolean;
@@ -113,7 +114,7 @@ export class ReportFilter {
     const { hidesField, namesColumns = false, paths = [] } = this.privacy;
     if (this.#hider) return this.#hider;
     const isShown = (name: string): boolean => namesColumns || this.askedNames.has(name) || this.#shownNames.has(name);
-    this.#hider = this.#newHider(hidesField && { hidesField, isInCode: this.isInCode, isShown }, this.standIns);
+    this.#hider = this.#newHider(hidesField && { isInCode: this.isInCode, isShown }, this.standIns);
     // In a sentence, only a folder that is known can be told from the words after it.
     for (const path of paths) this.#hider.path(path);
     return this.#hider;
@@ -135,6 +136,7 @@ export class ReportFilter {
     };
     return new Hider({
       ...{ mask, removeSecrets, params, digest, standIns },
+      hidesField: mask ? privacy.hidesField : privacy.isInCode ? undefined : () => true,
       removeSureSecrets: removerOf(this.#secrets.filter(({ isSure }) => isSure)),
       isOwnName: (name) => privacy.isOwnName?.(name) ?? false,
       steps: new Set(privacy.steps),

@@ -1,6 +1,6 @@
 import type { ByCounter } from '../../../base/counters/by-counter.js';
 import type { CounterName } from '../../../base/counters/counter-name.js';
-import type { CounterQuery } from '../../../base/counters/resolve-counter.js';
+import { type CounterQuery, counterNamed, queriesFor } from '../../../base/counters/resolve-counter.js';
 import { isPlainObject, setField } from '../../../base/data/values.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
 import type { InputFile, Quarantine } from '../report.js';
@@ -34,6 +34,16 @@ export const namesAskedFor = (queries: readonly CounterQuery[]): string[] =>
 export function withNamesAsked<T>(stored: T, asked: readonly string[], digest: Digest): T {
   const hasDigests = JSON.stringify(stored, (_, value) => (typeof value === 'bigint' ? 0 : value)).includes(HIDDEN);
   return hasDigests ? withNames(stored, new Map(asked.map((name) => [digest(name), name]))) : stored;
+}
+
+/** The counter that a user means by `NAME` or `Group.NAME`, under the name that a stored report has for it. */
+export function storedCounterNamed(stored: ByCounter<unknown>, text: string, digest: Digest): CounterName {
+  const known = withNamesAsked(stored, namesAskedFor(queriesFor(text)), digest);
+  const real = counterNamed(known, text);
+  if (known === stored) return real;
+  const among = (table: object, name: string): string => (Object.hasOwn(table, digest(name)) ? digest(name) : name);
+  const group = among(stored, real.group);
+  return { group, name: among(stored[group] ?? {}, real.name) };
 }
 
 const pathKey = (path: string, digest: Digest): string => digest(`path ${path}`).slice(HIDDEN.length);
