@@ -13,7 +13,7 @@ export type DoubtfulCell = { path: Path; written: unknown } & (
   | { kind: 'large'; value: bigint }
   /** No number, although `Number()` or `parseFloat()` finds one in it. */
   | { kind: 'foreign' }
-  /** Such as 1.200, in a file that does not show what its point means. */
+  /** `row.number` would stop the job at it, as at 1.200 in a file that does not show what its point means. */
   | { kind: 'ambiguous'; refusal: MaptallyError }
 );
 
@@ -58,7 +58,7 @@ export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, o
     if (value === Number(text)) continue;
     const path = [name];
     if (value instanceof MaptallyError) {
-      if (value.code === 'UNREADABLE_INPUT') found.push({ path, written, kind: 'ambiguous', refusal: value });
+      found.push({ path, written, kind: 'ambiguous', refusal: value });
       continue;
     }
     const respelled = respell(text, options);

@@ -200,6 +200,12 @@ test('an empty cell that stands in for another is no zero either', async () => {
   expect((await read(csv({ schema }), 'id,net,gross\na,,2\nb,,\nc,1,\nd,,\n')).got).toEqual([{ n: 2 }, { n: 1 }]);
 });
 
+test.each([{}, { thousands: ',' }, { decimal: ',' }])('a list of numbers is no number, with %j', async (options) => {
+  const schema = z.object({ amount: z.string().transform((text) => text.split(/[,.]/).map(Number)) });
+  const { got } = await read(csv({ ...options, schema }), table('100,200', '1,5', '7', '12.30'));
+  expect(got.map(({ amount }) => amount)).toEqual([[100, 200], [1, 5], [7], [12, 30]]);
+});
+
 test('a record that fails in one field is counted for its empty number too', async () => {
   const schema = coerced.extend({ shop: z.string().min(2) });
   expect((await read(csv({ schema }), table(''))).failed).toEqual(['shop,amount']);

@@ -151,6 +151,21 @@ function* confirmed(run: Run, places: string[], change: Change): Runs<string[]> 
   return left;
 }
 
+/** Whether the schema makes a number of the digits behind the last mark, as it does for a list or a version. */
+function* splitsAtMarks({ kind, path, written }: DoubtfulCell, run: Run): Runs<boolean> {
+  if (kind === 'empty' || kind === 'large') return false;
+  const [, start] = /^(.*\d[^\de+-]\d*)\d$/i.exec(String(written).trim()) ?? [];
+  if (start === undefined) return false;
+  for (const digit of [3, 7]) {
+    // Were it to start with 0, a price in cents would look the same.
+    const text = `${start.replace(/\d/, '9')}${digit}`;
+    const leaves = leavesIn(yield run.with([[path, text]]));
+    const part = Number(/\d+$/.exec(text)![0]);
+    if (![...(leaves?.values() ?? [])].includes(part)) return false;
+  }
+  return true;
+}
+
 /** Runs the schema some twenty times, to find out how it reads one cell. */
 export function* tryCell(cell: DoubtfulCell, run: Run): Runs<Finding> {
   const { outcome } = run;
@@ -159,6 +174,7 @@ export function* tryCell(cell: DoubtfulCell, run: Run): Runs<Finding> {
   const made = outcome.issues ? undefined : valueAt(outcome.value, path);
   // `new Date(null)` is the date of the number 0.
   if (given === null && made instanceof Date && made.getTime() === 0) return { readsAs: 'number' };
+  if (yield* splitsAtMarks(cell, run)) return { readsAs: 'text' };
   const numbers = typeof given === 'bigint' ? [2n * given, 1n] : OTHER_NUMBERS;
   const trials: Trials = {
     spelt: yield* runEach(run, path, spellingsOf(cell, given)),
