@@ -259,3 +259,26 @@ test('profile and try read a bucket', async () => {
   expect(JSON.parse(stdout).profile?.columns[1], stderr).toMatchObject({ name: 'n', empty: 1, min: 1, max: 2 });
   expect((await folder.cli('try', 'job.ts', url('in'), '--limit', '1')).stdout).toContain('{"records":1,"least":1');
 });
+
+test("a table with a log is refused by any way in, and EMR's marks are passed over", async () => {
+  const tables = {
+    't/_delta_log/0.json': '{}',
+    't/day=1/a': 'a',
+    'i/metadata/v1.metadata.json': '{}',
+    'i/data/a': 'a',
+  };
+  const { url } = await bucketProject({ ...tables, 'emr/day=1_$folder$': '', 'emr/day=1/a': 'a' }, {});
+  for (const input of ['t', 't/day=1', 't/*/a', 't/day=1/a', 'i', 'i/data/a'])
+    await expect(listInputs([url(input)]), input).rejects.toThrow(/is (a Delta|an Iceberg) table/);
+  expect((await listInputs([url('emr')])).files).toMatchObject([{ path: url('emr/day=1/a') }]);
+});
+
+test('the copy of a side file keeps the partition that it lies in', async () => {
+  const map = `async map(_, ctx) { for await (const row of ctx.read('side', jsonl())) ctx.emit(row); }`;
+  const { url, folder } = await bucketProject(
+    { 't/day=1/shop=a/part': '{"n":1}\n' },
+    { 'job.ts': jobFile(map), in: 'x\n' },
+  );
+  const { output } = await folder.run(['--file', `side=${url('t/day=1/shop=a/part')}`]);
+  expect(JSON.parse(output)).toEqual({ n: 1, day: '1', shop: 'a' });
+});

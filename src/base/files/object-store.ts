@@ -19,6 +19,8 @@ export interface PendingUpload {
 export interface ObjectStore extends FileSource {
   /** Each folder from this one down, with its children, in far fewer requests than `list` would take. */
   listTree(folder: string): Promise<Map<string, FolderChild[]>>;
+  /** The names in a folder, if one request gives them all. */
+  fewNamesIn(folder: string): Promise<string[] | undefined>;
   /** The path of each object below the folder. One that ends in a slash only stands for a folder. */
   namesBelow(folder: string): Promise<string[]>;
   load(url: string): Promise<{ text: string; tag: string } | undefined>;

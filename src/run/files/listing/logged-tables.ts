@@ -1,6 +1,7 @@
 import { type MaptallyError, messageOf, systemCode, usageError } from '../../../base/errors/maptally-error.js';
 import { fewAtATime, SMALL_REQUESTS } from '../../../base/files/few-at-a-time.js';
 import type { FileEntry, FileSource } from '../../../base/files/file-system.js';
+import { isObjectStore } from '../../../base/files/object-store.js';
 import { childOf, liesInside, parentOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 
@@ -30,8 +31,10 @@ const holds = (folder: string, { path, identity }: FileEntry): boolean =>
   liesInside(path, folder) || liesInside(identity, folder);
 
 /** The folders above an input are often other people's. */
-const isDenied = (error: unknown): boolean =>
-  systemCode(error) === 'NO_ACCESS' || /permission denied|not permitted/i.test(messageOf(error));
+function unlessDenied(error: unknown): undefined {
+  if (systemCode(error) === 'NO_ACCESS' || /permission denied|not permitted/i.test(messageOf(error))) return undefined;
+  throw error;
+}
 
 function foldersAbove(paths: readonly string[]): Set<string> {
   const above = new Set<string>();
@@ -63,14 +66,13 @@ export class LoggedTables {
   }
 }
 
-async function kindsAt(system: FileSource, folder: string, names: readonly string[] | undefined): Promise<Kind[]> {
+async function kindsAt(system: FileSource, folder: string, known: readonly string[] | undefined): Promise<Kind[]> {
+  const names = known ?? (isObjectStore(system) ? await system.fewNamesIn(folder).catch(unlessDenied) : undefined);
   const isThere = async ({ log, proof }: Kind): Promise<boolean> => {
     const path = childOf(folder, log);
     if (names?.includes(log) === false || (await system.stat(path))?.kind !== 'folder') return false;
     return !proof || (await system.list(path)).some(({ name }) => proof.test(name));
   };
-  const found = await Promise.all(
-    KINDS.map((kind) => isThere(kind).catch((error: unknown) => !isDenied(error) && Promise.reject(error))),
-  );
+  const found = await Promise.all(KINDS.map((kind) => isThere(kind).catch(unlessDenied)));
   return KINDS.filter((_, index) => found[index]);
 }

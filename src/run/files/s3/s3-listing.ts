@@ -14,6 +14,9 @@ export interface ListedObject {
   tag: string;
 }
 
+/** The most that one answer to a listing has. */
+export const PAGE_OBJECTS = 1000;
+
 const NO_FILE = { bytes: 0, modifiedAt: 0, tag: '' };
 
 /** It holds all that a read must know, so tasks need not ask again. */
@@ -44,14 +47,15 @@ export function entryOf(url: string, file: Omit<ListedObject, 'name'> | undefine
 export const decodeKey = (key: string, encoding: string | undefined): string =>
   encoding === 'url' ? decodeURIComponent(key.replaceAll('+', ' ')) : key;
 
-/** With `depth: 'children'`, each folder inside is one name. With `'any'`, the first object is enough. */
+/** With `depth: 'children'`, each folder inside is one name. `'few children'` stops at a full page of those, and `'any'` at the first object. */
 export async function listObjects(
   connection: S3Connection,
   folder: string,
-  { depth, signal }: { depth: 'children' | 'all' | 'any'; signal?: AbortSignal | undefined },
+  { depth, signal }: { depth: 'children' | 'few children' | 'all' | 'any'; signal?: AbortSignal | undefined },
 ): Promise<ListedObject[]> {
   const where = prefixOf(folder);
-  const extent = { children: { Delimiter: '/' }, all: {}, any: { MaxKeys: 1 } }[depth];
+  const extent = depth === 'all' ? {} : depth === 'any' ? { MaxKeys: 1 } : { Delimiter: '/' };
+  const enough = depth === 'any' ? 1 : depth === 'few children' ? PAGE_OBJECTS : Number.POSITIVE_INFINITY;
   const objects: ListedObject[] = [];
   for (let token: string | undefined; ; connection.counts.LARGE_READ_OPS++) {
     const page = await connection.send({ purpose: `list ${folder}`, counter: 'READ_OPS', signal }, async (sdk) => {
@@ -66,7 +70,7 @@ export async function listObjects(
       objects.push({ name: nameOf(Key!), bytes: Size!, modifiedAt: Number(LastModified), tag: ETag ?? '' });
     for (const { Prefix } of page.CommonPrefixes ?? []) objects.push({ ...NO_FILE, name: nameOf(Prefix!) });
     token = page.NextContinuationToken;
-    if (!page.IsTruncated || (depth === 'any' && objects.length > 0)) return objects;
+    if (!page.IsTruncated || objects.length >= enough) return objects;
   }
 }
 

@@ -11,7 +11,7 @@ import { inputChanged } from '../listing/input-changed.js';
 import { S3Connection, unless, unlessAbsent } from './s3-connection.js';
 import { brokenAnswer, statusOf } from './s3-errors.js';
 import type { ListedObject } from './s3-listing.js';
-import { entryOf, listObjects, parseVersion, treeOf } from './s3-listing.js';
+import { entryOf, listObjects, PAGE_OBJECTS, parseVersion, treeOf } from './s3-listing.js';
 import { bodyFor, S3Uploads, withoutPartitions } from './s3-uploads.js';
 import { addressOf, qualifyUrl } from './s3-url.js';
 
@@ -69,6 +69,11 @@ export class S3Store implements ObjectStore {
 
   async listTree(folder: string): Promise<Map<string, FolderChild[]>> {
     return treeOf(folder, await listObjects(this.#connection, folder, { depth: 'all', signal: this.signal }));
+  }
+
+  async fewNamesIn(folder: string): Promise<string[] | undefined> {
+    const objects = await listObjects(this.#connection, folder, { depth: 'few children', signal: this.signal });
+    return objects.length < PAGE_OBJECTS ? objects.map(({ name }) => name.replace(/\/$/, '')) : undefined;
   }
 
   async namesBelow(folder: string): Promise<string[]> {
