@@ -37,7 +37,7 @@ describe('a file without records', () => {
   const small = 'shop,amount\nA,1\n';
   const large = `shop,amount\n${rows(400, () => 'A,1')}`;
   const check = (texts, options = {}) =>
-    csv.input.assertColumns(
+    csv.input.survey(
       texts.map((text, at) => ({
         ...{ file: `file${at}`, format: csv(options) },
         ...{ fileBytes: text.length, open: () => sourceOf(Buffer.from(text)) },

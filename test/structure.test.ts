@@ -9,7 +9,7 @@ const read = (...names) => readFileSync(join(root, ...names), 'utf8');
 const imports = readdirSync(join(root, 'src'), { recursive: true })
   .filter((path) => /(?<!\.test)\.ts$/.test(path))
   .flatMap((path) =>
-    Array.from(read('src', path).matchAll(/(?:from |import\()'(\.[^']*)'/g), ([, target]) => [
+    Array.from(read('src', path).matchAll(/(?:from |import\()'(\.[^']*)(?<!\.json)'/g), ([, target]) => [
       path,
       join(dirname(path), target).replace(/js$/, 'ts'),
     ]),

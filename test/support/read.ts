@@ -53,3 +53,9 @@ export async function read(
   }
   return { ...all, records: all.entries.map(({ record, error }) => (error ? { error } : record)) };
 }
+
+/** For a binary format. */
+export const requestOf = (bytes, request) => ({ fileBytes: bytes.length, open: () => sourceOf(bytes), ...request });
+
+export const readWhole = async (bytes, request) =>
+  (await readSplit(requestOf(bytes, request), (record) => record)).records.map(({ record }) => record);

@@ -13,7 +13,7 @@ import { InProcessEngine } from '../../run/engines/in-process-engine.js';
 import { STDIN } from '../../run/files/listing/list-inputs.js';
 import type { OutputFile } from '../../run/files/publishing/output.js';
 import { inputOf, openReader, outputOf } from '../../run/formats/find-format.js';
-import type { Format } from '../../run/formats/format.js';
+import type { Format, ReadRequest } from '../../run/formats/format.js';
 import { lines } from '../../run/formats/lines/lines.js';
 import { withinPartition } from '../../run/formats/partitions.js';
 import { spanOf } from '../../run/formats/span-of.js';
@@ -70,8 +70,9 @@ async function linesByFolder(
   }
   const entries = [...contents.keys()].sort().map(async (folder) => {
     const top = folder.split('/')[0]!;
-    const format = withinPartition(Object.hasOwn(outputs, top) ? outputs[top]! : output);
-    return [folder, await outputOf(format).linesOf(contents.get(folder)!, format)];
+    const given = Object.hasOwn(outputs, top) ? outputs[top]! : output;
+    const format = withinPartition(given);
+    return [folder, await outputOf(format).linesOf(contents.get(folder)!, format, given.partitionBy)];
   });
   return Object.fromEntries(await Promise.all(entries));
 }
@@ -119,13 +120,22 @@ export class Bench {
           : await inputOf(format).fileOf(own, format);
       if (file.content !== undefined) writeFileSync(job.copies[name || STDIN]!, file.content);
       formats.set(name, file.format);
-      for (const path of [...(own === undefined ? [] : ['']), ...paths])
+      const all = [...(own === undefined ? [] : ['']), ...paths];
+      const requests = all.map((path) => this.#requestFor(path || name || STDIN, file.format));
+      await inputOf(format).survey?.(requests);
+      for (const path of all)
         for (const split of await this.#splits({ input: name, file: path || name || STDIN }, file.format, way))
           splits.push(alreadyCounted.has(path) ? { ...split, alreadyCounted: true } : split);
     }
     const scratch = mkdtempSync(join(this.folder, 'trial-'));
     const places = { scratch, rejects: scratch, staging: scratch };
-    const plan = { ...this.plan, id: STEP_ID, name: '', places, ...withTasks(STEP_ID, job, description, splits) };
+    const plan = {
+      ...this.plan,
+      id: STEP_ID,
+      name: '',
+      places,
+      ...withTasks(STEP_ID, job, description, splits),
+    };
     const engine = new InProcessEngine(async () => jobFor(withFormats(await this.load(), formats), way));
     const step = new Step(plan, engine);
     const files = await step
@@ -138,12 +148,16 @@ export class Bench {
     return { ...step.state.facts(true), files, outputs: await linesByFolder(files, this.job) };
   }
 
-  async #splits({ input, file }: Record<'input' | 'file', string>, format: Format, way: Way): Promise<Split[]> {
+  #requestFor(file: string, format: Format): ReadRequest & { fileBytes: number } {
     const path = this.plan.job.copies[file] ?? file;
     const fileBytes = statSync(path).size;
-    const request = { file: file === STDIN ? 'The input' : file, format, fileBytes, open: () => LOCAL_DISK.open(path) };
-    const { split, byRow, assertColumns } = inputOf(format);
-    await assertColumns?.([request]);
+    return { file: file === STDIN ? 'The input' : file, format, fileBytes, open: () => LOCAL_DISK.open(path) };
+  }
+
+  async #splits({ input, file }: Record<'input' | 'file', string>, format: Format, way: Way): Promise<Split[]> {
+    const request = this.#requestFor(file, format);
+    const { fileBytes } = request;
+    const { split, byRow } = inputOf(format);
     const splits = await split(request, { fileBytes, splitBytes: byRow ? 1 : Number.POSITIVE_INFINITY });
     // Rows have no places among the bytes, so such a file can be cut only where its format would cut it.
     const offsets = byRow ? splits.map(({ split }) => split[0]!.start + 1) : [];

@@ -176,17 +176,18 @@ export class Inputs {
     if (added) throw inputChanged(added.path, 'was added');
   }
 
-  /** Refuses files that cannot be what the job requires, such as those that lack a column. */
-  async preflight(input: string, format: Format): Promise<void> {
-    const { assertColumns, checksAhead } = inputOf(format);
+  /** Refuses files that cannot be what the job requires, such as those that lack a column. Returns their agreement. */
+  async preflight(input: string, format: Format): Promise<unknown> {
+    const { survey, checksAhead } = inputOf(format);
     const files = this.filesOf(input).map(({ path: file, bytes }) => ({
       file,
       format,
       fileBytes: bytes,
       open: () => this.open(file),
     }));
-    await assertColumns?.(files);
+    const agreement = await survey?.(files);
     if (checksAhead?.(format)) for (const file of files.slice(0, PREFLIGHT_FILES)) (await openReader(file)).close();
+    return agreement;
   }
 
   async countLines({ file, from, to }: UncountedLines, format: Format): Promise<number> {

@@ -46,6 +46,8 @@ export interface ReadRequest<F extends Format = Format> {
   /** Where the first of those records starts, if that is known. */
   firstRecord?: number | undefined;
   blockBytes?: number;
+  /** What the format's `survey` has settled for all files of the input. */
+  agreement?: unknown;
   /** Tells which fields of a record the job can see. A reader may leave out the others. */
   fieldsRead?(): FieldSelection;
   /** The job's own sources. */
@@ -113,8 +115,8 @@ export interface InputFormat<F extends Format = Format> extends Options<F> {
   open(request: ReadRequest<F>): Promise<RecordReader>;
   /** Whether opening a file can refuse it for an option, so that the driver should try before any task starts. */
   checksAhead?(format: F): boolean;
-  /** Refuses an input that, with all its files taken together, lacks what the format asks for. */
-  assertColumns?(files: readonly ReadRequest<F>[]): Promise<void>;
+  /** Looks at all files of an input together, and refuses those that do not fit. What it returns is plain data: their `agreement`. */
+  survey?(files: readonly ReadRequest<F>[]): Promise<unknown>;
   /** How many lines lie between two starts of records. */
   countLines?(request: ReadRequest<F>, from: number, to: number): Promise<number>;
   /** For `testJob`: a file that holds a text or these records, and the format that reads it back. */
@@ -136,6 +138,14 @@ export interface RecordWriter<E = Encoded> {
   close(): void;
 }
 
+/** What the folders above a part do not tell. */
+export interface Partition<F extends Format = Format> {
+  /** The format as the job gave it, with the fields that the folders hold. */
+  whole: F;
+  /** Those that are the empty text in this part, though their folders say null. */
+  emptyFields: readonly string[];
+}
+
 export interface OutputFormat<F extends Format = Format> extends Options<F> {
   /** Loads the code that its encoders and writers need. */
   load?(): Promise<void>;
@@ -146,11 +156,16 @@ export interface OutputFormat<F extends Format = Format> extends Options<F> {
   createEncoder(format: F): RecordEncoder;
   /** For `partitionBy`, if it has its own rules for that. */
   createFieldFinder?(format: F): FieldFinder;
-  createWriter(sink: ByteSink, format: F): RecordWriter;
+  /**
+   * A folder's name gives back only text or null. For a format with other values, this is what its files keep so that
+   * those come back: whole records, those very values, or a description of the partition.
+   */
+  partitionsKeep?: 'records' | 'values' | 'description';
+  createWriter(sink: ByteSink, format: F, partition?: Partition<F>): RecordWriter;
   /** Given if two files, the second without these first bytes, are the very bytes of one file with all their records. */
   headerBytes?(format: F): number | undefined;
-  /** For `testJob`: the records of its files as lines. */
-  linesOf(files: readonly Buffer[], format: F): string[] | Promise<string[]>;
+  /** For `testJob`: the records of its files as lines, without the fields that their folders name. */
+  linesOf(files: readonly Buffer[], format: F, partitionBy?: readonly string[]): string[] | Promise<string[]>;
 }
 
 /** What a format's function carries beside making its options. */

@@ -6,19 +6,25 @@ import { invalidValue, misuse } from '../../base/errors/maptally-error.js';
 import { isUrl } from '../../base/files/paths.js';
 import { phrase, plain, quoted } from '../../base/text/phrase.js';
 import { describeValue, quote } from '../../base/text/printable.js';
-import type { Encoded, FieldFinder, Format, RecordEncoder } from './format.js';
+import type { Encoded, FieldFinder, Format, OutputFormat, RecordEncoder } from './format.js';
 import { fieldText, isTuple } from './text/value-text.js';
 
-// Hive's layout: a folder NAME=VALUE for each field, and files that no longer hold those fields.
+// Hive's layout: a folder NAME=VALUE for each field. Files keep only what such a name cannot give back.
 
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
-/** What Hive's `FileUtils.escapePathName` escapes, and the start of a text that would pass for null. */
+/** What Hive's `FileUtils.escapePathName` escapes, and the start of a text that Hive or DuckDB 1 would take for null. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Hive escapes exactly these
-const ESCAPED = /[\0-\x1f"#%'*/:=?\\\x7f{[\]^]|^_(?=_HIVE_DEFAULT_PARTITION__$)/g;
+const ESCAPED = /[\0-\x1f"#%'*/:=?\\\x7f{[\]^]|^_(?=_HIVE_DEFAULT_PARTITION__$)|^[nN](?=[uU][lL][lL]$)/g;
+/** What it escapes on Windows beside those, and the point that Windows drops at the end of a name. */
+const ESCAPED_ON_WINDOWS = /[ <>|]|\.$/g;
 const MOST_NAME_BYTES = 255;
 
-const escaped = (text: string): string =>
-  text.replace(ESCAPED, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);
+const codeOf = (character: string): string => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+
+function escaped(text: string): string {
+  const anywhere = text.replace(ESCAPED, codeOf);
+  return process.platform === 'win32' ? anywhere.replace(ESCAPED_ON_WINDOWS, codeOf) : anywhere;
+}
 
 /** Other writers escape whole characters of UTF-8 as well. */
 function unescaped(text: string): string {
@@ -28,14 +34,43 @@ function unescaped(text: string): string {
   });
 }
 
-/** The fields that the folders above a file hold. */
-export function folderFields(path: string): Map<string, string | null> {
+export type FolderFields = ReadonlyMap<string, string | null>;
+
+const FOLDER = /^([^=]+)=(.*)$/s;
+
+const foldersOf = (path: string): string[] => path.split(isUrl(path) ? '/' : sep).slice(0, -1);
+
+function fieldsIn(folders: readonly string[], nullNames = [NULL_FOLDER]): FolderFields {
   const fields = new Map<string, string | null>();
-  for (const folder of path.split(isUrl(path) ? '/' : sep).slice(0, -1)) {
-    const [, name, value] = /^([^=]+)=(.*)$/s.exec(folder) ?? [];
-    if (name !== undefined) fields.set(unescaped(name), value === NULL_FOLDER ? null : unescaped(value!));
+  for (const folder of folders) {
+    const [, name, value] = FOLDER.exec(folder) ?? [];
+    if (name !== undefined) fields.set(unescaped(name), nullNames.includes(value!) ? null : unescaped(value!));
   }
   return fields;
+}
+
+/** The fields that any of the folders above a file hold. `nullName` is its writer's own name for null. */
+export const folderFields = (path: string, nullName = NULL_FOLDER): FolderFields =>
+  fieldsIn(foldersOf(path), [NULL_FOLDER, nullName]);
+
+/** Those of the partition that a file lies in: the folders right above it, up to the first that holds no field. */
+export function partitionFields(path: string): FolderFields {
+  const folders = foldersOf(path);
+  return fieldsIn(folders.slice(folders.findLastIndex((folder) => !FOLDER.test(folder)) + 1));
+}
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && isPlainObject(value);
+
+/** Gives a record that is an object the fields that it lacks. */
+export function addFields(record: unknown, fields: FolderFields): void {
+  if (!isRecord(record)) return;
+  for (const [name, value] of fields) if (!Object.hasOwn(record, name)) setField(record, name, value);
+}
+
+export function withoutFields(record: unknown, names: readonly string[]): unknown {
+  if (!isRecord(record)) return record;
+  return Object.fromEntries(Object.entries(record).filter(([name]) => !names.includes(name)));
 }
 
 export const columnNames = ({ columns }: Format): readonly string[] | undefined =>
@@ -78,7 +113,7 @@ function folderName(field: string, value: unknown): string {
 }
 
 function fieldsOf(key: unknown, value: unknown, columns: readonly string[] | undefined): Record<string, unknown> {
-  if (value === undefined && typeof key === 'object' && key !== null && isPlainObject(key)) return key;
+  if (value === undefined && isRecord(key)) return key;
   const cells = (value === undefined ? [key] : [key, value]).flatMap((item) => (isTuple(item) ? item : [item]));
   if (cells.length === columns?.length) return Object.fromEntries(columns.map((name, at) => [name, cells[at] ?? null]));
   if (!columns && value !== undefined) return { key, value };
@@ -94,23 +129,52 @@ export function fieldFinder(format: Format): FieldFinder {
 }
 
 export interface PartitionedRecord extends Encoded {
-  folder: string;
+  /** Records with the same one go to the same part. See `placeOf`. */
+  place: string;
   record: Encoded;
 }
 
-/** Finds the folders that a record belongs in, and encodes it without the fields that they hold. */
+/** No folder's name has it unescaped. */
+const BEFORE_EMPTY_FIELD = '\0';
+
+/** The folder of a part, the fields that are the empty text in it, and what its name must therefore have to be its own. */
+export function placeOf(
+  place: string,
+  names: readonly string[],
+): { folder: string; emptyFields: string[]; mark: string } {
+  const [folder, ...empty] = place.split(BEFORE_EMPTY_FIELD);
+  return {
+    folder: folder!,
+    emptyFields: empty.map((index) => names[Number(index)]!),
+    mark: empty.map((index) => `-empty${Number(index) + 1}`).join(''),
+  };
+}
+
+/** A date is not among these, since a format that asks gives it back as text wherever it is. */
+const isLostInFolder = (value: unknown): boolean =>
+  value === '' || typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean';
+
+/** Finds the folders that a record belongs in, and encodes it without the fields that they give back. */
 export function partitioning(
   encode: RecordEncoder,
   findFields: FieldFinder,
-  names: readonly string[],
+  { names, keeps }: { names: readonly string[]; keeps: OutputFormat['partitionsKeep'] },
 ): (key: unknown, value: unknown) => PartitionedRecord {
+  function rest(fields: Record<string, unknown>): Record<string, unknown> {
+    const kept: Record<string, unknown> = {};
+    for (const name of Object.keys(fields))
+      if (!names.includes(name) || (keeps === 'values' && isLostInFolder(fields[name])))
+        setField(kept, name, fields[name]);
+    return kept;
+  }
   return (key, value) => {
     const fields = findFields(key, value);
-    const rest: Record<string, unknown> = {};
-    for (const name of Object.keys(fields)) if (!names.includes(name)) setField(rest, name, fields[name]);
     // A misspelt field is the job's mistake, and must be met before the field that is missing for it.
-    const record = encode(rest, undefined);
-    const folders = names.map((name) => folderName(name, Object.hasOwn(fields, name) ? fields[name] : undefined));
-    return { folder: folders.join('/'), record, length: record.length };
+    const record = keeps === 'records' ? encode(key, value) : encode(rest(fields), undefined);
+    let place = names.map((name) => folderName(name, Object.hasOwn(fields, name) ? fields[name] : undefined)).join('/');
+    if (keeps === 'description')
+      for (let index = 0; index < names.length; index++)
+        if (fields[names[index]!] === '') place += BEFORE_EMPTY_FIELD + index;
+    return { place, record, length: record.length };
   };
 }

@@ -32,16 +32,16 @@ async function filesOf(path: string, name: string): Promise<InputFile[]> {
 /** The records of a side file, or of a folder's files in the order in which they would be read as input. */
 export async function* sideFileRecords(attempt: Attempt, name: string, format: Format): AsyncGenerator<unknown> {
   validateFormat(format, 'input');
-  const { assertColumns, byRow } = inputOf(format);
+  const { survey, byRow } = inputOf(format);
   const requests = (await filesOf(sideFilePath(attempt, name), name)).map(({ path: file, bytes }) => ({
     file,
     format,
     fileBytes: bytes,
     open: () => attempt.files.local.open(file),
   }));
-  await assertColumns?.(requests);
+  const agreement = await survey?.(requests);
   for (const request of requests) {
-    const reader = await openReader(request);
+    const reader = await openReader({ ...request, agreement });
     try {
       while (await reader.refill()) {
         for (let record = reader.next(); record !== WINDOW_END; record = reader.next()) {

@@ -12,7 +12,7 @@ export const PART_PREFIX = 'part-';
 export const STAGING_FOLDER = '_maptally';
 /** Lies inside an output that was made with --append, and has a folder for each run that has added to it. */
 export const BATCHES_FOLDER = '_batches';
-const OUTPUT_FILE = /^\.?(_SUCCESS|part-([mr]-)?\d{5,}(\.\w+)?)(\.crc)?$|^\.DS_Store$/;
+const OUTPUT_FILE = /^\.?(_SUCCESS|part-([mr]-)?\d{5,}(-empty\d+)*(\.\w+)?)(\.crc)?$|^\.DS_Store$/;
 
 /** A file that an attempt has written into the staging folder, or has uploaded without completing it. */
 export interface OutputFile {

@@ -14,6 +14,7 @@ import { guessRowStart } from './guess-row-start.js';
 import { readLayout } from './layout/layout.js';
 import type { CsvFormat, CsvOptions, CsvRow } from './options.js';
 import { CSV_INPUT_RULES, CSV_OUTPUT_RULES, validateCsvInput, validateCsvOutput } from './options.js';
+import { PartitionReader, takesFolderCells } from './partition-reader.js';
 import { csvFileOf } from './test-file.js';
 
 const JSON_OBJECT = /^\s*\{\s*"(?:[^"\\]|\\.)*"\s*:/;
@@ -40,7 +41,9 @@ async function openCsv(request: ReadRequest<CsvFormat>): Promise<RecordReader> {
   const text = await moveToSplit(top, { ...request, firstRecord });
   if (start > 0 && firstRecord === undefined && layout.dialect.quotes)
     text.buffer.drop(await guessRowStart(text, layout, blockBytes));
-  const reader = new CsvReader(windowOn(text, request), text.mark.length, layout);
+  const window = windowOn(text, request);
+  const Reader = takesFolderCells(layout, window) ? PartitionReader : CsvReader;
+  const reader = new Reader(window, text.mark.length, layout);
   reader.namesPlaces = request.start === undefined;
   if (start === 0) reader.passOverTop();
   return reader;
@@ -51,7 +54,7 @@ const SIDES: FormatSides<CsvFormat> = {
     ...{ rules: CSV_INPUT_RULES, validate: validateCsvInput, hasFields: true, open: openCsv, countLines },
     // A line break may lie inside a quoted cell.
     split: async (...file) => (await splitText(...file)).map((split, index) => ({ ...split, guessesStart: index > 0 })),
-    assertColumns: assertExpectedHeaders,
+    survey: assertExpectedHeaders,
     checksAhead: ({ require }) => require !== undefined,
     cellsOf: (row) => (row as CsvRow).toObject(),
     fileOf: csvFileOf,

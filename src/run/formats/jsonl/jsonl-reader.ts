@@ -2,6 +2,7 @@ import { MaptallyError, messageOf, unreadableInput } from '../../../base/errors/
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { type FieldSelection, WINDOW_END } from '../format.js';
+import { addFields, partitionFields } from '../partitions.js';
 import { LineCutter } from '../text/lines-reader.js';
 import { isPart } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
@@ -88,5 +89,36 @@ export class JsonlReader extends LineCutter<unknown> {
       phrase`${plain(this.window.buffer.path)} is one JSON array, not JSON Lines.`,
       phrase`Put each element on a line of its own, as jq -c '.[]' does.`,
     );
+  }
+}
+
+/** For a file in a partition, whose records get the fields of its folders. */
+export class PartitionReader extends JsonlReader {
+  private readonly fields = partitionFields(this.window.buffer.path);
+
+  override next(): unknown {
+    const record = super.next();
+    addFields(record, this.fields);
+    return record;
+  }
+
+  /** Rejects are read again from elsewhere, so they take those fields along. */
+  override get raw(): Buffer {
+    const [raw, { text }] = [super.raw, this];
+    const start = /^\s*\{(\s*\})?/.exec(text);
+    const lacking = [...this.fields].filter(([name]) => !Object.hasOwn(fieldsOfLine(text), name));
+    if (!start || lacking.length === 0 || this.window.encoding.name !== 'utf-8') return raw;
+    const added = JSON.stringify(Object.fromEntries(lacking)).slice(1, -1) + (start[1] ? '' : ',');
+    const inside = raw.indexOf('{') + 1;
+    return Buffer.concat([raw.subarray(0, inside), Buffer.from(added), raw.subarray(inside)]);
+  }
+}
+
+/** A broken line has none. Once it is mended, a field of its own comes after one that was put in front, and wins. */
+function fieldsOfLine(text: string): object {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return {};
   }
 }

@@ -1,5 +1,7 @@
 import { TEXT } from '../../../base/data/field-rules.js';
+import { parseExactJson } from '../../../base/text/exact-json.js';
 import type { FormatSides, TypedFormat } from '../format.js';
+import { partitionFields, withoutFields } from '../partitions.js';
 import type { WithSchema } from '../schema/schema.js';
 import type { TextFormat, TextOptions } from '../text/text-input.js';
 import { countLines, openByLines, splitText, textFileOf } from '../text/text-input.js';
@@ -15,20 +17,29 @@ const JSONL: LineFormat = {
   },
 };
 
+const AS_TEXT = textOutput(() => JSONL);
+
 const SIDES: FormatSides<TextFormat<'objects'>> = {
   input: {
     ...{ rules: { encoding: TEXT }, hasFields: true, split: splitText, countLines },
     async open(request) {
       // Its module starts a kernel, which other formats need not wait for.
-      const { JsonlReader } = await import('./jsonl-reader.js');
+      const { JsonlReader, PartitionReader } = await import('./jsonl-reader.js');
+      const Reader = partitionFields(request.file).size > 0 ? PartitionReader : JsonlReader;
       return openByLines(
         request,
-        (...start) => new JsonlReader(...start, { atTop: !request.start, wanted: request.fieldsRead?.() ?? 'all' }),
+        (...start) => new Reader(...start, { atTop: !request.start, wanted: request.fieldsRead?.() ?? 'all' }),
       );
     },
     fileOf: (input, format) => textFileOf(input, format, (record) => JSONL.text(record, undefined)),
   },
-  output: { ...textOutput(() => JSONL), namesFields: true },
+  output: {
+    ...{ ...AS_TEXT, namesFields: true, partitionsKeep: 'values' },
+    async linesOf(files, format, partitionBy) {
+      const lines = await AS_TEXT.linesOf(files, format);
+      return partitionBy ? lines.map((line) => jsonText(withoutFields(parseExactJson(line), partitionBy))) : lines;
+    },
+  },
 };
 
 /** One JSON value a line. Integers past 2^53 are bigints. */

@@ -2,10 +2,11 @@ import { usageError } from '../../../base/errors/maptally-error.js';
 import { phrase } from '../../../base/text/phrase.js';
 import { describeValue } from '../../../base/text/printable.js';
 import { MemorySink, textsOf } from '../binary/in-memory.js';
+import { withoutFields } from '../partitions.js';
 import { openPairs } from './input.js';
 import type { Pair } from './layout.js';
 import { flattenPair, PairsWriter } from './output.js';
-import { parsePair } from './pair-text.js';
+import { pairText, parsePair } from './pair-text.js';
 
 // Pairs for `testJob`, which takes and gives records.
 
@@ -31,4 +32,10 @@ export function fileOf(input: string | readonly unknown[]): Buffer | string {
   return sink.content();
 }
 
-export const linesOf = (files: readonly Buffer[]): Promise<string[]> => textsOf(files, { format: 'pairs' }, openPairs);
+export async function linesOf(files: readonly Buffer[], partitionBy: readonly string[] | undefined): Promise<string[]> {
+  const lines = await textsOf(files, { format: 'pairs' }, openPairs);
+  if (!partitionBy) return lines;
+  return lines
+    .map(parsePair)
+    .map(([key, value]) => pairText([value === undefined ? withoutFields(key, partitionBy) : key, value]));
+}

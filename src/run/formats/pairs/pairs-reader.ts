@@ -3,6 +3,7 @@ import type { Span } from '../../../tracker/report/evidence.js';
 import { nothingPassedOver } from '../../../tracker/report/passed-over.js';
 import { Damage, type StoredFile } from '../binary/stored-file.js';
 import { type RecordReader, WINDOW_END } from '../format.js';
+import { addFields, type FolderFields, partitionFields } from '../partitions.js';
 import { BlockDecoder } from './block-decoder.js';
 import type { Block } from './block-index.js';
 import { MOST_BLOCK_BYTES, type Pair } from './layout.js';
@@ -15,6 +16,7 @@ export class PairsReader implements RecordReader<Pair> {
   readonly passedOver = nothingPassedOver();
   readonly origin: RecordReader['origin'];
   line = 0;
+  private readonly fields: FolderFields;
   private nextBlock = 0;
   private leftInBlock = 0;
   private decoder: BlockDecoder | undefined = undefined;
@@ -27,6 +29,7 @@ export class PairsReader implements RecordReader<Pair> {
     private readonly range: Pick<Span, 'start' | 'end'>,
   ) {
     this.origin = originOf(file.path);
+    this.fields = partitionFields(file.path);
   }
 
   async refill(): Promise<boolean> {
@@ -55,7 +58,7 @@ export class PairsReader implements RecordReader<Pair> {
       const pair = this.decoder!.next();
       if (--this.leftInBlock === 0) this.decoder!.assertUsedUp();
       this.line++;
-      return pair;
+      return this.fields.size > 0 ? this.completed(pair) : pair;
     } catch (error) {
       this.decoder = undefined;
       throw this.file.explain(error);
@@ -74,11 +77,11 @@ export class PairsReader implements RecordReader<Pair> {
   }
 
   get text(): string {
-    return this.decoder ? pairText(this.decoder.again()) : '';
+    return this.decoder ? pairText(this.completed(this.decoder.again())) : '';
   }
 
   textWithout(fields: readonly string[]): string | undefined {
-    return this.decoder && pairTextWithout(this.decoder.again(), fields);
+    return this.decoder && pairTextWithout(this.completed(this.decoder.again()), fields);
   }
 
   get raw(): Buffer {
@@ -93,6 +96,12 @@ export class PairsReader implements RecordReader<Pair> {
 
   close(): void {
     this.file.close();
+  }
+
+  /** An object that was emitted alone gets the fields of its folders that it lacks, as those of older parts do. */
+  private completed(pair: Pair): Pair {
+    if (pair[1] === undefined) addFields(pair[0], this.fields);
+    return pair;
   }
 
   /** Reads whole blocks, at least one. */

@@ -5,7 +5,7 @@ import type { WithSchema } from '../schema/schema.js';
 export interface PairsOptions {
   /** Compresses each block of the output, so the parts can still be split. */
   gzip?: boolean;
-  /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields, which then leave the record. */
+  /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields. */
   partitionBy?: readonly string[];
 }
 
@@ -22,14 +22,14 @@ const input: InputFormat = {
 };
 
 const output: OutputFormat = {
-  ...{ rules: { gzip: FLAG }, namesFields: true },
+  ...{ rules: { gzip: FLAG }, namesFields: true, partitionsKeep: 'records' },
   async load() {
     writing = await import('./output.js');
   },
   extension: () => '.pairs',
   createEncoder: () => writing.flattenPair,
   createWriter: (sink, { gzip }: Format) => new writing.PairsWriter(sink, { gzip }),
-  linesOf: async (files) => (await inMemory()).linesOf(files),
+  linesOf: async (files, _format, partitionBy) => (await inMemory()).linesOf(files, partitionBy),
 };
 
 /** A binary format that carries keys and values from one job to the next unchanged. `map` gets `[key, value]`. */

@@ -3,6 +3,7 @@
 
 export const SECONDS_PER_DAY = 86_400;
 export const MILLISECONDS_PER_DAY = 1000 * SECONDS_PER_DAY;
+export const JULIAN_DAY_OF_1970 = 2_440_588;
 const CYCLE_YEARS = 400;
 const CYCLE_DAYS = 146_097;
 const EPOCH_YEAR = 1970;
@@ -48,14 +49,18 @@ export function timestampText(ticks: number | bigint, digits: number, days = 0):
     : `${dateText(days + whole)}T${timeText(rest, digits)}`;
 }
 
+/** The days since 1970. A month or a day that is too large runs on into the next. */
+export function daysOf(year: number, month: number, day: number): number {
+  const cycles = Math.floor((year - EPOCH_YEAR) / CYCLE_YEARS);
+  return Date.UTC(year - cycles * CYCLE_YEARS, month - 1, day) / MILLISECONDS_PER_DAY + cycles * CYCLE_DAYS;
+}
+
 /** The days since 1970, if the text is a date that exists. */
 export function parseDate(text: string): number | undefined {
   if (text === last.text) return last.days;
   const parts = DATE.exec(text);
   if (!parts) return undefined;
-  const cycles = Math.floor((Number(parts[1]) - EPOCH_YEAR) / CYCLE_YEARS);
-  const inCycle = Date.UTC(Number(parts[1]) - cycles * CYCLE_YEARS, Number(parts[2]) - 1, Number(parts[3]));
-  const days = inCycle / MILLISECONDS_PER_DAY + cycles * CYCLE_DAYS;
+  const days = daysOf(Number(parts[1]), Number(parts[2]), Number(parts[3]));
   return dateText(days) === text ? days : undefined;
 }
 

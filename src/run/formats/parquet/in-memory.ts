@@ -47,7 +47,10 @@ export function fileOf(input: string | readonly unknown[], { columns = [] }: Par
     columns: Object.fromEntries(Array.from(names, (name) => [name, typeOf(name)])),
   };
   const sink = new MemorySink();
-  const [encode, writer] = [rowEncoder(format), new ParquetWriter(sink, format, Math.ceil(rows.length / ROW_GROUPS))];
+  const [encode, writer] = [
+    rowEncoder(format),
+    new ParquetWriter(sink, format, { groupRows: Math.ceil(rows.length / ROW_GROUPS) }),
+  ];
   for (const row of rows) writer.write(encode(row, undefined));
   writer.close();
   return sink.content();

@@ -19,19 +19,19 @@ const input: InputFormat<ParquetInput> = {
   ...{ rules: INPUT_RULES, validate: validateInput, hasFields: true, byRow: true },
   split: async (...file) => (await reading()).splitByRowGroups(...file),
   open: async (request) => (await reading()).openParquet(request),
-  assertColumns: async (files) => (await reading()).assertColumns(files),
+  survey: async (files) => (await reading()).survey(files),
   fileOf: async (records, format) => ({ content: (await inMemory()).fileOf(records, format), format }),
 };
 
 const output: OutputFormat<ParquetOutput> = {
-  ...{ rules: OUTPUT_RULES, validate: validateOutput },
+  ...{ rules: OUTPUT_RULES, validate: validateOutput, partitionsKeep: 'description' },
   async load() {
     writing = await import('./writing/output.js');
   },
   extension: () => '.parquet',
   createEncoder: (format) => writing.rowEncoder(format),
   createFieldFinder: (format) => writing.fieldFinder(format),
-  createWriter: (sink, format) => new writing.ParquetWriter(sink, format),
+  createWriter: (sink, format, partition) => new writing.ParquetWriter(sink, format, { partition }),
   linesOf: async (files) => (await inMemory()).linesOf(files),
 };
 

@@ -124,8 +124,8 @@ test('folders come back as fields, unless the file has that column', async () =>
 test('a column must be in some file of the input', async () => {
   const files = [await parquetOf('SELECT 1 AS id'), await parquetOf('SELECT 1 AS id, 2 AS cents')];
   const check = (columns) =>
-    inputOf(parquet()).assertColumns(files.map((bytes) => requestFor(bytes, { format: parquet({ columns }) })));
-  await expect(check(['id', 'cents'])).resolves.toBeUndefined();
+    inputOf(parquet()).survey(files.map((bytes) => requestFor(bytes, { format: parquet({ columns }) })));
+  await expect(check(['id', 'cents'])).resolves.toEqual([]);
   await expect(check(['id', 'cnets'])).rejects.toThrow(
     'No file of the input has a column "cnets". Did you mean "cents"?',
   );

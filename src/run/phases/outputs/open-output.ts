@@ -3,7 +3,7 @@ import type { Attempt } from '../../attempt/attempt.js';
 import { outputOf } from '../../formats/find-format.js';
 import type { Format, RecordWriter } from '../../formats/format.js';
 import { lines } from '../../formats/lines/lines.js';
-import { fieldFinder, partitioning, withinPartition } from '../../formats/partitions.js';
+import { fieldFinder, partitioning, placeOf, withinPartition } from '../../formats/partitions.js';
 import type { Job } from '../../job/job.js';
 import { PartitionWriter } from './partition-writer.js';
 import { StagedOutput } from './staged-output.js';
@@ -33,16 +33,19 @@ function openOutput(
   const format = withinPartition({ ...given, gzip: given.gzip || spec.gzipOutput });
   const output = outputOf(format);
   const encode = output.createEncoder(format);
-  const name = `part-${spec.task.phase[0]}-${partNumber(attempt)}${output.extension(format)}`;
+  const names = given.partitionBy;
   const headerBytes = output.headerBytes?.(format);
-  const open = (folder = ''): RecordWriter => {
+  const open = (place = ''): RecordWriter => {
     attempt.pulse();
-    return output.createWriter(files.createOutput([base, folder, name].filter(Boolean).join('/'), headerBytes), format);
+    const { folder, emptyFields, mark } = placeOf(place, names ?? []);
+    const name = `part-${spec.task.phase[0]}-${partNumber(attempt)}${mark}${output.extension(format)}`;
+    const sink = files.createOutput([base, folder, name].filter(Boolean).join('/'), headerBytes);
+    return output.createWriter(sink, format, names && { whole: given, emptyFields });
   };
-  if (!given.partitionBy) return new StagedOutput(encode, always ? open() : lazily(open), files);
+  if (!names) return new StagedOutput(encode, always ? open() : lazily(open), files);
   const fieldsOf = (output.createFieldFinder ?? fieldFinder)(given);
   return new StagedOutput(
-    partitioning(encode, fieldsOf, given.partitionBy),
+    partitioning(encode, fieldsOf, { names, keeps: output.partitionsKeep }),
     new PartitionWriter(open, files),
     files,
   ) as unknown as StagedOutput;

@@ -27,12 +27,12 @@ export class PartitionWriter implements RecordWriter<PartitionedRecord> {
   private file: ScratchFile | undefined;
 
   constructor(
-    private readonly open: (folder: string) => RecordWriter,
+    private readonly open: (place: string) => RecordWriter,
     private readonly space: ScratchSpace,
   ) {}
 
-  write({ folder, record, length }: PartitionedRecord): void {
-    if (!this.partitions.get(folder)?.push(record)) this.partitions.set(detached(folder), [record]);
+  write({ place, record, length }: PartitionedRecord): void {
+    if (!this.partitions.get(place)?.push(record)) this.partitions.set(detached(place), [record]);
     if (this.partitions.size > LIMITS.partitions) {
       throw new MaptallyError(
         'LIMIT_EXCEEDED',
@@ -47,8 +47,8 @@ export class PartitionWriter implements RecordWriter<PartitionedRecord> {
   }
 
   close(): void {
-    for (const [partition, [folder, held]] of [...this.partitions].entries()) {
-      const writer = this.open(folder);
+    for (const [partition, [place, held]] of [...this.partitions].entries()) {
+      const writer = this.open(place);
       for (const spill of this.spills) for (const record of this.take(spill, partition)) writer.write(record);
       for (const record of held) writer.write(record);
       writer.close();

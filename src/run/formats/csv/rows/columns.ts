@@ -4,10 +4,13 @@ import { isAlike, nearest } from '../../../../base/errors/nearest.js';
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
 import { describeValue } from '../../../../base/text/printable.js';
 import { plural } from '../../../../base/text/units.js';
+import { addFields, type FolderFields, partitionFields } from '../../partitions.js';
 import { quotedList } from '../../text/quoted-list.js';
 import type { Column, CsvFormat } from '../options.js';
 
 const DUPLICATE = -1;
+/** The fields of a file's partition are columns too. Their indexes start past the cells of any row. */
+const FIRST_OF_FOLDERS = 2 ** 29;
 const MOST_LISTED = 60;
 const COMPARED_SPELLINGS = 8;
 const MOST_SPELLINGS = 10_000;
@@ -29,7 +32,7 @@ interface ColumnsOptions {
   unproven: Phrase | undefined;
 }
 
-/** The columns of one file. */
+/** The columns of one file, and of the partition that it lies in. */
 export class Columns {
   private readonly byName = new Map<string, number>();
   /** Each spelling that the job has used, so that a row's look-up is a single one. */
@@ -37,6 +40,10 @@ export class Columns {
   /** The same in the order of their first use, with their columns. `asked` gives places in these. */
   private readonly spellings: Column[] = [];
   private readonly indexes: number[] = [];
+  /** Without those that the file has too. */
+  readonly folders: FolderFields;
+  private readonly folderNames: string[];
+  private readonly folderCells: string[];
   private expected = 0;
   private unproven: Phrase | undefined;
   private builder: ObjectBuilder | undefined = undefined;
@@ -46,6 +53,10 @@ export class Columns {
     for (const [index, name] of (file.names ?? []).map(comparableName).entries()) {
       this.byName.set(name, this.byName.has(name) ? DUPLICATE : index);
     }
+    const folders = [...partitionFields(file.path)].filter(([name]) => !this.byName.has(comparableName(name)));
+    this.folderNames = folders.map(([name]) => comparableName(name));
+    this.folderCells = folders.map(([, value]) => value ?? '');
+    this.folders = new Map(folders.map(([name, value]) => [name, value ?? '']));
   }
 
   get names(): readonly string[] | undefined {
@@ -65,7 +76,12 @@ export class Columns {
     if (typeof column !== 'string') return Number.isInteger(column) && column >= 0 && column < this.file.width;
     const found = this.byName.has(comparableName(column));
     if (found) this.unproven = undefined;
-    return found;
+    return found || this.folderNames.includes(comparableName(column));
+  }
+
+  /** For an index past the cells of a row. */
+  cellBeyond(index: number): string {
+    return index < FIRST_OF_FOLDERS ? '' : (this.folderCells[index - FIRST_OF_FOLDERS] ?? '');
   }
 
   /** The positions of all columns with one of the names; undefined if a name is missing. */
@@ -78,7 +94,9 @@ export class Columns {
   /** A cell for each column, by its name. */
   objectOf(cells: readonly string[]): Fields {
     this.builder ??= objectBuilder(this.allNames());
-    return this.builder(cells);
+    const object = this.builder(cells);
+    if (this.folders.size > 0) addFields(object, this.folders);
+    return object;
   }
 
   /** All names, for a use that names none itself and so could not notice a wrong header. */
@@ -134,6 +152,8 @@ export class Columns {
       const advice = phrase`Read it by position with csv({ header: true }), or rename the columns with csv({ header: true, columns }).`;
       throw this.error(phrase`has more than one column ${quoted(name)}`, advice);
     }
+    const folder = this.folderNames.indexOf(comparableName(name));
+    if (folder >= 0) return FIRST_OF_FOLDERS + folder;
     if (index === undefined) throw this.error(phrase`has no column ${quoted(name)}`, this.adviceFor(name));
     // A name that the job expects proves the header.
     this.unproven = undefined;

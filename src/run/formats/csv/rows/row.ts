@@ -94,7 +94,7 @@ export class Row implements CsvRow {
   }
 
   cell(index: number): string {
-    if (index >= this.cellCount) return '';
+    if (index >= this.cellCount) return this.layout.columns.cellBeyond(index);
     const end = this.endOf(index);
     return cellText(this.text, this.startOf(index), end, this.layout.dialect);
   }
@@ -120,12 +120,13 @@ export class Row implements CsvRow {
   }
 
   private otherNumber(column: Column, index: number): number | null | undefined {
-    if (index >= this.cellCount) return null;
-    const end = this.endOf(index);
-    const start = this.startOf(index);
-    if (start === end) return null;
-    const value = this.layout.numbers.plain(this.text, start, end, index);
-    if (!Number.isNaN(value)) return value;
+    if (index < this.cellCount) {
+      const end = this.endOf(index);
+      const start = this.startOf(index);
+      if (start === end) return null;
+      const value = this.layout.numbers.plain(this.text, start, end, index);
+      if (!Number.isNaN(value)) return value;
+    }
     const text = this.numberText(column);
     return text === '' ? null : this.layout.numbers.number(text);
   }

@@ -13,6 +13,7 @@ export class ChunkBytes {
   held: Buffer = Buffer.alloc(0);
   position: number;
   readonly end: number;
+  private readonly statedEnd: number;
   /** How much to read at once. */
   readBytes = 0;
 
@@ -21,8 +22,14 @@ export class ChunkBytes {
     readonly metadata: Chunk,
   ) {
     this.position = metadata.start;
-    this.end = metadata.start + metadata.storedBytes;
-    if (!(this.position > 0 && this.left >= 0 && this.end <= file.bytes)) throw new Damage('it points past its end');
+    this.statedEnd = metadata.start + metadata.storedBytes;
+    this.end = Math.min(this.statedEnd + metadata.slackBytes, file.bytes);
+    if (!(this.position > 0 && metadata.storedBytes >= 0 && this.statedEnd <= file.bytes))
+      throw new Damage('it points past its end');
+  }
+
+  get hasPages(): boolean {
+    return this.position < this.statedEnd;
   }
 
   get left(): number {

@@ -1,23 +1,11 @@
 import { setField } from '../../../../base/data/values.js';
 import { Damage } from '../../binary/stored-file.js';
 import { LeafReader } from './leaf-reader.js';
-import type { Complaint } from './leaf-types.js';
-import { assertNamesDiffer, type SchemaNode } from './schema.js';
+import type { Complaint, LeafType } from './leaf-types.js';
+import { assertNamesDiffer, collectionOf, isRepeated, type SchemaNode } from './schema.js';
 
 /** Takes one value's entries from the leaves below some node, and builds that value. */
 type Assemble = () => unknown;
-
-const isRepeated = ({ element }: SchemaNode): boolean => element.repetition_type === 'REPEATED';
-const annotationOf = ({ element }: SchemaNode): string | undefined =>
-  element.logical_type?.type ?? element.converted_type;
-
-/** Whether the repeated node of a list is itself the element, as it was before lists had three levels. */
-function isElement(repeated: SchemaNode, list: SchemaNode): boolean {
-  const { children, element } = repeated;
-  return (
-    children.length !== 1 || isRepeated(children[0]!) || ['array', `${list.element.name}_tuple`].includes(element.name)
-  );
-}
 
 /** Keys that are repeated, or have no text of their own, leave the map a list of entries. */
 function objectOf(entries: { key: unknown; value: unknown }[]): object {
@@ -34,10 +22,11 @@ export class ColumnReader {
 
   constructor(
     readonly node: SchemaNode,
+    types: readonly LeafType[],
     private readonly complain: Complaint,
   ) {
     const isNested = node.children.length > 0 || isRepeated(node);
-    this.leaves = node.leaves.map((leaf) => new LeafReader(leaf, isNested));
+    this.leaves = node.leaves.map((leaf, index) => new LeafReader(leaf, types[index]!, isNested));
     this.assemble = isNested ? this.field(node) : undefined;
   }
 
@@ -90,19 +79,15 @@ export class ColumnReader {
 
   /** The value of a node that is there. */
   private content(node: SchemaNode): Assemble {
-    const [only, other] = node.children;
-    if (!only) {
+    if (node.children.length === 0) {
       const leaf = this.leavesOf(node)[0]!;
       return () => leaf.finished(leaf.cursor++, this.complain);
     }
-    const annotation = !other && isRepeated(only) ? annotationOf(node) : undefined;
-    if (annotation === 'LIST')
-      return this.list(only, isElement(only, node) ? this.content(only) : this.field(only.children[0]!));
-    if (annotation?.startsWith('MAP') && only.children.length === 1)
-      return this.list(only, this.field(only.children[0]!));
-    if (annotation?.startsWith('MAP') && only.children.length === 2) {
-      const [key, value] = only.children.map((child) => this.field(child));
-      const entries = this.list(only, () => ({ key: key!(), value: value!() }));
+    const collection = collectionOf(node);
+    if (collection) {
+      const [first, second] = collection.items.map((item) => this.field(item));
+      if (!second) return this.list(collection.repeated, first ?? this.content(collection.repeated));
+      const entries = this.list(collection.repeated, () => ({ key: first!(), value: second() }));
       return () => objectOf(entries() as Parameters<typeof objectOf>[0]);
     }
     assertNamesDiffer(node.children);

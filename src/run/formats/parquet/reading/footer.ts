@@ -5,7 +5,8 @@ import { readZigZagBigInt } from 'hyparquet/src/thrift.js';
 import { type MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../../base/text/phrase.js';
 import { otherFormat } from '../../binary/other-format.js';
-import { Damage, type StoredFile, Unsupported } from '../../binary/stored-file.js';
+import { Damage, StoredFile, Unsupported } from '../../binary/stored-file.js';
+import type { ReadRequest } from '../../format.js';
 import { HEAD_BYTES } from '../../text/binary-files.js';
 import { ThriftCursor } from './thrift-cursor.js';
 
@@ -17,6 +18,10 @@ const TRAILER_BYTES = 8;
 /** One read of this much finds most footers whole. */
 const TAIL_BYTES = 64 * 1024;
 const MOST_FOOTER_BYTES = 256 * 2 ** 20;
+
+/** Before 1.2.9, parquet-mr left the header of a dictionary's page out of the size of its chunk. */
+const OMITS_DICTIONARY_HEADER = /^parquet-mr($| version (0\.|1\.[01]\.|1\.2\.[0-8]\b))/;
+const DICTIONARY_HEADER_BYTES = 100;
 
 // The numbers of fields, here and below, are those of `parquet.thrift`.
 const FILE_ROW_GROUPS = 4;
@@ -34,6 +39,10 @@ export interface Chunk {
   bytes: number;
   storedBytes: number;
   start: number;
+  /** As far as its statistics tell. */
+  isAllNull: boolean;
+  /** How far its last page may reach past `storedBytes`. */
+  slackBytes: number;
 }
 
 export interface RowGroup {
@@ -50,12 +59,15 @@ export interface Footer {
   schema: SchemaElement[];
   /** Those that have rows. */
   groups: RowGroup[];
+  /** What its writer calls itself, and the keys and values that it has left. */
+  writer: string;
+  notes: ReadonlyMap<string, string>;
 }
 
 /** A process mostly reads several splits of one file in a row, and a large footer takes long to parse. */
 let lastParsed: { bytes: Buffer; footer: Footer } | undefined;
 
-function chunkAt(footer: Buffer, offset: number | undefined): Chunk {
+function chunkAt(footer: Buffer, offset: number | undefined): Omit<Chunk, 'slackBytes'> {
   if (offset === undefined) throw new Damage('a row group lacks a column');
   const { field_1: path, field_3: own, field_8: encryption } = new ThriftCursor(footer.subarray(offset)).structure();
   if (encryption) throw new Unsupported('is encrypted');
@@ -69,11 +81,12 @@ function chunkAt(footer: Buffer, offset: number | undefined): Chunk {
     bytes: Number(own.field_6),
     storedBytes: Number(own.field_7),
     start: dictionary > 0 && (dictionary < data || data === 0) ? dictionary : data,
+    isAllNull: own.field_12?.field_3 === own.field_5,
   };
 }
 
 /** Nearly all of a footer describes chunks. This only notes where each is described. */
-function rowGroupsFrom(cursor: ThriftCursor): RowGroup[] {
+function rowGroupsFrom(cursor: ThriftCursor, slackBytes: () => number): RowGroup[] {
   let [firstRow, position] = [0, 0];
   return cursor.list(() => {
     let rows = -1;
@@ -93,7 +106,8 @@ function rowGroupsFrom(cursor: ThriftCursor): RowGroup[] {
     const first = offsets.length > 0 ? new ThriftCursor(cursor.bytes.subarray(offsets[0])).structure() : {};
     position = Math.max(position + 1, Number(first.field_3?.field_9) || 0, MAGIC.length);
     firstRow += rows;
-    return { firstRow: firstRow - rows, rows, position, chunk: (index) => chunkAt(cursor.bytes, offsets[index]) };
+    const chunk = (index: number): Chunk => ({ ...chunkAt(cursor.bytes, offsets[index]), slackBytes: slackBytes() });
+    return { firstRow: firstRow - rows, rows, position, chunk };
   });
 }
 
@@ -104,16 +118,18 @@ function parseFooter(bytes: Buffer): Footer {
   cursor.fields((id) => {
     if (id !== FILE_ROW_GROUPS) return false;
     const before = bytes.subarray(0, cursor.offset);
-    groups = rowGroupsFrom(cursor);
+    groups = rowGroupsFrom(cursor, () => (OMITS_DICTIONARY_HEADER.test(writer) ? DICTIONARY_HEADER_BYTES : 0));
     rest = Buffer.concat([before, EMPTY_LIST, bytes.subarray(cursor.offset)]);
     rest.writeUInt32LE(rest.length - TRAILER_BYTES, rest.length - TRAILER_BYTES);
     return true;
   });
-  const { schema, num_rows: rows } = parquetMetadata(rest, { geoparquet: false });
+  const { schema, num_rows: rows, ...more } = parquetMetadata(rest, { geoparquet: false });
+  const writer = more.created_by ?? '';
+  const notes = new Map(more.key_value_metadata?.map(({ key, value }) => [key, value ?? '']));
   // Some early writers left the file's own count at 0.
   if (rows !== 0n && Number(rows) !== groups.reduce((all, group) => all + group.rows, 0))
     throw new Damage('its counts of rows disagree');
-  return { schema, groups: groups.filter((group) => group.rows > 0) };
+  return { schema, writer, notes, groups: groups.filter((group) => group.rows > 0) };
 }
 
 async function notParquet(file: StoredFile): Promise<MaptallyError> {
@@ -129,7 +145,7 @@ async function notParquet(file: StoredFile): Promise<MaptallyError> {
   return otherFormat(file, head);
 }
 
-export async function readFooter(file: StoredFile): Promise<Footer> {
+async function readFooter(file: StoredFile): Promise<Footer> {
   const tailBytes = Math.min(file.bytes, TAIL_BYTES);
   const tail = await file.read(file.bytes - tailBytes, tailBytes);
   const magic = file.bytes < MAGIC.length + TRAILER_BYTES ? '' : tail.toString('latin1', tailBytes - MAGIC.length);
@@ -142,3 +158,24 @@ export async function readFooter(file: StoredFile): Promise<Footer> {
   if (!lastParsed?.bytes.equals(bytes)) lastParsed = { bytes, footer: parseFooter(bytes) };
   return lastParsed.footer;
 }
+
+/** The file stays open if `use` succeeds. */
+export async function withFooter<Result>(
+  request: ReadRequest,
+  use: (footer: Footer, file: StoredFile) => Result,
+): Promise<Result> {
+  const file = new StoredFile('Parquet', request);
+  try {
+    return use(await readFooter(file), file);
+  } catch (error) {
+    file.close();
+    throw file.explain(error);
+  }
+}
+
+export const lookAtFooter = <Result>(request: ReadRequest, use: (footer: Footer) => Result): Promise<Result> =>
+  withFooter(request, (footer, file) => {
+    const result = use(footer);
+    file.close();
+    return result;
+  });

@@ -1,7 +1,7 @@
 import { Damage } from '../../binary/stored-file.js';
 import type { ChunkBytes } from './chunk-bytes.js';
 import { asPlain } from './encodings.js';
-import { type Complaint, finishText, type LeafType, leafTypeOf } from './leaf-types.js';
+import { type Complaint, finishText, type LeafType } from './leaf-types.js';
 import { type Page, takePage } from './pages.js';
 import { PlainCursor } from './plain-cursor.js';
 import { countHighest, readPlaces } from './read-kernel.js';
@@ -19,7 +19,6 @@ export class LeafReader {
   rowStarts: number[] = [];
   /** The entry that is assembled next. */
   cursor = 0;
-  private readonly type: LeafType;
   private chunk!: ChunkBytes;
   private page = NO_PAGE;
   private pageAt = 0;
@@ -32,10 +31,9 @@ export class LeafReader {
 
   constructor(
     readonly leaf: Leaf,
+    private readonly type: LeafType,
     private readonly isNested: boolean,
-  ) {
-    this.type = leafTypeOf(leaf.node.element);
-  }
+  ) {}
 
   /** Whether `values` can go into records as they are. */
   get isFinished(): boolean {
@@ -115,7 +113,7 @@ export class LeafReader {
 
   /** Moves to the next page that has entries, if there is one. */
   private async turnPage(): Promise<boolean> {
-    while (this.chunk.left > 0) {
+    while (this.chunk.hasPages) {
       const page = await takePage(this.chunk, this.leaf.node);
       if (page?.isDictionary) this.readDictionary(page);
       else if (page && page.entries > 0) {

@@ -4,8 +4,9 @@ import { isObject } from '../../../../base/data/field-rules.js';
 import { LIMITS } from '../../../../base/settings/limits.js';
 import { parseExactJson } from '../../../../base/text/exact-json.js';
 import { Damage, Unsupported } from '../../binary/stored-file.js';
-import { dateText, timestampText, timeText } from '../calendar.js';
+import { dateText, JULIAN_DAY_OF_1970, SECONDS_PER_DAY, timestampText, timeText } from '../calendar.js';
 import { decimalText } from '../decimals.js';
+import type { Meaning } from './meaning.js';
 import { narrowed, type PlainCursor } from './plain-cursor.js';
 
 /** Says what a cell holds that makes its row unreadable. */
@@ -13,6 +14,7 @@ export type Complaint = (problem: string) => void;
 
 /** How the values of one leaf of a schema become a job's values. */
 export interface LeafType {
+  meaning: Meaning;
   /** What it gives may serve many rows, by way of a dictionary. */
   read(cursor: PlainCursor): unknown;
   /** Makes one row's own value of that, for a value that a job could change or that may be unreadable. */
@@ -20,8 +22,12 @@ export interface LeafType {
 }
 
 const DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 };
-const JULIAN_DAY_OF_1970 = 2_440_588;
+const NANOS_PER_DAY = BigInt(SECONDS_PER_DAY * 1e9);
+/** The day on which microseconds since 1970 leave 64 bits at their low end. */
+const FIRST_DAY_OF_MICROS = -106_751_992;
 const MOST_SCALE = 1000;
+
+const giving = (kind: Meaning['kind'], read: LeafType['read']): LeafType => ({ meaning: { kind }, read });
 
 /** What the annotations from before logical types stand for. */
 function logicalTypeOf({
@@ -65,7 +71,7 @@ const bigEndian = (bytes: Buffer): bigint =>
 
 function decimalType(scale: number, unscaled: (cursor: PlainCursor) => number | bigint): LeafType {
   if (!(scale >= 0 && scale <= MOST_SCALE)) throw new Unsupported(`has a decimal with a scale of ${Number(scale)}`);
-  return { read: (cursor) => decimalText(unscaled(cursor), scale) };
+  return { meaning: { kind: 'decimals', digits: scale }, read: (cursor) => decimalText(unscaled(cursor), scale) };
 }
 
 function integerType(logical: LogicalType | undefined, wide: boolean): LeafType {
@@ -73,14 +79,16 @@ function integerType(logical: LogicalType | undefined, wide: boolean): LeafType 
     ? (cursor) => cursor.int64()
     : (cursor) => cursor.int32();
   if (logical?.type === 'DECIMAL') return decimalType(logical.scale, integer);
-  if (logical?.type === 'DATE' && !wide) return { read: (cursor) => dateText(cursor.int32()) };
+  if (logical?.type === 'DATE' && !wide) return giving('dates', (cursor) => dateText(cursor.int32()));
   if (logical?.type === 'TIMESTAMP') {
     const [digits, zone] = [DIGITS[logical.unit], logical.isAdjustedToUTC ? 'Z' : ''];
-    return { read: (cursor) => timestampText(integer(cursor), digits) + zone };
+    const meaning = { kind: 'timestamps', digits, inUtc: Boolean(zone) } as const;
+    return { meaning, read: (cursor) => timestampText(integer(cursor), digits) + zone };
   }
   if (logical?.type === 'TIME') {
     const digits = DIGITS[logical.unit];
     return {
+      meaning: { kind: 'times of day', digits },
       read(cursor) {
         const ticks = integer(cursor);
         if (ticks < 0 || typeof ticks === 'bigint') throw new Damage('a time of day lies outside the day');
@@ -88,21 +96,22 @@ function integerType(logical: LogicalType | undefined, wide: boolean): LeafType 
       },
     };
   }
-  if (logical?.type !== 'INTEGER' || logical.isSigned) return { read: integer };
-  if (!wide) return { read: (cursor) => cursor.int32() >>> 0 };
-  return { read: (cursor) => narrowed(cursor.view.getBigUint64(cursor.pass(8), true)) };
+  if (logical?.type !== 'INTEGER' || logical.isSigned) return giving('numbers', integer);
+  if (!wide) return giving('numbers', (cursor) => cursor.int32() >>> 0);
+  return giving('numbers', (cursor) => narrowed(cursor.view.getBigUint64(cursor.pass(8), true)));
 }
 
 /** `width` is undefined if each value has its own. */
 function binaryType(logical: LogicalType | undefined, width: number | undefined): LeafType {
   const slice = (cursor: PlainCursor): Buffer => cursor.slice(width);
   const kind = logical?.type;
-  if (kind === 'STRING' || kind === 'ENUM') return { read: (cursor) => cursor.text(width) };
-  if (kind === 'JSON') return { read: (cursor) => cursor.text(width), finish: finishJson };
+  if (kind === 'STRING' || kind === 'ENUM') return giving('text', (cursor) => cursor.text(width));
+  if (kind === 'JSON') return { ...giving('JSON', (cursor) => cursor.text(width)), finish: finishJson };
   if (logical?.type === 'DECIMAL') return decimalType(logical.scale, (cursor) => bigEndian(slice(cursor)));
-  if (kind === 'FLOAT16' && width === 2) return { read: (cursor) => parseFloat16(slice(cursor)) };
+  if (kind === 'FLOAT16' && width === 2) return giving('numbers', (cursor) => parseFloat16(slice(cursor)));
   if (kind === 'UUID' && width === 16)
     return {
+      meaning: { kind: 'text' },
       read: (cursor) =>
         slice(cursor)
           .toString('hex')
@@ -114,9 +123,16 @@ function binaryType(logical: LogicalType | undefined, width: number | undefined)
       days: bytes.readUInt32LE(4),
       milliseconds: bytes.readUInt32LE(8),
     });
-    return { read: slice, finish };
+    return { ...giving('intervals', slice), finish };
   }
-  return { read: slice, finish: (bytes: Buffer) => Buffer.from(bytes) };
+  return { ...giving('bytes', slice), finish: (bytes: Buffer) => Buffer.from(bytes) };
+}
+
+/** Spark works out the day in 64 bits of microseconds, which wrap round for the last years that it can hold. */
+function int96Text(cursor: PlainCursor): string {
+  const [nanos, days] = [cursor.int64(), cursor.int32() - JULIAN_DAY_OF_1970];
+  if (days >= FIRST_DAY_OF_MICROS) return timestampText(nanos, DIGITS.NANOS, days);
+  return timestampText(BigInt(days) * NANOS_PER_DAY + BigInt(nanos) + 1000n * 2n ** 64n, DIGITS.NANOS);
 }
 
 /** An annotation that is unknown, or that does not suit the type, leaves the value as it is stored. */
@@ -124,16 +140,16 @@ export function leafTypeOf(element: SchemaElement): LeafType {
   const { type, type_length: width } = element;
   switch (type) {
     case 'BOOLEAN':
-      return { read: (cursor) => cursor.bytes[cursor.pass(1)] === 1 };
+      return giving('booleans', (cursor) => cursor.bytes[cursor.pass(1)] === 1);
     case 'INT32':
     case 'INT64':
       return integerType(logicalTypeOf(element), type === 'INT64');
     case 'INT96':
-      return { read: (cursor) => timestampText(cursor.int64(), DIGITS.NANOS, cursor.int32() - JULIAN_DAY_OF_1970) };
+      return { meaning: { kind: 'timestamps', digits: DIGITS.NANOS }, read: int96Text };
     case 'FLOAT':
-      return { read: (cursor) => cursor.view.getFloat32(cursor.pass(4), true) };
+      return giving('numbers', (cursor) => cursor.view.getFloat32(cursor.pass(4), true));
     case 'DOUBLE':
-      return { read: (cursor) => cursor.view.getFloat64(cursor.pass(8), true) };
+      return giving('numbers', (cursor) => cursor.view.getFloat64(cursor.pass(8), true));
     case 'BYTE_ARRAY':
       return binaryType(logicalTypeOf(element), undefined);
     default:

@@ -9,7 +9,9 @@ import { jsonWithout } from '../../jsonl/hide-fields.js';
 import { jsonText } from '../../text/value-text.js';
 import { type ChunkBytes, openChunks } from './chunk-bytes.js';
 import { ColumnReader } from './column-reader.js';
+import type { FolderValue } from './folder-values.js';
 import type { RowGroup } from './footer.js';
+import type { LeafType } from './leaf-types.js';
 import type { SchemaNode } from './schema.js';
 
 /** A batch is small enough to stay in the processor's cache, and to die young. */
@@ -17,23 +19,24 @@ const MOST_BATCH_ROWS = 4096;
 const BATCH_BYTES = 1024 * 1024;
 const ENTRY_BYTES = 8;
 
-/** A field of the records: a column of the file, or else one value for all rows. */
-export interface Field {
-  name: string;
-  column: SchemaNode | undefined;
-  constant: string | null;
-}
+/** A field of the records: a column of the file with the types of its leaves, or else one value for all rows. */
+export type Field = { name: string } & ({ column: SchemaNode; types: LeafType[] } | { constant: FolderValue });
 
 type RowBuilder = (cells: unknown[][], row: number) => Fields;
 
 /** The splits of a job mostly have the same fields, and so can share the code that V8 has optimised. */
 let lastBuilder: { source: string; build: RowBuilder } | undefined;
 
-/** Compiles a function that makes a record in one step. Names and constants enter it only as JSON. */
+function literal(value: FolderValue): string {
+  if (typeof value === 'bigint') return `${value}n`;
+  if (typeof value !== 'number') return JSON.stringify(value);
+  return Object.is(value, -0) ? '-0' : String(value);
+}
+
+/** Compiles a function that makes a record in one step. Texts enter it only as JSON. */
 function rowBuilder(fields: readonly Field[]): RowBuilder {
   let columns = 0;
-  const cellOf = ({ column, constant }: Field): string =>
-    column ? `cells[${columns++}][row]` : JSON.stringify(constant);
+  const cellOf = (field: Field): string => ('column' in field ? `cells[${columns++}][row]` : literal(field.constant));
   const source = `return { ${fields.map((field) => `${literalName(field.name)}: ${cellOf(field)}`).join()} };`;
   if (lastBuilder?.source !== source)
     lastBuilder = { source, build: new Function('cells', 'row', source) as RowBuilder };
@@ -77,11 +80,11 @@ export class ParquetReader implements RecordReader<Fields> {
     this.origin = { file: file.path, encoding: 'utf-8', heading: '', byRow: true };
     this.rows = groups.reduce((all, { rows }) => all + rows, 0);
     this.build = rowBuilder(fields);
-    this.columns = fields.flatMap(({ name, column }) => {
+    this.columns = fields.flatMap((field) => {
       const complain = (problem: string): void => {
-        this.complaint ??= phrase`The column ${quoted(name)} holds ${plain(problem)}.`;
+        this.complaint ??= phrase`The column ${quoted(field.name)} holds ${plain(problem)}.`;
       };
-      return column ? new ColumnReader(column, complain) : [];
+      return 'column' in field ? new ColumnReader(field.column, field.types, complain) : [];
     });
   }
 

@@ -51,11 +51,30 @@ export function assertNamesDiffer(nodes: readonly SchemaNode[]): void {
     throw new Unsupported('has two columns of one name');
 }
 
-/** The column of this name or else, as writers differ in that, the only one that has it in other letter case. */
-export function columnNamed({ children }: SchemaNode, name: string): SchemaNode | undefined {
-  const exact = children.filter(({ element }) => element.name === name);
-  assertNamesDiffer(exact);
-  if (exact.length > 0) return exact[0];
-  const alike = children.filter(({ element }) => element.name.toLowerCase() === name.toLowerCase());
-  return alike.length === 1 ? alike[0] : undefined;
+/** The field of this name or else, as writers differ in that, the one that has it in other letter case. */
+export function named<Field extends { name: string }>(fields: readonly Field[], name: string): Field | undefined {
+  const exact = fields.filter((field) => field.name === name);
+  const found = exact.length > 0 ? exact : fields.filter((field) => field.name.toLowerCase() === name.toLowerCase());
+  if (found.length > 1) throw new Unsupported('has two columns of one name');
+  return found[0];
+}
+
+export const isRepeated = ({ element }: SchemaNode): boolean => element.repetition_type === 'REPEATED';
+
+/** Whether the repeated node of a list is itself the element, as it was before lists had three levels. */
+function isElement(repeated: SchemaNode, list: SchemaNode): boolean {
+  const { children, element } = repeated;
+  return (
+    children.length !== 1 || isRepeated(children[0]!) || ['array', `${list.element.name}_tuple`].includes(element.name)
+  );
+}
+
+/** For a list or a map: its repeated node, and below that a key and a value, an element, or nothing if it is the element. */
+export function collectionOf(node: SchemaNode): { repeated: SchemaNode; items: SchemaNode[] } | undefined {
+  const [repeated, other] = node.children;
+  if (!repeated || other || !isRepeated(repeated)) return undefined;
+  const annotation = node.element.logical_type?.type ?? node.element.converted_type;
+  const items = repeated.children;
+  if (annotation === 'LIST') return { repeated, items: isElement(repeated, node) ? [] : items };
+  return annotation?.startsWith('MAP') && (items.length === 1 || items.length === 2) ? { repeated, items } : undefined;
 }

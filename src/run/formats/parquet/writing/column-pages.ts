@@ -5,7 +5,7 @@ import { KERNEL_BASE64 } from './column-kernel.generated.js';
 import { DICTIONARY_AT, GROUP_BYTES, MARKS_AT, MEMORY_BYTES, RUNS_AT, VALUES_AT } from './column-layout.js';
 import { WIDE_BYTES } from './column-types.js';
 import type { PageFacts } from './metadata.js';
-import { boundsOf, type PlainValues } from './statistics.js';
+import { boundsOf, countNans, type PlainValues } from './statistics.js';
 
 const PAGE_BYTES = 2 ** 20;
 /** With more distinct values than this share, indices save too little. It also keeps an index within 15 bits. */
@@ -86,7 +86,7 @@ function dictionaryOf({ bytes, count, width }: PlainValues): PlainValues | undef
 export interface EncodedColumn {
   /** They are valid until the next column is encoded. */
   pages: Iterable<Page>;
-  statistics: { nulls: number; min?: Buffer; max?: Buffer };
+  statistics: { nulls: number; nans: number | undefined; min?: Buffer; max?: Buffer };
 }
 
 export function encodeColumn(gathered: Gathered, physical: PhysicalType): EncodedColumn {
@@ -94,8 +94,11 @@ export function encodeColumn(gathered: Gathered, physical: PhysicalType): Encode
   const values = plainValues(gathered, physical);
   const distinct = dictionaryOf(values);
   kernel.defineRows(rows);
+  const bounds = boundsOf(distinct ?? values, physical);
+  // Only a NaN leaves doubles without bounds, so most are spared the count.
+  const nans = physical !== 'DOUBLE' ? undefined : bounds.min ? 0 : countNans(values);
   return {
     pages: distinct ? dictionaryPages(rows, values.count, distinct) : plainPages(rows, values),
-    statistics: { nulls: rows - values.count, ...boundsOf(distinct ?? values, physical) },
+    statistics: { nulls: rows - values.count, nans, ...bounds },
   };
 }

@@ -32,6 +32,8 @@ const int64Of = (value: bigint): bigint | undefined => (BigInt.asIntN(64, value)
 const int32Of = (value: number | undefined): number | undefined => (value === (value! | 0) ? value! | 0 : undefined);
 const INTEGER_FOLDER = { textOf: String, parse: (text: string) => (/^-?\d+$/.test(text) ? BigInt(text) : text) };
 
+const doubleText = (value: number): string => (Object.is(value, -0) ? '-0' : String(value));
+
 function microsOf(seconds: number, fraction: number): number | bigint | undefined {
   const whole = seconds * 10 ** MICROS;
   if (Math.abs(whole) < 2 ** 52) return whole + fraction;
@@ -41,7 +43,8 @@ function microsOf(seconds: number, fraction: number): number | bigint | undefine
 function timestampType(inUtc: boolean): ColumnType {
   return {
     physical: 'INT64',
-    converted: inUtc ? 'TIMESTAMP_MICROS' : undefined,
+    // The format asks for it beside either kind, for readers that know no logical types.
+    converted: 'TIMESTAMP_MICROS',
     logical: { field_8: { field_1: inUtc, field_2: { field_2: {} } } },
     takes: inUtc
       ? 'a Date, or text such as 2026-01-31T12:00:00.123456Z, down to the microsecond'
@@ -121,7 +124,7 @@ const TYPES: Record<NamedType, ColumnType> = {
       if (typeof value !== 'bigint') return typeof value === 'number' ? value : undefined;
       return Number.isFinite(Number(value)) && BigInt(Number(value)) === value ? Number(value) : undefined;
     },
-    folder: { textOf: String, parse: (text) => (String(Number(text)) === text ? Number(text) : text) },
+    folder: { textOf: doubleText, parse: (text) => (doubleText(Number(text)) === text ? Number(text) : text) },
   },
   date: {
     ...{ physical: 'INT32', converted: 'DATE', logical: { field_6: {} }, folder: { textOf: dateText } },

@@ -9,6 +9,7 @@ import {
 } from 'hyparquet/src/constants.js';
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js';
+import { RELEASE } from '../../../../base/settings/release.js';
 import { type ColumnType, WIDE_BYTES } from './column-types.js';
 
 // The structures of `parquet.thrift`, by the numbers of their fields. A number is written in 32 bits, a bigint in 64.
@@ -35,6 +36,8 @@ export interface ChunkFacts {
   bytes: number;
   storedBytes: number;
   nulls: number;
+  /** Given for doubles. */
+  nans?: number | undefined;
   min?: Buffer;
   max?: Buffer;
 }
@@ -78,6 +81,7 @@ function columnChunk(chunk: ChunkFacts, { name, type }: NamedColumn, rows: numbe
   const hasDictionary = chunk.dataStart > chunk.start;
   const encodings: Encoding[] = hasDictionary ? ['PLAIN', 'RLE', 'RLE_DICTIONARY'] : ['PLAIN', 'RLE'];
   const statistics = { field_3: BigInt(chunk.nulls), field_5: chunk.max, field_6: chunk.min };
+  const nans = chunk.nans === undefined ? undefined : BigInt(chunk.nans);
   const metadata = {
     field_1: ParquetTypes.indexOf(type.physical),
     field_2: encodings.map((encoding) => Encodings.indexOf(encoding)),
@@ -88,14 +92,18 @@ function columnChunk(chunk: ChunkFacts, { name, type }: NamedColumn, rows: numbe
     field_7: BigInt(chunk.storedBytes),
     field_9: BigInt(chunk.dataStart),
     field_11: hasDictionary ? BigInt(chunk.start) : undefined,
-    field_12: chunk.min ? { ...statistics, field_7: true, field_8: true } : statistics,
+    field_12: { ...statistics, ...(chunk.min && { field_7: true, field_8: true }), field_9: nans },
   };
   return { field_2: 0n, field_3: metadata };
 }
 
 const sum = (numbers: number[]): bigint => BigInt(numbers.reduce((all, number) => all + number, 0));
 
-export function footer(columns: readonly NamedColumn[], groups: readonly GroupFacts[]): Uint8Array {
+export function footer(
+  columns: readonly NamedColumn[],
+  groups: readonly GroupFacts[],
+  notes: readonly [key: string, value: string][],
+): Uint8Array {
   const rowGroup = ({ rows, chunks }: GroupFacts): object => ({
     field_1: chunks.map((chunk, index) => columnChunk(chunk, columns[index]!, rows)),
     field_2: sum(chunks.map(({ bytes }) => bytes)),
@@ -108,7 +116,8 @@ export function footer(columns: readonly NamedColumn[], groups: readonly GroupFa
     field_2: [{ field_4: 'schema', field_5: columns.length }, ...columns.map(schemaElement)],
     field_3: sum(groups.map(({ rows }) => rows)),
     field_4: groups.map(rowGroup),
-    field_6: 'maptally',
+    field_5: notes.length > 0 ? notes.map(([key, value]) => ({ field_1: key, field_2: value })) : undefined,
+    field_6: `maptally version ${RELEASE} (build release)`,
     // Without this order for each column, readers do not trust its statistics.
     field_7: columns.map(() => ({ field_1: {} })),
   });

@@ -1,8 +1,9 @@
 import { crc32, gzipSync } from 'node:zlib';
 import snappy from 'snappyjs';
 import type { ByteSink } from '../../../../base/files/ports.js';
-import type { RecordWriter } from '../../format.js';
+import type { Partition, RecordWriter } from '../../format.js';
 import type { ParquetOutput } from '../options.js';
+import { PARTITION_NOTE, partitionNote } from '../partition-note.js';
 import { ColumnBuffer } from './column-buffer.js';
 import { GROUP_BYTES, GROUP_ROWS } from './column-layout.js';
 import { encodeColumn } from './column-pages.js';
@@ -20,6 +21,8 @@ export class ParquetWriter implements RecordWriter<EncodedRow> {
   private readonly columns: NamedColumn[];
   private readonly buffers: ColumnBuffer[];
   private readonly groups: GroupFacts[] = [];
+  private readonly groupRows: number;
+  private readonly notes: [key: string, value: string][];
   private room = 0;
   private rows = 0;
   private bytes = 0;
@@ -27,8 +30,13 @@ export class ParquetWriter implements RecordWriter<EncodedRow> {
   constructor(
     private readonly sink: ByteSink,
     private readonly format: ParquetOutput,
-    private readonly groupRows = GROUP_ROWS,
+    {
+      groupRows = GROUP_ROWS,
+      partition,
+    }: { groupRows?: number; partition?: Partition<ParquetOutput> | undefined } = {},
   ) {
+    this.groupRows = groupRows;
+    this.notes = partition ? [[PARTITION_NOTE, JSON.stringify(partitionNote(partition))]] : [];
     this.columns = Object.entries(format.columns).map(([name, type]) => ({ name, type: columnTypeOf(type) }));
     this.buffers = this.columns.map(({ type }) => new ColumnBuffer(type.physical));
     sink.write(MAGIC);
@@ -48,7 +56,7 @@ export class ParquetWriter implements RecordWriter<EncodedRow> {
 
   close(): void {
     if (this.rows > 0) this.endGroup();
-    const metadata = footer(this.columns, this.groups);
+    const metadata = footer(this.columns, this.groups, this.notes);
     const length = Buffer.alloc(4);
     length.writeUInt32LE(metadata.length);
     this.sink.write(Buffer.concat([metadata, length, MAGIC]));

@@ -111,7 +111,7 @@ export function rowEncoder(format: ParquetOutput): (key: unknown, value: unknown
   };
 }
 
-/** A folder's name has no type, so its text comes back from an input as text, and is taken here as that. */
+/** The folders of other writers come back from an input as text, which is taken here, so that their tables can be copied. */
 function folderText(column: Column, given: unknown): string {
   const { textOf, parse } = column.type.folder!;
   return textOf(cellOf(column, typeof given === 'string' && parse ? parse(given) : given) as never);

@@ -65,3 +65,9 @@ export function boundsOf({ bytes, count, width }: PlainValues, physical: Physica
   const [min, max] = [Buffer.from(valueAt(least)), Buffer.from(valueAt(greatest))];
   return physical === 'DOUBLE' ? { min: withSignedZero(min, -0), max: withSignedZero(max, 0) } : { min, max };
 }
+
+export function countNans({ bytes }: PlainValues): number {
+  let nans = 0;
+  for (let at = 0; at < bytes.length; at += 8) if (Number.isNaN(bytes.readDoubleLE(at))) nans++;
+  return nans;
+}

@@ -1,0 +1,100 @@
+import { MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
+import { nearest } from '../../../../base/errors/nearest.js';
+import { fewAtATime, SMALL_REQUESTS } from '../../../../base/files/few-at-a-time.js';
+import { phrase, plain, quoted } from '../../../../base/text/phrase.js';
+import type { ReadRequest } from '../../format.js';
+import type { ParquetInput } from '../options.js';
+import { type FieldSource, INSIDE, partsOf, sourcesOf } from './fields.js';
+import { type Footer, lookAtFooter } from './footer.js';
+import { leafTypeOf } from './leaf-types.js';
+import { commonMeaning, isSameMeaning, type Meaning, meaningText } from './meaning.js';
+import type { SchemaNode } from './schema.js';
+
+type Request = ReadRequest<ParquetInput>;
+
+const FILES_FOR_ADVICE = 100;
+
+/** For each place in a record at which the files of an input differ, the meaning that all are brought to. */
+export type Agreement = [place: string, meaning: Meaning][];
+
+/** A folder whose type is not known has no meaning of its own. */
+type Meanings = [place: string, meaning?: Meaning | undefined][];
+
+interface Shape {
+  meanings: Meanings;
+  /** The fields that the job asked for and the file has. */
+  found: string[];
+}
+
+/** Writers give a column of nothing but nulls any type they like. */
+const hasValues = ({ leaves }: SchemaNode, { groups }: Footer): boolean =>
+  leaves.some(({ index }) => groups.some(({ chunk }) => !chunk(index).isAllNull));
+
+function meaningsOf({ name, column, folder }: FieldSource, footer: Footer): Meanings {
+  if (!column) return folder && folder.text !== null ? [[name, folder.meaning]] : [];
+  return [...partsOf(column, name)]
+    .filter(({ node }) => hasValues(node, footer))
+    .map(({ place, node, kind }) => [place, kind ? { kind } : leafTypeOf(node.element).meaning]);
+}
+
+function shapeOf(footer: Footer, { file, format }: Request): Shape {
+  const sources = sourcesOf(footer, file, format.columns);
+  return {
+    meanings: sources.flatMap((source) => meaningsOf(source, footer)),
+    found: sources.flatMap(({ name, column, folder }) => (column || folder ? name : [])),
+  };
+}
+
+async function noSuchColumn(name: string, files: readonly Request[]): Promise<MaptallyError> {
+  const known = await fewAtATime(files.slice(0, FILES_FOR_ADVICE), (request) =>
+    lookAtFooter(request, (footer) => sourcesOf(footer, request.file, undefined).map((source) => source.name)),
+  );
+  const where = files.length === 1 ? phrase`${plain(files[0]!.file)} has no` : phrase`No file of the input has a`;
+  const meant = nearest(name, new Set(known.flat()));
+  return new MaptallyError('UNKNOWN_COLUMN', phrase`${where} column ${quoted(name)}.`, {
+    advice: meant === undefined ? undefined : phrase`Did you mean ${quoted(meant)}?`,
+  });
+}
+
+type Witness = { meaning: Meaning; file: string };
+
+const disagreement = (place: string, one: Witness, other: Witness): MaptallyError =>
+  unreadableInput(
+    phrase`The column ${quoted(place.replaceAll(INSIDE, '.'))} holds ${plain(meaningText(one.meaning))} in ${plain(one.file)}, but ${plain(meaningText(other.meaning))} in ${plain(other.file)}.`,
+    phrase`Leave it out with parquet({ columns }), or give each kind of file as a named input with a map of its own.`,
+  );
+
+function agree(shapes: readonly (Shape & { file: string })[]): Agreement {
+  const common = new Map<string, Witness>();
+  for (const { meanings, file } of shapes) {
+    for (const [place, own] of meanings) {
+      if (!own) continue;
+      const known = common.get(place) ?? { meaning: own, file };
+      const meaning = commonMeaning(known.meaning, own);
+      if (!meaning) throw disagreement(place, known, { meaning: own, file });
+      common.set(place, { meaning, file: meaning.inUtc === known.meaning.inUtc ? known.file : file });
+    }
+  }
+  const differing = shapes.flatMap(({ meanings }) =>
+    meanings.flatMap(([place, own]) => (isSameMeaning(own, common.get(place)?.meaning) ? [] : place)),
+  );
+  return Array.from(new Set(differing), (place) => [place, common.get(place)!.meaning]);
+}
+
+/** Reads every footer. A column that some files lack is null in those, and one that all of them lack is a mistake. */
+export async function survey(files: readonly Request[]): Promise<Agreement | undefined> {
+  const asked = files[0]?.format.columns ?? [];
+  if (files.length < 2 && asked.length === 0) return undefined;
+  // Many files have few shapes, so each shape is kept once, with the first file that has it.
+  const firstOf = new Map<string, Shape & { index: number; file: string }>();
+  const look = async ([index, request]: [number, Request]): Promise<void> => {
+    const shape = await lookAtFooter(request, (footer) => shapeOf(footer, request));
+    const key = JSON.stringify(shape);
+    if (index < (firstOf.get(key)?.index ?? files.length)) firstOf.set(key, { ...shape, index, file: request.file });
+  };
+  await fewAtATime(files.entries(), look, SMALL_REQUESTS);
+  const shapes = [...firstOf.values()].sort((a, b) => a.index - b.index);
+  const missing = asked.find((name) => !shapes.some(({ found }) => found.includes(name)));
+  if (missing === undefined) return agree(shapes);
+  throw await noSuchColumn(missing, files);
+}
