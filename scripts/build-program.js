@@ -4,13 +4,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { buildSync } from 'esbuild';
-
-const IMPORT = /^import (?:(\w+),? )?(?:(\{[^}]*\}|\* as \w+) )?(?:from )?("[^"]+");$/gm;
-const EXPORT = /^export \{([^}]*)\};$/m;
-const DYNAMIC_IMPORT = /\bimport\((?="|\s*\/\* @vite-ignore)/g;
+import { constantsIn, nodesOfType, rewritten } from './rewrite.js';
 
 /** Small packages on the way to a run's first record. Loading their files would take longer than all of the program's own. */
-const BUNDLED = /^(commander|fastest-levenshtein|hyparquet)(\/|$)/;
+const BUNDLED = /^(acorn|commander|eslint-scope|esrecurse|estraverse|fastest-levenshtein|hyparquet)(\/|$)/;
 const otherPackagesOutside = {
   name: 'other packages stay outside',
   setup: (build) =>
@@ -25,21 +22,34 @@ export const programBuild = (name, entry) => ({
   define: { 'import.meta.url': '$host.launcherUrl' },
 });
 
-function importing(_statement, defaultName, names, specifier) {
-  const pattern = names?.replace('* as ', '').replaceAll(' as ', ': ');
-  const first = defaultName ? `const ${defaultName} = $host.loadDefault(${specifier}); ` : '';
-  return `${first}${pattern ? `const ${pattern} = ` : ''}$host.load(${specifier});`;
+function importing({ source, specifiers }) {
+  const load = `$host.load(${source.raw})`;
+  const named = specifiers
+    .filter(({ imported }) => imported)
+    .map(({ imported, local }) => `${imported.name}: ${local.name}`);
+  const whole = specifiers
+    .filter(({ imported }) => !imported)
+    .map(
+      ({ type, local }) =>
+        `const ${local.name} = ${type === 'ImportDefaultSpecifier' ? `$host.loadDefault(${source.raw})` : load}; `,
+    );
+  return `${whole.join('')}${named.length > 0 ? `const { ${named.join(', ')} } = ` : ''}${load};`;
 }
 
 /** An import becomes a copy, so each export is made a constant, and the build fails if one is assigned to. */
 export function asScript(module) {
-  const exported = (EXPORT.exec(module)?.[1].split(',') ?? []).map((item) => item.trim().split(' as '));
-  const body = module
-    .replace(IMPORT, importing)
-    .replace(DYNAMIC_IMPORT, '$$host.loadLater(')
-    .replace(/^var (?=([\w$]+)\b)/gm, (word, name) => (exported.some(([own]) => own === name) ? 'const ' : word))
-    .replace(EXPORT, () => `return { ${exported.map(([own, name = own]) => `${name}: ${own}`).join(', ')} };`);
-  return `(function ($host) { 'use strict'; const require = $host.load;\n${body}})`;
+  const script = rewritten(module, (body) => {
+    const exporting = body.filter(({ type }) => type === 'ExportNamedDeclaration');
+    const exported = exporting.flatMap(({ specifiers }) => specifiers);
+    const returning = `return { ${exported.map(({ local, exported }) => `${exported.name}: ${local.name}`).join(', ')} };`;
+    return [
+      ...body.filter(({ type }) => type === 'ImportDeclaration').map((node) => [node.start, node.end, importing(node)]),
+      ...nodesOfType('ImportExpression', body).map(({ start }) => [start, start + 'import'.length, '$host.loadLater']),
+      ...constantsIn(body, ({ id }) => exported.some(({ local }) => local.name === id.name)),
+      ...exporting.map(({ start, end }) => [start, end, returning]),
+    ];
+  });
+  return `(function ($host) { 'use strict'; const require = $host.load;\n${script}})`;
 }
 
 export function writeBytecode(file) {

@@ -9,6 +9,7 @@ import { libraryBuild } from './build-library.js';
 import { buildPages } from './build-pages.js';
 import { asScript, programBuild, writeBytecode, writeLauncher } from './build-program.js';
 import { writeLicences } from './licences.js';
+import { constantsIn, rewritten } from './rewrite.js';
 
 const common = {
   outdir: 'dist',
@@ -39,8 +40,13 @@ const PROGRAMS = {
  * The bundler turns each top-level const into a var, which V8 would load anew on every turn of an inner loop. That costs
  * the benchmark's `json` about 14% more CPU time.
  */
-async function withConstants(code) {
-  const changed = code.replace(/^var (?=[A-Z]\w* = |\w+ = \()/gm, 'const ');
+function holdsConstant({ id: { name = '_' }, init }) {
+  const isCapital = name[0] !== name[0].toLowerCase();
+  return init && (isCapital || init.type === 'ArrowFunctionExpression');
+}
+
+async function finished(code, convert) {
+  const changed = convert(rewritten(code, (body) => constantsIn(body, holdsConstant)));
   await transform(changed, { logLevel: 'silent', logOverride: { 'assign-to-constant': 'error' } });
   return changed;
 }
@@ -49,7 +55,7 @@ async function bundle(options, convert = (code) => code) {
   const { outputFiles, metafile } = await build({ ...common, ...options });
   for (const { path, text } of outputFiles) {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, await withConstants(convert(text)));
+    writeFileSync(path, await finished(text, convert));
   }
   if (options.packages === 'bundle') writeLicences(metafile, options.outdir);
   return outputFiles.map(({ path }) => path);

@@ -4,7 +4,7 @@ import { testJob } from '../dist/testing.js';
 import { bundleJob } from '../src/run/modules/bundle-job.js';
 import { JobReach } from '../src/run/modules/job-reach.js';
 import { closingIn, countingFiles, emitting, KEPT_STATE, MODULE_CASES, projectOf } from './support/module-cases.js';
-import { jobFile, NO_UBER, project, splitSize, total } from './support/project.js';
+import { jobFile, NO_UBER, pipelineFile, project, splitSize, total } from './support/project.js';
 
 const ONE_TRY = ['-D', 'mapreduce.map.maxattempts=1'];
 const LEFT_WORK = [expect.stringContaining('left a timer')];
@@ -27,6 +27,7 @@ describe('state starts fresh in each attempt', () => {
 
   test.each([
     ['the environment', 'const next = () => +(process.env.KEPT = String(+(process.env.KEPT ?? 0) + 1));'],
+    ['a symbol on global', "const next = () => ++((global as any)[Symbol.for('n')] ??= { n: 0 }).n;"],
     ['a built-in object', 'const next = () => (Math.kept = (Math.kept ?? 0) + 1);'],
     ['a built-in function', 'const { sign } = Math; Math.sign = (n) => sign(n) + 1; const next = () => Math.sign(0);'],
     [
@@ -111,6 +112,26 @@ test.each(['esm', 'cjs'])('a name that the package %s does not export is refused
   expect([status, stderr]).toEqual([2, expect.stringContaining(`'${name}' does not provide an export named 'nxet'`)]);
 });
 
+test('a step that reads what only run sets is refused, at the line that reads it', async () => {
+  const { status, report } = await project({
+    'job.ts': pipelineFile(
+      "steps: { a }, async run({ step, input, publish }) { config.limit = 1; publish(await step('a', { input })); }",
+      "import { a, config } from './a.js'; import 'cjs';",
+    ),
+    'a.ts': `import { defineJob } from 'maptally'; export const config = { limit: 0 };
+      export const a = defineJob({ map: (line, ctx) => ctx.emit(line, config.limit) });`,
+    'node_modules/cjs/index.js': '',
+    in: 'a\n',
+  }).run();
+  expect({ status, error: report.error }).toMatchObject({
+    status: 2,
+    error: {
+      message: expect.stringContaining("config.limit is set by the pipeline's run and read by a step"),
+      source: { file: expect.stringMatching(/a\.ts$/), line: 2 },
+    },
+  });
+});
+
 /** The one line that a job gives in this process. */
 async function lineOf(files) {
   return (await testJob(project(files).path('job.ts'), { input: ['a'] })).output.join();
@@ -156,20 +177,6 @@ test.each([
 });
 
 test.each([
-  ["import * as path from 'node:path'; path.join(path.sep);", false],
-  ["import { createHash } from 'node:crypto'; createHash('md5'); performance.now();", false],
-  ["import fs from 'node:fs'; Object.assign(fs, {});", true],
-  ["import fs from 'node:fs'; fs.readFileSync = () => '';", true],
-  ["import { inspect } from 'node:util'; inspect.defaultOptions.depth = 9;", true],
-  ["import { setMaxListeners } from 'node:events'; setMaxListeners(1);", true],
-  ["import { subscribe } from 'node:diagnostics_channel'; subscribe('a', () => {});", true],
-  ["performance.mark('a');", true],
-])('whether each attempt gets a new worker after %s', async (code, expected) => {
-  const { path } = project({ 'job.ts': code });
-  expect((await bundleJob(path('job.ts'), path())).program.keepsState).toBe(expected);
-});
-
-test.each([
   ['a class that refers to itself', 'class same { static make() { return new same(); } }', 'same'],
   ['a function', 'function same() {}', 'same'],
   ['a generator', 'async function* same() {}', 'same'],
@@ -212,13 +219,15 @@ test.each([
   ["const __dirname = dirname(fileURLToPath(import.meta.url)); join(__dirname, 'data', 'b.txt')", ['data/b.txt']],
   ["__dirname + '/data/a.txt'", ['data/a.txt']],
   ["if (import.meta.url === main) read('./data/a.txt')", []],
+  [`const here = import.meta.dirname, data = \`\${here}/data\`; join(data, 'b.txt')`, ['data/b.txt']],
+  ["// new URL('./data/a.txt', import.meta.url)\nconst text = '__dirname'", []],
   ['readdirSync(import.meta.dirname)', 'tied'],
   ['new URL(name, import.meta.url)', 'tied'],
   ["new URL('..', import.meta.url)", 'tied'],
   ["new URL('./' + name, import.meta.url)", 'tied'],
 ])('a cluster gets the files that are named in %s', (code, expected) => {
   const { path } = project({ 'job.ts': code, 'data/a.txt': '', 'data/b.txt': '', 'data/.secret': '', 'other.txt': '' });
-  const { files, tiedFiles } = new JobReach({ files: [path('job.ts')], packages: [] }, true);
+  const { files, tiedFiles } = new JobReach({ files: [path('job.ts')], packages: [] }, { opensFolders: true });
   const texts = [...files].filter((file) => /txt|secret/.test(file)).map((file) => file.slice(path().length + 1));
   expect(tiedFiles.length > 0 ? 'tied' : texts).toEqual(expected);
 });

@@ -33,6 +33,11 @@ async function onOneWorkerAndThree(fields, { before = '', status = 0 } = {}) {
 describe('a reducer that several workers share gives what one worker gives', () => {
   test.each([
     ['an aggregate', `map: (line, ctx) => ctx.emit(line, 1), reduce: sum(), output: csv({ columns: ['line', 'n'] })`],
+    [
+      'constants and helpers',
+      `map: (line, ctx) => ctx.emit(line, 1), reduce: (key, all, ctx) => ctx.emit(key, weigh([...all].length))`,
+      'const WEIGHTS = { light: 2 }; function weigh(n: number) { return n * WEIGHTS.light; }',
+    ],
     ['a sort by long keys', `map: (line, ctx) => ctx.emit(line.padEnd(300), ctx.source.offset), reducers: 1`],
     [
       'groups by prefix, with rejects and partitions',
@@ -46,7 +51,7 @@ describe('a reducer that several workers share gives what one worker gives', () 
         ctx.distinct('By', 'all').add(all);
       }`,
     ],
-  ])('%s', async (_, fields) => expect((await onOneWorkerAndThree(fields)).divided).toBe(true));
+  ])('%s', async (_, fields, before) => expect((await onOneWorkerAndThree(fields, { before })).divided).toBe(true));
 
   test('the error of the first key that fails', async () => {
     const fields = `map: (line, ctx) => ctx.emit(Number.parseInt(line), line),
@@ -58,10 +63,18 @@ describe('a reducer that several workers share gives what one worker gives', () 
 });
 
 test.each([
-  ['a variable', 'let rank = 0;', '++rank'],
-  ['a built-in that it has replaced', 'let rank = 0; Math.random = () => ++rank;', 'Math.random()'],
-  ["something under a built-in's name", 'const Math = { rank: 0, max: () => ++Math.rank };', 'Math.max()'],
-])('a reduce that counts across keys in %s keeps to one worker', async (_, before, rank) => {
-  const fields = `map: (line, ctx) => ctx.emit(line), reduce: (key, _, ctx) => ctx.emit(${rank})`;
+  ['a variable', 'let rank = 0;', '(key, _, ctx) => ctx.emit(++rank)'],
+  [
+    'a built-in that it has replaced',
+    'let n = 0; Math.random = () => ++n;',
+    '(key, _, ctx) => ctx.emit(Math.random())',
+  ],
+  [
+    "a class's methods",
+    'let rank = 0; class Rank { initial() { return 0; } add(s) { return s; } merge(s) { return s; } result() { return ++rank; } }',
+    'aggregate(new Rank())',
+  ],
+])('a reduce that counts across keys in %s keeps to one worker', async (_, before, reduce) => {
+  const fields = `map: (line, ctx) => ctx.emit(line, 1), reduce: ${reduce}`;
   expect((await onOneWorkerAndThree(fields, { before })).divided).toBe(false);
 });

@@ -73,18 +73,51 @@ describe('a job', () => {
     expect((await folder.resume(...flags)).passed).toBe(left);
   });
 
-  test('does all again if a file that its code imports by a computed name has changed', async () => {
-    const map = "async map(line, ctx) { ctx.emit((await import('./rules/' + line + '.mjs')).default); }";
-    const folder = resumable({
-      'job.ts': jobFile(`${map}, reduce: count(), beforeReduce: () => pass('r')`, PASS),
-      in: 'a\n',
-      'rules/a.mjs': 'export default 1',
-      'fail-r': '',
+  test('does again each map whose own reading would now give something else, and no other', async () => {
+    const READS = {
+      same: "process.env.SAME + fs.readFileSync('same') + fs.readdirSync('in') + fs.existsSync('none') + lib.n",
+      variable: 'process.env.RATE',
+      unset: "'LATER' in process.env",
+      file: "await readFile(new URL('./rate', import.meta.url))",
+      stream: "await fs.createReadStream('rate').toArray()",
+      appears: "fs.existsSync('later')",
+      listing: "fs.readdirSync('tables')",
+      esm: "(await import('esm')).default",
+      cjs: "require('cjs')",
+      computed: "(await import('./tables/' + 'a.mjs')).default",
+      missed: "await import('./tables/' + 'later.mjs').catch(() => 0)",
+      program: "execSync('true')",
+      thread: "new (require('node:worker_threads').Worker)('', { eval: true })",
+    };
+    const cases = Object.entries(READS).map(([name, read]) => `${name}: async () => ${read}`);
+    const folder = project({
+      'job.ts': jobFile(
+        "async map(line, ctx) { pass(line); await reads[line](); ctx.emit(line); }, reduce: count(), beforeReduce: () => pass('gate')",
+        `${PASS} import { readFile } from 'node:fs/promises'; import { execSync } from 'node:child_process'; import lib from 'lib';
+        const reads = { ${cases} };`,
+      ),
+      ...Object.fromEntries(Object.keys(READS).map((name) => [`in/${name}`, `${name}\n`])),
+      ...{ same: '', rate: '1', 'tables/a.mjs': '', 'fail-gate': '', 'node_modules/lib/index.js': 'exports.n = 1' },
+      ...{ 'node_modules/cjs/index.js': "require('./inner')", 'node_modules/cjs/inner.js': '' },
+      ...{ 'node_modules/esm/index.js': "import './inner.mjs'; export default 1", 'node_modules/esm/inner.mjs': '' },
+      'node_modules/esm/package.json': '{ "type": "module" }',
     });
-    await folder.run(FLAGS);
-    folder.write('rules/a.mjs', 'export default 2');
-    await folder.resume();
-    expect(folder.parts()).toEqual(['2\t1\n']);
+    await folder.run([...FLAGS, '--workers', '2'], { env: { SAME: 'hunter2', RATE: '1', OTHER: '1' } });
+    for (const name of [
+      'rate',
+      'later',
+      'tables/a.mjs',
+      'tables/later.mjs',
+      'node_modules/cjs/inner.js',
+      'node_modules/esm/inner.mjs',
+    ])
+      folder.write(name, '2');
+    const kept = readdirSync(folder.path('.home/kept'), { recursive: true }).filter((name) => name.endsWith('journal'));
+    expect(folder.read(`.home/kept/${kept[0]}`)).not.toContain('hunter2');
+    rmSync(folder.path('fail-gate'));
+    folder.write('passed', '');
+    await folder.start(['resume', 'last'], { env: { SAME: 'hunter2', RATE: '2', LATER: '', OTHER: '2' } }).ended;
+    expect(folder.read('passed').trim().split(' ').sort()).toEqual([...Object.keys(READS).slice(1), 'gate'].sort());
   });
 
   test('needs its hidden values again, and cannot be resumed once prune has cleared its work', async () => {
@@ -110,19 +143,21 @@ test('a pipeline repeats no finished step, unless one whose data it has freed is
         publish(last);
       }`,
       `${PASS}
-      const copy = defineJob({ beforeMap: (ctx) => pass(ctx.params.n), map: (line, ctx) => (line ? ctx.emit(line + ctx.params.n) : ctx.reject(Bad.EMPTY)) });`,
+      const copy = defineJob({ beforeMap: (ctx) => pass(ctx.params.n, ctx.params.n === '4' && fs.readFileSync('own')), map: (line, ctx) => (line ? ctx.emit(line + ctx.params.n) : ctx.reject(Bad.EMPTY)) });`,
     ),
     in: 'a\n\n',
     side: '',
+    own: '',
   });
   const expected = await folder.resultOf((await folder.run(FLAGS)).report);
-  for (const [side, left] of [
-    ['', '5'],
-    ['changed', '1 2 3 4 5'],
+  for (const [changed, left] of [
+    ['unread', '5'],
+    ['side', '1 2 3 4 5'],
+    ['own', '1 2 3 4 5'],
   ]) {
     folder.write('fail-5', '');
     await folder.run(FLAGS);
-    if (side) folder.write('side', side);
+    folder.write(changed, 'changed');
     const { report, passed } = await folder.resume();
     expect([passed, await folder.resultOf(report), folder.isClean()]).toEqual([left, expected, true]);
   }

@@ -38,3 +38,26 @@ test('what a file opens and afterMap closes draws no warning on a cluster', asyn
   const { output, report } = await project({ 'job.ts': closingIn('afterMap'), in: 'a\n' }).run([...HADOOP, ...UBER]);
   expect([output, report.warnings]).toEqual(['a\t1\n', []]);
 });
+
+test.each([
+  ['a variable', 'process.env.RATE', 'environment variable RATE, which is set here'],
+  ['a file of the working folder', "existsSync('rates.json')", 'rates.json, and does not find on the cluster'],
+  ['a hidden file', "readdirSync(new URL('./tables', import.meta.url)).length", 'tables, and does not find'],
+])('a job that misses %s on the cluster fails, and names it', async (_, read, message) => {
+  const { status, stderr, output } = await project({
+    'job.ts': jobFile(`map: (_, ctx) => ctx.emit(${read} ?? 0)`, "import { existsSync, readdirSync } from 'node:fs';"),
+    ...{ in: 'a\n', 'rates.json': '1', 'tables/a': '', 'tables/.b': '' },
+  }).run([...HADOOP, ...UBER], { env: { RATE: '2' } });
+  expect({ failed: status !== 0, output, stderr }).toEqual({
+    failed: true,
+    output: '',
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test('a variable that is given to the tasks arrives', async () => {
+  const flags = [...HADOOP, '-D', 'mapreduce.job.ubertask.enable=false', '-D', 'mapreduce.map.env=RATE=2'];
+  const folder = project({ 'job.ts': jobFile('map: (_, ctx) => ctx.emit(process.env.RATE)'), in: 'a\n' });
+  const { output, stderr } = await folder.run(flags, { env: { RATE: '2' } });
+  expect(output, stderr).toBe('2\n');
+});

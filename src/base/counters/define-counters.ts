@@ -48,10 +48,10 @@ export function claimDeclaredCounters(job: object): void {
 
 /**
  * For a job, or a pipeline's jobs, that share a process with others and cannot be loaded anew. A job's groups are those that were declared
- * just before it, and those that its code names.
+ * just before it, and those that its code names, as `Group.NAME`.
  */
-export function declareOnlyCountersOf(jobs: readonly object[], code: string): void {
+export function declareOnlyCountersOf(jobs: readonly object[], named: ReadonlySet<string>): void {
   const isNamed = (counters: CounterGroup<string>): boolean =>
-    Object.values(counters).some(({ group, name }) => code.includes(`${group}.${name}`));
+    Object.values(counters).some(({ group, name }) => named.has(`${group}.${name}`));
   declared = new Set([...jobs.flatMap((job) => [...(claims.get(job) ?? [])]), ...[...groups.values()].filter(isNamed)]);
 }

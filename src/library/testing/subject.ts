@@ -1,14 +1,17 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { declareOnlyCountersOf } from '../../base/counters/define-counters.js';
 import { loadProgram } from '../../run/attempt/load-program.js';
-import { codeIn } from '../../run/attempt/masker.js';
-import type { Job } from '../../run/job/job.js';
+import { membersIn } from '../../run/code/facts/texts.js';
+import { learn } from '../../run/code/learn.js';
+import { Syntax } from '../../run/code/syntax.js';
+import { inputsOf, type Job } from '../../run/job/job.js';
 import { isPipeline, type Pipeline } from '../../run/job/pipeline.js';
 import { definitionIn } from '../../run/job/validate-job.js';
 import { jobSource } from '../../run/modules/job-source.js';
 import { ModuleWork } from '../../run/modules/module-work.js';
 import { NodeLoader } from '../../run/modules/node-loader.js';
-import type { JobProgram } from '../../run/modules/program.js';
+import { factsFileOf, type JobProgram } from '../../run/modules/program.js';
 
 /** What is under test. Each load must be followed by `unload`. */
 export interface Subject<Loaded> {
@@ -26,11 +29,32 @@ function loadAnew(program: JobProgram): Promise<Job | Pipeline> {
   return opened.at(-1)!.during(load);
 }
 
-function loadDefinition(given: Job | Pipeline, step: string | undefined): Job | Pipeline {
-  const definition = definitionIn(given, step);
-  const jobs = isPipeline(given) ? Object.values(given.steps) : [given];
-  declareOnlyCountersOf(jobs, jobs.flatMap(codeIn).join());
-  return definition;
+const jobsIn = (given: Job | Pipeline): Job[] => (isPipeline(given) ? Object.values(given.steps) : [given]);
+
+/** A definition has no file, but its functions know their own text. */
+function codeOf(given: Job | Pipeline): Syntax[] {
+  const inputs = jobsIn(given).flatMap((job) => Object.values(inputsOf(job)));
+  const parts: unknown[] = [
+    ...new Set([given, ...jobsIn(given)].flatMap((each) => Object.values(each))),
+    ...inputs.flatMap(({ map, format }) => [map, format.schema?.['~standard'].validate]),
+  ];
+  return [...new Set(parts)].flatMap((part) => (typeof part === 'function' && Syntax.ofFunction(String(part))) || []);
+}
+
+function subjectsOfDefinition(given: Job | Pipeline, folder: string): Subjects {
+  const whole: JobProgram = { kind: 'job', bundle: join(folder, 'none'), file: '' };
+  // It refuses what is no job, before anything else looks into it.
+  definitionIn(given, undefined);
+  const code = codeOf(given);
+  writeFileSync(factsFileOf(whole), JSON.stringify(learn(code, [])));
+  const members = new Set(code.flatMap(membersIn));
+  return <Loaded>(step?: string) => ({
+    program: { ...whole, step },
+    async load() {
+      declareOnlyCountersOf(jobsIn(given), members);
+      return definitionIn(given, step) as Loaded;
+    },
+  });
 }
 
 /** Leaves the test's process as it was, and free to end. */
@@ -43,12 +67,10 @@ export function unload(): void {
 export type Subjects = <Loaded extends Job | Pipeline>(step?: string) => Subject<Loaded>;
 
 export async function subjectsOf(given: Job | Pipeline | string | URL, folder: string): Promise<Subjects> {
-  const isFile = typeof given === 'string' || given instanceof URL;
-  const whole: JobProgram = isFile
-    ? (await jobSource(given).build(folder)).program
-    : { kind: 'job', bundle: join(folder, 'none'), file: '' };
+  if (typeof given !== 'string' && !(given instanceof URL)) return subjectsOfDefinition(given, folder);
+  const { program: whole } = await jobSource(given).build(folder);
   return <Loaded>(step?: string) => {
     const program = { ...whole, step };
-    return { program, load: async () => (isFile ? loadAnew(program) : loadDefinition(given, step)) as Loaded };
+    return { program, load: async () => (await loadAnew(program)) as Loaded };
   };
 }

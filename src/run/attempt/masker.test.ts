@@ -1,8 +1,9 @@
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
+import { factsIn } from '../../../test/support/code-facts.js';
 import { storableParams } from '../../base/settings/secrets.js';
 import { phrase, plain, quoted, withoutData } from '../../base/text/phrase.js';
-import { textsInCode } from '../modules/code-texts.js';
+import { textsInCode } from '../code/code-facts.js';
 import { describeFailure } from './describe-failure.js';
 import { Masker } from './masker.js';
 
@@ -10,11 +11,13 @@ const program = { kind: 'streaming' };
 const masked = (mask) => new Masker({ params: {}, program }, { mask });
 
 test('only a whole string of the code counts as code', () => {
-  const isInCode = textsInCode([
-    `// it's 'noted'\nreject('no "card"', "it's late\\n", \`plain\`, \`for \${user}\`); /* "x" */`,
-  ]);
-  expect(['no "card"', "it's late\n", 'plain', 'card', 'noted', 'x', 'for ', 'reject'].map(isInCode)).toEqual([
-    ...[true, true, true],
+  const isInCode = textsInCode(
+    factsIn(
+      `// it's 'noted'\nreject('no "card"', "it's late\\n", \`plain\`, \`for \${user}\`); /* "x" */ /'/.test("y");`,
+    ),
+  );
+  expect(['no "card"', "it's late\n", 'plain', 'y', 'card', 'noted', 'x', 'for ', 'reject'].map(isInCode)).toEqual([
+    ...[true, true, true, true],
     ...[false, false, false, false, false],
   ]);
 });

@@ -3,8 +3,9 @@ import { secretsIn } from '../../base/settings/secrets.js';
 import { HIDDEN, type Wording, withoutData } from '../../base/text/phrase.js';
 import { detached } from '../../base/text/printable.js';
 import type { Place } from '../../tracker/report/report.js';
+import { type CodeTexts, textsInCode } from '../code/code-facts.js';
 import type { Job } from '../job/job.js';
-import { type CodeTexts, sourcesOf, textsInCode } from '../modules/code-texts.js';
+import { factsOf } from '../modules/program.js';
 import type { JobSpec } from './spec.js';
 
 const SHOWN_CHARACTERS = 500;
@@ -32,8 +33,7 @@ export class Masker {
     const remove = removerOf(secretsIn(params, declaredParams));
     this.#hasSecrets = remove !== undefined;
     this.log = remove ? (text) => remove(text) : (text) => text;
-    // A job that `testJob` got as a definition has no file, but its functions know their own source.
-    if (job?.mask) this.isInCode = textsInCode([...sourcesOf(program), ...codeIn(job)]);
+    if (job?.mask) this.isInCode = textsInCode(factsOf(program));
   }
 
   get masks(): boolean {
@@ -64,8 +64,3 @@ export class Masker {
     return this.log(this.masks ? withoutData(wording, this.isInCode) : wording.toString());
   }
 }
-
-export const codeIn = (job: Job): string[] =>
-  [...Object.values(job), ...Object.values(job.inputs ?? {}).map(({ map }) => map)].flatMap((field) =>
-    typeof field === 'function' ? [String(field)] : [],
-  );

@@ -2,8 +2,9 @@ import type { DeclaredParams } from '../../base/settings/secrets.js';
 import { HIDDEN } from '../../base/text/phrase.js';
 import type { Privacy } from '../../tracker/report/hiding/report-filter.js';
 import type { JobDescription } from '../attempt/spec.js';
+import { type CodeTexts, textsInCode } from '../code/code-facts.js';
 import { jsonWithout } from '../formats/jsonl/hide-fields.js';
-import { type CodeTexts, sourcesOf, textsInCode } from '../modules/code-texts.js';
+import { factsOf } from '../modules/program.js';
 import type { LoadedJob } from './plan-step.js';
 import type { RunRequest } from './run-options.js';
 
@@ -25,7 +26,7 @@ export function privacyOf(request: RunRequest, { program, description }: LoadedJ
   // Most runs hide nothing, and so never ask.
   let texts: CodeTexts | undefined;
   const isInCode = (text: string): boolean => {
-    texts ??= textsInCode(sourcesOf(program));
+    texts ??= textsInCode(factsOf(program));
     return texts(text);
   };
   return {

@@ -48,7 +48,7 @@ export class ProfileSource implements ProgramSource<JobProgram> {
     const codeHash = createHash('sha256')
       .update(JSON.stringify([plan.format, plan.mask]))
       .digest('hex');
-    return { program: { kind: 'job', bundle, file: this.file, ignoresStacks: true }, codeHash };
+    return { program: { kind: 'job', bundle, file: this.file, seesStacks: false }, codeHash };
   }
 
   readonly summarize = (shown: Report): Partial<Report> => {

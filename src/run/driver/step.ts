@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors/maptally-error.js';
+import type { OutsideRead } from '../../base/files/outside-reads.js';
 import type { RunEvent } from '../../tracker/report/events.js';
 import { toFailure } from '../../tracker/report/failure.js';
 import type { Failure } from '../../tracker/report/report.js';
@@ -16,6 +17,7 @@ export type StepInputs = Pick<Inputs, 'assertUnchanged' | 'countLines'>;
 /** One job of a run, from its first task to totals that can be judged. It publishes nothing. */
 export class Step {
   readonly state: RunState;
+  readonly #reads = new Map<string, OutsideRead>();
 
   constructor(
     readonly plan: StepPlan,
@@ -23,6 +25,11 @@ export class Step {
     private readonly inputs?: StepInputs,
   ) {
     this.state = new RunState(plan.description.declared, plan.places.rejects, diskShelf(plan.places.scratch));
+  }
+
+  /** All that the code of its winners has read by itself. */
+  get reads(): OutsideRead[] {
+    return [...this.#reads.values()];
   }
 
   /** Resolves to the winners' files. If it rejects, call `explain`. */
@@ -35,6 +42,8 @@ export class Step {
         state.apply(event);
         listener?.(event);
         if (event.type !== 'attempt-ended' || event.state !== 'SUCCEEDED') return;
+        for (const read of event.evidence?.reads ?? [])
+          this.#reads.set(`${read.kind} ${read.state} ${read.name}`, read);
         assertWithinCount(state.committed, plan.job.skip);
         fileCount += event.evidence?.outputFiles ?? 0;
         assertFewEnoughFiles(fileCount);

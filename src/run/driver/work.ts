@@ -1,4 +1,5 @@
 import type { CounterTable } from '../../base/counters/counter-table.js';
+import type { OutsideRead } from '../../base/files/outside-reads.js';
 import { diagnose } from '../../tracker/analysis/findings/index.js';
 import { clearQuarantine } from '../../tracker/quarantine/quarantine.js';
 import type { RunWatcher } from '../../tracker/report/events.js';
@@ -28,7 +29,12 @@ export interface Work {
   findings(shown: Report, baseline: readonly Measures[]): Finding[];
 }
 
-export function jobWork(step: Step, memory: TaskMemory | undefined): Work {
+export interface StepMemory extends TaskMemory {
+  /** Hears what all the winners together have read by themselves. */
+  finished(reads: readonly OutsideRead[]): void;
+}
+
+export function jobWork(step: Step, memory: StepMemory | undefined): Work {
   const { state, plan } = step;
   let files: OutputFile[] | undefined;
   return {
@@ -38,6 +44,7 @@ export function jobWork(step: Step, memory: TaskMemory | undefined): Work {
         if (event.type === 'planned') watcher.started();
         if (event.type === 'attempt-ended' && event.state === 'FAILED') watcher.attemptFailed?.(event.attempt);
       }, memory);
+      memory?.finished(step.reads);
     },
     explain: (error) => step.explain(error),
     facts: (ended) => ({

@@ -1,59 +1,94 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import type { BuildOptions } from 'esbuild';
+import { dirname, isAbsolute, join, relative } from 'node:path';
+import type { BuildOptions, Metafile } from 'esbuild';
+import type { Identifier } from 'estree';
 import { usageError } from '../../base/errors/maptally-error.js';
 import { writeFailure } from '../../base/files/local-files.js';
 import { quote } from '../../base/text/printable.js';
-import { type Compiled, compile, withNames } from './compile.js';
-import { JobModules, META } from './job-modules.js';
+import { pathsNamedIn } from '../code/facts/named-paths.js';
+import { ANY_TRAIT, joinTraits, traitsOf } from '../code/facts/traits.js';
+import { learn } from '../code/learn.js';
+import { asScript } from '../code/rewrites/as-script.js';
+import { Uses } from '../code/uses.js';
+import { compile, withNames } from './compile.js';
+import type { Compiled } from './compiled.js';
+import { JobModules, pathOfInput } from './job-modules.js';
 import { JobReach } from './job-reach.js';
-import { runsAsItsFiles, traitsOf } from './job-traits.js';
 import { HOST } from './load-job.js';
-import type { JobProgram, OutsideFiles } from './program.js';
+import { factsFileOf, type JobProgram, type OutsideFiles } from './program.js';
+import { refuseMistakes } from './refuse-mistakes.js';
 import { separateFiles } from './separate-files.js';
 
 interface Built {
   code: string;
   map: string;
+  /** What the hash of the code is made from. */
+  identity: string;
+  /** The code in the form that will run. */
+  scripts: Uses[];
   outside: OutsideFiles;
   reach: JobReach;
-  traits: Pick<JobProgram, 'entry' | 'keepsState' | 'opensHandles' | 'ignoresStacks'>;
 }
 
-/** The bundler turns `const`, `let` and `class` into `var`, which gives `undefined` where it is read too early. */
-function withLets({ code, map }: Compiled): string {
-  const sources: string[] = JSON.parse(map).sourcesContent;
-  const hoisting = sources.flatMap((source) => source.match(/\b(var|enum)\s[^;]*/g) ?? []).join();
-  const hoisted = new Set(hoisting.match(/[\w$]+/g)?.map((name) => name.replace(/\d+$/, '')));
-  return code.replace(/^var (?!_)(?=([\w$]+?)\d* = )/gm, (word, name) => (hoisted.has(name) ? word : 'let '));
+function hasCircle(inputs: Metafile['inputs']): boolean {
+  const done = new Set<string>();
+  const leadsBack = (name: string, way: readonly string[]): boolean => {
+    if (way.includes(name) || done.has(name)) return way.includes(name);
+    done.add(name);
+    return inputs[name]?.imports.some(({ path }) => leadsBack(path, [...way, name])) ?? false;
+  };
+  return Object.keys(inputs).some((name) => leadsBack(name, []));
 }
 
-function asBundle(bundle: Compiled, modules: JobModules): Built {
-  const outside = { files: [...modules.placed].sort(), packages: [] };
-  const reach = new JobReach(outside, 'no folders');
-  return { code: withLets(bundle), map: bundle.map, outside, reach, traits: traitsOf(bundle.code) };
+/** Whether each file is an ES module that the bundle holds once, and runs in its turn. */
+function isPlainGraph({ inputs }: Metafile): boolean {
+  const names = Object.keys(inputs).filter((name) => isAbsolute(name));
+  const areOnce = new Set(names.map(pathOfInput)).size === names.length;
+  return areOnce && names.every((name) => inputs[name]!.format !== 'cjs') && !hasCircle(inputs);
 }
 
-async function asFiles({ metafile }: Compiled, modules: JobModules, entry: string): Promise<Built> {
-  const { files, maps } = await separateFiles(metafile, modules.packaged);
+function asBundle(bundle: Compiled, { sources }: JobModules, folder: string): Built {
+  const wasLexical = (name: Identifier): boolean => {
+    const own = sources.get(bundle.fileOf(name) ?? '')?.syntax;
+    return own?.isLexical(bundle.nameAsWritten(name)) ?? false;
+  };
+  const code = asScript(bundle.syntax!, {
+    host: HOST,
+    wasLexical,
+    fileOf: (node) => relative(folder, bundle.fileOf(node)!),
+  });
+  const placed = [...sources].filter(([path, { syntax }]) => pathsNamedIn(syntax!, path).length > 0);
+  const outside = { files: placed.map(([path]) => path).sort(), packages: [] };
+  const reach = new JobReach(outside, { sources });
+  return { code, map: bundle.map, identity: code, scripts: [new Uses(bundle.syntax!)], outside, reach };
+}
+
+async function asFiles({ metafile }: Compiled, modules: JobModules): Promise<Built> {
+  const { files, maps, scripts } = await separateFiles(metafile, modules);
   const outside = { files: files.map(({ path }) => path).sort(), packages: [...modules.packages].sort() };
-  const reach = new JobReach(outside, 'no folders');
+  const reach = new JobReach(outside, modules);
   const isSource = (path: string): boolean => /\.[cm]?js$/.test(path) || outside.files.includes(path);
   const sources = [...reach.files].filter((path) => isSource(path) && !path.endsWith('.node'));
   const sourcesContent = sources.map((path) => readFileSync(path, 'utf8'));
   return {
     code: JSON.stringify({ files, places: [...reach.files, ...reach.packages] }),
     map: JSON.stringify({ sources, sourcesContent, maps }),
-    outside,
-    reach,
-    traits: { entry, keepsState: true, opensHandles: true },
+    identity: sourcesContent.join('\0'),
+    ...{ scripts: scripts.map((syntax) => new Uses(syntax)), outside, reach },
   };
+}
+
+function hashOf({ identity, reach }: Built): string {
+  const hash = createHash('sha256').update(identity);
+  for (const manifest of [...reach.packages].map((path) => join(path, 'package.json')).filter(existsSync))
+    hash.update(readFileSync(manifest));
+  return hash.digest('hex');
 }
 
 /**
  * Compiles a job's own files into `scratch`: as one script if that is sure to behave as they would under Node.js, and
- * otherwise one by one.
+ * otherwise one by one. What is proven of their code is written beside them.
  */
 export async function bundleJob(
   file: string,
@@ -63,43 +98,41 @@ export async function bundleJob(
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
     throw usageError(`The job's file ${quote(file)} does not exist.`);
   const entry = realpathSync(file);
-  const modules = new JobModules(dirname(file), entry);
+  const modules = new JobModules(entry);
   const contents = `import * as job from ${JSON.stringify(file)}; ${HOST}.job = job.default;`;
   const options: BuildOptions = {
     stdin: { contents, resolveDir: dirname(file) },
     bundle: true,
+    // The script's first line is kept for its imports.
+    banner: { js: '//' },
     // Those of Node.js, in place of the bundler's own "module".
     conditions: ['module-sync', 'node-addons'],
-    define: { 'import.meta': META, __dirname: `${META}.dirname`, __filename: `${META}.filename` },
     plugins: [{ name: 'job-modules', setup: modules.setup }],
   };
-  const whole = await compile(file, options);
-  const { code, map, outside, reach, traits } =
-    separately || modules.needsNode || !runsAsItsFiles(whole.code, whole.metafile)
-      ? await asFiles(whole, modules, entry)
-      : asBundle(await withNames(whole, file, options), modules);
+  const whole = await compile(file, options).catch((error: unknown) => Promise.reject(modules.error ?? error));
+  if (whole.syntax) refuseMistakes(whole, new Uses(whole.syntax));
 
-  const bundle = join(scratch, 'job.js');
-  try {
-    writeFileSync(bundle, code);
-    writeFileSync(`${bundle}.map`, map);
-  } catch (error) {
-    throw writeFailure(error, bundle, 'scratch');
-  }
-  const hash = createHash('sha256').update(traits.entry ? JSON.parse(map).sourcesContent.join('\0') : code);
-  for (const manifest of [...reach.packages].map((path) => join(path, 'package.json')).filter(existsSync))
-    hash.update(readFileSync(manifest));
-  const filesRead = createHash('sha256');
-  for (const path of new JobReach(outside, 'own folders').files) filesRead.update(`${path} ${statSync(path).ctimeMs}`);
-  return {
-    program: {
-      kind: 'job',
-      bundle,
-      file,
-      filesRead: filesRead.digest('hex'),
-      outside: reach.isEmpty ? undefined : outside,
-      ...traits,
-    },
-    codeHash: hash.digest('hex'),
+  const written = [...modules.sources.keys()].sort().flatMap((path) => modules.sources.get(path)!.syntax ?? []);
+  const canJoin = !separately && !modules.needsNode && whole.syntax && isPlainGraph(whole.metafile);
+  const { needsNode, ...traits } = canJoin ? joinTraits(written.map((own) => traitsOf(new Uses(own)))) : ANY_TRAIT;
+  const built = needsNode
+    ? await asFiles(whole, modules)
+    : asBundle(await withNames(whole, file, options), modules, dirname(file));
+  const program: JobProgram = {
+    ...{ kind: 'job', bundle: join(scratch, 'job.js'), file, ...traits },
+    packages: createHash('sha256')
+      .update([...built.reach.packages].join('\0'))
+      .digest('hex'),
+    entry: needsNode ? entry : undefined,
+    outside: built.reach.isEmpty ? undefined : built.outside,
   };
+  const facts = JSON.stringify(learn(written, built.scripts));
+  try {
+    writeFileSync(program.bundle, built.code);
+    writeFileSync(`${program.bundle}.map`, built.map);
+    writeFileSync(factsFileOf(program), facts);
+  } catch (error) {
+    throw writeFailure(error, program.bundle, 'scratch');
+  }
+  return { program, codeHash: hashOf(built) };
 }

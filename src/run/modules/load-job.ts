@@ -34,6 +34,11 @@ export const placeOf = (path: string, { file, root = '' }: JobProgram): string =
 const profileJob = async (plan: ProfilePlan): Promise<Job> =>
   (await import('../profile/profile-job.js')).profileJob(plan);
 
+/** A bundle imports only maptally and built-in modules, and does nothing with one of those but call it and read constants. */
+function moduleNamed(name: string): object {
+  return name === 'maptally' ? HOSTED_API : createRequire(process.execPath)(name);
+}
+
 let loads = 0;
 
 async function runBundle(program: JobProgram): Promise<unknown> {
@@ -44,13 +49,7 @@ async function runBundle(program: JobProgram): Promise<unknown> {
     const filename = placeOf(path, program);
     return { url: pathToFileURL(filename).href, filename, dirname: dirname(filename) };
   };
-  const host = {
-    api: HOSTED_API,
-    require: createRequire(process.execPath),
-    meta,
-    profileJob,
-    job: undefined as unknown,
-  };
+  const host = { module: moduleNamed, meta, profileJob, job: undefined as unknown };
   await compileFunction(source, [HOST], { filename: program.bundle, lineOffset: -1 })(host);
   return host.job;
 }

@@ -1,7 +1,7 @@
 import Module, { createRequire } from 'node:module';
-import { dirname } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { moduleHooks, type Routes } from './module-hooks.js';
+import { dirname, isAbsolute, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { moduleHooks, type Routes, type SeenUrls } from './module-hooks.js';
 import type { Link, OwnFile, SeparateFiles } from './program.js';
 
 type Namespace = Record<string, unknown>;
@@ -59,11 +59,12 @@ function runAs(path: string, code: string, format: 'commonjs' | 'module'): Names
 
 let current: NodeLoader | undefined;
 let native: Native | undefined;
+const missedByRequire: string[] = [];
 
 /** Node's own loaders, for one load of a job. They are given the compiled files, and `maptally`. */
 export class NodeLoader {
   readonly #cached = new Set(Object.keys(cache));
-  readonly #globals = new Set(Object.keys(globalThis));
+  readonly #globals = new Set(Reflect.ownKeys(globalThis));
   #files = new Map<string, OwnFile>();
 
   private constructor(
@@ -81,10 +82,19 @@ export class NodeLoader {
     if (!current) return;
     for (const path of Object.keys(cache))
       if (!current.#cached.has(path) && !path.endsWith('.node')) delete cache[path];
-    for (const name of Object.keys(globalThis))
+    for (const name of Reflect.ownKeys(globalThis))
       if (!current.#globals.has(name)) Reflect.deleteProperty(globalThis, name);
     current = undefined;
     native?.resolve('maptally:routesnull');
+    NodeLoader.takeSeen();
+  }
+
+  /** Since the last call: the files that were imported, and the paths that an import or a `require` did not find. */
+  static takeSeen(): SeenUrls {
+    const answer = native?.resolve('maptally:loaded').slice('maptally:'.length);
+    const { loaded, missed }: SeenUrls = answer ? JSON.parse(decodeURIComponent(answer)) : { loaded: [], missed: [] };
+    const asPaths = (urls: string[]): string[] => urls.map((url) => fileURLToPath(url));
+    return { loaded: asPaths(loaded), missed: [...asPaths(missed), ...missedByRequire.splice(0)] };
   }
 
   static async #hook(): Promise<Native> {
@@ -96,7 +106,13 @@ export class NodeLoader {
       // `import` has found and not yet run for one in a circle.
       const query = current ? current.query : '';
       const caller = query && parent ? Object.create(parent, { path: { value: parent.path + query } }) : parent;
-      return load.call(modules, specifier, caller, ...rest);
+      try {
+        return load.call(modules, specifier, caller, ...rest);
+      } catch (error) {
+        const isPath = specifier.startsWith('.') || isAbsolute(specifier);
+        if (current && isPath && parent?.filename) missedByRequire.push(resolve(dirname(parent.filename), specifier));
+        throw error;
+      }
     };
     if (modules.registerHooks) modules.registerHooks(moduleHooks());
     else modules.register(moduleUrl(`export const { resolve, load } = (${moduleHooks})();`));

@@ -1,27 +1,23 @@
+import { existsSync, readFileSync } from 'node:fs';
 import type { ByteSource } from '../../base/files/ports.js';
 import type { InputFile, Report } from '../../tracker/report/report.js';
+import { type CodeFacts, NO_FACTS, type Traits } from '../code/code-facts.js';
 
 /** A job's own files, as `bundleJob` wrote them. */
-export interface JobProgram {
+export interface JobProgram extends Partial<Omit<Traits, 'needsNode'>> {
   kind: 'job';
   /** One script, or `SeparateFiles` as JSON if there is an `entry`. */
   bundle: string;
   /** The real path of the job's file, if Node.js loads the job's files one by one. */
-  entry?: string;
+  entry?: string | undefined;
   /** The job's own file. */
   file: string;
   /** If the file exports a pipeline: the step whose job is meant. */
   step?: string | undefined;
   /** Absent if the bundle needs no other file. */
   outside?: OutsideFiles | undefined;
-  /** Changes with the files that its code is seen to read. */
-  filesRead?: string;
-  /** Whether it can keep state where a new load of the bundle does not reset it, as in a package or in `globalThis`. */
-  keepsState?: boolean;
-  /** Whether its code can open a timer or a connection. */
-  opensHandles?: boolean;
-  /** Whether it is sure never to see an error's stack, and to leave no error for later. */
-  ignoresStacks?: boolean;
+  /** A digest of where its packages lie, which its `codeHash` does not tell. */
+  packages?: string;
   /** On a cluster, the folder that stands for the root of the driver's file system. */
   root?: string;
 }
@@ -68,6 +64,14 @@ export interface StreamingProgram {
 }
 
 export type Program = JobProgram | StreamingProgram;
+
+export const factsFileOf = ({ bundle }: JobProgram): string => `${bundle}.facts`;
+
+/** Nothing is known of commands, or of maptally's own jobs. */
+export function factsOf(program: Program): CodeFacts {
+  const isKnown = program.kind === 'job' && existsSync(factsFileOf(program));
+  return isKnown ? JSON.parse(readFileSync(factsFileOf(program), 'utf8')) : NO_FACTS;
+}
 
 export interface InputFiles {
   files: readonly InputFile[];

@@ -1,78 +1,93 @@
 import { readFileSync } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
 import type { BuildOptions, Metafile } from 'esbuild';
+import { exportsOf, loadsOf } from '../code/facts/loads.js';
+import type { Syntax } from '../code/syntax.js';
 import { compile, withNames } from './compile.js';
-import { NEEDS_COMPILING } from './job-modules.js';
-import { pathOfInput } from './job-traits.js';
+import { type JobModules, pathOfInput } from './job-modules.js';
+import { NEEDS_COMPILING } from './own-source.js';
 import { findAbove, isCommonJs, readManifest } from './packages.js';
 import type { Link, OwnFile } from './program.js';
 
 const SCOPE_NAMES = ['require', '__dirname', '__filename'];
-const IMPORT_CLAUSE = /^import ([\w$]+)?,? ?(?:\{([^}]*)\})? from "(.*?)"/gm;
-const EXPORTED_TYPE = /(?<=\bexport\s+(?:declare\s+)?(?:interface|type)\s+)[\w$]+/g;
-
-/** Read from compiled code, in which no types are left among them. */
-function namesTaken(code: string, specifier: string): string[] {
-  return [...code.matchAll(IMPORT_CLAUSE)]
-    .filter((clause) => clause[3] === specifier)
-    .flatMap(([, whole, named = '']) => [
-      ...(whole ? ['default'] : []),
-      ...(named.match(/(?<=(^|,)\s*)[\w$]+/g) ?? []),
-    ]);
-}
 
 /** Whether TypeScript would compile the file to CommonJS, where `__esModule` decides what a default import is. */
 const heedsEsModuleMark = (path: string): boolean =>
   /\.(c?ts|tsx)$/.test(path) && readManifest(findAbove(dirname(path), 'package.json')).type !== 'module';
 
 /** Gives an ES module those variables of CommonJS that it uses. An import is hoisted, so no line has to move. */
-async function scopeImport(path: string, code: string): Promise<string> {
-  if (!/\brequire\b|__dirname|__filename/.test(code)) return '';
-  const define = Object.fromEntries(SCOPE_NAMES.map((name) => [name, `__free_${name}`]));
-  const marked = await compile(path, { stdin: { contents: code }, define });
-  const names = SCOPE_NAMES.filter((name) => marked.code.includes(`__free_${name}`));
+function scopeImport({ globals }: Syntax): string {
+  const names = SCOPE_NAMES.filter((name) => globals.some((global) => global.name === name));
   return names.length > 0 ? `\n;import { ${names.join()} } from 'maptally:scope';` : '';
+}
+
+/**
+ * A file that is compiled alone cannot know that a name which it passes on is only a type. The bundler has refused every
+ * other name that is missing, so each that is still asked of a TypeScript file gets an empty export.
+ */
+function exportTypes(files: readonly OwnFile[], trees: ReadonlyMap<string, Syntax>): void {
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  const mayExport = (path: string | undefined, name: string, seen: Set<string>): boolean => {
+    const file = path === undefined ? undefined : byPath.get(path);
+    if (file?.format !== 'esm' || !trees.has(file.path)) return true;
+    if (seen.has(file.path)) return false;
+    const { names, passesOn } = exportsOf(trees.get(file.path)!);
+    const passesOnFrom = (specifier: string): boolean =>
+      mayExport(file.links.find((link) => link.specifier === specifier)?.path, name, seen.add(file.path));
+    return names.includes(name) || passesOn.some(passesOnFrom);
+  };
+  const taken = files.flatMap(({ links }) => links).filter(({ path }) => NEEDS_COMPILING.test(path));
+  for (const file of files) {
+    const names = new Set(taken.flatMap(({ path, names }) => (path === file.path ? names : [])));
+    for (const name of [...names].filter((each) => !mayExport(file.path, each, new Set())))
+      file.code += `\nvar __type_${name}; export { __type_${name} as ${name} };`;
+  }
 }
 
 /** Prepares each of the job's own files by itself, for Node.js to load. JavaScript stays as it was written. */
 export async function separateFiles(
   { inputs }: Metafile,
-  packaged: ReadonlySet<string>,
-): Promise<{ files: OwnFile[]; maps: Record<string, string> }> {
+  { packaged, sources }: JobModules,
+): Promise<{ files: OwnFile[]; maps: Record<string, string>; scripts: Syntax[] }> {
   const maps: Record<string, string> = {};
-  const exported = new Map<string, string[]>();
+  const trees = new Map<string, Syntax>();
   const isRequired = (path: string): boolean =>
     NEEDS_COMPILING.test(path) ? inputs[path]?.format === 'cjs' : isCommonJs(path);
+
+  async function codeOf(
+    path: string,
+    format: OwnFile['format'],
+  ): Promise<{ code?: string; syntax: Syntax | undefined }> {
+    const source = sources.get(path);
+    if (isCommonJs(path)) return { syntax: source?.syntax };
+    if (source && !source.compiled) return { code: readFileSync(path, 'utf8'), syntax: source.syntax };
+    const options: BuildOptions = { entryPoints: [path], format };
+    const first = (format === 'esm' && source?.compiled) || (await compile(path, options));
+    const { code, map, syntax } = await withNames(first, path, options);
+    maps[path] = map;
+    return { code, syntax };
+  }
 
   async function prepare([name, { imports }]: [string, Metafile['inputs'][string]]): Promise<OwnFile> {
     const path = pathOfInput(name);
     const format = isRequired(path) ? 'cjs' : 'esm';
-    const options: BuildOptions = { entryPoints: [path], format };
-    const compiled = isCommonJs(path) ? undefined : await compile(path, options);
+    const { code, syntax } = await codeOf(path, format);
+    if (syntax) trees.set(path, syntax);
+    const loads = syntax ? loadsOf(syntax) : [];
     const links = imports.flatMap(({ path: target, original: specifier, kind, external }): Link[] => {
       if (external || !specifier || !isAbsolute(target) || /.[?#]/.test(specifier)) return [];
       const link = { specifier, path: pathOfInput(target), byRequire: kind === 'require-call' };
-      return [{ ...link, names: namesTaken(compiled?.code ?? '', specifier), isCommonJs: isRequired(link.path) }];
+      const names = loads.flatMap(({ start, names }) => (start === specifier ? names : []));
+      return [{ ...link, names, isCommonJs: isRequired(link.path) }];
     });
-    if (!compiled) return { path, format, links };
-    let code = readFileSync(path, 'utf8');
-    if (!/\.m?js$/.test(path)) ({ code, map: maps[path] } = await withNames(compiled, path, options));
-    exported.set(
-      path,
-      Object.values(compiled.metafile.outputs).flatMap(({ exports }) => exports),
-    );
-    if (format === 'esm') code += await scopeImport(path, code);
-    return { path, format, links, code, heedsEsModuleMark: heedsEsModuleMark(path) };
+    if (code === undefined) return { path, format, links };
+    const scope = format === 'esm' && syntax ? scopeImport(syntax) : '';
+    return { path, format, links, code: code + scope, heedsEsModuleMark: heedsEsModuleMark(path) };
   }
 
   const isOwn = (path: string): boolean => isAbsolute(path) && !packaged.has(path) && !/<stdin>$|\?[^/]*$/.test(path);
   const own = Object.entries(inputs).filter(([name]) => isOwn(pathOfInput(name)));
   const files = await Promise.all(own.map(prepare));
-  // A file that is compiled alone cannot know that a name which it passes on is only a type.
-  const taken = new Set(files.flatMap(({ links }) => links.flatMap(({ names }) => names)));
-  for (const file of files.filter(({ path, format }) => format === 'esm' && NEEDS_COMPILING.test(path)))
-    for (const type of new Set(readFileSync(file.path, 'utf8').match(EXPORTED_TYPE)))
-      if (taken.has(type) && !exported.get(file.path)!.includes(type))
-        file.code += `\nvar __type_${type}; export { __type_${type} as ${type} };`;
-  return { files, maps };
+  exportTypes(files, trees);
+  return { files, maps, scripts: [...trees.values()] };
 }

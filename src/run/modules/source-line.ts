@@ -8,15 +8,6 @@ import type { Failure } from '../../tracker/report/report.js';
 import { placeOf } from './load-job.js';
 import type { JobProgram } from './program.js';
 
-/** Ends what the bundler puts before the first line of a file that asks where it lies. */
-export const PREAMBLE_END = '/* maptally */';
-
-/** A line of the job's as it was written, and how far the bundler has moved its columns. */
-export function asWritten(line: string): { text: string; shift: number } {
-  const text = line.split(PREAMBLE_END).at(-1)!;
-  return { text: text.trim(), shift: line.length - text.length };
-}
-
 /** Beside separate files lie only their texts, and the map of each that was compiled. */
 type Payload = SourceMapPayload & { maps?: Record<string, string> };
 
@@ -47,10 +38,10 @@ function frameLocator(program: JobProgram): (frame: string) => Source | undefine
       if (!maps) source = sources.indexOf(entry.originalSource);
     }
     if (source < 0 || /node_modules|^host:|<stdin>/.test(sources[source]!)) return undefined;
-    const { text, shift } = asWritten(sourcesContent[source]?.split('\n')[line] ?? '');
+    const text = sourcesContent[source]?.split('\n')[line]?.trim() ?? '';
     // The bundle's map writes a path as a URL.
     const file = maps ? sources[source]! : resolve(dirname(program.file), querystring.unescape(sources[source]!));
-    return { file, line: line + 1, column: column + 1 - shift, text: shorten(text, 200) };
+    return { file, line: line + 1, column: column + 1, text: shorten(text, 200) };
   };
 }
 

@@ -1,12 +1,13 @@
 import { GROUP } from '../../base/counters/built-in.js';
 import { declaredCounters } from '../../base/counters/define-counters.js';
-import { invalidJob, isObject } from '../../base/data/field-rules.js';
+import { invalidJob } from '../../base/data/field-rules.js';
 import { encodingNamed } from '../../base/text/encoding.js';
 import type { JobDescription } from '../attempt/spec.js';
 import { outputOf } from '../formats/find-format.js';
 import { lines } from '../formats/lines/lines.js';
 import { withinPartition } from '../formats/partitions.js';
 import type { TextFormat } from '../formats/text/text-input.js';
+import { aggregatesOf } from '../job/aggregates.js';
 import type { Job } from '../job/job.js';
 import { inputsOf, isJoin, UNNAMED } from '../job/job.js';
 import { declaredParams } from '../job/params.js';
@@ -14,8 +15,12 @@ import { isPipeline, jobOfStep, type Pipeline } from '../job/pipeline.js';
 
 const REDUCE_FIELDS = ['reduce', 'partition', 'groupPrefix', 'beforeReduce', 'afterReduce'] as const;
 
-const functionsIn = (value: unknown): string[] =>
-  typeof value === 'function' ? [String(value)] : isObject(value) ? Object.values(value).flatMap(functionsIn) : [];
+/** The texts of all the job's functions that a reducer calls, wherever a fold has inherited them from. */
+function functionsIn(reduce: Job['reduce']): string[] {
+  const folds = aggregatesOf(reduce).flatMap((each) => (each.aggregate === 'custom' ? each.fold : []));
+  const called = [reduce, ...folds.flatMap(({ initial, add, merge, result }) => [initial, add, merge, result])];
+  return called.flatMap((each) => (typeof each === 'function' ? Function.prototype.toString.call(each) : []));
+}
 
 function divisibility({
   reduce,

@@ -1,5 +1,6 @@
 import type { ByCounter } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
+import type { OutsideRead } from '../../base/files/outside-reads.js';
 import type { PassedOver, Place, TaskReport } from './report.js';
 
 export const SAMPLES_PER_COUNTER = 5;
@@ -50,6 +51,8 @@ export interface Evidence {
   returned?: true;
   /** By their cause, of which the job shows each once. */
   warnings?: Record<string, string>;
+  /** Absent if its code cannot read files or variables by itself. They never reach a report. */
+  reads?: OutsideRead[] | undefined;
 }
 
 /** The name of an attempt's file in the quarantine. */

@@ -209,14 +209,12 @@ export class StepRunner {
     const { journal, workspace, recorder } = this.setting;
     const outcome = journal?.recall<StepOutcome>(key)?.value;
     const folder = childOf(workspace.rejectsFolder, step.id);
-    if (
-      !outcome ||
-      !(await copyRejects(outcome.report, folder, workspace).then(
-        () => true,
-        () => false,
-      ))
-    )
+    if (!outcome || !journal!.reads.recall(outcome.report.id)) return false;
+    try {
+      await copyRejects(outcome.report, folder, workspace);
+    } catch {
       return false;
+    }
     const { rejects } = outcome.report;
     const name = historyNameOf(recorder.filter.nameOf(this.setting.report), {
       name: step.call.step,

@@ -16,6 +16,7 @@ import type { Report } from '../../../tracker/report/report.js';
 import type { FileSystems } from '../../files/file-systems.js';
 import { type OutputFile, SUCCESS_FILE } from '../../files/publishing/output.js';
 import type { RunOptions } from '../run-options.js';
+import { RememberedReads } from './remembered-reads.js';
 
 /** All that `resume` needs to ask for a run again. */
 export interface ResumeRequest extends KeptRequest {
@@ -63,6 +64,7 @@ async function successOf(target: string, systems: FileSystems): Promise<string |
 
 /** Notes what a run has finished, and recalls what the runs before it had. One that cannot be written stops no job. */
 export class Journal implements JournalUse {
+  readonly reads: RememberedReads = new RememberedReads(this);
   readonly #work: KeptWork<ResumeRequest>;
   readonly #earlier: Map<string, KeptEntry>;
   #isWritten = false;

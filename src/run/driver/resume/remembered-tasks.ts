@@ -1,18 +1,22 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { linkOrCopy } from '../../../base/files/local-file-system.js';
+import type { OutsideRead } from '../../../base/files/outside-reads.js';
 import { isUrl } from '../../../base/files/paths.js';
 import type { KeptEntry, KeptFile } from '../../../tracker/history/kept-work.js';
 import type { PlannedTask } from '../../../tracker/report/events.js';
 import { rejectsFileName } from '../../../tracker/report/evidence.js';
 import type { AttemptSpec, Outcome } from '../../attempt/spec.js';
 import type { StepPlan, TaskMemory } from '../../engines/engine.js';
+import type { StepMemory } from '../work.js';
 import { type Journal, keyOf } from './journal.js';
 
 interface Winner {
   attempt: string;
   outcome: Outcome;
   rejects: string | undefined;
+  /** The key of what its code has read by itself. */
+  reads: string | undefined;
 }
 
 interface MemoryOptions {
@@ -23,8 +27,13 @@ interface MemoryOptions {
   nearParts: string;
 }
 
+const withReads = (outcome: Outcome, reads: OutsideRead[] | undefined): Outcome => ({
+  ...outcome,
+  evidence: outcome.evidence && { ...outcome.evidence, reads },
+});
+
 /** A map is known by its input. A reducer is known by the very attempts that it has read, since a map need not repeat itself. */
-export class RememberedTasks implements TaskMemory {
+export class RememberedTasks implements StepMemory {
   readonly #mapWinners = new Map<PlannedTask, string>();
   readonly #restored = new Set<string>();
 
@@ -41,6 +50,7 @@ export class RememberedTasks implements TaskMemory {
     for (const task of tasks) {
       const entry = this.journal.recall<Winner>(this.#keyOf(task));
       if (!entry?.files.every((file) => file.isChecked || isThere(file))) continue;
+      if (entry.value.reads && !this.journal.reads.recall(entry.value.reads)) continue;
       found.set(task, entry);
       if (task.phase === 'map') this.#mapWinners.set(task, entry.value.attempt);
     }
@@ -60,15 +70,21 @@ export class RememberedTasks implements TaskMemory {
     const rejects = evidence?.rejects && join(places.rejects, rejectsFileName(id));
     const kept = (path: string | undefined, how?: Partial<KeptFile>): KeptFile[] =>
       path ? [{ path, bytes: statSync(path).size, ...how }] : [];
+    const reads = evidence?.reads && keyOf(evidence.reads);
+    if (reads) this.journal.reads.note(reads, evidence.reads!);
     this.journal.note(() => ({
       key: this.#keyOf(task),
-      value: { attempt: id, outcome, rejects } satisfies Winner,
+      value: { attempt: id, outcome: withReads(outcome, undefined), rejects, reads } satisfies Winner,
       files: [
         ...kept(sorted?.path, { nearby: this.journal.request.places.temporary, isChecked: true }),
         ...kept(rejects),
         ...files.flatMap(({ path }) => kept(path, { nearby: this.options.nearParts })),
       ],
     }));
+  }
+
+  finished(reads: readonly OutsideRead[]): void {
+    this.journal.reads.note(this.plan.id, reads);
   }
 
   #keyOf(task: PlannedTask): string {
@@ -80,7 +96,10 @@ export class RememberedTasks implements TaskMemory {
   }
 
   /** The kept files stay where they are, in case this run fails too. */
-  #restore({ value: { outcome, rejects }, files: kept }: KeptEntry<Winner>, { id, places }: AttemptSpec): Outcome {
+  #restore(
+    { value: { outcome, rejects, reads }, files: kept }: KeptEntry<Winner>,
+    { id, places }: AttemptSpec,
+  ): Outcome {
     const now = new Map(kept.map((file) => [file.path, this.journal.locate(file)]));
     const linked = (path: string, to: string): string => {
       const from = now.get(path);
@@ -94,7 +113,7 @@ export class RememberedTasks implements TaskMemory {
     }
     const { sorted, files = [] } = outcome;
     return {
-      ...outcome,
+      ...withReads(outcome, reads === undefined ? undefined : this.journal.reads.recall(reads)),
       sorted: sorted && { ...sorted, path: linked(sorted.path, join(places.scratch, 'sorted-0')) },
       files: files.map((file, at) => ({ ...file, path: linked(file.path, join(places.staging, `${id}.${at}`)) })),
     };

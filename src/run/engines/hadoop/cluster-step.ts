@@ -16,6 +16,7 @@ import type { StepPlan } from '../engine.js';
 import type { EndedAttempt } from './attempt-watcher.js';
 import type { Cluster } from './cluster.js';
 import { patienceOf } from './job-properties.js';
+import { asReadHere, assertNothingMissed } from './node-reads.js';
 
 /** One step on a cluster, through all of its submissions: its board, its events, and what its winners have made. */
 export class ClusterStep {
@@ -33,6 +34,8 @@ export class ClusterStep {
   /** What each task's winner has sent into the shuffle, or less what it has taken out. */
   readonly #shuffled = new Map<PlannedTask, bigint>();
   readonly #jobCounters = new Map<string, Record<string, Integer>>();
+  /** The job's files are packed after this. */
+  readonly #startedAt = Date.now();
   #announced = false;
   #closed = false;
 
@@ -97,8 +100,12 @@ export class ClusterStep {
       if (this.#closed) return;
       this.hadOutage ||= attempt.excused;
       if (spanStart !== undefined) board.announced(id, spanStart);
+      const { evidence } = attempt;
+      const made = evidence?.reads ?? [];
+      if (evidence?.reads) evidence.reads = asReadHere(made, this.#startedAt);
       const misread = this.#carryOut(state === 'KILLED' ? board.preempted(id, attempt) : board.ended(id, attempt));
       for (const task of misread) misread.push(...this.#carryOut(board.spanFound(task, await this.#findEnd(task))));
+      assertNothingMissed(made);
       if (board.failure) throw new FailureError(board.failure);
     }
   }

@@ -60,7 +60,7 @@ const reaches = new WeakMap<JobProgram, JobReach>();
 /** All that travels with the bundle. */
 export function wholeReachOf(program: JobProgram): JobReach {
   if (!reaches.has(program))
-    reaches.set(program, new JobReach(program.outside ?? { files: [], packages: [] }, 'all folders'));
+    reaches.set(program, new JobReach(program.outside ?? { files: [], packages: [] }, { opensFolders: true }));
   return reaches.get(program)!;
 }
 
@@ -70,6 +70,6 @@ export function reviewTiedFiles(program: JobProgram): string[] {
   if (file === undefined) return [];
   throw usageError(
     `${file} uses import.meta, __dirname or __filename without naming a path, so the files that it needs cannot be shipped.`,
-    "Name each file or subfolder in the same expression and not through a variable, as in new URL('./rates.json', import.meta.url), or ship it with --file NAME=PATH.",
+    "Name each file or subfolder where the place is used, as in new URL('./rates.json', import.meta.url), or ship it with --file NAME=PATH.",
   );
 }

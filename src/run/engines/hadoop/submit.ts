@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
@@ -10,6 +10,7 @@ import type { ClusterJob } from '../../../tracker/report/report.js';
 import { tellingEndOf } from '../../files/copy-here.js';
 import type { FileSystems } from '../../files/file-systems.js';
 import { bypassesHadoop } from '../../files/file-systems.js';
+import { factsFileOf } from '../../modules/program.js';
 import type { StepPlan } from '../engine.js';
 import { bytesOf } from '../plan-tasks.js';
 import type { Cluster } from './cluster.js';
@@ -112,6 +113,7 @@ function archiveEntries({ cluster, plan, places, folder, firstAttempt }: Submiss
     runtime: RUNTIME_FOLDER,
     'job.js': program.bundle,
     'job.js.map': `${program.bundle}.map`,
+    ...(existsSync(factsFileOf(program)) && { 'job.js.facts': factsFileOf(program) }),
     [SHIPMENT_FILE]: shipmentPath,
     ...Object.fromEntries([...files].map((path) => [join(MODULES_FOLDER, path), path])),
     ...Object.fromEntries(sideFiles.map(({ shipped, path }) => [shipped, path])),

@@ -1,24 +1,23 @@
 import { isUrl } from '../../../base/files/paths.js';
 import type { AttemptSpec } from '../../attempt/spec.js';
-import { sourcesOf } from '../../modules/code-texts.js';
-import { isStateless } from '../../modules/stateless.js';
+import { factsOfFunction } from '../../code/code-facts.js';
+import { factsOf } from '../../modules/program.js';
 import { bytesIn, cutIntoRanges } from '../../shuffle/spilling/key-ranges.js';
 import type { Segment } from '../../shuffle/spilling/sorted-file.js';
 import type { StepPlan } from '../engine.js';
 
 /** How many workers each reducer may use. It is more than one only if nothing that the job does could tell. */
-export async function workersPerReducer(
-  { job, description, settings, places }: StepPlan,
-  workers: number,
-): Promise<number> {
+export function workersPerReducer({ job, description, settings, places }: StepPlan, workers: number): number {
   const { divisible } = description;
   const share = Math.floor(workers / (job.reducers || workers));
   if (share < 2 || !divisible || job.skip || job.gzipOutput || settings.speculateReduces || isUrl(places.staging))
     return 1;
-  const proofs = await Promise.all(
-    divisible.functions.map((source) => isStateless(source, { ...divisible, around: sourcesOf(job.program) })),
-  );
-  return proofs.every(Boolean) ? share : 1;
+  const facts = factsOf(job.program);
+  const isProven = (text: string): boolean | undefined => {
+    const { keepsNothing, onlyTellsContext } = factsOfFunction(facts, text);
+    return divisible.takesContext ? onlyTellsContext : keepsNothing;
+  };
+  return divisible.functions.every(isProven) ? share : 1;
 }
 
 /** Only a first attempt is divided, so that any trouble with the ranges is over after one failure. */

@@ -69,8 +69,7 @@ export class Scheduler {
 
   async run(): Promise<OutputFile[]> {
     const { plan, tell } = this.options;
-    this.#workersPerReducer = await workersPerReducer(plan, this.#slots);
-    if (this.#halted) return [];
+    this.#workersPerReducer = workersPerReducer(plan, this.#slots);
     tell({ type: 'planned', tasks: plan.tasks, uber: this.#uber, workers: this.#slots });
     // Ticks are counted, not clock time, so that a driver that was suspended does not time its tasks out.
     this.#timer = setInterval(() => {

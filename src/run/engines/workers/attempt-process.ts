@@ -7,6 +7,7 @@ import { describeFailure } from '../../attempt/describe-failure.js';
 import { jobError, STACK_FRAMES, strayError } from '../../attempt/job-error.js';
 import { loadProgram } from '../../attempt/load-program.js';
 import { Masker } from '../../attempt/masker.js';
+import type { ReadWatcher } from '../../attempt/read-watcher.js';
 import type { AttemptSpec, JobDescription, JobSpec, Outcome } from '../../attempt/spec.js';
 import { startTicker } from '../../attempt/ticker.js';
 import { loadAhead } from '../../files/file-systems.js';
@@ -23,6 +24,13 @@ export interface EngineLink extends Pick<AttemptHost, 'progress' | 'urls'> {
   mostLogCharacters?: number;
   /** The job's code went wrong outside any attempt that could fail for it. */
   fault(failure: Failure): void;
+}
+
+/** A job that is proven to read nothing by itself pays nothing for this. */
+async function watchReads({ program, places, sideFiles }: AttemptSpec): Promise<ReadWatcher | undefined> {
+  if (program.kind !== 'job' || !program.readsOutside) return undefined;
+  const { ReadWatcher } = await import('../../attempt/read-watcher.js');
+  return ReadWatcher.start([places.scratch, ...Object.values(sideFiles)]);
 }
 
 /** Takes over a worker's or a container's process for a job: its console, its exit, and the errors that nothing caught. */
@@ -64,6 +72,7 @@ export class AttemptProcess {
     const { progress, urls, log: sendLog, mostLogCharacters } = this.link;
     // What that changes in the process would pass for the job's doing, and cost a new worker for each attempt.
     await loadAhead([spec.places.staging, ...(spec.task.split ?? []).map(({ file }) => file)]);
+    const watcher = await watchReads(spec);
     const [job, log, stray] = [new JobLoad(), new AttemptLog(sendLog, mostLogCharacters), new Latch()];
     this.#last = { program: spec.program, masker: new Masker(spec) };
     this.#running = { log, stray };
@@ -76,6 +85,8 @@ export class AttemptProcess {
       strayError: stray.promise,
     };
     const outcome = await runAttempt(spec, host);
+    const reads = watcher?.finish();
+    if (reads && outcome.evidence) outcome.evidence.reads = reads;
     this.#running = undefined;
     log.flush();
     // One may have come while the attempt was delivering its files.

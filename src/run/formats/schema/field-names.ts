@@ -33,15 +33,14 @@ export const stepsOf = ({ path = [] }: SchemaIssue): PropertyKey[] =>
 export class FieldNames {
   readonly #known: Set<string>;
 
-  /** `positions` names the elements of a record that is a tuple. */
+  /** `code` has the names and the strings in the job's code. `positions` names the elements of a record that is a tuple. */
   constructor(
     schema: Schema,
     code: readonly string[],
     private readonly positions: readonly string[] = [],
   ) {
     this.#known = keysIn(schema);
-    for (const source of [...code, String(schema['~standard'].validate)])
-      for (const [word] of source.matchAll(WORD)) this.#known.add(word);
+    for (const text of code) for (const [word] of text.matchAll(WORD)) this.#known.add(word);
   }
 
   of(issue: SchemaIssue): string {

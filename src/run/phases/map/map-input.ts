@@ -3,12 +3,12 @@ import type { ByteSource } from '../../../base/files/ports.js';
 import { addPassedOver, nothingPassedOver } from '../../../tracker/report/passed-over.js';
 import type { SplitPiece } from '../../../tracker/report/report.js';
 import type { Attempt } from '../../attempt/attempt.js';
+import { type CodeFacts, fieldsReadBy } from '../../code/code-facts.js';
 import { openReader } from '../../formats/find-format.js';
 import type { Format, ReadRequest, RecordReader } from '../../formats/format.js';
 import type { MappedInput } from '../../job/job.js';
 import { UNNAMED } from '../../job/job.js';
-import { sourcesOf } from '../../modules/code-texts.js';
-import { fieldsRead } from '../../modules/fields-read.js';
+import { factsOf } from '../../modules/program.js';
 import type { PairSource } from '../reduce/pair-source.js';
 import { NO_RECORD } from '../reduce/pair-source.js';
 import { endEarly } from './end-early.js';
@@ -43,13 +43,15 @@ export class MapInput {
     attempt.evidence.passedOver = passedOver;
     const limit = attempt.spec.recordLimits?.[attempt.spec.task.input ?? UNNAMED];
     const allowance = limit === undefined ? undefined : { records: limit };
+    let known: CodeFacts | undefined;
+    const facts = (): CodeFacts => (known ??= factsOf(attempt.spec.program));
     let bytesBefore = 0;
     for (const piece of this.pieces) {
       if (allowance?.records === 0) return;
       const reader = await openReader({
         ...this.requestFor(piece, format),
-        fieldsRead: () => fieldsRead(map),
-        code: () => sourcesOf(attempt.spec.program),
+        fieldsRead: () => fieldsReadBy(facts(), map),
+        code: () => [...facts().names, ...facts().texts],
       });
       map.adaptReader?.(reader);
       if (allowance) endEarly(reader, allowance);

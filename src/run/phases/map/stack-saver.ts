@@ -19,7 +19,13 @@ export class StackSaver {
 
   constructor(private readonly attempt: Attempt) {
     const { program, skip, attempt: number } = attempt.spec;
-    if (skip && program.kind === 'job' && program.ignoresStacks && number === 0 && attempt.settings.mapAttempts > 1)
+    if (
+      skip &&
+      program.kind === 'job' &&
+      program.seesStacks === false &&
+      number === 0 &&
+      attempt.settings.mapAttempts > 1
+    )
       this.mostSkips = 'count' in skip ? skip.count : Number.POSITIVE_INFINITY;
   }
 

@@ -2,8 +2,10 @@ import { stringifyExactJson } from '../../../../base/text/exact-json.js';
 import { toFailure } from '../../../../tracker/report/failure.js';
 import type { Failure } from '../../../../tracker/report/report.js';
 import { failureWithoutData } from '../../../../tracker/report/without-data.js';
+import type { JobProgram } from '../../../modules/program.js';
 import { AttemptProcess } from '../../workers/attempt-process.js';
 import type { ContainerOutcome } from '../attempt-note.js';
+import { forDriver } from '../node-reads.js';
 import { containerSpec } from './container-spec.js';
 import { ProgressReporter } from './progress-reporter.js';
 import { receive, request, send, THROUGH_SHIM } from './shim-channel.js';
@@ -47,6 +49,8 @@ export async function runContainer(): Promise<void> {
   const keepAlive = setInterval(() => {}, 2 ** 30);
   const { sorted, ...outcome } = (await job.run(spec)).outcome;
   clearInterval(keepAlive);
+  if (outcome.evidence?.reads)
+    outcome.evidence.reads = forDriver(outcome.evidence.reads, (spec.program as JobProgram).root!);
   const leftWork = !outcome.error && !(await workRunsOut());
   let error = outcome.error ?? fault;
   try {

@@ -1,0 +1,98 @@
+import type { Node } from 'estree';
+import { type FunctionNode, isFunction, type NodeOf, type Syntax } from '../syntax.js';
+import { functionAt, isNaming, keyOf, labelAt, onlyValueOf, resolve, type Step } from '../values.js';
+
+/** Code that runs in a load of its own: a pipeline's `run`, or one side of a job. */
+export interface Role {
+  kind: 'run' | 'map' | 'reduce';
+  /** The object that defines the job or the pipeline. */
+  definition: Node;
+  /** All that it can run. */
+  reaches: ReadonlySet<Node>;
+}
+
+const FIELDS: Record<Role['kind'], readonly Step[]> = {
+  run: ['run'],
+  map: ['map', 'inputs', 'input', 'beforeMap', 'afterMap', 'partition', 'combine'],
+  reduce: ['reduce', 'beforeReduce', 'afterReduce'],
+};
+
+/** Tells apart the code of a job's file that runs in different processes. */
+export class Roles {
+  readonly all: Role[] = [];
+  /** All that can run while the file is loaded, which every process does. */
+  readonly loading: ReadonlySet<Node>;
+  /** The expressions that only hand a function to the engine. */
+  readonly #handedOver = new Set<Node>();
+
+  constructor(private readonly syntax: Syntax) {
+    for (const call of syntax.ofType('CallExpression')) {
+      const called = labelAt(call.callee, syntax);
+      const definition = call.arguments[0] && resolve(call.arguments[0], syntax);
+      if (definition?.type !== 'ObjectExpression') continue;
+      if (called === 'maptally:definePipeline') this.#add('run', definition);
+      if (called === 'maptally:defineJob') for (const kind of ['map', 'reduce'] as const) this.#add(kind, definition);
+    }
+    this.loading = this.#reachOf([syntax.root], this.#handedOver);
+  }
+
+  #add(kind: Role['kind'], definition: NodeOf<'ObjectExpression'>): void {
+    // What is spread into it could be of any role.
+    const parts = definition.properties.flatMap((part): Node[] =>
+      part.type === 'SpreadElement' ? [part] : FIELDS[kind].includes(keyOf(part)) ? [part.value] : [],
+    );
+    const maps = parts
+      .flatMap((part) => this.syntax.within(part))
+      .flatMap((node) =>
+        node.type === 'CallExpression' && labelAt(node.callee, this.syntax) === 'maptally:from' ? node.arguments : [],
+      );
+    for (const part of [...parts, ...maps]) if (functionAt(part, this.syntax)) this.#handedOver.add(part);
+    // An aggregate folds on both sides, but only its `result` is sure to run in a reducer.
+    const reduce = definition.properties.find((part) => part.type === 'Property' && keyOf(part) === 'reduce');
+    const aggregate = reduce?.type === 'Property' && !functionAt(reduce.value, this.syntax) ? reduce.value : undefined;
+    const own = kind === 'reduce' && aggregate ? parts.filter((part) => part !== aggregate) : parts;
+    const folding = aggregate && { run: [], map: [aggregate], reduce: this.#resultsIn(aggregate) }[kind];
+    this.all.push({ kind, definition, reaches: this.#reachOf([...own, ...(folding ?? [])], new Set()) });
+  }
+
+  #resultsIn(aggregate: Node): Node[] {
+    return [...this.#reachOf([aggregate], new Set())].flatMap((node) =>
+      node.type === 'Property' && keyOf(node) === 'result' ? node.value : [],
+    );
+  }
+
+  /** A function that a variable holds runs only if something names that variable. */
+  #isDefinition(node: Node): node is FunctionNode {
+    if (!isFunction(node)) return false;
+    const parent = this.syntax.parentOf(node);
+    const holder = isNaming(parent) ? this.syntax.parentOf(parent) : parent;
+    if (node.type === 'FunctionDeclaration') return true;
+    return holder.type === 'VariableDeclarator' && !!onlyValueOf(this.syntax.declaredBy(holder)[0], this.syntax);
+  }
+
+  #reachOf(starts: readonly Node[], without: ReadonlySet<Node>): Set<Node> {
+    const { syntax } = this;
+    const reached = new Set<Node>();
+    const entries = new Set(starts);
+    for (const entry of entries) {
+      const nodes = syntax.within(entry);
+      for (let at = 0; at < nodes.length; at++) {
+        const node = nodes[at]!;
+        const isNamed = isNaming(syntax.parentOf(node)) && node.type === 'Identifier';
+        if (without.has(node) || isNamed || (node !== entry && this.#isDefinition(node))) {
+          at += syntax.within(node).length - 1;
+          continue;
+        }
+        reached.add(node);
+        const variable = syntax.variableOf(node);
+        if (!variable || syntax.isWritten(node as NodeOf<'Identifier'>)) continue;
+        // Whatever was ever put into the variable may be called through it.
+        for (const { node: declared, type } of variable.defs)
+          if (type === 'FunctionName' || type === 'ClassName') entries.add(declared);
+        for (const { writeExpr } of variable.references)
+          if (writeExpr) entries.add(isNaming(writeExpr) ? writeExpr.arguments[0]! : writeExpr);
+      }
+    }
+    return reached;
+  }
+}

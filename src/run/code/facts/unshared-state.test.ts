@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { usesIn } from '../../../../test/support/code-facts.js';
+import { unsharedStateIn } from './unshared-state.js';
+
+function mistakeIn(code) {
+  const found = unsharedStateIn(
+    usesIn(`import { aggregate, defineJob, definePipeline, from } from 'maptally'; ${code}`),
+  );
+  return found && `${found.name}: ${found.setter.kind} to ${found.reader.kind}`;
+}
+
+const pipeline = (above, run, step, other = '') =>
+  `${above}; const a = defineJob({ map(line, ctx) { ${step} } }), b = defineJob({ map(line, ctx) { ${other} } });
+  export default definePipeline({ steps: { a, b }, async run({ step }) { ${run} } });`;
+const job = (above, fields) => `${above}; export default defineJob({ ${fields} });`;
+
+test.each([
+  [pipeline('let limit = 0', 'limit = 1', 'ctx.emit(limit)'), 'limit: run to map'],
+  [pipeline('let n; const set = (x) => { n = x; }; function get() { return n; }', 'set(1)', 'get()'), 'n: run to map'],
+  [pipeline('const config = { limit: 0 }', 'config.limit = 1', 'Number(config.limit)'), 'config.limit: run to map'],
+  [
+    pipeline('const config = {}', 'Object.assign(config, { a: 1 })', 'const { a } = config; ctx.emit(a)'),
+    'config: run to map',
+  ],
+  [pipeline('const seen = new Set()', 'seen.add(1)', 'seen.has(line)'), 'seen: run to map'],
+  [pipeline('const all = { ids: [] }', 'all.ids.push(1)', 'ctx.emit(all.ids.length)'), 'all.ids: run to map'],
+  [pipeline('', 'process.env.DAY = "1"', 'ctx.emit(process.env.DAY)'), 'process.env.DAY: run to map'],
+  [pipeline('', 'globalThis.day = 1', 'ctx.emit(day)'), 'day: run to map'],
+  [pipeline('let changed = false', 'while (changed);', 'changed = true'), 'changed: map to run'],
+  [pipeline('let total = 0', '', 'total++', 'ctx.emit(1 / total)'), 'total: map to map'],
+  [job('let total = 0', 'map() { total++; }, reduce(k, v, ctx) { ctx.emit(1 / total); }'), 'total: map to reduce'],
+  [
+    job('let rates; const rate = (k) => rates?.[k]', 'beforeMap() { rates = {}; }, map: rate, reduce: rate'),
+    'rates: map to reduce',
+  ],
+  [job('let n = 0', 'map() { n++; }, reduce: aggregate({ result: (s) => s / n })'), 'n: map to reduce'],
+  [
+    job('const ids = new Set()', 'inputs: { a: from({}, (r) => ids.add(r)) }, afterReduce: (c) => c.emit([...ids])'),
+    'ids: map to reduce',
+  ],
+])('%s is a mistake', (code, expected) => expect(mistakeIn(code)).toBe(expected));
+
+test.each([
+  pipeline('let db; const open = () => (db ??= {})', 'open()', 'open().query()'),
+  pipeline('let n; function init() { n = 1; } init()', 'init()', 'ctx.emit(n)'),
+  pipeline('let n = 0', 'let n; n = 1', 'ctx.emit(n)'),
+  pipeline('const state = { a: 0, b: 0 }', 'state.a = 1', 'ctx.emit(state.b)'),
+  pipeline('import Redis from "redis"; const db = new Redis()', 'db.set("a", 1)', 'db.get("a")'),
+  pipeline('import { fill } from "other"; const config = {}', 'config.a = 1', 'fill(config); ctx.emit(config.a)'),
+  pipeline('let names; const show = (k) => names?.[k] ?? k', '', 'names = {}; show(line)', 'show(line)'),
+  pipeline('', 'process.exitCode = 0', 'ctx.emit(process.pid)'),
+  job(
+    'let rates; function load() { rates = {}; }',
+    'beforeMap: load, beforeReduce: load, map: () => rates, reduce: () => rates',
+  ),
+  job('const cache = new Map(); const of = (k) => cache.get(k) ?? cache.set(k, 1)', 'map: of, reduce: of'),
+  job('let n = 0', 'map() { n++; }, afterMap: (ctx) => ctx.emit(n), reduce(k, v, ctx) { let n = 0; ctx.emit(n); }'),
+  job('let rate; const fold = { add: (s) => s * rate }', 'beforeMap() { rate = 2; }, reduce: aggregate(fold)'),
+  job('let n; const hooks = { beforeReduce() { n = 1; } }', '...hooks, map() { n = 2; }, reduce: () => n'),
+  job('let n; const make = () => { n = 1; return () => {}; }', 'map: make(), reduce: () => n'),
+])('%s is none', (code) => expect(mistakeIn(code)).toBeUndefined());

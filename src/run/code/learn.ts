@@ -1,0 +1,43 @@
+import type { CodeFacts, FunctionFacts } from './code-facts.js';
+import { fieldsRead } from './facts/fields-read.js';
+import { Statelessness } from './facts/stateless.js';
+import { namesIn, textsIn } from './facts/texts.js';
+import { isFunction, type Syntax } from './syntax.js';
+import type { Uses } from './uses.js';
+
+/** A function is known only by its text, so a fact must hold wherever that text stands. */
+function common(one: FunctionFacts, other: FunctionFacts): FunctionFacts {
+  return {
+    fieldsRead: one.fieldsRead && other.fieldsRead?.concat(one.fieldsRead),
+    keepsNothing: one.keepsNothing && other.keepsNothing,
+    onlyTellsContext: one.onlyTellsContext && other.onlyTellsContext,
+  };
+}
+
+function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
+  const byText = new Map<string, FunctionFacts>();
+  for (const uses of scripts) {
+    const { syntax } = uses;
+    const statelessness = syntax.hidesNames ? undefined : new Statelessness(uses);
+    for (const fn of syntax.nodes.filter(isFunction)) {
+      const keepsNothing = statelessness?.keepsNothing(fn);
+      const facts: FunctionFacts = {
+        fieldsRead: statelessness && fieldsRead(fn, uses),
+        keepsNothing,
+        onlyTellsContext: keepsNothing && statelessness!.onlyTellsContext(fn),
+      };
+      const text = syntax.textOf(fn);
+      byText.set(text, byText.has(text) ? common(facts, byText.get(text)!) : facts);
+    }
+  }
+  return [...byText].filter(([, facts]) => facts.fieldsRead || facts.keepsNothing);
+}
+
+/** `written` has the job's own files, and `scripts` the same code in the form that will run. */
+export function learn(written: readonly Syntax[], scripts: readonly Uses[]): CodeFacts {
+  return {
+    texts: [...new Set(written.flatMap(textsIn))],
+    names: [...new Set(written.flatMap(namesIn))],
+    functions: functionsIn(scripts),
+  };
+}

@@ -1,0 +1,109 @@
+import type { Node } from 'estree';
+import { type FunctionNode, isFunction, type NodeOf, type Syntax, type Variable } from './syntax.js';
+
+// What an expression stands for, where the tree alone can tell.
+
+/** A property whose name is computed. */
+export const ANY: unique symbol = Symbol('any');
+export type Step = string | typeof ANY;
+
+/** Something that the code does not define: a path into a module or, if `module` is empty, from the global object. */
+export interface Origin {
+  module: string;
+  path: Step[];
+}
+
+/** The global that stands for `import.meta` in an origin. */
+export const META = 'import.meta';
+export const GLOBAL_OBJECT: ReadonlySet<Step> = new Set(['globalThis', 'global', 'self']);
+
+export function keyOf(node: NodeOf<'MemberExpression'> | NodeOf<'Property'>): Step {
+  const key = node.type === 'Property' ? node.key : node.property;
+  if (key.type === 'Literal') return String(key.value);
+  return key.type === 'Identifier' && !node.computed ? key.name : ANY;
+}
+
+/** The name of the function or method that a call names. */
+export function calledName({ callee }: NodeOf<'CallExpression'> | NodeOf<'NewExpression'>): Step {
+  return callee.type === 'Identifier' ? callee.name : callee.type === 'MemberExpression' ? keyOf(callee) : ANY;
+}
+
+/** The compiler wraps a function in this call to keep its name. */
+export const isNaming = (node: Node): node is NodeOf<'CallExpression'> =>
+  node.type === 'CallExpression' && node.callee.type === 'Identifier' && node.callee.name === '__name';
+
+/** The expression or declaration that gives a variable its only value. */
+export function onlyValueOf(variable: Variable | undefined, syntax: Syntax): Node | undefined {
+  const [definition, other] = variable?.defs ?? [];
+  if (!definition || other || variable!.references.some((each) => each.isWrite() && !each.init)) return undefined;
+  if (definition.type === 'FunctionName' || definition.type === 'ClassName') return definition.node;
+  if (definition.type !== 'Variable' || definition.node.id.type !== 'Identifier') return undefined;
+  // A `var` inside a block may never be given its value.
+  const isSure = definition.parent.kind !== 'var' || syntax.parentOf(definition.parent).type === 'Program';
+  return isSure ? (definition.node.init ?? undefined) : undefined;
+}
+
+/** Follows a name to the expression that it stands for. */
+export function resolve(node: Node, syntax: Syntax): Node {
+  const seen = new Set<Node>();
+  let current: Node | undefined = node;
+  while (current && !seen.has(current)) {
+    seen.add(current);
+    current = isNaming(current) ? current.arguments[0] : onlyValueOf(syntax.variableOf(current), syntax);
+  }
+  return [...seen].at(-1)!;
+}
+
+export function functionAt(node: Node, syntax: Syntax): FunctionNode | undefined {
+  const value = resolve(node, syntax);
+  return isFunction(value) ? value : undefined;
+}
+
+/** Gives an origin in its one spelling: without `node:`, a default export or a leading `globalThis`. */
+export function spelledOnce({ module, path }: Origin): Origin {
+  const isWhole = module ? path[0] === 'default' : GLOBAL_OBJECT.has(path[0]!) && path.length > 1;
+  return { module: module.startsWith('node:') ? module.slice(5) : module, path: isWhole ? path.slice(1) : path };
+}
+
+export function importOf(variable: Variable): Origin | undefined {
+  const [definition] = variable.defs;
+  if (definition?.type !== 'ImportBinding') return undefined;
+  const { node, parent } = definition;
+  const imported = node.type === 'ImportSpecifier' ? node.imported : undefined;
+  const path = imported ? [imported.type === 'Identifier' ? imported.name : String(imported.value)] : [];
+  return spelledOnce({ module: String(parent.source.value), path });
+}
+
+export function originOf(node: Node, syntax: Syntax): Origin | undefined {
+  if (node.type === 'MemberExpression') {
+    const whole = originOf(node.object, syntax);
+    return whole && spelledOnce({ ...whole, path: [...whole.path, keyOf(node)] });
+  }
+  if (!syntax.isReference(node)) return undefined;
+  const variable = syntax.variableOf(node);
+  return variable ? importOf(variable) : { module: '', path: [node.name] };
+}
+
+/** An origin as code would write it, such as `Math.max`, or `maptally:sum` for an import. */
+export function labelOf({ module, path }: Origin): string {
+  return `${module && `${module}:`}${path.map((step) => (step === ANY ? '*' : step)).join('.')}`;
+}
+
+export function labelAt(node: Node, syntax: Syntax): string {
+  const origin = originOf(node, syntax);
+  return origin ? labelOf(origin) : '';
+}
+
+/** The pieces of a text that is joined from several. Undefined stands for one that is computed. */
+export function piecesOf(node: Node): (string | undefined)[] {
+  if (node.type === 'Literal' && typeof node.value === 'string') return [node.value];
+  if (node.type === 'BinaryExpression' && node.operator === '+') return [node.left, node.right].flatMap(piecesOf);
+  if (node.type !== 'TemplateLiteral') return [undefined];
+  return node.quasis.flatMap(({ value, tail }) => [value.cooked ?? undefined, ...(tail ? [] : [undefined])]);
+}
+
+/** The fixed start of a text, and whether that is all of it. */
+export function startOf(pieces: readonly (string | undefined)[]): { start: string; isWhole: boolean } {
+  const computed = pieces.indexOf(undefined);
+  return { start: pieces.slice(0, computed < 0 ? undefined : computed).join(''), isWhole: computed < 0 };
+}

@@ -1,0 +1,45 @@
+import { isFileRead, MISSING, type OutsideRead, stateOfFile } from '../../../base/files/outside-reads.js';
+import { digesterIn } from '../../../tracker/history/digest.js';
+import type { KeptEntry } from '../../../tracker/history/kept-work.js';
+
+interface Notes {
+  note(entry: () => KeptEntry): void;
+  recall<Value>(key: string): KeptEntry<Value> | undefined;
+}
+
+/** What pieces of work have read by themselves. Such work is good only while all of that is as it was. */
+export class RememberedReads {
+  readonly #digest = digesterIn();
+  readonly #noted = new Set<string>();
+  readonly #unchanged = new Map<string, boolean>();
+
+  constructor(private readonly notes: Notes) {}
+
+  /** Many tasks read the same, so each key is noted once. */
+  note(key: string, reads: readonly OutsideRead[]): void {
+    if (this.#noted.has(key)) return;
+    this.#noted.add(key);
+    const stored = reads.map((read) =>
+      read.kind === 'variable' ? { ...read, state: this.#stateOfVariable(read) } : read,
+    );
+    this.notes.note(() => ({ key: `reads ${key}`, value: stored, files: [] }));
+  }
+
+  /** Undefined unless all that was noted under the key is unchanged. */
+  recall(key: string): OutsideRead[] | undefined {
+    const reads = this.notes.recall<OutsideRead[]>(`reads ${key}`)?.value;
+    if (!this.#unchanged.has(key)) this.#unchanged.set(key, reads?.every((read) => this.#isUnchanged(read)) ?? false);
+    return this.#unchanged.get(key) ? reads : undefined;
+  }
+
+  #isUnchanged(read: OutsideRead): boolean {
+    if (isFileRead(read)) return read.state === stateOfFile(read.kind, read.name);
+    return read.kind === 'variable' && read.state === this.#stateOfVariable(read);
+  }
+
+  /** Workers have the driver's variables. A value may be a secret, and the empty name stands for the list of all names. */
+  #stateOfVariable({ name }: OutsideRead): string {
+    const value = name === '' ? Object.keys(process.env).sort().join('=') : process.env[name];
+    return value === undefined ? MISSING : this.#digest(value);
+  }
+}

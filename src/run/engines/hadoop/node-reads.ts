@@ -1,0 +1,57 @@
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import { MaptallyError } from '../../../base/errors/maptally-error.js';
+import { isFileRead, MISSING, type OutsideRead, stateOfFile } from '../../../base/files/outside-reads.js';
+import { liesInside } from '../../../base/files/paths.js';
+import { type Phrase, phrase, plain } from '../../../base/text/phrase.js';
+
+// What a job's code has read on a node, beside what it would have read on the machine that started it.
+
+/** In a container: names each file as the driver knows it. One in the working folder gets a relative path. */
+export function forDriver(reads: readonly OutsideRead[], root: string): OutsideRead[] {
+  return reads.map((read) => {
+    if (!isFileRead(read)) return read;
+    if (liesInside(read.name, root)) return { ...read, name: resolve('/', relative(root, read.name)) };
+    if (liesInside(join(read.name, '_'), process.cwd())) return { ...read, name: relative('', read.name) || '.' };
+    return { kind: 'unseen', name: 'a file of the node', state: '' };
+  });
+}
+
+/** In the driver: gives the reads as if they had been made here, where the files were packed after `since`. */
+export function asReadHere(reads: readonly OutsideRead[], since: number): OutsideRead[] {
+  return reads.map((read) =>
+    isFileRead(read) ? { ...read, name: resolve(read.name), state: stateOfFile(read.kind, read.name, since) } : read,
+  );
+}
+
+function missedVariable({ name }: OutsideRead): MaptallyError {
+  const setting = (phase: string): Phrase => phrase`-D mapreduce.${plain(phase)}.env=${plain(name)}=VALUE`;
+  return new MaptallyError(
+    'MISUSE',
+    phrase`The job reads the environment variable ${plain(name)}, which is set here but not on the cluster.`,
+    {
+      advice: phrase`Give it with ${setting('map')} and ${setting('reduce')}, use a -D parameter in its place, or unset it.`,
+    },
+  );
+}
+
+function missedFile({ name }: OutsideRead): MaptallyError {
+  return new MaptallyError(
+    'MISUSE',
+    phrase`The job looks at ${resolve(name)}, and does not find on the cluster what is here.`,
+    {
+      advice: phrase`The working folder, hidden files, empty folders and node_modules do not travel with a job. Ship what it needs with --file NAME=PATH, and read ctx.file(NAME).`,
+    },
+  );
+}
+
+/** In the driver: a task that has missed something that is here would give another result than on this machine. */
+export function assertNothingMissed(reads: readonly OutsideRead[]): void {
+  for (const read of reads) {
+    const { kind, name, state, byPackage } = read;
+    // Packages look for much that they do not need, but one that opens a file of the working folder was told to.
+    if (byPackage && (kind !== 'content' || isAbsolute(name))) continue;
+    if (kind === 'variable' && state === MISSING && name in process.env) throw missedVariable(read);
+    const isComparable = kind === 'entries' || kind === 'tree' || state === MISSING;
+    if (isFileRead(read) && isComparable && state !== stateOfFile(read.kind, name)) throw missedFile(read);
+  }
+}
