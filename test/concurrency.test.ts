@@ -1,6 +1,7 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { inspect } from 'node:util';
 import fc from 'fast-check';
-import { csv, defineJob, jsonl, lines, sum } from 'maptally';
+import { csv, defineJob, distinct, jsonl, lines, pairs, parquet, sum, top } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { expect, test } from 'vitest';
 import { jobFile, project, total } from './support/project.js';
@@ -87,6 +88,59 @@ test('a repeated call gets its record as it was read, and only the last call cou
   }
   const { output, counters } = await once({ input: jsonl(), retry: { times: 2, delayMs: 1 }, map }, [{ n: 1 }]);
   expect([output, counters.find('Calls.landed').total, counters.find('RECORDS_RETRIED').total]).toEqual([['2'], 1, 2]);
+});
+
+test('every call of a record gets the same types, from a schema too', async () => {
+  class Money {
+    #unit = 'EUR';
+    cents = [1];
+    get text() {
+      return `${this.cents} ${this.#unit}`;
+    }
+  }
+  const made = () => ({
+    ...{ bytes: Buffer.from('a'), day: new Date(0), tags: new Set([1]), byName: new Map([['a', { n: 1 }]]) },
+    ...{ price: new Money(), url: new URL('file:///a'), bare: Object.create(null), fixed: Object.freeze([1]) },
+  });
+  const schema = { '~standard': { version: 1, validate: () => ({ value: made() }) } };
+  const seen = [];
+  function map(record) {
+    seen.push([inspect(record, { depth: null }), record.price.text, Object.isFrozen(record.fixed)].join());
+    record.bytes[0]++;
+    record.day.setTime(5);
+    record.tags.add(2);
+    record.byName.get('a').n++;
+    record.price.cents.push(2);
+    record.url.search = 'b';
+    if (seen.length > 1 && seen.length < 4) throw new Error('busy');
+  }
+  await once({ input: jsonl({ schema }), map }, [{}]);
+  await once({ input: jsonl({ schema }), map, retry: { times: 2, delayMs: 0 } }, [{}]);
+  expect(seen).toEqual(Array(4).fill(seen[0]));
+});
+
+test.each([{}, { retry: { times: 1 } }, { skip: 1 }])('a change after emit changes nothing, with %o', async (more) => {
+  const columns = { id: 'bytes', list: 'json', at: 'timestamp' };
+  const outputs = {
+    text: jsonl(),
+    table: parquet({ columns }),
+    parted: parquet({ columns: { ...columns, p: 'int32' }, partitionBy: ['p'] }),
+    binary: pairs(),
+  };
+  const job = (changes) => ({
+    ...{ outputs, reduce: { best: top(1, 'at'), kinds: distinct('list') }, ...more },
+    map(_, ctx) {
+      const [key, value] = [['k'], { id: Buffer.from('a'), list: [[1]], at: new Date(0) }];
+      ctx.emit(key, value);
+      for (const name in outputs) ctx.write(name, name === 'parted' ? { ...value, p: 1 } : value);
+      if (!changes) return;
+      key[0] = value.id[0] = 66;
+      value.list[0].push(Math.random());
+      value.at.setTime(5);
+    },
+  });
+  const written = (changes) => once(job(changes), ['a', 'b']).then(({ output, outputs }) => ({ output, outputs }));
+  expect(await written(true)).toEqual(await written(false));
 });
 
 test('what a call does after it has thrown is dropped', async () => {

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isPlainObject } from '../../../base/data/values.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { plain } from '../../../base/text/phrase.js';
 import type { CounterCells } from '../../attempt/counter-cells.js';
@@ -10,6 +9,7 @@ import type { Job, MappedInput } from '../../job/job.js';
 import type { CallSite } from './call-scope.js';
 import { CallScope } from './call-scope.js';
 import type { MapInput } from './map-input.js';
+import { RecordKeeper } from './record-keeper.js';
 
 /** Behind one slow call, this many times the concurrency may finish and wait. Then reading stops. */
 const BACKLOG_FACTOR = 16;
@@ -41,19 +41,18 @@ const throwing = (error: unknown) => (): never => {
   throw error;
 };
 
-/** A schema may have made instances of any class, which a copy would strip of their methods. Those are shared. */
-function copyOfRecord(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(copyOfRecord);
-  if (value instanceof Date || value instanceof Uint8Array) return structuredClone(value);
-  if (!isPlainObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, copyOfRecord(field)]));
+/** What waits for its turn, in input order. It can be finished once it has `finish`. */
+interface Entry {
+  finish: (() => void) | undefined;
+  next: Entry | undefined;
 }
 
 /** Has many calls of `map` under way, repeats those that throw, and commits them in input order. */
 export class CallQueue {
-  /** In input order. An entry can be finished once it has `finish`. */
-  readonly #queue: { finish?: () => void }[] = [];
+  /** A linked list, since taking the first of a long array moves all the others. */
+  #first: Entry | undefined;
+  #last: Entry | undefined;
+  #length = 0;
   readonly #concurrency: number;
   #running = 0;
   #calls = 0;
@@ -67,16 +66,24 @@ export class CallQueue {
     const { mapped, cells } = this.options;
     let sourceIndex = input.source.index;
     const hasRoom = (): boolean =>
-      this.#running < this.#concurrency && this.#queue.length < BACKLOG_FACTOR * this.#concurrency;
+      this.#running < this.#concurrency && this.#length < BACKLOG_FACTOR * this.#concurrency;
     cells.refusesIncrements = true;
-    for await (const reader of input.readers(mapped, (finish) => void this.#queue.push({ finish }))) {
+    for await (const reader of input.readers(mapped, (finish) => void this.#append(finish))) {
       while (await reader.refill()) {
         for (let more = true; more; more = this.#startNext(reader, sourceIndex)) await this.#commitUntil(hasRoom);
       }
       sourceIndex++;
     }
-    await this.#commitUntil(() => this.#queue.length === 0);
+    await this.#commitUntil(() => this.#length === 0);
     cells.refusesIncrements = false;
+  }
+
+  #append(finish: Entry['finish']): Entry {
+    const entry: Entry = { finish, next: undefined };
+    if (this.#length++ === 0) this.#first = entry;
+    else this.#last!.next = entry;
+    this.#last = entry;
+    return entry;
   }
 
   async #commitUntil(isEnough: () => boolean): Promise<void> {
@@ -84,7 +91,13 @@ export class CallQueue {
     for (;;) {
       if (attempt.fatal) throw attempt.fatal.error;
       cells.refusesIncrements = false;
-      while (this.#queue[0]?.finish) this.#queue.shift()!.finish!();
+      for (let first = this.#first; first?.finish; first = this.#first) {
+        this.#first = first.next;
+        this.#length--;
+        // A dead entry in the old generation would keep all later ones alive.
+        first.next = undefined;
+        first.finish();
+      }
       cells.refusesIncrements = true;
       if (isEnough()) return;
       await new Promise<void>((resolve) => {
@@ -110,8 +123,7 @@ export class CallQueue {
     const cause = fatalRecords.get(this.#calls);
     if (cause !== undefined) replay = throwing(new MaptallyError('JOB_THREW', plain(cause)));
     const call: Call = { ordinal: this.#calls++, record, sourceIndex, retries: 0, replay: replay! };
-    const entry: { finish?: () => void } = {};
-    this.#queue.push(entry);
+    const entry = this.#append(undefined);
     this.#running++;
     void (replay ? Promise.resolve() : this.#callUntilDone(call, value)).then(() => {
       entry.finish = () => commit(call);
@@ -126,15 +138,15 @@ export class CallQueue {
     const { job, mapped, attempt, calling } = this.options;
     const { times = 0, delayMs = DEFAULT_DELAY_MS } = job.retry ?? {};
     const { origin, offset } = call.record;
-    // A call may change its record, and the next one must get it as it was read.
-    const mayChange = times > 0;
+    const mayChange = times > 0 && typeof value === 'object';
+    const keeper = mayChange ? new RecordKeeper(value, mapped.format.schema !== undefined) : undefined;
     for (; ; call.retries++) {
       const scope = new CallScope(this.options, { file: origin.file, offset });
       let error: MaptallyError | undefined;
       try {
         calling?.(call);
-        if (await mapped.map.call(job, mayChange ? copyOfRecord(value) : value, scope.ctx))
-          attempt.evidence.returned = true;
+        const record = keeper && call.retries > 0 ? keeper.again() : value;
+        if (await mapped.map.call(job, record, scope.ctx)) attempt.evidence.returned = true;
       } catch (thrown) {
         error = jobError(thrown, 'map');
       }
