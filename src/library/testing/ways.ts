@@ -1,5 +1,6 @@
 import { type AnyAggregate, aggregatesOf, isAggregate } from '../../run/job/aggregates.js';
 import type { Job } from '../../run/job/job.js';
+import { initialOf } from '../../run/shuffle/aggregating/measures/own-fold.js';
 
 /** One of the ways in which an engine may run a job. */
 export interface Way {
@@ -50,6 +51,6 @@ export function jobFor(job: Job, { combining }: Way): Job {
 function mergingEachValue(given: AnyAggregate): AnyAggregate {
   if (given.aggregate !== 'custom') return given;
   const { fold } = given;
-  const add = (state: unknown, value: unknown): unknown => fold.merge(state, fold.add(fold.initial(), value));
+  const add = (state: unknown, value: unknown): unknown => fold.merge(state, fold.add(initialOf(fold), value));
   return { aggregate: 'custom', fold: { ...fold, add } };
 }

@@ -9,7 +9,8 @@ import { AllNumbers } from './all-numbers.js';
 import type { Column } from './amount-columns.js';
 import { DistinctValues } from './distinct-values.js';
 import { asAmount, isPassedOver, readerOf, refused, type Source } from './fields.js';
-import { Count, Extreme, OwnFold } from './small-tallies.js';
+import { OwnFold, SharedParts } from './own-fold.js';
+import { Count, Extreme } from './small-tallies.js';
 import type { CellKind, Measure, Overflow, Tally } from './tally.js';
 import { isRank, type Rank, TopValues } from './top-values.js';
 
@@ -31,6 +32,7 @@ export class Measures {
   /** Each `take` adds the encoded size of its input. */
   takenBytes = 0;
   private readonly indexes = new Map<string, number>();
+  private readonly parts = new SharedParts();
   private readonly copier = new ValueCopier();
 
   constructor(aggregates: readonly AnyAggregate[]) {
@@ -164,7 +166,7 @@ export class Measures {
 
   private own(fold: Fold<unknown, unknown, unknown>): Of<unknown> {
     const take = (value: unknown): unknown => this.copy(value);
-    const index = this.all.push({ create: () => new OwnFold(fold), take, takesUndefined: true }) - 1;
+    const index = this.all.push({ create: () => new OwnFold(fold, this.parts), take, takesUndefined: true }) - 1;
     return (tallies) => (tallies[index] as OwnFold).result();
   }
 }

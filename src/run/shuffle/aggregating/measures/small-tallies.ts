@@ -1,7 +1,5 @@
 import type { Amount } from '../../../../base/statistics/exact-sum.js';
-import type { Fold } from '../../../job/aggregates.js';
-import { returned } from '../folder.js';
-import { heapBytesOf, ValueCopier } from '../value-copier.js';
+import { ValueCopier } from '../value-copier.js';
 import type { Tally } from './tally.js';
 
 export class Count implements Tally {
@@ -45,34 +43,4 @@ const scale = new ValueCopier();
 export function sizeOf(value: unknown): number {
   scale.copy(value);
   return scale.bytes;
-}
-
-/** The state of a job's own aggregate. */
-export class OwnFold implements Tally {
-  private held: unknown = undefined;
-
-  constructor(private readonly fold: Fold<unknown, unknown, unknown>) {}
-
-  get bytes(): number {
-    return heapBytesOf(sizeOf(this.held));
-  }
-
-  add(value: unknown): void {
-    const { fold, held } = this;
-    this.held = returned(fold.add(held === undefined ? fold.initial() : held, value), "The aggregate's add");
-  }
-
-  merge(state: unknown): void {
-    const { fold, held } = this;
-    this.held = held === undefined ? state : returned(fold.merge(held, state), "The aggregate's merge");
-  }
-
-  state(): unknown {
-    return this.held;
-  }
-
-  result(): unknown {
-    const { fold, held } = this;
-    return fold.result ? returned(fold.result(held), "The aggregate's result") : held;
-  }
 }
