@@ -181,18 +181,6 @@ test('wrong inputs are refused before any task starts, and an empty one replaces
   expect([stderr, parts().join('')]).toEqual([expect.stringContaining('The input left has no records'), 'a\n']);
 });
 
-test('keys that are texts on one side and numbers on the other draw a warning', async () => {
-  const { run } = project({
-    'job.ts': jobFile(
-      'inputs: { a: from(lines(), (n, ctx) => ctx.emit(n)), b: from(jsonl(), (n, ctx) => ctx.emit(n)) }, reduce() {}',
-    ),
-    in: '7\n',
-  });
-  expect((await run([], { input: ['-i', 'a=in', '-i', 'b=in'] })).stderr).toContain(
-    'keys of a are texts and those of b are numbers',
-  );
-});
-
 test.each([
   [{ inputs, mask: ['M*'], output: jsonl({ partitionBy: ['mail'] }) }, 'into the names of folders'],
   [{ inputs, map() {} }, 'cannot have map'],

@@ -14,6 +14,7 @@ import { AttemptFiles } from './attempt-files.js';
 import type { CellOwner } from './counter-cells.js';
 import type { HeartbeatListener } from './heartbeat.js';
 import { COUNTER_REPORT_MS, Heartbeat } from './heartbeat.js';
+import type { LeftWork } from './left-work/left-work.js';
 import type { Masker } from './masker.js';
 import type { AttemptSpec } from './spec.js';
 
@@ -38,6 +39,8 @@ export class Attempt implements CellOwner {
   fatal: { error: unknown; place: Place | undefined } | undefined = undefined;
   /** Gives its distributions and distinct counts, once its work is done. */
   lastStatistics: (() => Evidence['statistics']) | undefined = undefined;
+  /** Given if the job's code can start timers or requests. */
+  leftWork: LeftWork | undefined = undefined;
   private placeSource: () => Place | undefined = () => undefined;
   private ended = false;
 

@@ -3,6 +3,8 @@ import type { Params } from '../../base/settings/settings.js';
 import type { AttemptHost } from '../attempt/attempt.js';
 import { Attempt } from '../attempt/attempt.js';
 import { describeFailure } from '../attempt/describe-failure.js';
+import { LeftWork } from '../attempt/left-work/left-work.js';
+import type { Origin } from '../attempt/left-work/work-log.js';
 import { Masker } from '../attempt/masker.js';
 import type { AttemptSpec, JobDescription, Outcome } from '../attempt/spec.js';
 import type { Job } from '../job/job.js';
@@ -36,20 +38,27 @@ export async function runAttempt(spec: AttemptSpec, host: ProgramHost): Promise<
   const { program } = spec;
   const unlessStray = <T>(work: Promise<T>): Promise<T> =>
     Promise.race(host.strayError ? [work, host.strayError] : [work]);
-  const loading = program.kind === 'job' ? unlessStray(host.load(program)) : undefined;
+  // Of a definition that `testJob` got without its file, nothing is known.
+  const leftWork =
+    program.kind === 'job' && (program.opensHandles || !program.file) ? new LeftWork(program.bundle) : undefined;
+  const during = <T>(origin: Origin, work: () => T): T => (leftWork ? leftWork.during(origin, work) : work());
+  const loading = program.kind === 'job' ? unlessStray(during('file', () => host.load(program))) : undefined;
   const attempt = new Attempt(spec, host, new Masker(spec, await loading?.catch(() => undefined)));
+  attempt.leftWork = leftWork;
   let sorted: SortedFile | undefined;
   try {
+    const job = await loading;
     sorted = await unlessStray(
       program.kind === 'job'
-        ? runJobTask(attempt, await loading!)
+        ? during('items', () => runJobTask(attempt, job!))
         : (await streaming()).runStreamingTask(attempt, program),
     );
     // Promises that the job forgot to await get their turn while they can still fail the attempt.
-    await unlessStray(setImmediate());
+    await unlessStray(leftWork?.end(attempt) ?? setImmediate());
   } catch (error) {
     attempt.fail(error);
   }
+  leftWork?.close();
   const counters = await attempt.end();
   const { fatal, evidence, masker, files } = attempt;
   if (!fatal)

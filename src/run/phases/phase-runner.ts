@@ -1,4 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
+import { emptyByCounter } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
+import type { CounterValues } from '../../base/counters/counter-table.js';
 import { declaredCounters } from '../../base/counters/define-counters.js';
 import { isSkippable, MaptallyError, misuse } from '../../base/errors/maptally-error.js';
 import { didYouMean } from '../../base/errors/nearest.js';
@@ -225,12 +228,34 @@ export abstract class PhaseRunner {
     return this.attempt.escalate(misuse(plain(problem), plain(advice)));
   }
 
-  protected async runHook(name: string, hook: (() => unknown) | undefined): Promise<void> {
+  protected async runFirstHook(name: string, hook: () => unknown): Promise<void> {
+    const { attempt, job } = this;
+    const { leftWork, spec } = attempt;
+    await this.runHook(name, () => (leftWork ? leftWork.during('before', hook) : hook()));
+    if (!leftWork) return;
+    const otherHook = spec.task.phase === 'map' ? spec.reducers > 0 && job.afterReduce : job.afterMap;
+    await this.runHook(name, () => leftWork.start(attempt, Boolean(otherHook)));
+  }
+
+  protected async runLastHook(name: string, hook: () => unknown): Promise<void> {
+    const { leftWork } = this.attempt;
+    if (!leftWork) return this.runHook(name, hook);
+    const effects = (): unknown[] => {
+      const counters: CounterValues = emptyByCounter();
+      this.cells.addValuesTo(counters);
+      return [this.scope.emits, counters, this.statistics];
+    };
+    const before = effects();
+    await this.runHook(name, () => leftWork.during('after', hook));
+    if (!isDeepStrictEqual(effects(), before)) leftWork.summedUp();
+  }
+
+  private async runHook(name: string, hook: () => unknown): Promise<void> {
     this.idle();
     this.scope.release();
     this.stage = IN_HOOK;
     try {
-      await hook?.();
+      await hook();
     } catch (error) {
       this.attempt.fail(jobError(error, name));
     }

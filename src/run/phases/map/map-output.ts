@@ -10,6 +10,7 @@ import { openMainOutput } from '../outputs/open-output.js';
 import type { EmitTarget } from '../record-scope.js';
 import type { PairSource } from '../reduce/pair-source.js';
 import { writeSource } from '../reduce/pair-source.js';
+import { CountedKeys } from './counted-keys.js';
 
 export interface MapOutput {
   target: EmitTarget;
@@ -44,11 +45,16 @@ function sortedOutput(attempt: Attempt, job: Job, source: PairSource): MapOutput
       COMBINE_OUTPUT_RECORDS: collector.combineOutputs,
     }),
   );
+  const isCompared = job.reduce && Object.keys(job.inputs ?? {}).length > 1;
+  const counted =
+    isJoin(job) || isCompared
+      ? new CountedKeys(collector, groupPrefix, isJoin(job) ? spec.task.input : undefined)
+      : undefined;
   const finish = (): SortedFile => {
     sorted = collector.finish();
     return sorted;
   };
-  return { target: collector, finish };
+  return { target: counted ?? collector, finish };
 }
 
 export function mapOutput(attempt: Attempt, job: Job, source: PairSource): MapOutput {

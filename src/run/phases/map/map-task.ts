@@ -30,6 +30,7 @@ const FORGOTTEN_RETURN =
 /** Gives each record of a split to `map`, and puts it in exactly one class of the ledger. */
 export class MapTask extends PhaseRunner {
   private readonly ctx: MapContext<unknown, unknown>;
+  private readonly ownActions: Actions;
   private readonly mapped: MappedInput;
   private readonly batching: BatchingDetector | undefined;
   private readonly stacks: StackSaver;
@@ -46,6 +47,7 @@ export class MapTask extends PhaseRunner {
   ) {
     super(attempt, job, target);
     this.ctx = this.context();
+    this.ownActions = { ...this.ctx, reject: (counter, reason) => this.reject(counter, reason) };
     this.stacks = new StackSaver(attempt);
     const { input: name = UNNAMED } = attempt.spec.task;
     this.mapped = inputsOf(job)[name]!;
@@ -76,11 +78,11 @@ export class MapTask extends PhaseRunner {
 
   protected async work(): Promise<void> {
     const { job, ctx } = this;
-    await this.runHook('beforeMap', () => job.beforeMap?.(ctx));
+    await this.runFirstHook('beforeMap', () => job.beforeMap?.(ctx));
     await (runsSideBySide(job) ? this.mapSideBySide() : this.stacks.during(() => this.mapInTurn()));
     this.input.source.offset = NO_RECORD;
     this.scope.open();
-    await this.runHook('afterMap', () => job.afterMap?.(ctx));
+    await this.runLastHook('afterMap', () => job.afterMap?.(ctx));
     this.batching?.assertNothingLost(this.scope.emits > 0);
   }
 
@@ -257,7 +259,11 @@ export class MapTask extends PhaseRunner {
           this.checkEmit(pair.length, value);
         emit(pair[0], value);
       },
-      reject: (counter: CounterName | Counter, reason?: string): void => this.reject(counter, reason),
+      reject: (counter: CounterName | Counter, reason?: string): void => {
+        // The call that is waiting has a context of its own, so this one is an earlier record's.
+        if (this.cells.suspended) throw this.outOfTurn('reject');
+        this.reject(counter, reason);
+      },
     };
     return new RecordContext(common, actions, this.source);
   }
@@ -275,6 +281,6 @@ export class MapTask extends PhaseRunner {
   }
 
   private ownContext(): MapContext<unknown, unknown> {
-    return new RecordContext(this.ctx, this.guardedActions(this.ctx), this.source);
+    return new RecordContext(this.ctx, this.guardedActions(this.ownActions), this.source);
   }
 }

@@ -1,10 +1,8 @@
 import type { ObjectBuilder } from '../../../base/data/object-shape.js';
 import { objectBuilder } from '../../../base/data/object-shape.js';
 import type { Block, ScratchFile, ScratchSpace } from '../../../base/files/scratch-file.js';
-import { plain, type Wording } from '../../../base/text/phrase.js';
 import type { Attempt } from '../../attempt/attempt.js';
 import { Bytes } from '../../shuffle/encoding/bytes.js';
-import { NUMBER, STRING } from '../../shuffle/encoding/key-codec.js';
 import { Pair } from '../../shuffle/encoding/pair.js';
 import { PAIR_HEAD_BYTES } from '../../shuffle/encoding/pair-layout.js';
 import type { Groups } from '../../shuffle/sorting/groups.js';
@@ -29,13 +27,10 @@ class Side {
   merged = this.held;
   readonly starts = new Int32Array(MOST_PAIRS_IN_PLACE);
   inPlace = 0;
-  /** A bit for the tag of each type of key that it has had. */
-  keyTypes = 0;
 
   constructor(private readonly space: ScratchSpace) {}
 
-  add({ source, start, keyStart }: Pair): void {
-    this.keyTypes |= 1 << source.bytes[keyStart]!;
+  add({ source, start }: Pair): void {
     this.merged = source;
     this.starts[this.inPlace++] = start;
   }
@@ -135,22 +130,13 @@ export class JoinSides {
   private readonly build: ObjectBuilder;
 
   constructor(
-    private readonly names: readonly string[],
+    names: readonly string[],
     { spec, files }: Attempt,
     private readonly loops: ValueLoops,
   ) {
     this.sides = names.map(() => new Side(files));
     this.sideOfSource = spec.sources.map(({ input }) => this.sides[names.indexOf(input)]!);
     this.build = objectBuilder(names);
-  }
-
-  /** Text from CSV and numbers from JSON are easily taken for the same keys. */
-  mismatch(): Wording | undefined {
-    const [texts, numbers] = [STRING, NUMBER].map(
-      (tag) => this.names[this.sides.findIndex(({ keyTypes }) => keyTypes === 1 << tag)],
-    );
-    if (texts === undefined || numbers === undefined) return undefined;
-    return plain(`The keys of ${texts} are texts and those of ${numbers} are numbers, so none of them can match.`);
   }
 
   /** One iterable for each input, by name. */

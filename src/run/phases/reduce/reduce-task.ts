@@ -18,6 +18,7 @@ import type { StagedOutput } from '../outputs/staged-output.js';
 import { BETWEEN, IN_ITEM, PhaseRunner, withAdvice } from '../phase-runner.js';
 import { taskContext } from '../task-context.js';
 import { JoinSides } from './join-sides.js';
+import { JoinGroups } from './null-keys.js';
 import { GroupCursor, ValueLoop, ValueLoops } from './value-loops.js';
 import { ValueRejects } from './value-rejects.js';
 
@@ -44,7 +45,7 @@ export class ReduceTask extends PhaseRunner {
     /** It is called a second time only if groups were skipped. */
     private readonly openPairs: () => SortedPairs,
   ) {
-    const rejects = new ValueRejects(attempt, isJoin(job));
+    const rejects = new ValueRejects(attempt, job);
     super(attempt, job, writer, [rejects.staged]);
     this.rejects = rejects;
     this.loops = new ValueLoops(attempt);
@@ -59,6 +60,7 @@ export class ReduceTask extends PhaseRunner {
     const write: ReduceContext['write'] = (...written) => this.write(...written);
     this.ctx = { ...taskContext(attempt, this.cells), ...this.statisticActions(), emit, reject, write };
     this.awaited = isAsync(job.reduce);
+    if (this.awaited) this.loops.followTurns();
     this.reduceGroup = this.reducer();
     attempt.counters.track(
       GROUP.task,
@@ -74,7 +76,7 @@ export class ReduceTask extends PhaseRunner {
 
   override run(): Promise<void> {
     return super.run().finally(() => {
-      this.loops.endGroup();
+      this.loops.close();
       const { key, records } = this.hottest;
       if (records > 1) this.attempt.evidence.hotKey = { key: shownAs('key', key).key!, records };
     });
@@ -87,9 +89,10 @@ export class ReduceTask extends PhaseRunner {
 
   protected async work(): Promise<void> {
     const { job, ctx, attempt } = this;
-    await this.runHook('beforeReduce', () => job.beforeReduce?.(ctx));
-    this.groups = new Groups(this.openPairs(), this.prefix);
+    await this.runFirstHook('beforeReduce', () => job.beforeReduce?.(ctx));
+    this.groups = this.openGroups();
     for (let pending = this.reduceGroups(); pending; pending = this.reduceGroups()) {
+      this.loops.waits();
       try {
         await this.outcomeOf(pending);
       } catch (error) {
@@ -98,9 +101,7 @@ export class ReduceTask extends PhaseRunner {
       }
       this.settle();
     }
-    await this.runHook('afterReduce', () => job.afterReduce?.(ctx));
-    const mismatch = this.sides?.mismatch();
-    if (mismatch) attempt.warn('join-keys', mismatch);
+    await this.runLastHook('afterReduce', () => job.afterReduce?.(ctx));
     if (this.reasons.size > 0) this.quarantineSkipped();
     if (isJoin(job)) attempt.evidence.quarantinedByInput = Object.fromEntries(this.rejects.byInput);
   }
@@ -109,9 +110,10 @@ export class ReduceTask extends PhaseRunner {
     return shownAs('key', keyText(this.groups.key()));
   }
 
-  /** A job that only sorts writes whole keys. */
-  private get prefix(): number | undefined {
-    return this.job.reduce && this.job.groupPrefix;
+  private openGroups(): Groups {
+    // A job that only sorts writes whole keys.
+    const [pairs, prefix] = [this.openPairs(), this.job.reduce && this.job.groupPrefix];
+    return this.sides ? new JoinGroups(pairs, prefix, this.attempt.spec.sources) : new Groups(pairs, prefix);
   }
 
   private reducer(): (groups: Groups) => unknown {
@@ -177,6 +179,7 @@ export class ReduceTask extends PhaseRunner {
         'Call it inside a for…of loop over the values themselves, not over a copy of them.',
       );
     if (loop.isStray) throw this.loops.notNested();
+    this.loops.assertInTurn();
     loop.hasRejects = true;
     const cell = this.ctx.counter(counter as CounterName) as Counter & CounterName;
     if (this.rejects.add(loop, this.groups, this.causeOf(cell, reason === undefined ? undefined : String(reason))))
@@ -212,7 +215,7 @@ export class ReduceTask extends PhaseRunner {
 
   /** A group's values are gone by the time it fails, and may not fit in memory, so they are read a second time. */
   private quarantineSkipped(): void {
-    const groups = new Groups(this.openPairs(), this.prefix);
+    const groups = this.openGroups();
     for (let ordinal = 0; groups.next(); ordinal++) {
       const reason = this.reasons.get(ordinal);
       if (reason !== undefined)

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { misuse } from '../../../base/errors/maptally-error.js';
 import type { Wording } from '../../../base/text/phrase.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
@@ -18,7 +19,47 @@ export class ValueLoops {
   /** The one that last gave a value, of those that have not ended. The others hang on its `outer`. */
   innermost: ValueLoop | undefined = undefined;
 
+  /** Counts each time that another value comes to be at hand. */
+  private turn = 0;
+  /** In an async `reduce`: the turn in which the running code was started, or last moved a loop on. */
+  private turns: AsyncLocalStorage<number> | undefined = undefined;
+  private isWaiting = false;
+  /** The turn at which the turns came to be followed, if the work of an earlier one may still be going on. */
+  private lostTurn = -1;
+
   constructor(readonly watcher: ValuesWatcher) {}
+
+  followTurns(): void {
+    this.turns ??= new AsyncLocalStorage();
+  }
+
+  /** For a call that has returned a promise. The first can come as a surprise, in the middle of a loop. */
+  waits(): void {
+    const { innermost } = this;
+    if (!this.turns && innermost && (innermost.ordinal > 0 || innermost.outer)) this.lostTurn = this.turn;
+    this.followTurns();
+    this.isWaiting = true;
+  }
+
+  /** Refuses a reject from work that was started for another value than the one at hand. */
+  assertInTurn(): void {
+    if (!this.isWaiting) return;
+    const started = this.turns!.getStore() ?? 0;
+    if (started === this.turn && this.turn !== this.lostTurn) return;
+    throw this.misuse(
+      'had moved on when ctx.reject was called, so it cannot tell which one is meant',
+      phrase`In an async reduce, await the work on each value before the loop goes on to the next, and reject from that loop.`,
+    );
+  }
+
+  close(): void {
+    this.endGroup();
+    this.turns?.disable();
+  }
+
+  private nextTurn(): void {
+    this.turns?.enterWith(++this.turn);
+  }
 
   /** For a function that has returned. */
   assertNested(): void {
@@ -28,9 +69,11 @@ export class ValueLoops {
   endGroup(): void {
     this.serial++;
     this.innermost = undefined;
+    this.isWaiting = false;
   }
 
   gave(loop: ValueLoop): void {
+    this.nextTurn();
     if (this.innermost === loop) return;
     if (loop.ordinal > 0) this.ended(loop);
     loop.outer = this.innermost;
@@ -38,6 +81,7 @@ export class ValueLoops {
   }
 
   ended(loop: ValueLoop): void {
+    this.nextTurn();
     if (this.innermost === loop) this.innermost = loop.outer;
     else this.endedOutOfTurn(loop);
   }

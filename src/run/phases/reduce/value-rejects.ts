@@ -8,10 +8,12 @@ import type { Attempt } from '../../attempt/attempt.js';
 import { shownAs } from '../../attempt/masker.js';
 import type { Encoded } from '../../formats/format.js';
 import { jsonText } from '../../formats/text/value-text.js';
+import { isJoin, type Job } from '../../job/job.js';
 import type { Pair } from '../../shuffle/encoding/pair.js';
 import type { Groups } from '../../shuffle/sorting/groups.js';
 import { keyText } from '../folding.js';
 import { StagedOutput } from '../outputs/staged-output.js';
+import { withoutInput } from './null-keys.js';
 import { keyOfPair, NO_RECORD, sourceIndexOf, sourceOffsetOf, valueOfPair } from './pair-source.js';
 import type { ValueLoop } from './value-loops.js';
 
@@ -53,7 +55,7 @@ export class ValueRejects {
 
   constructor(
     private readonly attempt: Attempt,
-    private readonly isJoin: boolean,
+    private readonly job: Job,
   ) {
     const writer = { write: (value: KeptValue) => this.keep(value), close() {} };
     this.staged = new StagedOutput((value) => value as KeptValue, writer, attempt.files);
@@ -96,8 +98,10 @@ export class ValueRejects {
   }
 
   private describe(pair: Pair, groups: Groups, causes: Cause[]): KeptValue {
-    const json = `{"key":${anyJson(keyOfPair(pair))},"value":${anyJson(valueOfPair(pair))}}\n`;
-    const source = this.isJoin ? { index: sourceIndexOf(pair), offset: sourceOffsetOf(pair) } : undefined;
+    const joins = isJoin(this.job);
+    const key = joins ? withoutInput(keyOfPair(pair), this.job.groupPrefix) : keyOfPair(pair);
+    const json = `{"key":${anyJson(key)},"value":${anyJson(valueOfPair(pair))}}\n`;
+    const source = joins ? { index: sourceIndexOf(pair), offset: sourceOffsetOf(pair) } : undefined;
     return { key: shownAs('key', keyText(groups.key())).key!, json, source, causes, length: json.length };
   }
 

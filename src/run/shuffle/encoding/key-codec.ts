@@ -151,6 +151,13 @@ export function prefixEnd(source: Bytes, start: number, count: number): number {
   return at;
 }
 
+/** Whether the key between `start` and `end` is null, or a tuple with a null. `end` may be that of a prefix. */
+export function holdsNull(source: Bytes, start: number, end: number): boolean {
+  if (source.bytes[start] !== TUPLE) return source.bytes[start] === NULL;
+  for (let at = start + 1; at < end; at = scalarEnd(source, at)) if (source.bytes[at] === NULL) return true;
+  return false;
+}
+
 const doubleBits = new DataView(new ArrayBuffer(8));
 
 /** A number, unless only a bigint can hold it. */

@@ -21,14 +21,14 @@ export class Groups {
   /** How many values of the current group have gone by. */
   size = 0;
   /** The group's first key. Its `keyEnd` is that of the part that groups, and its hint follows the whole key. */
-  private readonly first: Pair;
+  protected readonly first: Pair;
   private readonly following: Pair;
   private wholeKeyLength = 0;
   /** Takes the first key when its block is about to go. */
   private readonly keptKey = new Bytes(256);
   private readonly cursor: PairCursor;
   private upcoming: Pair | undefined;
-  private inGroup = false;
+  protected inGroup = false;
 
   constructor(
     pairs: SortedPairs,

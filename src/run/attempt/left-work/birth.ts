@@ -1,0 +1,60 @@
+import { dirname } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+
+/** The build puts all of our modules into one folder. */
+const OUR_FOLDER = dirname(fileURLToPath(import.meta.url));
+const OURS = [OUR_FOLDER, pathToFileURL(OUR_FOLDER).href].map(
+  (folder) => `${folder}${folder.includes('/') ? '/' : '\\'}`,
+);
+/** Enough to get through Node's hooks and timers to the code that called them. */
+const FRAMES = 10;
+const HOOKS = 'node:internal/async_hooks';
+
+/** Who made a promise, a timer or a request. */
+export interface Maker {
+  /** The nearest code outside Node.js. */
+  who: 'job' | 'maptally' | 'other';
+  /** That code's frame. */
+  frame: string;
+  /** The frames in between, such as those of `Promise.race` or `setTimeout`. An `await` has none. */
+  through: string;
+  /** Whether that code is the function given to `new Promise`. */
+  isInPromise: boolean;
+}
+
+/** The stack at which something was made. Reading it costs as much again as taking it, so that waits until it is asked for. */
+export class Birth {
+  private holder: { stack?: unknown } = {};
+  private known: Maker | undefined = undefined;
+
+  constructor(
+    private readonly bundle: string,
+    above: (...args: never[]) => unknown,
+  ) {
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = FRAMES;
+    Error.captureStackTrace(this.holder, above);
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+
+  get maker(): Maker {
+    if (!this.known) [this.known, this.holder] = [this.read(), {}];
+    return this.known;
+  }
+
+  private read(): Maker {
+    const frames = String(this.holder.stack)
+      .split('\n')
+      .filter((frame, at) => at > 0 && !frame.includes(HOOKS));
+    const at = frames.findIndex((frame) => !/[( ]node:|<anonymous>\)?$|\(index \d+\)$/.test(frame));
+    const frame = frames[at] ?? '';
+    const through = frames.slice(0, Math.max(at, 0)).join('\n');
+    return { who: this.ownerOf(frame), frame, through, isInPromise: frames[at + 1]?.includes('new Promise') === true };
+  }
+
+  private ownerOf(frame: string): Maker['who'] {
+    if (frame.includes(this.bundle)) return 'job';
+    if (OURS.some((folder) => frame.includes(folder))) return 'maptally';
+    return frame === '' || frame.includes('node_modules') || frame.includes('at async ') ? 'other' : 'job';
+  }
+}

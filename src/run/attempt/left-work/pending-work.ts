@@ -1,0 +1,85 @@
+import type { Origin, Started, StartedPromise, StartedResource, Timer, WorkLog } from './work-log.js';
+
+// Tells work, whose results the job's own code waits for, from what is merely open: sockets, pools, and whatever a package
+// does by itself.
+
+export type Pending = Pick<Started, 'origin' | 'birth'>;
+
+const isByJob = ({ birth }: Started): boolean => birth?.maker.who === 'job';
+const cameThrough = ({ birth }: Started, name: string): boolean => birth?.maker.through.includes(name) === true;
+
+/** An `await` or a `then` in the job's own code. A `catch` waits for no result. */
+const isAwaitedByJob = (promise: StartedPromise): boolean =>
+  promise.parent !== undefined &&
+  isByJob(promise) &&
+  !['node:', '.catch ', '.race ', '.any ', '.all ', '.allSettled '].some((name) => cameThrough(promise, name));
+
+/** What was started for one `Promise.race` and has lost it, as a timeout does. A pool races each promise many times. */
+function losersOf(waiting: readonly StartedPromise[], { promises }: WorkLog): (started: Started) => boolean {
+  const races = new Map<number, StartedPromise[]>();
+  for (const race of waiting.filter((promise) => cameThrough(promise, '.race ') || cameThrough(promise, '.any ')))
+    races.set(race.parent!, [...(races.get(race.parent!) ?? []), race]);
+  const spans = new Map<number, [from: number, to: number][]>();
+  for (const [contestant, [race, again]] of races) {
+    let first = promises.get(contestant);
+    if (again || first?.turn !== race!.turn) continue;
+    while (promises.get(first.parent!)?.turn === first.turn) first = promises.get(first.parent!)!;
+    spans.set(first.turn, [...(spans.get(first.turn) ?? []), [first.id, race!.id]]);
+  }
+  return ({ id, turn }) => spans.get(turn)?.some(([from, to]) => id >= from && id <= to) === true;
+}
+
+function isRequest(started: StartedResource): boolean {
+  const { type, origin, resource } = started;
+  if (type === 'Timeout') return false;
+  if (type !== 'HTTPCLIENTREQUEST' && type !== 'PROCESSWRAP')
+    return isByJob(started) && !cameThrough(started, 'streams');
+  return (origin === 'items' || origin === 'after') && (resource as Partial<Timer>).hasRef?.() !== false;
+}
+
+/** The awaits, requests and processes that the job has not seen the end of. */
+export function pendingWork(log: WorkLog): Pending[] {
+  log.prune();
+  const waiting = [...log.promises.values()].filter(({ parent }) => parent !== undefined);
+  const hasLost = losersOf(waiting, log);
+  const awaits = waiting.filter((promise) => isAwaitedByJob(promise) && !hasLost(promise));
+  const requests = [...log.resources.values()].filter((started) => isRequest(started) && !hasLost(started));
+  // A promise without a stack is taken for the job's, unless the others show that harmless ones are left too.
+  const doubts = awaits.length === waiting.length && log.unknown.size > 0 && canWake(log);
+  const unknown = [...new Set<Origin>(doubts ? log.unknown.values() : [])];
+  return [...awaits, ...requests, ...unknown.map((origin) => ({ origin, birth: undefined }))];
+}
+
+/** A stream of a file, or a question on a connection, may yet call the job back. It may as well be a log. */
+export const mayCallBack = ({ resources, sockets }: WorkLog): boolean =>
+  sockets.awaitsAnswer || [...resources.values()].some(({ type }) => type === 'FSREQCALLBACK' || type === 'ZLIB');
+
+const canWake = ({ resources }: WorkLog): boolean =>
+  [...resources.values()].some(({ resource }) => (resource as Partial<Timer>).hasRef?.()) ||
+  process.getActiveResourcesInfo().some((type) => /^(TCPSocket|FSReq|Connect|GetAddr|MessagePort)/.test(type));
+
+/** What an async function or a `then` of the job's has returned, while nothing waits for it. */
+export const floatingPromises = ({ promises }: WorkLog): StartedPromise[] =>
+  [...promises.values()].filter((promise) => {
+    if (promise.isHeard || !isByJob(promise)) return false;
+    const { through } = promise.birth!.maker;
+    if (promise.parent === undefined) return through === '';
+    return (
+      cameThrough(promise, '.then ') && !['node:', '.race ', '.any ', '.all'].some((name) => through.includes(name))
+    );
+  });
+
+export interface OwnTimer extends StartedResource {
+  resource: Timer;
+}
+
+/** The intervals and timeouts that call the job's own code. One that it has let go of with `unref` is no promise to run. */
+export function ownTimers(log: WorkLog): OwnTimer[] {
+  log.prune();
+  const timers = [...log.resources.values()].filter((started) => started.type === 'Timeout') as OwnTimer[];
+  const isPlain = (timer: OwnTimer): boolean =>
+    !cameThrough(timer, 'node:timers/promises') && cameThrough(timer, 'node:timers');
+  return timers.filter(
+    (timer) => isByJob(timer) && isPlain(timer) && (timer.resource._repeat !== null || timer.resource.hasRef()),
+  );
+}

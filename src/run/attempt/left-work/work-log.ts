@@ -1,0 +1,165 @@
+import { AsyncLocalStorage, createHook, executionAsyncId } from 'node:async_hooks';
+import type { ChildProcess } from 'node:child_process';
+import type { ClientRequest, IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
+import { Birth } from './birth.js';
+import { ownerOf, Sockets } from './sockets.js';
+
+/** What was running when a piece of work, or the work that led to it, was started. */
+export type Origin = 'file' | 'before' | 'items' | 'after';
+
+export interface Started {
+  id: number;
+  origin: Origin;
+  /** Absent if there was no time to take a stack. */
+  birth: Birth | undefined;
+  /** The callback in which it was made. */
+  turn: number;
+}
+
+export interface StartedPromise extends Started {
+  /** The promise that it waits for, if it stands for an `await` or a `then`. */
+  parent: number | undefined;
+  /** Whether anything has waited for it. */
+  isHeard: boolean;
+}
+
+export interface StartedResource extends Started {
+  type: string;
+  resource: object;
+}
+
+/** Node.js has no other way to ask these of a timer. */
+export interface Timer extends NodeJS.Timeout {
+  _destroyed: boolean;
+  _onTimeout: (...given: unknown[]) => unknown;
+  _repeat: number | null;
+  _timerArgs: unknown[] | undefined;
+}
+
+const SOCKETS = new Set(['TCPWRAP', 'TLSWRAP']);
+/** Each ends with its one callback. */
+const CALLS_BACK = new Set(['FSREQCALLBACK', 'PBKDF2REQUEST', 'SCRYPTREQUEST']);
+const RESOURCES = new Set([...CALLS_BACK, 'ZLIB', 'Timeout', 'HTTPCLIENTREQUEST', 'PROCESSWRAP']);
+const LEAST_PRUNED = 4096;
+/** A stack takes some microseconds, so after the first thousands only a few are taken in each millisecond. */
+const SAVED_STACKS = 2000;
+const STACKS_PER_MS = 2;
+const TURNS_BETWEEN_CLOCKS = 16;
+/** Packages leave promises that never settle. Those without a stack are forgotten when there are this many. */
+const MOST_UNKNOWN = 500_000;
+
+/** Decides for a whole callback at a time, so that what belongs together is seen together. */
+class StackBudget {
+  private left = SAVED_STACKS;
+  private filledAt = performance.now();
+  private turn = -1;
+  private turns = 0;
+  private allows = true;
+
+  spend(turn: number): boolean {
+    if (turn !== this.turn) {
+      this.turn = turn;
+      if (++this.turns % TURNS_BETWEEN_CLOCKS === 0) this.fill();
+      this.allows = this.left > 0;
+    }
+    if (!this.allows || this.left <= -SAVED_STACKS) return false;
+    this.left--;
+    return true;
+  }
+
+  private fill(): void {
+    const now = performance.now();
+    this.left = Math.min(SAVED_STACKS, this.left + (now - this.filledAt) * STACKS_PER_MS);
+    this.filledAt = now;
+  }
+}
+
+/** What an attempt's code has started and what has not yet ended, as Node's hooks show it. */
+export class WorkLog {
+  readonly promises = new Map<number, StartedPromise>();
+  /** The origins of the waiting promises that have no stack. */
+  readonly unknown = new Map<number, Origin>();
+  readonly resources = new Map<number, StartedResource>();
+  readonly sockets = new Sockets();
+  private readonly origins = new AsyncLocalStorage<Origin>();
+  private readonly promiseStacks = new StackBudget();
+  private readonly resourceStacks = new StackBudget();
+  private readonly pruneAt = { promises: LEAST_PRUNED, resources: LEAST_PRUNED };
+  private readonly hook;
+  /** Enabled once there is something to hear of, since it is called for every promise too. */
+  private readonly callbacks = createHook({
+    before: (id) => {
+      this.sockets.called(id);
+      const started = this.resources.get(id);
+      if (started && CALLS_BACK.has(started.type)) this.resources.delete(id);
+    },
+  });
+
+  constructor(bundle: string) {
+    const init = (id: number, type: string, trigger: number, resource: object): void => {
+      const origin = this.origins.getStore();
+      if (origin === undefined) return;
+      const turn = executionAsyncId();
+      if (type === 'PROMISE') {
+        const parent = trigger === turn ? undefined : trigger;
+        const heard = parent === undefined ? undefined : this.promises.get(parent);
+        if (heard) heard.isHeard = true;
+        if (this.promiseStacks.spend(turn)) {
+          if (this.promises.size >= this.pruneAt.promises) this.prunePromises();
+          this.promises.set(id, { id, origin, turn, birth: new Birth(bundle, init), parent, isHeard: false });
+        } else if (parent !== undefined) this.unknown.set(id, origin);
+        return;
+      }
+      if (SOCKETS.has(type) || CALLS_BACK.has(type)) this.callbacks.enable();
+      if (SOCKETS.has(type)) this.sockets.add(id, resource);
+      if (!RESOURCES.has(type)) return;
+      const birth = this.resourceStacks.spend(turn) ? new Birth(bundle, init) : undefined;
+      if (this.resources.size >= this.pruneAt.resources) this.prune();
+      this.resources.set(id, { id, origin, turn, birth, type, resource });
+    };
+    const promiseResolve = (id: number): void => {
+      if (!this.unknown.delete(id)) this.promises.delete(id);
+      if (this.unknown.size > MOST_UNKNOWN) this.unknown.clear();
+    };
+    this.hook = createHook({ init, promiseResolve }).enable();
+  }
+
+  during<T>(origin: Origin, work: () => T): T {
+    return this.origins.run(origin, work);
+  }
+
+  /** Forgets the timers, requests and processes that have ended. */
+  prune(): void {
+    for (const started of this.resources.values()) if (hasEnded(started)) this.resources.delete(started.id);
+    this.pruneAt.resources = Math.max(LEAST_PRUNED, 2 * this.resources.size);
+  }
+
+  /** Of the promises that packages have left, the oldest are enough to show that they do. */
+  private prunePromises(): void {
+    const foreign = [...this.promises.values()].filter(({ birth }) => birth!.maker.who !== 'job');
+    for (const { id } of foreign.slice(LEAST_PRUNED / 4)) this.promises.delete(id);
+    this.pruneAt.promises = Math.max(LEAST_PRUNED, 2 * this.promises.size);
+  }
+
+  close(): void {
+    this.hook.disable();
+    this.callbacks.disable();
+    this.origins.disable();
+  }
+}
+
+function hasEnded({ type, resource }: StartedResource): boolean {
+  if (type === 'Timeout') return (resource as Timer)._destroyed;
+  if (type === 'HTTPCLIENTREQUEST') {
+    const { req } = resource as { req?: ClientRequest & { res?: IncomingMessage } };
+    return !req || req.destroyed || req.res?.complete === true;
+  }
+  if (type === 'ZLIB') return !(resource as { buffer?: unknown }).buffer;
+  // The synchronous form of a call has no callback.
+  if (type !== 'PROCESSWRAP') return !('oncomplete' in resource || 'ondone' in resource);
+  const child = ownerOf<ChildProcess>(resource);
+  // A process that has been sent something, and can be sent more, serves the job as a pool does.
+  const serves = (child?.stdin?.writable && (child.stdin as Socket).bytesWritten > 0) || child?.connected;
+  return !child || child.exitCode !== null || child.signalCode !== null || child.killed || serves === true;
+}

@@ -1,0 +1,103 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { assertKeysMatch } from './compare-inputs.js';
+import { KeyCensus, packKeys, unpackKeys } from './key-census.js';
+
+/** Each input's keys go through three maps, as they would in a job. */
+function verdict(inputs) {
+  const censuses = Object.entries(inputs).map(([name, keys]) => {
+    const [whole, maps] = [new KeyCensus(), [0, 1, 2].map(() => new KeyCensus())];
+    for (const [at, key] of keys.entries()) maps[at % 3].add(key);
+    for (const key of maps.flatMap((map) => unpackKeys(packKeys(map.keys())))) whole.add(key);
+    return [name, whole];
+  });
+  try {
+    assertKeysMatch(new Map(censuses), true);
+    return 'sound';
+  } catch (error) {
+    return error.message;
+  }
+}
+
+const range = (from, count, write = (n) => n) => Array.from({ length: count }, (_, at) => write(from + at));
+const padded = (n) => String(n).padStart(8, '0');
+
+test.each([
+  [['1'], [1], 'a has the text "1", and b has the number 1'],
+  [[0], ['0'], 'their type'],
+  [[-1.5], ['-1.5'], 'their type'],
+  [[2n ** 70n], [String(2n ** 70n)], 'their type'],
+  [[true], ['true'], 'their type'],
+  [['007'], [7], 'their type'],
+  [[1, 2, '3'], [1, 2, 3], 'a has the text "3"'],
+  [[['A', '1']], [['A', 1]], 'a has the list ["A", "1"], and b has the list ["A", 1]'],
+  [['1.50'], ['1.5'], 'their digits'],
+  [['+5'], ['5.0'], 'their digits'],
+  [['2026-01-31T12:00:00.120Z'], ['2026-01-31T12:00:00.120000Z'], 'of a timestamp'],
+  [['2026-01-31 12:00:00'], ['2026-01-31T12:00:00.000Z'], 'of a timestamp'],
+  [[1700000000123], [1700000000123000], 'the unit of a time'],
+  [['x'], [1], 'No key of the input a can match one of b'],
+  [[[1]], [1], 'No key of the input a can match one of b'],
+])('%o and %o cannot match', (a, b, message) => {
+  expect(verdict({ a, b })).toContain(message);
+});
+
+test.each([
+  [
+    ['007', '7'],
+    ['7', '007'],
+  ],
+  [
+    ['01234', '56789'],
+    ['56789', '4321'],
+  ],
+  [
+    ['1.10', '1.2'],
+    ['1.2', '1.3'],
+  ],
+  [
+    [1n, Infinity],
+    [1, 2],
+  ],
+  [
+    [
+      ['order', 1],
+      ['sku', '1'],
+    ],
+    [['order', 1]],
+  ],
+  [[null, [1, null]], ['1']],
+  [['x', 1], [1]],
+])('%o and %o are sound', (a, b) => {
+  expect(verdict({ a, b })).toBe('sound');
+});
+
+test('among more keys than a sample holds, a single odd one is found, and sound ones pass', () => {
+  const many = range(100_000, 10_000);
+  const mixed = many.flatMap((n) => (n % 2 ? n : padded(n)));
+  expect({
+    oneOdd: verdict({ a: [...many, '105000'], b: many }),
+    fewAgainstMany: verdict({ a: ['00105000'], b: many.map(String) }),
+    manyAgainstMany: verdict({ a: many.map(padded), b: range(109_990, 10_000, String) }),
+    same: verdict({ a: many.map(padded), b: range(105_000, 10_000, padded) }),
+    twoKinds: verdict({ a: mixed, b: many.filter((n) => n % 2) }),
+  }).toEqual({
+    oneOdd: expect.stringContaining('"105000"'),
+    fewAgainstMany: expect.stringContaining('their digits'),
+    manyAgainstMany: expect.stringContaining('their digits'),
+    same: 'sound',
+    twoKinds: 'sound',
+  });
+});
+
+test('small inputs are refused just when a key that the other lacks has a twin there', () => {
+  const spellings = [(n) => n, String, padded, (n) => n.toFixed(2), (n) => `${n < 0 ? '' : '+'}${n}`];
+  const key = fc.tuple(fc.constantFrom(0, 1, 2.5, 10, 100, 0.25), fc.nat(4)).map(([n, way]) => spellings[way](n));
+  // Both have a text and a number that match, so that their types always meet.
+  const keys = fc.array(key, { maxLength: 4 }).map((list) => [...list, 'x', 77]);
+  const hasTwin = (own, other) => own.some((a) => !other.includes(a) && other.some((b) => Number(a) === Number(b)));
+  const property = fc.property(keys, keys, (a, b) => {
+    expect(verdict({ a, b }) !== 'sound').toBe(hasTwin(a, b) || hasTwin(b, a));
+  });
+  fc.assert(property, { seed: 5, numRuns: 500 });
+});

@@ -1,0 +1,146 @@
+// Two keys are twins if they mean the same and are written differently: '7' and 7, '007' and '7', '1.50' and '1.5', or
+// one instant with three and with six digits after its seconds.
+
+const [PLUS, MINUS, POINT, ZERO, NINE] = [43, 45, 46, 48, 57];
+/** A longer text is neither a number nor a time. */
+const LONGEST_NUMBER = 80;
+const TIME = /^(?:(\d{4}-\d\d-\d\d)([T ]))?(\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|\+00(?::?00)?)?$/;
+/** Milliseconds since 1970 have 13 digits, of which the first is 1 or 2, from 2001 to 2065. */
+const EPOCH_DIGITS = 13;
+const FINER_EPOCH = /^([12]\d{12})(?:000){1,2}$/;
+const DECIMAL = /^([+-]?)0*(\d*?)(?:\.(\d*?)0*)?$/;
+
+const Shape = { text: 1, boolean: 2, number: 3, time: 4, tuple: 5 };
+
+function mix(hash: number, more: number): number {
+  const product = Math.imul(hash ^ more, 0x9e3779b1);
+  return ((product ^ (product >>> 15)) + 1) | 0;
+}
+
+function textHash(text: string): number {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
+  return hash;
+}
+
+/** Measures one key after another, without making a string for the usual ones. All four results are hashes. */
+export class KeyForm {
+  /** The types of its elements, as the shuffle tells them apart. */
+  types = 0;
+  /** What twins share: whether each element is a number, a time or other text, and how many digits it needs. */
+  shape = 0;
+  /** What tells twins apart: the types, and the zeros and signs that add nothing. */
+  spelling = 0;
+  /** The same for twins. Known only if it `mayHaveTwins`. */
+  meaning = 0;
+  mayHaveTwins = false;
+  /** Whether it may count microseconds or nanoseconds. It may as well be an id. */
+  isFinerEpoch = false;
+
+  /** Returns false for a key that holds null, and so meets none. Of a tuple, only so many elements count. */
+  read(key: unknown, elements: number): boolean {
+    this.types = this.shape = this.spelling = this.meaning = 0;
+    this.mayHaveTwins = this.isFinerEpoch = false;
+    if (!Array.isArray(key)) return this.readElement(key, false);
+    this.types = this.shape = Shape.tuple;
+    const count = Math.min(key.length, elements);
+    for (let at = 0; at < count; at++) if (!this.readElement(key[at], true)) return false;
+    return true;
+  }
+
+  private readElement(element: unknown, inTuple: boolean): boolean {
+    if (typeof element === 'string') {
+      this.types = mix(this.types, Shape.text);
+      if (!this.readText(element)) this.addOther(inTuple ? element : '');
+    } else if (typeof element === 'boolean') {
+      this.types = mix(this.types, Shape.boolean);
+      this.add(Shape.boolean, 0, Number(element));
+    } else if (element !== null) {
+      this.types = mix(this.types, Shape.number);
+      if (typeof element === 'number' && element >= 0 && element < 1e15 && element % 1 === 0) this.addWhole(element);
+      else if (!this.readDecimal(String(element), 0)) this.addOther(String(element));
+    }
+    return element !== null;
+  }
+
+  private readText(text: string): boolean {
+    if (text.charCodeAt(0) <= NINE)
+      return text.length <= LONGEST_NUMBER && (this.readDecimal(text, 1) || this.readTime(text));
+    if (text !== 'true' && text !== 'false') return false;
+    this.add(Shape.boolean, 1, Number(text === 'true'));
+    return true;
+  }
+
+  /** Gives what `readDecimal` would. */
+  private addWhole(number: number): void {
+    let digits = 0;
+    for (let limit = 1; limit <= number; limit *= 10) digits++;
+    this.add(Shape.number | (digits << 4), number === 0 ? 1 << 2 : 0, number | 0);
+  }
+
+  private readDecimal(text: string, isText: number): boolean {
+    const first = text.charCodeAt(0);
+    const start = first === PLUS || first === MINUS ? 1 : 0;
+    let point = text.length;
+    for (let at = start; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code === POINT && point === text.length) point = at;
+      else if (code < ZERO || code > NINE) return false;
+    }
+    if (text.length - start - Number(point < text.length) <= 0) return false;
+    let from = start;
+    let to = text.length;
+    while (from < point && text.charCodeAt(from) === ZERO) from++;
+    while (to > point && (to === point + 1 || text.charCodeAt(to - 1) === ZERO)) to--;
+    if (to === point && point - from > EPOCH_DIGITS && FINER_EPOCH.test(text.slice(from, to))) {
+      this.isFinerEpoch = true;
+      to = point = from + EPOCH_DIGITS;
+    }
+    let value = 0;
+    for (let at = from; at < to; at++) value = (Math.imul(value, 10) + text.charCodeAt(at) - ZERO) | 0;
+    const isNegative = first === MINUS && from < to;
+    const shape = Shape.number | ((point - from) << 4) | ((to - point) << 14) | (Number(isNegative) << 24);
+    const idleSign = Number(start === 1 && !isNegative);
+    this.add(shape, isText | (idleSign << 1) | ((from - start) << 2) | ((text.length - to) << 12), value);
+    return true;
+  }
+
+  private readTime(text: string): boolean {
+    const match = text[2] === ':' || text[13] === ':' ? TIME.exec(text) : null;
+    if (!match) return false;
+    const meant = instantOf(match);
+    const spelling = (text.length << 8) | ((match[5]?.length ?? 0) << 1) | Number(match[2] === 'T');
+    this.add(Shape.time | (meant.length << 4), spelling, textHash(meant));
+    return true;
+  }
+
+  private addOther(text: string): void {
+    this.shape = mix(this.shape, Shape.text);
+    this.meaning = mix(this.meaning, textHash(text));
+  }
+
+  private add(shape: number, spelling: number, meaning: number): void {
+    this.mayHaveTwins = true;
+    this.shape = mix(this.shape, shape);
+    this.spelling = mix(this.spelling, spelling);
+    this.meaning = mix(mix(this.meaning, meaning), shape);
+  }
+}
+
+function instantOf([, day = '', , time, fraction = '']: RegExpExecArray): string {
+  let end = fraction.length;
+  while (fraction[end - 1] === '0') end--;
+  return `${day}T${time}.${fraction.slice(0, end)}`;
+}
+
+/** The same text for twins, and for no other keys. It proves what equal hashes suggest. */
+export function meaningOf(key: unknown): string {
+  if (Array.isArray(key)) return JSON.stringify(key.map(meaningOf));
+  const text = String(key);
+  const [time, decimal] = [TIME.exec(text), DECIMAL.exec(text)];
+  if (time) return instantOf(time);
+  if (!decimal || !/\d/.test(text)) return text;
+  const [, sign, whole = '', fraction = ''] = decimal;
+  const digits = fraction ? `${whole}.${fraction}` : whole.replace(FINER_EPOCH, '$1');
+  return digits && sign === '-' ? `-${digits}` : digits || '0';
+}

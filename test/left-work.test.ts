@@ -1,0 +1,98 @@
+import { execFile } from 'node:child_process';
+import { pbkdf2 } from 'node:crypto';
+import { readFile } from 'node:fs';
+import { Agent, createServer, get } from 'node:http';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gzip } from 'node:zlib';
+import { defineJob } from 'maptally';
+import { testJob } from 'maptally/testing';
+import { afterAll, expect, test } from 'vitest';
+
+const MINUTE = 60_000;
+const server = createServer((_, response) => setTimeout(() => response.end('ok'), 20)).listen(0, '127.0.0.1');
+const url = () => `http://127.0.0.1:${server.address().port}/`;
+afterAll(() => server.close().closeAllConnections());
+
+const once = (job) => testJob(defineJob(job), { input: ['a'], dependsOnSplits: true });
+
+/** Each calls `done` later, and returns at once. */
+const LEFT = {
+  'an async callback': (done) => [1].forEach(async () => void done(await sleep(20))),
+  'a then': (done) => void sleep(20, 0, { ref: false }).then(done),
+  'a distant timeout': (done) => void setTimeout(done, MINUTE),
+  'a fetch': (done) => void fetch(url()).then(done),
+  'a request with a callback': (done) => void get(url(), (response) => done(response.resume())),
+  'a process': (done) => void execFile('sleep', ['0.05'], done),
+  'a compression': (done) => gzip('a', done),
+  'a hash': (done) => pbkdf2('a', 'b', 50_000, 8, 'sha1', done),
+  'a file that is read': (done) => readFile(import.meta.filename, done),
+};
+
+const swallowing = (act) => () => {
+  try {
+    act();
+  } catch {}
+};
+
+test.each(Object.entries(LEFT))(
+  'without an await, %s fails the job, however its result was to land',
+  async (_, start) => {
+    await expect(once({ map: (line, ctx) => start(swallowing(() => ctx.emit(line))) })).rejects.toThrow('emit after');
+    let total = 0;
+    const summing = { map: () => start(() => total++), afterMap: (ctx) => ctx.emit(total) };
+    await expect(once(summing)).rejects.toThrow('still running when the last hook gave its results');
+  },
+);
+
+test('an interval that still has something to emit fails the job', async () => {
+  const beforeReduce = (ctx) =>
+    void setInterval(
+      swallowing(() => ctx.emit('flushed')),
+      MINUTE,
+    );
+  await expect(once({ map() {}, beforeReduce, reduce() {} })).rejects.toThrow('emit after');
+});
+
+test('a question on an open connection gets its answer while it can still fail the job', async () => {
+  function map(line, ctx) {
+    const socket = connect(server.address().port, '127.0.0.1');
+    socket
+      .on(
+        'data',
+        swallowing(() => ctx.emit(line)),
+      )
+      .write('GET / HTTP/1.0\r\n\r\n');
+  }
+  await expect(once({ map })).rejects.toThrow('emit after');
+});
+
+test('a table that beforeMap does not await is there for the first record', async () => {
+  let table = 'empty';
+  const load = async () => {
+    table = await sleep(20, 'loaded');
+  };
+  expect((await once({ beforeMap: () => void load(), map: (_, ctx) => ctx.emit(table) })).output).toEqual(['loaded']);
+});
+
+test.each(
+  Object.entries({
+    'a keep-alive socket': () =>
+      new Promise((done) =>
+        get(url(), { agent: new Agent({ keepAlive: true }) }, (answer) => answer.resume().on('end', done)),
+      ),
+    'a fetch whose body is not read': () => fetch(url(), { signal: AbortSignal.timeout(MINUTE) }),
+    'an idle connection': () => connect(server.address().port, '127.0.0.1').on('data', () => {}),
+    'an interval': () => setInterval(() => sleep(5), 1),
+    'the timeout of a race': () =>
+      Promise.race([
+        sleep(1),
+        new Promise((_, fail) => setTimeout(fail, MINUTE)),
+        sleep(MINUTE, 0, { ref: false }).then(() => {}),
+      ]),
+    'a deadline that is not cleared': () => setTimeout(() => new AbortController().abort(), MINUTE),
+  }),
+)('%s is no work, and the job succeeds', async (_, open) => {
+  const job = { map: async () => void (await open()), afterMap: (ctx) => ctx.emit('done') };
+  expect((await once(job)).output).toEqual(['done']);
+});
