@@ -84,6 +84,8 @@ export class Attempt implements CellOwner {
       phrase`The job called ${plain(action)} after its attempt had ended.`,
       phrase`Make the function async, and await all the work that it starts.`,
     );
+    // An attempt that has not yet won must not be kept for resuming.
+    this.fail(error);
     this.host.usedLate(error);
     throw error;
   }
@@ -99,11 +101,16 @@ export class Attempt implements CellOwner {
     return this.fatal.error;
   }
 
+  /** From now on the job can neither emit nor count. */
+  close(): void {
+    this.ended = true;
+  }
+
   /** Delivers the attempt's files, and returns its last counters. A failed attempt keeps what rejects it can. */
   async end(): Promise<CounterValues> {
     // A transfer that stalls ends by its own timeout.
     const beating = setInterval(() => this.pulse(), COUNTER_REPORT_MS);
-    this.ended = true;
+    this.close();
     try {
       this.evidence.statistics = this.lastStatistics?.();
       this.evidence.rejects = await this.files.closeRejects();

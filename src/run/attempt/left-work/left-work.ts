@@ -13,6 +13,7 @@ const POLL_MS = 5;
 interface Waiter {
   readonly fatal: unknown;
   pulse(): void;
+  close(): void;
 }
 
 function notAwaited(what: string, { birth }: Pending): MaptallyError {
@@ -58,13 +59,14 @@ export class LeftWork {
     this.hasSummedUp = true;
   }
 
-  /** After the task's work. Whatever emits from now on fails the attempt. */
+  /** After the task's work. Whatever emits or counts from now on fails the attempt. */
   async end(waiter: Waiter): Promise<void> {
     const deadline = performance.now() + END_MS;
     this.assertNothingMissed();
     // A request is made only in the next tick.
     await setImmediate();
     this.assertNothingMissed();
+    waiter.close();
     const isBusy = (): boolean => this.pending().length > 0 || mayCallBack(this.log);
     for (;;) {
       // Intervals would keep starting new work.
