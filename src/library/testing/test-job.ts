@@ -24,6 +24,7 @@ async function testIn(
   if (isPipeline(await subjects().load().finally(unload))) return tryPipeline(subjects, { ...options, input }, folder);
   const {
     files: _,
+    tasks: __,
     counters,
     ...result
   } = await tryAllWays(await Bench.setUp(subjects(), options, folder), input, options);
