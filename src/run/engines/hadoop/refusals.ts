@@ -28,7 +28,7 @@ const ENVIRONMENT = /^(mapreduce|mapred|yarn)\..*\benv\b/;
 const AWS_SECRET = /\bAWS_(SECRET_ACCESS_KEY|SESSION_TOKEN)\b/;
 
 export function refuseProperties(params: Params): void {
-  const own: string[] = [...Object.values(OWN), SETTINGS.rangeMinBytes.property];
+  const own: string[] = [...Object.values(OWN), SETTINGS.rangeMinBytes.property, SETTINGS.allowsEncrypted.property];
   for (const [name, value] of Object.entries(params)) {
     if (ENVIRONMENT.test(name) && AWS_SECRET.test(`${name} ${value}`)) {
       throw usageError(
