@@ -1,6 +1,8 @@
 import { mkdirSync, renameSync, rmSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseExactJson } from '../src/base/text/exact-json.js';
+import { History } from '../src/tracker/history/history.js';
+import { metricsText } from '../src/tracker/server/metrics.js';
 import { jobFile, pipelineFile, project, until } from './support/project.js';
 
 const FIELDS = `output: jsonl({ partitionBy: ['day'] }), reduce: (day, all, ctx) => ctx.emit({ day, n: [...all].length }), map: (day, ctx) => ctx.emit(day)`;
@@ -109,4 +111,37 @@ test('an output of another kind is refused, as is a join whose one side has noth
   await join();
   write('in/2', 'we\n');
   expect((await join()).stderr).toContain('The input b has no new files');
+});
+
+test('a night with nothing new is judged as far as it can be, and is no success for the metrics', async () => {
+  const { append, cli, path } = appendable();
+  const { name, finishedAt } = (await append()).report;
+  const ratio = ['--check', 'RECORDS_QUARANTINED / RECORDS_READ < 1%'];
+  expect((await append(...ratio)).report).toMatchObject({ state: 'SUCCEEDED', checks: [] });
+  expect(await append('--check', 'MAP_INPUT_RECORDS > 0')).toMatchObject({
+    status: 3,
+    report: { nothingNew: true, checks: [{ passed: false, actual: '0' }] },
+  });
+  expect((await cli('accept', 'last')).stderr).toContain('found no new files');
+  const history = new History(path('.home'));
+  expect(metricsText(history)).toContain(`success_timestamp_seconds{job_name="${name}"} ${finishedAt / 1000}\n`);
+  history.close();
+});
+
+test("a step's drift fails where the history lacks the output's runs, until one is accepted", async () => {
+  const job = SUBJECTS.pipeline.replace('output:', "checks: ['drift(RECORDS_READ) < 10%'], output:");
+  const { append, cli, path, write, partNames } = appendable({ 'job.ts': job });
+  await append();
+  rmSync(path('.home'), { recursive: true });
+  write('in/2', 'we\n');
+  write('in/3', 'we\n');
+  expect(await append('--allow-copies')).toMatchObject({
+    status: 3,
+    stderr: expect.stringMatching(/Error: .*maptally accept job_/),
+  });
+  await cli('accept', 'last');
+  expect({ status: (await cli('resume', 'last')).status, parts: partNames().length }).toEqual({ status: 0, parts: 3 });
+  write('job.ts', job.replace("['day']", "['n']"));
+  write('in/4', 'th\nfr\n');
+  expect((await append()).stderr).toContain('has partitions by "day", but this run would add parts with partitions by');
 });

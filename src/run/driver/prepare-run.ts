@@ -11,6 +11,7 @@ import { openCommitter } from '../files/publishing/open-committer.js';
 import type { Committer } from '../files/publishing/output.js';
 import { outputHoldsInput } from '../files/publishing/output.js';
 import type { ProgramSource } from '../modules/program.js';
+import type { AppendOptions } from './append/appending.js';
 import { Inputs, listByName } from './inputs.js';
 import { withNothingNew } from './nothing-new.js';
 import { buildAndDescribe, type LoadedJob } from './plan-step.js';
@@ -37,7 +38,7 @@ export interface PreparedRun extends Recording {
 async function findFiles(
   request: RunRequest,
   workspace: Workspace,
-  nesting: Nesting | undefined,
+  { nesting, described }: { nesting: Nesting | undefined } & Pick<AppendOptions, 'described'>,
 ): Promise<Pick<Setting, 'output' | 'inputs' | 'appending'>> {
   const { systems, scratch, rejectsFolder, engine, onEnd, signal } = workspace;
   const output = await openCommitter(systems, request.output, {
@@ -55,7 +56,10 @@ async function findFiles(
   }
   const listings = nesting?.listings ?? (await listByName(request.input, systems, request.append ? 'leave' : 'refuse'));
   const appending = request.append
-    ? await (await import('./appending.js')).Appending.open(output, workspace)
+    ? await (await import('./append/appending.js')).Appending.open(output, workspace, {
+        allowCopies: request.allowCopies,
+        described,
+      })
     : undefined;
   await appending?.narrow(listings);
   const inputs = await Inputs.list(request, workspace, listings);
@@ -104,9 +108,9 @@ export async function prepareRun(
   const workspace = await openWorkspace(request, lifetime, { nesting, worker });
   if (trial?.engine) workspace.engine = trial.engine();
   const { systems, rejectsFolder } = workspace;
-  const finding = findFiles(request, workspace, nesting);
+  const finding = findFiles(request, workspace, { nesting, described: async () => (await loading).description });
   const building = { ...source, build: (scratch: string) => source.build(scratch, async () => (await finding).inputs) };
-  const loading = nesting?.loaded ?? buildAndDescribe(building, request, workspace);
+  const loading: LoadedJob | Promise<LoadedJob> = nesting?.loaded ?? buildAndDescribe(building, request, workspace);
   // The database opens while the bundler's process works.
   recorder.open();
   const found = Promise.allSettled([finding]);
@@ -143,6 +147,8 @@ export async function prepareRun(
     recorder.filter.askedNames.add(name);
   for (const check of checks) assertKnownCounters(check, description.declared, Object.keys(description.steps ?? {}));
   if (recorder.problem && checks.some(({ usesDrift }) => usesDrift)) throw recorder.problem;
+  report.warnings.push(...(appending?.warnings ?? []));
+  await appending?.admit(description);
   if (appending && inputs.files.length === 0) return recorder.finish(withNothingNew(report, description, checks));
   const [exhausted] = description.joins || description.steps ? (appending?.exhausted ?? []) : [];
   if (exhausted) {

@@ -6,7 +6,7 @@ import type { Engine } from '../engines/engine.js';
 import type { WorkerProcess } from '../engines/workers/worker-process.js';
 import type { Listing } from '../files/listing/list-inputs.js';
 import type { Committer } from '../files/publishing/output.js';
-import type { Appending } from './appending.js';
+import type { Appending } from './append/appending.js';
 import type { Inputs } from './inputs.js';
 import type { LoadedJob } from './plan-step.js';
 import type { Journal, ResumeRequest } from './resume/journal.js';

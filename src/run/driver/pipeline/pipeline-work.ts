@@ -103,6 +103,8 @@ export function pipelineWork(setting: Setting & { startStep: StartStep }): Work 
     async staged() {
       const { files, folders } = layOut(publications, runner!.writtenBy);
       assertFewEnoughFiles(files.length);
+      for (const { call, folder, output: only } of publications)
+        setting.appending?.declare(loaded.description.steps![steps()[call]!.call.step]!, folder, only);
       return {
         files: await adopt(setting.appending ? files.map(setting.appending.renumbered) : files, output, workspace),
         folders,

@@ -253,6 +253,7 @@ export class StepRunner {
     const listings = new Map<string, Listing>();
     for (const [name, own] of Object.entries(input))
       listings.set(name, this.files.counted(await this.files.input(own), call.call, name));
+    await this.setting.appending?.confirm(listings, this.#loadedFor(call).description);
     while (this.#running.size >= Math.max(request.workers, LEAST_STEPS_AT_ONCE))
       await Promise.race(Array.from(this.#running, ({ ended }) => ended));
     if (this.#stopped) throw new MaptallyError('KILLED', 'The pipeline has ended.');

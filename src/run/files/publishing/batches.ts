@@ -1,23 +1,23 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
-import type { FileSystem } from '../../../base/files/file-system.js';
+import type { FileSource, FileSystem } from '../../../base/files/file-system.js';
 import { childOf } from '../../../base/files/paths.js';
 import { BATCHES_FOLDER, type Descendant, descendants, SUCCESS_FILE } from './output.js';
 
 // Appending on a file system that can rename. Stored outputs depend on this: see docs/storage.md.
-//   1. The new parts and the list of their inputs are renamed, as one folder, to OUT/_batches/N. That is the commit, and
+//   1. The new parts and the lists of their inputs and their names are renamed, as one folder, to OUT/_batches/N. That is the commit, and
 //      of two runs that race for N only one gets it.
 //   2. _SUCCESS is removed, the parts move from there to their places, and _SUCCESS is written again.
 // Any run on any machine can do step 2, and several can do it at once.
 
-export const LIST_FILE = 'inputs.json';
 const PARTS_FOLDER = 'parts';
 
 export const isOfBatch = (name: string): boolean => name.startsWith(`${BATCHES_FOLDER}/`);
 
 /** Where a file of the output lies in the folder of its batch. */
-export const insideBatch = (name: string): string => (isOfBatch(name) ? LIST_FILE : `${PARTS_FOLDER}/${name}`);
+export const insideBatch = (name: string): string =>
+  isOfBatch(name) ? name.split('/').at(-1)! : `${PARTS_FOLDER}/${name}`;
 
 export async function markSuccess(files: FileSystem, folder: string, scratch: string): Promise<void> {
   const marker = join(scratch, SUCCESS_FILE);
@@ -37,6 +37,10 @@ async function moveParts(files: FileSystem, parts: string, target: string): Prom
   await fewAtATime([target, ...folders], async (folder) => await files.sync?.(folder));
 }
 
+/** False while a run is moving parts to their places. */
+export const isWhole = async (files: FileSource, target: string): Promise<boolean> =>
+  (await files.stat(childOf(target, SUCCESS_FILE))) !== undefined;
+
 /** Does step 2 for the last batch, if anything of it is left. */
 export async function finishBatch(files: FileSystem, target: string, scratch: string): Promise<void> {
   const batches = childOf(target, BATCHES_FOLDER);
@@ -53,5 +57,5 @@ export async function finishBatch(files: FileSystem, target: string, scratch: st
     );
     await files.remove(parts);
   }
-  if (!(await files.stat(childOf(target, SUCCESS_FILE)))) await markSuccess(files, target, scratch);
+  if (!(await isWhole(files, target))) await markSuccess(files, target, scratch);
 }

@@ -1,0 +1,270 @@
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { FileSystems } from '../../files/file-systems.js';
+import { openCommitter } from '../../files/publishing/open-committer.js';
+import { MemorySink } from '../../formats/binary/in-memory.js';
+import { outputOf } from '../../formats/find-format.js';
+import { csv, jsonl, lines, parquet } from '../../formats/registered.js';
+import { listByName } from '../inputs.js';
+import { Appending } from './appending.js';
+
+const CSV = { inputs: { '': csv() } };
+
+/** A folder `in` that is appended to `sales`. It has the driver's side of each night, and no tasks. */
+function load(files = {}, sample?: string) {
+  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'append-')));
+  onTestFinished(() => fs.rmSync(root, { recursive: true }));
+  const path = (name: string): string => join(root, name);
+  const placeOf = (name: string): string => {
+    fs.mkdirSync(dirname(path(`in/${name}`)), { recursive: true });
+    return path(`in/${name}`);
+  };
+  const write = (name: string, content): void => fs.writeFileSync(placeOf(name), content);
+  const move = (from: string, to: string): void => fs.renameSync(placeOf(from), placeOf(to));
+  const remove = (name: string): void => fs.rmSync(placeOf(name));
+  /** As a tool does that writes a new file and removes the old one. */
+  function resave(from: string, to: string, change = (bytes) => bytes): void {
+    write('.new', change(fs.readFileSync(placeOf(from))));
+    remove(from);
+    move('.new', to);
+  }
+  if (sample) fs.cpSync(new URL(`../../../../test/stored/${sample}`, import.meta.url), root, { recursive: true });
+  for (const [name, content] of Object.entries(files)) write(name, content);
+
+  async function night({ allowCopies = false, job = {}, parts = ['part-m-00000'], input = { '': 'in' } } = {}) {
+    const [systems, read] = [new FileSystems(), new Set<string>()];
+    const disk = await systems.of(root);
+    const open = (file: string) => {
+      if (file.startsWith(path('in'))) read.add(file);
+      return disk.open(file);
+    };
+    systems.of = async () => Object.assign(Object.create(disk), { open });
+    const scratch = fs.mkdtempSync(path('scratch-'));
+    const workspace = { id: 'job_1_0001', systems, scratch, signal: new AbortController().signal };
+    const description = { inputs: { '': lines() }, ...job };
+    const output = await openCommitter(systems, path('sales'), { overwrite: false, append: true, scratch });
+    const appending = await Appending.open(output, workspace, { allowCopies, described: async () => description });
+    const named = Object.entries(input).map(([name, folder]) => [name, [path(folder)]]);
+    const listings = await listByName(Object.fromEntries(named), systems, 'leave');
+    await appending.narrow(listings);
+    await appending.admit(description);
+    await appending.confirm(listings, description.steps?.first ?? description);
+    const taken = [...listings.values()].flatMap((own) => own.files.map((file) => relative(path('in'), file.path)));
+    if (taken.length > 0) {
+      const staged = parts.map((name, at) => appending.renumbered({ name, path: join(output.staging, `${at}`) }));
+      for (const part of staged) fs.writeFileSync(part.path, '');
+      await output.publish([...staged, ...(await appending.stageList(staged))], []);
+    }
+    await output.discard();
+    return { taken, filesRead: read.size, warnings: appending.warnings };
+  }
+  const taken = async (options?) => (await night(options)).taken;
+  return { path, write, move, remove, resave, night, taken };
+}
+
+test('whatever becomes of old files, each delivery is taken in once, and no file is read on two nights', async () => {
+  const CHANGES = ['rename', 'copy and remove', 'compress', 'use CRLF', 'touch', 'remove'];
+  const nights = fc.array(fc.array(fc.tuple(fc.constantFrom(...CHANGES), fc.nat()), { maxLength: 4 }), {
+    minLength: 3,
+    maxLength: 4,
+  });
+  await fc.assert(
+    fc.asyncProperty(nights, async (all) => {
+      const { write, move, remove, resave, night, path } = load({ first: 'first\n' });
+      await night();
+      for (const [day, changes] of all.entries()) {
+        for (const [at, [change, pick]] of changes.entries()) {
+          const names = fs.readdirSync(path('in')).sort();
+          const [name, other] = [names[pick % names.length], `moved-${day}-${at}`];
+          if (!name) break;
+          const plain = (bytes) => (bytes[0] === 0x1f ? gunzipSync(bytes) : bytes);
+          if (change === 'rename') move(name, other);
+          if (change === 'copy and remove') resave(name, other);
+          if (change === 'compress') resave(name, `${other}.gz`, (bytes) => gzipSync(plain(bytes)));
+          if (change === 'use CRLF') resave(name, other, (bytes) => String(plain(bytes)).replace(/\r?\n/g, '\r\n'));
+          if (change === 'touch') fs.utimesSync(path(`in/${name}`), day, day);
+          if (change === 'remove') remove(name);
+        }
+        write(`day-${day}`, `${day}\nsold\n`);
+        expect((await night()).taken).toEqual([`day-${day}`]);
+        expect(await night()).toEqual({ taken: [], filesRead: 0, warnings: [] });
+      }
+    }),
+    { seed: 7, numRuns: 8 },
+  );
+});
+
+describe('a copy', () => {
+  test.each(['in one batch', 'on a later night'])('%s is refused, unless copies are allowed', async (when) => {
+    const { write, taken, resave } = load({ a: 'one\n' });
+    if (when === 'on a later night') await taken();
+    write('b.gz', gzipSync('one\r\n'));
+    await expect(taken()).rejects.toThrow(/b.gz has the same records as .*in\/a,.*--allow-copies/s);
+    expect(await taken({ allowCopies: true })).toContain('b.gz');
+    resave('a', 'done/1');
+    resave('b.gz', 'done/2.gz');
+    expect(await taken({ allowCopies: true })).toEqual([]);
+    write('done/3', 'one\n');
+    expect(await taken({ allowCopies: true })).toEqual(['done/3']);
+  });
+
+  test('is passed over if it is the archive of the file beside it, or its original is gone', async () => {
+    const { write, taken, resave, night } = load({ a: 'one\n', 'a.gz': gzipSync('one\n'), b: 'two\n' });
+    expect(await taken()).toEqual(['a', 'b']);
+    write('b.gz', gzipSync('two\n'));
+    expect(await taken()).toEqual([]);
+    resave('a', 'c');
+    expect(await night()).toMatchObject({ taken: [], warnings: [expect.stringMatching(/in\/c is passed over/)] });
+  });
+
+  test('of a long file is refused though its end differs', async () => {
+    const top = Array.from({ length: 50_000 }, (_, at) => `${at},sold\n`).join('');
+    await expect(load({ a: `${top}wrong\n`, b: `${top}right\n` }).taken()).rejects.toThrow('opens with the same');
+  });
+
+  test('of a Parquet file is refused though it was written in another way', async () => {
+    const columns = { n: 'int32' };
+    const output = outputOf(parquet());
+    await output.load();
+    const fileOf = (n: number, gzip: boolean): Buffer => {
+      const [format, sink] = [parquet({ columns, gzip }), new MemorySink()];
+      const writer = output.createWriter(sink, format);
+      writer.write(output.createEncoder(format)({ n }, undefined));
+      writer.close();
+      return sink.content();
+    };
+    const { write, taken } = load({ a: fileOf(1, false), 'b.parquet.gzip': fileOf(2, true) });
+    const job = { inputs: { '': parquet() } };
+    expect(await taken({ job })).toHaveLength(2);
+    write('c', fileOf(1, true));
+    await expect(taken({ job })).rejects.toThrow(/c opens with the same records as .*in\/a/);
+  });
+
+  test('is none in another partition or another input', async () => {
+    expect(await load({ 'day=1/a': 'one\n', 'day=2/a': 'one\n' }).taken()).toHaveLength(2);
+    expect(await load({ l: 'one\n', r: 'one\n' }).taken({ input: { left: 'in/l', right: 'in/r' } })).toHaveLength(2);
+  });
+});
+
+describe('a file without records', () => {
+  test.each(['', 'shop,cents\n'])('such as %j is no copy, and can be filled later', async (top) => {
+    const { write, taken, remove } = load({ a: top, b: top });
+    expect(await taken({ job: CSV })).toEqual(['a', 'b']);
+    remove('b');
+    write('c', top);
+    write('d', 'shop,cents\nA,1\n');
+    write('a', 'shop,cents\nB,2\n');
+    expect(await taken({ job: CSV })).toEqual(['a', 'c', 'd']);
+  });
+
+  test('is told by the format of the step that reads it', async () => {
+    const pipeline = (first, second) => ({ inputs: {}, steps: { first: { inputs: { '': first } }, second } });
+    const files = { a: 'shop,cents\n', b: 'shop,cents\n' };
+    expect(await load(files).taken({ job: pipeline(csv(), { inputs: { '': lines() } }) })).toEqual(['a', 'b']);
+    await expect(load(files).taken({ job: pipeline(lines(), CSV) })).rejects.toThrow('has the same records');
+  });
+});
+
+describe('a log', () => {
+  test('that is rotated, by renaming or by copying, gives each record once', async () => {
+    const { write, move, resave, taken } = load({ 'app.log': 'mon\n' });
+    await taken();
+    move('app.log', 'app.log.1');
+    write('app.log', 'tue\n');
+    expect(await taken()).toEqual(['app.log']);
+    resave('app.log.1', 'app.log.2.gz', gzipSync);
+    write('app.log.1', 'tue\n');
+    write('app.log', 'wed\n');
+    expect(await taken()).toEqual(['app.log']);
+  });
+
+  test.each([
+    ['app.log', 'has changed since'],
+    ['app.log.1.gz', 'starts with all the records of'],
+  ])('that has grown and is now %s is refused', async (name, problem) => {
+    const { resave, taken } = load({ 'app.log': 'mon\n' });
+    await taken();
+    resave('app.log', name, (bytes) => gzipSync(`${bytes}tue\n`));
+    await expect(taken()).rejects.toThrow(problem);
+  });
+});
+
+test.each(['mon.csv.bak', 'done/mon.csv'])('a correction is refused though the original is now %s', async (name) => {
+  const { write, move, taken } = load({ 'mon.csv': 'a\nb\n' });
+  await taken();
+  move('mon.csv', name);
+  write('tue.csv', 'c\n');
+  await taken();
+  write('mon.csv', 'A\nb\n');
+  await expect(taken({ allowCopies: true })).rejects.toThrow('mon.csv has changed since');
+});
+
+test('parts that have vanished stop the run until they are struck off, and so does a lost list', async () => {
+  const { path, write, taken } = load({ a: 'one\n' });
+  await taken({ parts: ['part-m-00000', 'day=1/part-m-00000'] });
+  fs.rmSync(path('sales/day=1'), { recursive: true });
+  await expect(taken()).rejects.toThrow(/day=1\/part-m-00000 is missing.*00000\/parts.txt/s);
+  fs.writeFileSync(path('sales/_batches/00000/parts.txt'), 'part-m-00000\r\n');
+  write('b', 'two\n');
+  expect(await taken()).toEqual(['b']);
+  fs.rmSync(path('sales/_batches/00001'), { recursive: true });
+  await expect(taken()).rejects.toThrow('which files the part part-m-00001 came from');
+});
+
+test('a remote file of which the first lists have no checksum is not taken in again unasked', async () => {
+  const { path, write, taken } = load({}, 'batches-1');
+  const list = JSON.parse(fs.readFileSync(path('sales/_batches/00001/inputs.json'), 'utf8'));
+  list.files.push({ path: 's3://bucket/in/a', bytes: 4, modifiedAt: 1, version: '4:0123-1' });
+  fs.writeFileSync(path('sales/_batches/00001/inputs.json'), JSON.stringify(list));
+  write('a.gz', gzipSync('one\n'));
+  await expect(taken({ job: CSV })).rejects.toThrow('has the name and the size of s3://bucket/in/a');
+});
+
+// test/stored holds what each version wrote. Never change those files; add a folder for a new version.
+describe.each([
+  ['batches-1', 'mon.csv'],
+  ['batches-2', 'monday.csv'],
+])('the stored output %s', (sample, monday) => {
+  const columns = { day: 'date', cents: 'int64' };
+  const formats = {
+    '': csv({ columns: ['day', 'cents'] }),
+    table: parquet({ columns, partitionBy: ['day'] }),
+    events: jsonl(),
+  };
+  const job = { ...CSV, outputFormats: formats };
+
+  test('carries on, though its files were compressed or unpacked since', async () => {
+    const { write, resave, taken, night, path } = load({}, sample);
+    expect(await taken({ job })).toEqual([]);
+    resave(monday, 'old/1.gz', gzipSync);
+    write('wed.csv', 'day,cents\n2026-01-07,300\n');
+    expect(await taken({ job })).toEqual(['wed.csv']);
+    expect(await night({ job })).toMatchObject({ taken: [], filesRead: 0 });
+    resave('tue.csv.gz', 'old/2', gunzipSync);
+    expect(await taken({ job })).toEqual([]);
+    fs.rmSync(path('sales/part-m-00000'));
+    await expect(taken({ job })).rejects.toThrow('part-m-00000 is missing');
+  });
+
+  test('refuses one of its files that has grown under another name', async () => {
+    const { resave, taken } = load({}, sample);
+    resave(monday, 'all.gz', (bytes) => gzipSync(`${bytes}2026-01-07,300\n`));
+    await expect(taken({ job })).rejects.toThrow('starts with all the records');
+  });
+
+  test.each([
+    ['', csv({ columns: ['cents', 'day'] }), /columns "cents", "day"/],
+    ['', csv({ columns: ['day', 'cents'], delimiter: ';' }), /delimiter|columns/],
+    ['', jsonl(), /format jsonl/],
+    ['table', parquet({ columns }), /sales\/table has partitions by "day".* no partitions/],
+    ['table', parquet({ columns: { ...columns, cents: 'double' }, partitionBy: ['day'] }), /"cents" \(double\)/],
+    ['events', parquet({ columns }), /sales\/events has .*format parquet/],
+  ])('refuses another layout in %j: %#', async (name, format, problem) => {
+    const changed = { ...job, outputFormats: { ...formats, [name]: format } };
+    await expect(load({}, sample).taken({ job: changed })).rejects.toThrow(problem);
+  });
+});

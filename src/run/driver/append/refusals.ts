@@ -1,0 +1,42 @@
+import { usageError } from '../../../base/errors/maptally-error.js';
+import { phrase, plain } from '../../../base/text/phrase.js';
+import type { Sighting } from '../../files/identity/sighting.js';
+
+// Why a file can be neither taken in nor passed over.
+
+export function changedFile(now: Sighting, then: Sighting, target: string): Error {
+  if (!then.content && !then.sha256 && then.bytes === now.bytes) {
+    return usageError(
+      phrase`${plain(now.path)} was written again since ${plain(target)} took it in, and the release that did so kept no checksum of it.`,
+      phrase`If it has the same records, remove it or leave it out of the input. Otherwise build a new output.`,
+    );
+  }
+  return usageError(
+    phrase`${plain(now.path)} has changed since ${plain(target)} took it in.`,
+    phrase`If all its records are new, give it a new name. If some are, put those in a file of their own and leave this one out. For a correction, build a new output.`,
+  );
+}
+
+export const copiedFile = (now: Sighting, other: Sighting): Error =>
+  usageError(
+    phrase`${plain(now.path)} has the same records as ${plain(other.path)}, so the output would have them twice.`,
+    phrase`If it is a copy, remove one of the two or leave it out of the input. If both count, add --allow-copies.`,
+  );
+
+export const grownFile = (now: Sighting, then: Sighting, target: string): Error =>
+  usageError(
+    phrase`${plain(now.path)} starts with all the records of ${plain(then.path)}, which ${plain(target)} has taken in.`,
+    phrase`If that file has grown, put the later records in a file of their own and leave this one out. If all count, add --allow-copies.`,
+  );
+
+export const overlappingFile = (now: Sighting, other: Sighting): Error =>
+  usageError(
+    phrase`${plain(now.path)} opens with the same records as ${plain(other.path)}, so the output would have them twice.`,
+    phrase`If it is a copy or a correction, leave it out of the input. If both count, add --allow-copies.`,
+  );
+
+export const unprovenFile = (now: Sighting, then: Sighting): Error =>
+  usageError(
+    phrase`${plain(now.path)} has the name and the size of ${plain(then.path)}, and the release that took that in kept no checksum of it.`,
+    phrase`If it is that file, leave it out of the input. If it is another, add --allow-copies.`,
+  );
