@@ -19,6 +19,7 @@ const once = (job) => testJob(defineJob(job), { input: ['a'], dependsOnSplits: t
 /** Each calls `done` later, and returns at once. */
 const LEFT = {
   'an async callback': (done) => [1].forEach(async () => void done(await sleep(20))),
+  'an immediate': (done) => void setImmediate(done),
   'a then': (done) => void sleep(20, 0, { ref: false }).then(done),
   'a distant timeout': (done) => void setTimeout(done, MINUTE),
   'a fetch': (done) => void fetch(url()).then(done),
@@ -41,7 +42,9 @@ test.each(Object.entries(LEFT))(
     await expect(once({ map: (line, ctx) => start(swallowing(() => ctx.emit(line))) })).rejects.toThrow('emit after');
     let total = 0;
     const summing = { map: () => start(() => total++), afterMap: (ctx) => ctx.emit(total) };
-    await expect(once(summing)).rejects.toThrow('still running when the last hook gave its results');
+    const outcome = await once(summing).then(({ output }) => output.join(), String);
+    // Quick work may be done in time.
+    expect(outcome).toMatch(/^1$|still running when the last hook gave its results/);
   },
 );
 

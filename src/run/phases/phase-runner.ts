@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { emptyByCounter } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
@@ -239,6 +240,8 @@ export abstract class PhaseRunner {
 
   protected async runLastHook(name: string, hook: () => unknown): Promise<void> {
     const { leftWork } = this.attempt;
+    // What the last items have put off for only a moment is done before the hook reads its results.
+    if (name in this.job) await setImmediate();
     if (!leftWork) return this.runHook(name, hook);
     const effects = (): unknown[] => {
       const counters: CounterValues = emptyByCounter();

@@ -86,13 +86,17 @@ export class WorkLog {
   private readonly promiseStacks = new StackBudget();
   private readonly resourceStacks = new StackBudget();
   private readonly pruneAt = { promises: LEAST_PRUNED, resources: LEAST_PRUNED };
+  /** The request that was last called back. Reading a file takes several, and only the first is made by the job. */
+  private answered: StartedResource | undefined = undefined;
   private readonly hook;
   /** Enabled once there is something to hear of, since it is called for every promise too. */
   private readonly callbacks = createHook({
     before: (id) => {
       this.sockets.called(id);
       const started = this.resources.get(id);
-      if (started && CALLS_BACK.has(started.type)) this.resources.delete(id);
+      if (!started || !CALLS_BACK.has(started.type)) return;
+      this.resources.delete(id);
+      this.answered = started;
     },
   });
 
@@ -114,7 +118,8 @@ export class WorkLog {
       if (SOCKETS.has(type) || CALLS_BACK.has(type)) this.callbacks.enable();
       if (SOCKETS.has(type)) this.sockets.add(id, resource);
       if (!RESOURCES.has(type)) return;
-      const birth = this.resourceStacks.spend(turn) ? new Birth(bundle, init) : undefined;
+      const earlier = CALLS_BACK.has(type) && this.answered?.id === turn ? this.answered.birth : undefined;
+      const birth = earlier ?? (this.resourceStacks.spend(turn) ? new Birth(bundle, init) : undefined);
       if (this.resources.size >= this.pruneAt.resources) this.prune();
       this.resources.set(id, { id, origin, turn, birth, type, resource });
     };
