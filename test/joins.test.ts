@@ -149,6 +149,23 @@ describe('ctx.reject in reduce', () => {
     await expect(reducing(reduce, { skip: 10 })).rejects.toThrow('no value is at hand');
   });
 
+  test('blames its own value after a wait, and fails if the loop has gone on', async () => {
+    const judge = async (value, ctx) => (await value) === 'a' && ctx.reject(ODD);
+    const inTurn = async (_, values, ctx) => {
+      for (const value of values) await judge(value, ctx);
+    };
+    const inPairs = async (_, values, ctx) => {
+      const open = [];
+      for (const value of values) if (open.push(judge(value, ctx)) === 2) await Promise.all(open);
+    };
+    const undeclared = (reduce) => (key, values, ctx) => reduce(key, values, ctx);
+    for (const form of [(reduce) => reduce, undeclared]) {
+      const { rejects } = await reducing(form(async (...given) => void (await inTurn(...given))));
+      expect(rejects).toMatchObject([{ record: '{"key":"k","value":"a"}' }]);
+      await expect(reducing(form(inPairs), { skip: 9 })).rejects.toThrow('had moved on');
+    }
+  });
+
   test('shows nothing of a value under a mask', async () => {
     const { rejects } = await reducing(
       (_, values, ctx) => {
@@ -179,6 +196,57 @@ test('wrong inputs are refused before any task starts, and an empty one replaces
   await run([], { input: ['-i', 'left=in', '-i', 'right=in'] });
   const { stderr } = await run([], { input: ['-i', 'left=empty', '-i', 'right=in'] });
   expect([stderr, parts().join('')]).toEqual([expect.stringContaining('The input left has no records'), 'a\n']);
+});
+
+test('keys that cannot match stop a job with several reducers, and a mask hides them', async () => {
+  const { run, exists } = project({
+    'job.ts': jobFile(
+      'mask: () => "", reducers: 3, inputs: { a: from(lines(), (n, ctx) => ctx.emit(n)), b: from(jsonl(), (n, ctx) => ctx.emit(n)) }, reduce() {}',
+    ),
+    in: '918273645\n',
+  });
+  const { status, stderr, report } = await run([], { input: ['-i', 'a=in', '-i', 'b=in'] });
+  expect({ status, published: exists('out') }).toEqual({ status: 1, published: false });
+  expect(stderr).toMatch(/inputs a and b cannot match.*the text "7" and the number 7/);
+  expect(stderr + JSON.stringify(report)).not.toContain('918273645');
+});
+
+describe('a key that is or holds null', () => {
+  const keyed = from(jsonl(), ([key, value], ctx) => ctx.emit(key, value));
+  const list = (key, { a, b }, ctx) => ctx.emit(JSON.stringify([key, [...a], [...b]]));
+  const joined = (more, input) =>
+    testJob(defineJob({ inputs: { a: keyed, b: keyed }, reduce: list, ...more }), { input });
+  const rows = (text) => text.split(' ').map((row) => JSON.parse(row));
+
+  test("meets no other input's", async () => {
+    const input = { a: rows('[null,1] [[1,null],2] [null,3] [[1,2],4]'), b: rows('[[1,2],5] [null,6] [[1,null],7]') };
+    const { output } = await joined({}, input);
+    expect(output.join(' ')).toBe('[null,[1,3],[]] [null,[],[6]] [[1,null],[2],[]] [[1,null],[],[7]] [[1,2],[4],[5]]');
+  });
+
+  test('counts only within the prefix, and is skipped and kept by itself', async () => {
+    const input = { a: rows('[[null,3],1] [[null,1],2] [[1,null],3]'), b: rows('[[null,2],4] [[1,null],5]') };
+    const reduce = (key, sides, ctx) => {
+      if ([...sides.b].includes(4)) throw new Error('no');
+      list(key, sides, ctx);
+    };
+    const { output, rejects } = await joined({ groupPrefix: 1, skip: 1, reduce }, input);
+    expect({ output, kept: rejects.map(({ record }) => record) }).toEqual({
+      output: ['[[null],[2,1],[]]', '[[1],[3],[5]]'],
+      kept: ['{"key":[null,2],"value":4}'],
+    });
+  });
+});
+
+test("an aggregate's keys are compared too, but not those of a skipped record", async () => {
+  const keyed = from(jsonl(), ({ key, fails }, ctx) => {
+    ctx.emit(key);
+    if (fails) throw new Error('no');
+  });
+  const job = defineJob({ inputs: { a: keyed, b: keyed }, reduce: count(), skip: 1 });
+  const counted = (fails) => testJob(job, { input: { a: [{ key: 1 }], b: [{ key: '1', fails }] }, ...ONCE });
+  await expect(counted(false)).rejects.toThrow('a has the number 1, and b has the text "1"');
+  expect((await counted(true)).output).toEqual(['1\t1']);
 });
 
 test.each([

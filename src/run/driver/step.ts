@@ -9,6 +9,7 @@ import type { Engine, StepPlan, TaskMemory } from '../engines/engine.js';
 import type { OutputFile } from '../files/publishing/output.js';
 import { diskShelf } from './disk-shelf.js';
 import type { Inputs } from './inputs.js';
+import { MapsVerdict } from './maps-verdict.js';
 import { assertFewEnoughFiles, assertSound, assertWithinCount } from './verdict.js';
 
 /** What a step needs of its input beside the tasks' reading. */
@@ -36,11 +37,13 @@ export class Step {
   async run(listener?: (event: RunEvent) => void, memory?: TaskMemory): Promise<OutputFile[]> {
     const { plan, state } = this;
     let fileCount = 0;
+    const maps = new MapsVerdict(plan);
     const files = await this.engine.run(
       plan,
       (event) => {
         state.apply(event);
         listener?.(event);
+        maps.hear(event);
         if (event.type !== 'attempt-ended' || event.state !== 'SUCCEEDED') return;
         for (const read of event.evidence?.reads ?? [])
           this.#reads.set(`${read.kind} ${read.state} ${read.name}`, read);

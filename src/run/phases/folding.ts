@@ -1,6 +1,7 @@
 import { objectBuilder } from '../../base/data/object-shape.js';
 import type { Key } from '../../base/data/values.js';
 import type { Settings } from '../../base/settings/settings.js';
+import { phrase, quoted } from '../../base/text/phrase.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { jobError } from '../attempt/job-error.js';
 import { shownAs } from '../attempt/masker.js';
@@ -51,7 +52,11 @@ export function mapSideOf({ reduce, combine }: Job, attempt: Attempt): MapSide {
   };
   const task: Omit<FolderSite, keyof TableSite> = {
     budgetBytes: heapBudget(attempt.settings, attempt.settings.mapHeapMegabytes),
-    warn: (cause, text) => attempt.warn(cause, text),
+    foundFields: (found) => {
+      const shown = (alike: string | undefined) =>
+        alike === undefined || attempt.masker.shown(phrase`${quoted(alike)}`);
+      attempt.evidence.fields = Object.fromEntries(found.map(({ label, alike }) => [label, shown(alike)]));
+    },
   };
   const combinerOf =
     (join: (group: Groups) => unknown): Combiner =>

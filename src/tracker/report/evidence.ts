@@ -46,6 +46,10 @@ export interface Evidence {
   outputFiles?: number;
   /** In a join: how many values of each input the reducer has put in quarantine. */
   quarantinedByInput?: Record<string, number>;
+  /** Of a map in a job with several inputs: a sample of its keys, packed. No report holds it. */
+  keys?: string | undefined;
+  /** By the aggregates that name a field: true if some value had it, or else a field that is spelt nearly alike. */
+  fields?: Record<string, true | string>;
   hotKey?: TaskReport['hotKey'];
   /** Whether `map` or `reduce` returned a value, which is never written. `condition && ctx.emit(…)` returns none. */
   returned?: true;

@@ -51,6 +51,7 @@ function sortedOutput(attempt: Attempt, job: Job, source: PairSource): MapOutput
       ? new CountedKeys(collector, groupPrefix, isJoin(job) ? spec.task.input : undefined)
       : undefined;
   const finish = (): SortedFile => {
+    if (isCompared) attempt.evidence.keys = counted!.packed();
     sorted = collector.finish();
     return sorted;
   };

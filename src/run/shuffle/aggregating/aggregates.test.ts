@@ -4,7 +4,6 @@ import { testJob } from 'maptally/testing';
 import { expect, test } from 'vitest';
 import { modelMean, modelQuantile, modelSum, modelTop } from '../../../../test/support/aggregate-models.js';
 import { awkwardText, modelCompare, modelGroups, values } from '../../../../test/support/arbitraries.js';
-import { jobFile, project } from '../../../../test/support/project.js';
 import { jsonText } from '../../formats/text/value-text.js';
 import { Bytes } from '../encoding/bytes.js';
 import { readValue, writeValue } from '../encoding/value-codec.js';
@@ -264,12 +263,29 @@ test.each([
   await expect(testJob(job, { input: 'n,m\n1,2\n' })).rejects.toThrow(message);
 });
 
-test('a field that no value has gets a warning if it looks misspelt', async () => {
-  const job = jobFile(`map: (line, ctx) => ctx.emit('k', line === 'a' ? { cents: 1, tax: 1 } : { taxes: 1 }),
-    reduce: { late: sum('taxes'), absent: sum('refund'), wrong: sum('cnets') }`);
-  const { output, report } = await project({ 'job.ts': job, in: 'a\nb\n' }).run();
-  expect(output).toBe('k\t1\tnull\tnull\n');
-  expect(report.warnings).toEqual([expect.stringContaining('sum("cnets"). Did you mean "cents"?')]);
+test('a field that no value of any map has stops the job if it looks misspelt', async () => {
+  const map = (line, ctx) => ctx.emit('k', line === 'a' ? { cents: 1, tax: 1 } : { taxes: 1 });
+  const reducing = (reduce) => testJob(defineJob({ map, reduce }), { input: ['a', 'b'] });
+  expect((await reducing({ late: sum('taxes'), absent: sum('refund') })).output).toEqual(['k\t1\tnull']);
+  await expect(reducing(sum('cnets'))).rejects.toThrow('sum("cnets"). Did you mean "cents"?');
+});
+
+test('no key sees the state of another, whatever initial and add share', async () => {
+  const folding = (fold) => {
+    const merge = (a, b) => ({ list: [...a.list, ...b.list] });
+    const reduce = aggregate({ merge, result: ({ list }) => list.length, ...fold });
+    return testJob(defineJob({ map: (line, ctx) => ctx.emit(line, 1), reduce }), { input: ['a', 'b', 'b'] });
+  };
+  const [empty, none] = [{ list: [] }, []];
+  const push = (state, value) => state.list.push(value) && state;
+  for (const fold of [
+    { initial: () => empty, add: push },
+    { initial: () => ({ ...empty }), add: push },
+    { initial: () => empty, add: ({ list }, value) => ({ list: [...list, value], constant: none }) },
+  ])
+    expect((await folding(fold)).output).toEqual(['a\t1', 'b\t2']);
+  const lazily = { initial: () => ({}), add: ({ list = none }, value) => push({ list }, value) };
+  await expect(folding(lazily)).rejects.toThrow('into the states of several keys');
 });
 
 test('a copy of a value is what the shuffle would deliver, and shares nothing with it', () => {

@@ -1,6 +1,7 @@
 import type { Key } from '../../../base/data/values.js';
 import { misuse } from '../../../base/errors/maptally-error.js';
-import { type Phrase, phrase, plain } from '../../../base/text/phrase.js';
+import { phrase, plain } from '../../../base/text/phrase.js';
+import type { FieldsFound } from './measures/field-check.js';
 import type { Found, KeyTable } from './table/key-table.js';
 
 /** Folds the values of a table's entries: for an aggregate, or for `combine`. */
@@ -34,7 +35,7 @@ export interface TableSite {
 export interface FolderSite extends TableSite {
   /** For what the folder keeps on the heap. */
   budgetBytes: number;
-  warn(cause: string, text: Phrase): void;
+  foundFields(found: FieldsFound): void;
 }
 
 /** A function that changes its state and forgets to return it would otherwise lose every value in silence. */

@@ -81,8 +81,7 @@ export class MeasureFolder implements Folder {
   }
 
   finish(): void {
-    const warning = this.fieldCheck?.warning();
-    if (warning) this.site.warn('misspelt field', warning);
+    if (this.fieldCheck) this.site.foundFields(this.fieldCheck.found());
   }
 
   private stageInputs(value: unknown, place: number): number {

@@ -1,35 +1,39 @@
 import { isPlainObject } from '../../../../base/data/values.js';
 import { isAlike, nearest } from '../../../../base/errors/nearest.js';
-import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
 import { refused, type Source } from './fields.js';
+
+/** The aggregates whose field some value had, and those that lack theirs while the first value has one `alike`. */
+export type FieldsFound = { label: string; alike: string | undefined }[];
 
 /** A missing field is passed over, and a job is not type-checked when it runs, so this looks for misspelt ones. */
 export class FieldCheck {
-  /** What no value has had so far, with the first value's field that is spelt nearly alike. */
-  private suspects: { source: Source; alike: string }[] | undefined = undefined;
+  /** What no value has had so far. */
+  private lacking: readonly Source[];
+  /** The fields of the first value that no aggregate reads. */
+  private unread: string[] | undefined = undefined;
 
-  constructor(private readonly sources: readonly Source[]) {}
+  constructor(private readonly sources: readonly Source[]) {
+    this.lacking = sources;
+  }
 
   check(value: unknown): void {
     if (typeof value !== 'object' || value === null || !(value.constructor === Object || isPlainObject(value)))
       throw refused(this.sources[0]!, 'plain objects', value);
-    if (this.suspects?.length !== 0) this.review(value);
+    if (this.lacking.length > 0) this.review(value);
   }
 
-  warning(): Phrase | undefined {
-    const [suspect] = this.suspects ?? [];
-    if (!suspect) return undefined;
-    return phrase`No value of a map had the field of ${plain(suspect.source.label)}. Did you mean ${quoted(suspect.alike)}?`;
+  found(): FieldsFound {
+    return this.sources.flatMap((source): FieldsFound => {
+      const { label, field } = source;
+      if (!this.lacking.includes(source)) return [{ label, alike: undefined }];
+      const alike = nearest(field!, this.unread ?? []);
+      return alike !== undefined && isAlike(field!, alike) ? [{ label, alike }] : [];
+    });
   }
 
   private review(value: object): void {
-    const unread = this.suspects
-      ? []
-      : Object.keys(value).filter((name) => this.sources.every(({ field }) => field !== name));
-    this.suspects ??= this.sources.flatMap((source) => {
-      const alike = nearest(source.field!, unread);
-      return alike !== undefined && isAlike(source.field!, alike) ? [{ source, alike }] : [];
-    });
-    this.suspects = this.suspects.filter(({ source }) => !Object.hasOwn(value, source.field!));
+    this.unread ??= Object.keys(value).filter((name) => this.sources.every(({ field }) => field !== name));
+    for (const source of this.lacking)
+      if (Object.hasOwn(value, source.field!)) this.lacking = this.lacking.filter((other) => other !== source);
   }
 }

@@ -1,0 +1,45 @@
+import { misuse } from '../../base/errors/maptally-error.js';
+import { phrase, plain } from '../../base/text/phrase.js';
+import type { RunEvent } from '../../tracker/report/events.js';
+import type { Evidence } from '../../tracker/report/evidence.js';
+import type { StepPlan } from '../engines/engine.js';
+import { assertKeysMatch } from '../shuffle/key-census/compare-inputs.js';
+import { KeyCensus, unpackKeys } from '../shuffle/key-census/key-census.js';
+
+/** Judges what only all maps together can show, as soon as the last has ended: their keys, and their values' fields. */
+export class MapsVerdict {
+  /** The input of each map that has not yet succeeded. */
+  readonly #waiting: Map<string, string>;
+  readonly #taskOf = new Map<string, string>();
+  readonly #censuses: Map<string, KeyCensus>;
+  readonly #fields: NonNullable<Evidence['fields']> = {};
+
+  constructor(private readonly plan: StepPlan) {
+    this.#waiting = new Map(plan.tasks.filter(({ phase }) => phase === 'map').map(({ id, input = '' }) => [id, input]));
+    this.#censuses = new Map(Object.keys(plan.description.inputs).map((input) => [input, new KeyCensus()]));
+  }
+
+  hear(event: RunEvent): void {
+    if (event.type === 'attempt-started') this.#taskOf.set(event.attempt, event.task);
+    if (event.type !== 'attempt-ended' || event.state !== 'SUCCEEDED') return;
+    const task = this.#taskOf.get(event.attempt)!;
+    const census = this.#censuses.get(this.#waiting.get(task)!);
+    if (!census) return;
+    const { keys = '[]', fields = {} } = event.evidence ?? {};
+    for (const key of unpackKeys(keys)) census.add(key);
+    for (const [label, found] of Object.entries(fields)) if (this.#fields[label] !== true) this.#fields[label] = found;
+    this.#waiting.delete(task);
+    if (this.#waiting.size === 0) this.#judge();
+  }
+
+  #judge(): void {
+    assertKeysMatch(this.#censuses, this.plan.description.joins === true);
+    for (const [label, alike] of Object.entries(this.#fields)) {
+      if (alike === true) continue;
+      throw misuse(
+        phrase`No value had the field of ${plain(label)}. Did you mean ${plain(alike)}?`,
+        phrase`If the field may be missing from all values, emit it as null.`,
+      );
+    }
+  }
+}
