@@ -115,3 +115,16 @@ test('on Windows a name escapes what Windows cannot hold', () => {
   const place = partitioning(String, (record) => record, { names: ['p'], keeps: undefined });
   expect(place({ p: '<a b>|1.5.' }, undefined).place).toBe('p=%3Ca%20b%3E%7C1.5%2E');
 });
+
+test('the tasks of a step bring its Parquet files to one scale', async () => {
+  const writer = (rate) =>
+    defineJob({ output: parquet({ columns: { rate } }), map: (line, ctx) => ctx.emit({ rate: line }) });
+  const steps = {
+    coarse: writer('decimal(4,1)'),
+    fine: writer('decimal(9,3)'),
+    rates: defineJob({ input: parquet(), map: ({ rate }, ctx) => ctx.emit(rate) }),
+  };
+  const run = async ({ step, input, publish }) =>
+    publish(await step('rates', { input: [await step('coarse', { input }), await step('fine', { input })] }));
+  expect((await testJob(definePipeline({ steps, run }), { input: ['1.5'] })).output).toEqual(['1.500', '1.500']);
+});

@@ -111,6 +111,7 @@ export class Bench {
     const { job, description } = this.plan;
     const formats = new Map<string, Format>();
     const splits: Split[] = [];
+    const agreements: Record<string, unknown> = {};
     for (const [name, format] of Object.entries(description.inputs)) {
       const each = given[name]!;
       const { paths, own, alreadyCounted } = each instanceof StoredInput ? each : new StoredInput([], each);
@@ -122,7 +123,7 @@ export class Bench {
       formats.set(name, file.format);
       const all = [...(own === undefined ? [] : ['']), ...paths];
       const requests = all.map((path) => this.#requestFor(path || name || STDIN, file.format));
-      await inputOf(format).survey?.(requests);
+      agreements[name] = await inputOf(format).survey?.(requests);
       for (const path of all)
         for (const split of await this.#splits({ input: name, file: path || name || STDIN }, file.format, way))
           splits.push(alreadyCounted.has(path) ? { ...split, alreadyCounted: true } : split);
@@ -134,7 +135,7 @@ export class Bench {
       id: STEP_ID,
       name: '',
       places,
-      ...withTasks(STEP_ID, job, description, splits),
+      ...withTasks(STEP_ID, { ...job, agreements }, description, splits),
     };
     const engine = new InProcessEngine(async () => jobFor(withFormats(await this.load(), formats), way));
     const step = new Step(plan, engine);

@@ -65,7 +65,8 @@ export async function planStep(loaded: LoadedJob, inputs: Inputs, request: StepR
   const job = jobSpecOf(loaded, request, inputs);
   const splits: Split[] = [];
   for (const [input, format] of Object.entries(description.inputs)) {
-    await inputs.preflight(input, format);
+    const agreement = await inputs.preflight(input, format);
+    if (agreement !== undefined) job.agreements = { ...job.agreements, [input]: agreement };
     const limit = request.limitOf?.(input);
     if (limit) job.recordLimits = { ...job.recordLimits, [input]: limit };
     const own = await planSplits(inputs.filesOf(input), {

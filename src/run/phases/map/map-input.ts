@@ -71,7 +71,7 @@ export class MapInput {
   }
 
   requestFor({ file, start, end, last, version, fileBytes = end }: SplitPiece, format: Format): ReadRequest {
-    const { firstRecord } = this.attempt.spec;
+    const { firstRecord, agreements, task } = this.attempt.spec;
     return {
       file,
       format,
@@ -80,6 +80,7 @@ export class MapInput {
       start,
       end: last ? undefined : end,
       firstRecord,
+      agreement: agreements?.[task.input ?? UNNAMED],
     };
   }
 
