@@ -23,9 +23,8 @@ export class RepeatedHeader {
     this.nameSet = new Set(this.names);
     this.sortedNames = JSON.stringify(this.names.toSorted());
     const firstCells = titles.map((title) => cellsOfLine(title, dialect)[0]!);
-    for (const name of [...header, ...firstCells, ...(totals?.early ?? []).map(([cell]) => cell!)].map((name) =>
-      name.trim(),
-    )) {
+    const ofTotals = totals?.early.flatMap(({ cells, written }) => [cells[0]!, written[0]!]) ?? [];
+    for (const name of [...header, ...firstCells, ...ofTotals].map((name) => name.trim())) {
       for (const form of [name, name.toLowerCase(), name.toUpperCase()]) {
         this.lengthsByInitial[form.charCodeAt(0) & 127]! |= 1 << form.length;
       }
@@ -37,9 +36,10 @@ export class RepeatedHeader {
   mayStartWith(text: string, start: number, end: number): boolean {
     const quotes = text.charCodeAt(start) === QUOTE ? 1 : 0;
     const first = text.charCodeAt(start + quotes);
-    if (first <= QUOTE || first === BYTE_ORDER_MARK || text.charCodeAt(end - 1 - quotes) <= 32) return true;
-    const hasLength = (this.lengthsByInitial[first & 127]! & (1 << (end - start - 2 * quotes))) !== 0;
-    return hasLength || mentionsTotalAt(text, start + quotes, end - quotes);
+    const last = text.charCodeAt(end - 1 - quotes);
+    if (first <= QUOTE || first === BYTE_ORDER_MARK || last <= 32) return true;
+    if ((this.lengthsByInitial[first & 127]! & (1 << (end - start - 2 * quotes))) !== 0) return true;
+    return mentionsTotalAt(text, start + quotes, end - quotes);
   }
 
   isTitle(text: string): boolean {

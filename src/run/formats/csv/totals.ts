@@ -1,19 +1,20 @@
 // A row sums up others if its label says nothing else, or if it is marked in some way and its numbers add up. Only the
 // top of a file is added up, which every split sees, so a row is judged alike wherever a split or a block ends.
 
-import { countFilled, isValue, kindOf } from './layout/cell-kinds.js';
+import { isValue, kindOf } from './layout/cell-kinds.js';
 import * as labels from './layout/labels.js';
 import type { SampleRow } from './layout/sample.js';
 import type { TableShape } from './layout/table-shape.js';
+import { type Cells, type RunningSum, Sums } from './sums.js';
 
 /** A row that nothing else sets apart can equal a small sum of few numbers by chance. */
 const BEYOND_CHANCE = { addends: 3, sum: 100 };
 /** The labels of rows stand in the first columns. */
 const LABEL_COLUMNS = 4;
-/** The weight of evidence that stops a job. A word weighs 2; any other mark 1, or 2 if it proves right twice. */
+/** The weight of evidence that stops a job. A word weighs 2, another mark 1 each time it proves right, and the table's end 1. */
 const ENOUGH = 2;
-
-type Cells = readonly string[];
+/** Shares of a row's numbers. */
+const [ANY, HALF, ALL] = [0, 0.5, 1];
 
 /** The rows at the top of a file, and whether they are all of it. */
 export interface TopRows {
@@ -21,97 +22,45 @@ export interface TopRows {
   whole: boolean;
 }
 
-function amountOf(cell: string | undefined, decimal: string): number {
-  if (kindOf(cell) !== 'number') return 0;
-  const digits = cell!.replace(decimal === '.' ? /[^\d.]/g : /[^\d,]/g, '').replace(',', '.');
-  return (/[(\-\u2212]/.test(cell!) ? -1 : 1) * Number(digits) || 0;
+const hasWord = (cells: Cells): boolean => cells.some((cell) => labels.IS_TOTAL.test(cell));
+const mentionsWord = (cells: Cells): boolean => cells.some((cell) => labels.MENTIONS_TOTAL.test(cell));
+
+/** The marked rows that add up the group which they end or lead, provided that half of the marked ones do. */
+function provenByMark(sums: Sums, isMarked: (cells: Cells) => boolean, share: number, tolerance?: number): SampleRow[] {
+  const { rows } = sums;
+  const marks = rows.flatMap(({ cells }, at) => (isMarked(cells) ? [at] : []));
+  let ofOneRow = 0;
+  const proven = marks.filter((at, index) => {
+    const { cells } = rows[at]!;
+    const from = (marks[index - 1] ?? -1) + 1;
+    const addsUp = (range: [number, number], least = 2): boolean =>
+      sums.test(cells, share, (sum) => sum.addendsOf(cells, range, tolerance) >= least);
+    if (at === from + 1 && addsUp([from, at], 1)) ofOneRow++;
+    return (
+      addsUp([from, at]) || addsUp([0, at]) || (hasWord(cells) && addsUp([at + 1, marks[index + 1] ?? rows.length]))
+    );
+  });
+  return 2 * (proven.length + ofOneRow) >= marks.length ? proven.map((at) => rows[at]!) : [];
 }
 
-/** A column under one decimal mark: for each row, the sum of the amounts above it and how many they are. */
-class RunningSum {
-  readonly sums = [0];
-  readonly addends = [0];
-  /** The sum of them all without their signs. */
-  readonly size: number = 0;
-
-  constructor(
-    rows: readonly SampleRow[],
-    readonly amountIn: (cells: Cells) => number,
-  ) {
-    for (const [at, { cells }] of rows.entries()) {
-      const amount = amountIn(cells);
-      this.sums.push(this.sums[at]! + amount);
-      this.addends.push(this.addends[at]! + Number(amount !== 0));
-      this.size += Math.abs(amount);
-    }
-  }
-
-  /** How many amounts of these rows add up to the one in `cells`; 0 if they do not. */
-  addendsOf(cells: Cells, [from, to]: [number, number], tolerance = 1e-9): number {
-    const sum = this.sums[to]! - this.sums[from]!;
-    const isEqual = sum !== 0 && Math.abs(this.amountIn(cells) - sum) <= tolerance * Math.abs(sum);
-    return isEqual ? this.addends[to]! - this.addends[from]! : 0;
-  }
+/** Rows with a label in any language, whose numbers all add up beyond chance. */
+function provenByNumbers(sums: Sums): SampleRow[] {
+  let from = 0;
+  return sums.rows.filter(({ cells }, at) => {
+    const isTelling = (sum: RunningSum): boolean =>
+      sum.addendsOf(cells, [from, at]) >= BEYOND_CHANCE.addends && Math.abs(sum.amountIn(cells)) >= BEYOND_CHANCE.sum;
+    if (!sums.test(cells, ALL, isTelling) || cells.every((cell) => isValue(kindOf(cell)))) return false;
+    from = at + 1;
+    return true;
+  });
 }
-
-/** The sums of some rows. */
-class Sums {
-  private readonly byColumn: RunningSum[][] = [];
-
-  constructor(
-    readonly rows: readonly SampleRow[],
-    private readonly shape: TableShape,
-  ) {}
-
-  /** Whether some or all of a row's numbers pass a test, under either decimal mark. */
-  test(cells: Cells, which: 'some' | 'every', passes: (sum: RunningSum) => boolean): boolean {
-    const isNumber = (column: number): boolean => kindOf(cells[column]) === 'number';
-    const columns = this.shape.numberColumns;
-    const holds = (column: number): boolean => {
-      if (!isNumber(column)) return which === 'every';
-      this.byColumn[column] ??= ['.', ','].map(
-        (mark) => new RunningSum(this.rows, (row) => amountOf(row[column], mark)),
-      );
-      return this.byColumn[column].some(passes);
-    };
-    return columns[which](holds) && columns.some(isNumber);
-  }
-
-  /** Of the marked rows, those that add up the rows since the last of them, provided that half of them do. */
-  proven(isMarked: (cells: Cells) => boolean, tolerance?: number): SampleRow[] {
-    const { rows } = this;
-    const marks = rows.flatMap(({ cells }, at) => (isMarked(cells) ? [at] : []));
-    const addsUp = (at: number, range: [number, number], least = 2): boolean =>
-      this.test(rows[at]!.cells, 'some', (sum) => sum.addendsOf(rows[at]!.cells, range, tolerance) >= least);
-    const proven = marks.filter((at, index) => {
-      const mayLead = rows[at]!.cells.some((cell) => labels.IS_TOTAL.test(cell));
-      const isLeading = mayLead && addsUp(at, [at + 1, marks[index + 1] ?? rows.length]);
-      return isLeading || addsUp(at, [(marks[index - 1] ?? -1) + 1, at]) || addsUp(at, [0, at]);
-    });
-    const ofOneRow = marks.filter((at, index) => at === (marks[index - 1] ?? -1) + 2 && addsUp(at, [at - 1, at], 1));
-    return 2 * (proven.length + ofOneRow.length) >= marks.length ? proven.map((at) => rows[at]!) : [];
-  }
-
-  /** Rows with a label in any language, whose numbers all add up beyond chance. */
-  get provenByNumbers(): SampleRow[] {
-    let from = 0;
-    return this.rows.filter(({ cells }, at) => {
-      const isTelling = (sum: RunningSum): boolean =>
-        sum.addendsOf(cells, [from, at]) >= BEYOND_CHANCE.addends && Math.abs(sum.amountIn(cells)) >= BEYOND_CHANCE.sum;
-      if (!this.test(cells, 'every', isTelling) || cells.every((cell) => isValue(kindOf(cell)))) return false;
-      from = at + 1;
-      return true;
-    });
-  }
-}
-
-const mentionsTotal = (cells: Cells): boolean => cells.some((cell) => labels.MENTIONS_TOTAL.test(cell));
 
 /** Tells the totals and subtotals of one file from its data. */
 export class Totals {
   /** The rows near the top that are proven to be totals. */
-  readonly early: readonly Cells[];
+  readonly early: readonly SampleRow[];
   private readonly first: Sums;
+  private readonly labelColumns: number[];
   #top: Sums | undefined;
   #topLabels: Set<string> | undefined;
 
@@ -120,78 +69,83 @@ export class Totals {
     private readonly shape: TableShape,
     firstRows: readonly SampleRow[],
     private readonly topRows: () => TopRows,
-    hasWord: boolean,
+    topHasWord: boolean,
   ) {
-    this.first = new Sums(firstRows, shape);
-    this.early = this.provenIn(hasWord ? this.top : this.first);
+    this.labelColumns = shape.kinds
+      .flatMap((kind, column) => (kind === 'empty' ? [] : [column]))
+      .slice(0, LABEL_COLUMNS);
+    this.first = new Sums(firstRows, shape.numberColumns);
+    this.early = shape.numberColumns.length === 0 ? [] : this.proven(topHasWord ? this.top : this.first, ENOUGH);
   }
 
   /** Spares most rows the question of `looksLike`. */
   mayStartWith(label: string): boolean {
-    return labels.MENTIONS_TOTAL.test(label) || this.early.some((cells) => labels.labelOf(cells) === label);
+    return (
+      labels.mentionsTotalAt(label, 0, label.length) || this.early.some(({ cells }) => labels.labelOf(cells) === label)
+    );
   }
 
-  /** At the end of a table, less evidence is needed. */
   looksLike(cells: Cells, isLast: boolean): boolean {
     const [label = '', ...rest] = cells.filter((cell) => cell.trim() !== '');
-    const isSame = (other: Cells): boolean => other.join() === cells.join();
-    if (this.early.some(isSame) || (isLast && rest.length === 0 && labels.ROW_COUNT.test(label))) return true;
-    if (labels.IS_TOTAL.test(label) && rest.length > 0 && rest.every((cell) => /\d/.test(cell))) {
-      if (isLast || this.isOnlyTotal(label, cells)) return true;
-    }
-    const exceeds = (sums: Sums, which: 'some' | 'every'): boolean =>
-      sums.test(cells, which, (sum) => {
+    const isSame = (other: SampleRow): boolean => other.cells.join() === cells.join();
+    const isNamed = labels.IS_TOTAL.test(label) && rest.length > 0 && rest.every((cell) => /\d/.test(cell));
+    if (this.early.some(isSame) || (isNamed && (isLast || this.isNoName(label, cells)))) return true;
+
+    // The first total of a file covers its top, so further down a number must exceed the sum of that.
+    const exceeds = (sums: Sums, share: number): boolean =>
+      sums.test(cells, share, (sum) => {
         const least = isLast ? Math.abs(sum.sums.at(-1)!) : sum.size;
         return sum.addends.at(-1)! > 1 && least > 0 && Math.abs(sum.amountIn(cells)) >= least;
       });
-    if (!isLast) return labels.MENTIONS_TOTAL.test(label) && !this.topRows().whole && exceeds(this.top, 'every');
+    if (!isLast) return labels.MENTIONS_TOTAL.test(label) && !this.topRows().whole && exceeds(this.top, ALL);
 
-    const hasOnlyNumbers = rest.every((cell) => ['number', 'empty'].includes(kindOf(cell)));
-    if (hasOnlyNumbers && labels.IS_MEAN.test(label)) return this.isMean(cells, label);
-    const isMarked = hasOnlyNumbers
-      ? mentionsTotal(cells) || this.shape.contradicts(cells) || this.aloneLacksLabel(cells)
-      : cells.some((cell) => labels.IS_TOTAL.test(cell));
-    const mayAddUp = this.shape.rows.some((row) => isSame(row.cells)) || exceeds(this.first, 'every');
-    if (!isMarked && !(hasOnlyNumbers && mayAddUp)) return false;
-    const at = this.top.rows.findLastIndex((row) => isSame(row.cells));
-    if (!isMarked) return this.topRows().whole && this.top.provenByNumbers.includes(this.top.rows[at]!);
-    if (this.provenIn(this.top).some((other) => !this.topRows().whole || isSame(other))) return true;
-    if (!this.topRows().whole) return exceeds(this.top, 'some');
-    return this.top.test(cells, 'some', (sum) => sum.addendsOf(cells, [0, Math.max(at, 0)]) > 1);
+    if (!hasWord(cells) && rest.some((cell) => !['number', 'empty'].includes(kindOf(cell)))) return false;
+    if (labels.ROW_COUNT.test(label)) return rest.length === 0;
+    if (labels.IS_MEAN.test(label)) return this.topRows().whole ? this.isMean(cells) : !this.isInTop(label);
+    const isMarked = mentionsWord(cells) || this.labelColumns.some((column) => this.aloneLacks(cells, column));
+    if (!isMarked && !this.first.rows.some(isSame) && !exceeds(this.first, ALL)) return false;
+    if (!isMarked) return this.topRows().whole && provenByNumbers(this.top).some(isSame);
+    if (this.topRows().whole) return this.proven(this.top, ENOUGH - 1).some(isSame);
+    return exceeds(this.top, hasWord(cells) || this.lacks(cells, this.labelColumns[0]!) ? ANY : HALF);
   }
 
   private get top(): Sums {
-    this.#top ??= new Sums(this.topRows().rows, this.shape);
+    this.#top ??= new Sums(this.topRows().rows, this.shape.numberColumns);
     return this.#top;
   }
 
-  private provenIn(sums: Sums): Cells[] {
-    if (this.shape.numberColumns.length === 0) return [];
-    const columns = [...this.shape.kinds.keys()].slice(0, LABEL_COLUMNS);
-    // A writer that rounds may leave its totals a little off.
-    const byWord = sums.proven(mentionsTotal, 1e-3);
-    const byGap = columns.map((column) => sums.proven((cells) => this.lacks(cells, column)));
-    const weights = new Map(byWord.map((row) => [row, ENOUGH]));
-    for (const rows of [byGap.find(({ length }) => length > 1) ?? byGap[0]!, sums.provenByNumbers])
+  private proven(sums: Sums, leastWeight: number): SampleRow[] {
+    // A writer that rounds may leave its totals a little off. One number alone may fit by chance, but not twice.
+    const byWord = provenByMark(sums, mentionsWord, ANY, 1e-3);
+    const sure =
+      byWord.length > 1 || byWord.every(({ cells }) => hasWord(cells))
+        ? byWord
+        : provenByMark(sums, mentionsWord, HALF, 1e-3);
+    const weights = new Map(sure.map((row) => [row, ENOUGH]));
+    const byGap = this.labelColumns.map((column, at) =>
+      provenByMark(sums, (cells) => this.lacks(cells, column), at === 0 ? ANY : HALF),
+    );
+    for (const rows of [byGap.find(({ length }) => length > 1) ?? byGap[0] ?? [], provenByNumbers(sums)])
       for (const row of rows) weights.set(row, (weights.get(row) ?? 0) + rows.length);
-    return [...weights].flatMap(([{ cells }, weight]) => (weight >= ENOUGH ? [cells] : []));
+    return [...weights].flatMap(([row, weight]) => (weight >= leastWeight ? [row] : []));
   }
 
   private lacks(cells: Cells, column: number): boolean {
     const usual = this.shape.kinds[column];
-    return usual !== 'empty' && (isValue(usual) ? kindOf(cells[column]) !== usual : kindOf(cells[column]) === 'empty');
+    return isValue(usual) ? kindOf(cells[column]) !== usual : kindOf(cells[column]) === 'empty';
   }
 
-  private aloneLacksLabel(cells: Cells): boolean {
-    const first = this.shape.kinds.findIndex((kind) => kind !== 'empty');
-    return this.lacks(cells, first) && this.shape.rows.filter((row) => this.lacks(row.cells, first)).length < 2;
+  private aloneLacks(cells: Cells, column: number): boolean {
+    return this.lacks(cells, column) && this.first.rows.filter((row) => this.lacks(row.cells, column)).length < 2;
   }
 
   /** A word in lower case is one of a list, and a label that the top has without adding up is a name. */
-  private isOnlyTotal(label: string, cells: Cells): boolean {
+  private isNoName(label: string, cells: Cells): boolean {
     if (!labels.IS_SURELY_TOTAL.test(label) || label[0] !== label[0]!.toUpperCase()) return false;
-    if (labels.IS_SUBTOTAL.test(label) || countFilled(cells) < this.shape.usualFilled) return true;
-    return !this.isInTop(label);
+    const isUsual = (column: number): boolean =>
+      this.first.rows.every((row) => row.cells[column] || hasWord(row.cells));
+    const lacksCells = this.labelColumns.some((column) => !cells[column] && isUsual(column));
+    return labels.IS_SUBTOTAL.test(label) || lacksCells || !this.isInTop(label);
   }
 
   private isInTop(label: string): boolean {
@@ -199,10 +153,9 @@ export class Totals {
     return this.#topLabels.has(label);
   }
 
-  private isMean(cells: Cells, label: string): boolean {
-    if (!this.topRows().whole) return !this.isInTop(label);
+  private isMean(cells: Cells): boolean {
     const at = this.top.rows.findLastIndex((row) => row.cells.join() === cells.join());
-    return this.top.test(cells, 'some', ({ sums, addends, amountIn }) => {
+    return this.top.test(cells, ANY, ({ sums, addends, amountIn }) => {
       const mean = amountIn(cells);
       const isNear = (count: number): boolean => Math.abs(mean - sums[at]! / count) <= (mean % 1 === 0 ? 0.5 : 0.05);
       return at > 1 && (isNear(at) || isNear(addends[at]!));

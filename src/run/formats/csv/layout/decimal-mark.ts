@@ -23,9 +23,13 @@ function showsDecimalPoint(cells: readonly string[]): boolean | undefined {
  * and with more decimals than a version, a day or a time has.
  */
 export function isPointDecimal(rows: readonly SampleRow[], column: number, delimiter: string): boolean {
-  const own = showsDecimalPoint(rows.map(({ cells }) => cells[column] ?? ''));
+  const cells = rows.map((row) => row.cells[column] ?? '');
+  const own = showsDecimalPoint(cells);
   if (own !== undefined) return own;
+  // A writer that leaves out the decimals of 950 would not write the zeros of 1.200.
+  const isPadded = (cell: string): boolean => cell.endsWith('0') && readsBothWays(cell);
+  if (cells.some(isPadded) && cells.some((cell) => /^-?[1-9]\d{0,2}$/.test(cell))) return false;
   const telling = delimiter === ';' ? /,|\.\d{3}/ : /,|^[^.]*\.[^.]*$/;
-  const others = rows.flatMap(({ cells }) => cells.filter((cell) => telling.test(cell)));
+  const others = rows.flatMap((row) => row.cells.filter((cell) => telling.test(cell)));
   return showsDecimalPoint(others) ?? delimiter !== ';';
 }

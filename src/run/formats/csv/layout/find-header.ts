@@ -183,6 +183,8 @@ export function findHeader(rows: readonly SampleRow[], format: CsvFormat): Heade
       unproven: phrase`line ${chosen.line} holds numbers, dates or the like, as a row of data would`,
     };
   }
+  if (/^\s*<(?:[!?]|html)/i.test(chosen.row.cells[0]!))
+    return { ...choice, unproven: phrase`line ${chosen.line} starts a page of HTML or XML` };
   const next = all[choice.index + 1]?.row;
   // Prose is the header only if the row below it cannot be.
   const mayFollow = (row: SampleRow): boolean =>

@@ -24,19 +24,23 @@ export const labelOf = (cells: readonly string[]): string => cells.find((cell) =
 export const hasSummaryLabel = (cells: readonly string[]): boolean =>
   IS_TOTAL.test(labelOf(cells)) || IS_STATISTIC.test(labelOf(cells));
 
-const pairAt = (text: string, at: number): number =>
-  ((text.charCodeAt(at) & 127) << 7) | (text.charCodeAt(at + 1) & 127);
-
-/** By two characters: 1 if one of the words starts with them, and 2 if one ends with them. */
-const EDGES = new Uint8Array(1 << 14);
-for (const word of `${TOTALS}|ergebnis|total:|**|* `.split('|')) {
-  for (const form of [word, word.toUpperCase(), word[0]!.toUpperCase() + word.slice(1)]) {
-    EDGES[pairAt(form, 0)]! |= 1;
-    EDGES[pairAt(form, form.length - 2)]! |= 2;
+/** By a word's first or last character, a bit for the third from that end. A word of two characters has them all. */
+const [STARTS, ENDS] = [new Int32Array(1 << 16), new Int32Array(1 << 16)];
+for (const word of `${TOTALS}|ergebnis|total:|*`.split('|')) {
+  const bitOf = (at: number): number =>
+    word.length < 3 ? -1 : (1 << word.charCodeAt(at)) | (1 << word.toUpperCase().charCodeAt(at));
+  for (const form of [word, word.toUpperCase()]) {
+    STARTS[form.charCodeAt(0)]! |= bitOf(2);
+    ENDS[form.charCodeAt(word.length - 1)]! |= bitOf(word.length - 3);
   }
 }
 
 /** `MENTIONS_TOTAL` for a cell in its place, quick enough to be asked of every row. */
-export const mentionsTotalAt = (text: string, start: number, end: number): boolean =>
-  ((EDGES[pairAt(text, start)]! & 1) | (EDGES[pairAt(text, end - 2)]! & 2)) !== 0 &&
-  MENTIONS_TOTAL.test(text.slice(start, end));
+export function mentionsTotalAt(text: string, start: number, end: number): boolean {
+  const starts = STARTS[text.charCodeAt(start)]!;
+  const ends = ENDS[text.charCodeAt(end - 1)]!;
+  if ((starts | ends) === 0) return false;
+  if (end - start < 3) return MENTIONS_TOTAL.test(text.slice(start, end));
+  const mayMention = (starts >>> text.charCodeAt(start + 2)) | (ends >>> text.charCodeAt(end - 3));
+  return (mayMention & 1) !== 0 && MENTIONS_TOTAL.test(text.slice(start, end));
+}

@@ -101,10 +101,13 @@ export class TableShape {
     return countFilled(cells) < this.usualFilled && this.contradicts(cells);
   }
 
-  /** Whether nothing tells a row from the others, down to each of its texts. A title's or a footer's would be new. */
+  /** Whether nothing tells a row from the others. A title or a footer would start with a label, and a new one. */
   isKnown(cells: readonly string[]): boolean {
     if (this.isOdd(cells) || this.contradicts(cells) || countFilled(cells) < this.usualFilled) return false;
     const texts = [...cells.entries()].filter(([, cell]) => kindOf(cell) === 'text');
+    const first = kindOf(cells[0]);
+    const mayBeLabel = !isValue(first) || (first === 'number' && (texts.length === 0 || cells.length < 4));
+    if (!mayBeLabel && first === this.kinds[0]) return true;
     const others = this.rows.filter((row) => row.cells.join() !== cells.join());
     return texts.length > 0 && texts.every(([column, cell]) => others.some((row) => row.cells[column] === cell));
   }
