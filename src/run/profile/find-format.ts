@@ -26,7 +26,7 @@ const JSON_START =
 const JSON_START_LINES = 20;
 
 /** Tried in turn where a file is refused, each only if the refusal names it. */
-const WAYS_OUT: Partial<CsvFormat>[] = [{ footerRows: 0 }, { delimiter: ',' }, { quotes: false }, { header: false }];
+const WAYS_OUT: Partial<CsvFormat>[] = [{ delimiter: ',' }, { quotes: false }, { header: false }];
 
 export type SampledFile = Omit<ReadRequest, 'format'>;
 

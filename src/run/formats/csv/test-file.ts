@@ -28,6 +28,7 @@ function settled(format: CsvFormat, records: readonly unknown[]): CsvFormat {
     ...format,
     ...(!hasLines && written),
     ...(objects.length > 0 && bare),
+    ...(records.every((record) => record === '') && { header: false }),
     // Saying so also allows positions, which must not pass in a test and then fail in a run.
     ...(objects.some(holdsOwnNames) && { repeatedHeaders: false }),
   };

@@ -64,18 +64,18 @@ export class Totals {
   #top: Sums | undefined;
   #topLabels: Set<string> | undefined;
 
-  /** All of the top is added up at once only if it has one of the words. */
+  /** All of the top is added up at once only if it has one of the words, or a row without a first cell. */
   constructor(
     private readonly shape: TableShape,
     firstRows: readonly SampleRow[],
     private readonly topRows: () => TopRows,
-    topHasWord: boolean,
+    topHasMarks: boolean,
   ) {
     this.labelColumns = shape.kinds
       .flatMap((kind, column) => (kind === 'empty' ? [] : [column]))
       .slice(0, LABEL_COLUMNS);
     this.first = new Sums(firstRows, shape.numberColumns);
-    this.early = shape.numberColumns.length === 0 ? [] : this.proven(topHasWord ? this.top : this.first, ENOUGH);
+    this.early = shape.numberColumns.length === 0 ? [] : this.proven(topHasMarks ? this.top : this.first, ENOUGH);
   }
 
   /** Spares most rows the question of `looksLike`. */
@@ -106,6 +106,7 @@ export class Totals {
     if (!isMarked && !this.first.rows.some(isSame) && !exceeds(this.first, ALL)) return false;
     if (!isMarked) return this.topRows().whole && provenByNumbers(this.top).some(isSame);
     if (this.topRows().whole) return this.proven(this.top, ENOUGH - 1).some(isSame);
+    if (this.early.length === 0 && this.proven(this.top, ENOUGH).length > 0) return true;
     return exceeds(this.top, hasWord(cells) || this.lacks(cells, this.labelColumns[0]!) ? ANY : HALF);
   }
 

@@ -250,6 +250,7 @@ describe('subtotals', () => {
     ['as ledgers label them', grouped('Total for A', 'Total for B'), {}, sales, STOP],
     ['without a label', grouped('', ''), {}, sales, STOP],
     ["of MySQL's rollup", grouped('\\N', '\\N'), { escape: '\\' }, sales, STOP],
+    ['without a label, of long groups', `shop,amount\n${rows(2, () => `${rows(101, () => 'A,1')},101`)}${tail}`, {}, sales, STOP],
     ['of a rollup', rollup, {}, sales, STOP],
     ['in the second column', rollup.replaceAll(',,', ',Total,'), {}, sales, STOP],
     ['above their rows', `shop,sex,amount\n${rows(4, (at) => `s${at},Total,9\ns${at},F,4\ns${at},M,5`)}`, {}, sales, STOP],

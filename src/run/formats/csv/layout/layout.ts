@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { type MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
 import { ENCODING_ADVICE } from '../../../../base/text/encoding.js';
 import { phrase, plain } from '../../../../base/text/phrase.js';
@@ -8,7 +9,7 @@ import { isPart } from '../../text/text-reader.js';
 import type { CsvFormat } from '../options.js';
 import { Columns, comparableName } from '../rows/columns.js';
 import { NumberParser } from '../rows/number-parser.js';
-import { cellsOfLine, type Dialect, LINE_BREAK } from '../rows/parse-row.js';
+import { type Dialect, LINE_BREAK } from '../rows/parse-row.js';
 import { SwallowedRows } from '../swallowed-rows.js';
 import { type TopRows, Totals } from '../totals.js';
 import { isPointDecimal } from './decimal-mark.js';
@@ -16,7 +17,7 @@ import { hasNames, MOST_TITLE_ROWS } from './find-header.js';
 import { HAS_TOTAL } from './labels.js';
 import { rowsOf, type SampleRow, usualWidth } from './sample.js';
 import { TableShape } from './table-shape.js';
-import { dataAmong } from './titles.js';
+import { assertTitlesAreNoData } from './titles.js';
 import { bytesOfLines, headingOf, linesAboveData, passedOverAt, readTop, type Top } from './top.js';
 import { type RowTest, statedTotals } from './total-rows.js';
 
@@ -136,40 +137,13 @@ export const lacksHeader = (path: string): MaptallyError =>
     phrase`Look at the file, and fetch it again or leave it out. If its header is right, name a column with csv({ require }).`,
   );
 
-/** The header of a file without records, unless something vouches for it. Refuses such a file if it has text and no header. */
-function loneHeaderOf(
-  { format, header, rest, text, preambleLines }: Top,
-  shape: TableShape,
-  path: string,
-): SampleRow | undefined {
-  if (format.header === false || !rest.whole || shape.rows.length > 0 || isPart(path)) return undefined;
+/** The header of a file without records, unless the job's names vouch for it. A part of any tool's output may be empty. */
+function loneHeaderOf({ format, header, rest }: Top, shape: TableShape, path: string): SampleRow | undefined {
+  if (format.header === false || !rest.whole || shape.rows.length > 0 || /^part-/.test(basename(path)))
+    return undefined;
   if (header && format.require?.length && !format.columns) return undefined;
-  const hasText = (): boolean =>
-    /[^\s,;|]/.test(text.split(LINE_BREAK).slice(preambleLines).join('').replace('\x1a', ''));
-  if (header ? MARKUP.test(header.written[0]!) : hasText()) throw lacksHeader(path);
+  if (!header || MARKUP.test(header.written[0]!)) throw lacksHeader(path);
   return header;
-}
-
-/** `stated` has the lines that the job calls titles. A header with the job's names bears it out. */
-function assertTitlesAreNoData(
-  { format, titles, header, preambleLines, dialect }: Top,
-  stated: string[],
-  shape: TableShape,
-  path: string,
-): void {
-  const data = header && dataAmong(titles, header, shape);
-  if (data) {
-    throw unreadableInput(
-      phrase`Line ${plain(data.place.line + 1)} of ${plain(path)} looks like data, but stands above the header on line ${plain(header.place.line + 1)}.`,
-      phrase`Give each table a file of its own, or pass over all that is above this header with csv({ titleRows: ${plain(header.place.line - preambleLines)} }).`,
-    );
-  }
-  const isUnchecked = !header || format.columns?.every((name) => !hasNames(header, [name]));
-  if (!isUnchecked || !stated.some((line) => shape.isKnown(cellsOfLine(line, dialect)))) return;
-  throw unreadableInput(
-    phrase`The job's titleRows would pass over a row of ${plain(path)} that is like those below, so the file may have no titles.`,
-    phrase`Read such files with csv({ titleRows: 0 }).`,
-  );
 }
 
 /** Looks at the top of a file without consuming any of it. */
@@ -200,10 +174,9 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
     return { rows, whole: rest.whole };
   };
   const belowHeader = header ? rest.text.slice(rest.text.indexOf(textOf(header)) + textOf(header).length) : rest.text;
+  const mayHaveTotals = HAS_TOTAL.test(belowHeader) || belowHeader.includes(`\n${delimiter}`);
   const totals =
-    format.totalRows === false
-      ? undefined
-      : new Totals(shape, shape.rows.filter(isUnstated), topRows, HAS_TOTAL.test(belowHeader));
+    format.totalRows === false ? undefined : new Totals(shape, shape.rows.filter(isUnstated), topRows, mayHaveTotals);
   // Only where commas are the likelier decimal mark is a closer look worth its time.
   const numberRows = (): readonly SampleRow[] => (delimiter === ';' ? topRows().rows : data);
   const statesMarks = format.decimal !== undefined || format.thousands !== undefined;
