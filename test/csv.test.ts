@@ -2,7 +2,7 @@ import { csv, defineJob } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { describe, expect, test } from 'vitest';
 import { jobFile, project } from './support/project.js';
-import { sourceOf } from './support/read.js';
+import { read, sourceOf } from './support/read.js';
 
 const rows = (count, row) => Array.from({ length: count }, (_, index) => `${row(index)}\n`).join('');
 const totals = (options = '') =>
@@ -58,7 +58,7 @@ describe('a file without records', () => {
     [['Shop,amount,tax\n', large], {}],
     [['email\n', 'email\nann@example.org\n'], {}],
     [['email\n'], { require: ['email'] }],
-    [['shop,amount\n', '', '\n'], {}],
+    [['shop,amount\n', 'shop,amount\n'], {}],
   ])('is accepted among %j', async (texts, options) => {
     await expect(check(texts, options)).resolves.toBeUndefined();
   });
@@ -68,9 +68,16 @@ describe('a file without records', () => {
     ['Access denied\n', { titleRows: 2 }],
     ['Error\nAccess denied\n', { footerRows: 1 }],
     ['# no data today\n', { comment: '#' }],
-    [`<html><body>${'Not found,'.repeat(200)}</body></html>`, {}],
+    ['\n', {}],
+    [`<body>${'Not found,'.repeat(200)}</body>`, {}],
   ])('%#: stops a job that asks for no column', async (input, options) => {
     await expect(count(input, options)).rejects.toThrow('has no records');
+  });
+
+  test('may be empty only as a part, or as a test without records', async () => {
+    await expect(read('', csv())).rejects.toThrow('has no records');
+    expect((await read('', csv(), { file: 'out/part-00000' })).records).toEqual([]);
+    expect((await count([], { require: ['shop'] })).output).toEqual([]);
   });
 });
 
