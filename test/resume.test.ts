@@ -84,8 +84,8 @@ describe('a job', () => {
       listing: "fs.readdirSync('tables')",
       esm: "(await import('esm')).default",
       cjs: "require('cjs')",
-      computed: "(await import('./tables/' + 'a.mjs')).default",
-      missed: "await import('./tables/' + 'later.mjs').catch(() => 0)",
+      computed: "(await import('./tables/' + String('a') + '.mjs')).default",
+      missed: "await import('./tables/' + String('later') + '.mjs').catch(() => 0)",
       program: "execSync('true')",
       thread: "new (require('node:worker_threads').Worker)('', { eval: true })",
     };
