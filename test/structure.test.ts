@@ -1,17 +1,24 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { execSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SETTINGS } from '../src/base/settings/settings.js';
 
 const root = join(import.meta.dirname, '..');
 const read = (...names) => readFileSync(join(root, ...names), 'utf8');
 
-const imports = readdirSync(join(root, 'src'), { recursive: true })
-  .filter((path) => /(?<!\.test)\.ts$/.test(path))
-  .flatMap((path) =>
-    Array.from(read('src', path).matchAll(/(?:from |import\()'(\.[^']*)(?<!\.json)'/g), ([, target]) => [
+/** Pairs of an importer and what it imports, for types too, as the compiler lists them. */
+const imports = execSync('npx tsc -p tsconfig.json --listFilesOnly --explainFiles', {
+  cwd: root,
+  encoding: 'utf8',
+  maxBuffer: 2 ** 26,
+})
+  .split(/^(?=\S)/m)
+  .filter((entry) => entry.startsWith('src/'))
+  .flatMap((entry) =>
+    Array.from(entry.matchAll(/from file 'src\/(.*?)'/g), ([, path]) => [
       path,
-      join(dirname(path), target).replace(/js$/, 'ts'),
+      entry.slice('src/'.length, entry.indexOf('\n')),
     ]),
   );
 

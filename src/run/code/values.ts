@@ -17,8 +17,9 @@ export interface Origin {
 export const META = 'import.meta';
 export const GLOBAL_OBJECT: ReadonlySet<Step> = new Set(['globalThis', 'global', 'self']);
 
-export function keyOf(node: NodeOf<'MemberExpression'> | NodeOf<'Property'>): Step {
-  const key = node.type === 'Property' ? node.key : node.property;
+export function keyOf(node: NodeOf<'MemberExpression' | 'Property' | 'PropertyDefinition' | 'MethodDefinition'>): Step {
+  const key = node.type === 'MemberExpression' ? node.property : node.key;
+  if (key.type === 'PrivateIdentifier') return `#${key.name}`;
   if (key.type === 'Literal') return String(key.value);
   return key.type === 'Identifier' && !node.computed ? key.name : ANY;
 }

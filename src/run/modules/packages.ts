@@ -41,7 +41,8 @@ export function isCommonJs(path: string): boolean {
   if (extname(path) !== '.js') return ['.cjs', '.json', '.node'].includes(extname(path));
   if (readManifest(findAbove(dirname(path), 'package.json')).type === 'module') return false;
   try {
-    compileFunction(readFileSync(path, 'utf8').replace(/^#!/, '//'), ['exports', 'require', 'module']);
+    const code = readFileSync(path, 'utf8');
+    compileFunction(code.startsWith('#!') ? `//${code}` : code, ['exports', 'require', 'module']);
     return true;
   } catch {
     return false;

@@ -12,6 +12,8 @@ function mistakeIn(code) {
 const pipeline = (above, run, step, other = '') =>
   `${above}; const a = defineJob({ map(line, ctx) { ${step} } }), b = defineJob({ map(line, ctx) { ${other} } });
   export default definePipeline({ steps: { a, b }, async run({ step }) { ${run} } });`;
+const STATE = `class State { #n; ids = new Set(); set(n) { this.#n = n; } get() { return this.#n; }
+  note(id) { [id].forEach(() => this.ids.add(id)); } lazy() { if (!this.#n) this.set(1); return this.get(); } }`;
 const job = (above, fields) => `${above}; export default defineJob({ ${fields} });`;
 
 test.each([
@@ -24,6 +26,9 @@ test.each([
   ],
   [pipeline('const seen = new Set()', 'seen.add(1)', 'seen.has(line)'), 'seen: run to map'],
   [pipeline('const all = { ids: [] }', 'all.ids.push(1)', 'ctx.emit(all.ids.length)'), 'all.ids: run to map'],
+  [pipeline(`${STATE}; const state = new State()`, 'state.set(1)', 'state.get()'), 'state.#n: run to map'],
+  [pipeline(`${STATE}; const state = new State()`, 'state.note(1)', 'state.ids.has(1)'), 'state.ids: run to map'],
+  [pipeline('const o = { set(n) { this.n = n; } }', 'o.set(1)', 'ctx.emit(o.n)'), 'o.n: run to map'],
   [pipeline('', 'process.env.DAY = "1"', 'ctx.emit(process.env.DAY)'), 'process.env.DAY: run to map'],
   [pipeline('', 'globalThis.day = 1', 'ctx.emit(day)'), 'day: run to map'],
   [pipeline('let changed = false', 'while (changed);', 'changed = true'), 'changed: map to run'],
@@ -48,6 +53,8 @@ test.each([
   pipeline('import Redis from "redis"; const db = new Redis()', 'db.set("a", 1)', 'db.get("a")'),
   pipeline('import { fill } from "other"; const config = {}', 'config.a = 1', 'fill(config); ctx.emit(config.a)'),
   pipeline('let names; const show = (k) => names?.[k] ?? k', '', 'names = {}; show(line)', 'show(line)'),
+  pipeline(`${STATE}; const state = new State()`, 'state.lazy()', 'state.lazy()'),
+  pipeline(`${STATE}; const one = new State(), other = new State()`, 'one.set(1)', 'other.get()'),
   pipeline('', 'process.exitCode = 0', 'ctx.emit(process.pid)'),
   job(
     'let rates; function load() { rates = {}; }',

@@ -1,8 +1,8 @@
 import type { Identifier } from 'estree';
-import type { Syntax } from '../syntax.js';
-import type { Use, Uses } from '../uses.js';
-import { ANY, calledName, keyOf, labelAt, labelOf, onlyValueOf, type Step, spelledOnce } from '../values.js';
+import type { Uses } from '../uses.js';
+import { ANY, labelOf } from '../values.js';
 import { type Role, Roles } from './roles.js';
+import { sharedTouches, type Touch } from './touches.js';
 
 /** State that one process sets and another reads, where it therefore never arrives. */
 export interface UnsharedState {
@@ -11,62 +11,6 @@ export interface UnsharedState {
   reader: Role;
   /** Where it is read. */
   node: Identifier;
-}
-
-/** What one mention of a variable or a global does. Its path starts with that name. */
-interface Touch {
-  effect: 'sets' | 'may set' | 'reads';
-  path: Step[];
-  node: Identifier;
-}
-
-const COLLECTIONS = ['Map', 'Set', 'Array'];
-const ADDING: ReadonlySet<Step> = new Set(['push', 'unshift', 'splice', 'set', 'add']);
-/** Calls that change nothing that they are given. */
-const ONLY_READING: ReadonlySet<Step> = new Set(['emit', 'write', 'stringify', 'keys', 'values', 'entries', 'from']);
-
-/** Whether the variable was given a list, a set or a map at this path. Another object's `set` may well reach a server. */
-function isCollection(node: Identifier, path: readonly Step[], syntax: Syntax): boolean {
-  const start = syntax.variableOf(node)?.defs[0]?.node;
-  let value = start?.type === 'VariableDeclarator' ? start.init : undefined;
-  for (const step of path) {
-    const parts = value?.type === 'ObjectExpression' ? value.properties : [];
-    const part = parts.find((each) => each.type === 'Property' && keyOf(each) === step);
-    value = part?.type === 'Property' ? (part.value as typeof value) : undefined;
-  }
-  if (value?.type === 'NewExpression') return COLLECTIONS.includes(labelAt(value.callee, syntax));
-  return value?.type === 'ArrayExpression';
-}
-
-function touchesOf({ kind, path: steps, node: end }: Use, node: Identifier, syntax: Syntax): Touch[] {
-  const part = kind === 'call' ? steps.slice(0, -1) : steps;
-  const { path } = spelledOnce({ module: '', path: [node.name, ...part] });
-  const reads: Touch = { effect: 'reads', path, node };
-  const inside = (effect: Touch['effect']): Touch => ({ effect, path: [...path, ANY], node });
-  if (kind === 'write') return [{ effect: 'sets', path, node }];
-  if (kind === 'look') return [reads];
-  if (kind === 'call' && isCollection(node, part, syntax)) return [ADDING.has(steps.at(-1)!) ? inside('sets') : reads];
-  const call = syntax.parentOf(end);
-  if (kind === 'escape' && call.type === 'CallExpression') {
-    if (labelAt(call.callee, syntax) === 'Object.assign' && call.arguments[0] === end) return [inside('sets')];
-    if (ONLY_READING.has(calledName(call))) return [reads];
-  }
-  return [reads, inside('may set')];
-}
-
-/** For each variable that functions share with the code around them, and for all globals together. */
-function sharedTouches(uses: Uses): Touch[][] {
-  const { syntax } = uses;
-  const ofName = (node: Identifier): Touch[] => uses.ofValue(node).flatMap((use) => touchesOf(use, node, syntax));
-  const ofVariables = syntax.variables
-    .filter((variable) => onlyValueOf(variable, syntax)?.type !== 'Literal')
-    .map(({ references, scope }) =>
-      references.flatMap(({ from, identifier }) =>
-        from.variableScope === scope.variableScope ? [] : ofName(identifier as Identifier),
-      ),
-    );
-  const ofGlobals = syntax.globals.flatMap(ofName).filter(({ path }) => path[0] !== 'process' || path[1] === 'env');
-  return [...ofVariables, ofGlobals];
 }
 
 const overlap = (one: Touch, other: Touch): boolean =>
