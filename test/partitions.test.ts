@@ -1,9 +1,11 @@
+import { cpSync } from 'node:fs';
 import { csv, defineJob, definePipeline, jsonl, pairs, parquet } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { partitioning } from '../src/run/formats/partitions.js';
 import { csv as csvSource, jsonl as jsonlSource, pairs as pairsSource } from '../src/run/formats/registered.js';
 import { pairsFile } from './support/pairs-files.js';
+import { jobFile, project } from './support/project.js';
 import { read, readWhole } from './support/read.js';
 
 /** What a second step gets of these records, as its input and as a side file, in the order of their field `n`. */
@@ -127,4 +129,12 @@ test('the tasks of a step bring its Parquet files to one scale', async () => {
   const run = async ({ step, input, publish }) =>
     publish(await step('rates', { input: [await step('coarse', { input }), await step('fine', { input })] }));
   expect((await testJob(definePipeline({ steps, run }), { input: ['1.5'] })).output).toEqual(['1.500', '1.500']);
+});
+
+test('JSON Lines that are appended to an output of version 1 give text, as its other records do', async () => {
+  const job = `outputs: { years: jsonl({ partitionBy: ['year'] }) }, map: (n, ctx) => ctx.write('years', { year: 2026, n })`;
+  const folder = project({ 'job.ts': jobFile(job), in: 'a\n' });
+  cpSync(new URL('stored/batches-1/sales', import.meta.url), folder.path('out'), { recursive: true });
+  await folder.cli('run', 'job.ts', 'in', '-o', 'out', '--append');
+  expect(folder.parts('out/years')).toEqual(['{"n":"a"}\n']);
 });

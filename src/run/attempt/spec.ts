@@ -65,6 +65,8 @@ export interface JobSpec {
   gzipOutput: boolean;
   /** The number of the first task's part, if the output already has parts. */
   firstPart?: number | undefined;
+  /** Whether those parts give the fields of their partitions back as text. */
+  hasTextPartitions?: boolean | undefined;
   /** By the name of an input, what its format has settled for all its files. */
   agreements?: Readonly<Record<string, unknown>> | undefined;
   /** In a trial: by the name of an input, after how many records its map stops. */

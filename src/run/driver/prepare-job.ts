@@ -28,6 +28,7 @@ export async function prepareJob(setting: Setting): Promise<Work> {
   const places = { scratch, rejects: rejectsFolder, staging: output.staging };
   const plan = await planStep(loaded, inputs, { ...request, id, name: report.name, places, limitOf: setting.limitOf });
   plan.job.firstPart = setting.appending?.firstPart;
+  plan.job.hasTextPartitions = setting.appending?.hasTextPartitions;
   report.params = plan.job.params;
   report.job!.skip = plan.job.skip && String(request.skip ?? description.skip);
   report.warnings.push(...engine.review(plan), ...(description.warnings ?? []), ...inputs.warnings);

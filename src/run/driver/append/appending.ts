@@ -33,6 +33,8 @@ export class Appending {
   readonly warnings: string[] = [];
   readonly firstPart: number;
   readonly extendsOutput: boolean;
+  /** Whether the output was begun before parts kept the types of their partitions. */
+  readonly hasTextPartitions: boolean;
   readonly #layouts: Layouts;
   readonly #probe: RecordProbe;
   /** By folder. */
@@ -49,6 +51,7 @@ export class Appending {
     const { batches, parts } = past;
     this.firstPart = batches.at(-1)?.nextPart ?? 0;
     this.extendsOutput = batches.length > 0;
+    this.hasTextPartitions = batches[0]?.version === 1;
     const noted = new Map(batches.flatMap(({ layouts = {} }) => Object.entries(layouts)));
     this.#layouts = new Layouts(noted, { target: output.target, parts }, workspace);
     this.#probe = new RecordProbe(async (input) => formatsOf(await options.described(), input), workspace);

@@ -44,8 +44,10 @@ function openOutput(
   };
   if (!names) return new StagedOutput(encode, always ? open() : lazily(open), files);
   const fieldsOf = (output.createFieldFinder ?? fieldFinder)(given);
+  // Records must have the types of those that the output has. Only a description can be lent to older parts.
+  const keeps = spec.hasTextPartitions && output.partitionsKeep !== 'description' ? undefined : output.partitionsKeep;
   return new StagedOutput(
-    partitioning(encode, fieldsOf, { names, keeps: output.partitionsKeep }),
+    partitioning(encode, fieldsOf, { names, keeps }),
     new PartitionWriter(open, files),
     files,
   ) as unknown as StagedOutput;
