@@ -1,6 +1,6 @@
+import { count, defineJob, parquet, top } from 'maptally';
+import { testJob } from 'maptally/testing';
 import { expect, test } from 'vitest';
-import { count, defineJob, parquet, top } from '../src/library/index.js';
-import { testJob } from '../src/library/testing/index.js';
 import { parquetOf, sql } from './support/duckdb.js';
 import { jobFile, project } from './support/project.js';
 

@@ -15,7 +15,7 @@ export interface Format<Gives = unknown> {
   readonly format: string;
   /** Compresses each part of the output. Compressed input needs no option. */
   readonly gzip?: boolean;
-  /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields, which then leave the record. */
+  /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields. Reading gives them back. */
   readonly partitionBy?: readonly string[];
   /** The fields of a record, in the order in which an array gives them; as an object, with their types. */
   readonly columns?: readonly string[] | Readonly<Record<string, string>>;

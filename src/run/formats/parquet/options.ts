@@ -18,7 +18,7 @@ export interface ParquetOptions<Name extends string = string> {
   columns?: readonly string[] | Readonly<Record<Name, ParquetType>>;
   /** Compresses the pages of the output with gzip, in place of Snappy. */
   gzip?: boolean;
-  /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields, which then leave the record. */
+  /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields. Reading gives them back. */
   partitionBy?: readonly NoInfer<Name>[];
 }
 

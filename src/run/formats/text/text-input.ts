@@ -23,7 +23,7 @@ export interface TextOptions {
   encoding?: string;
   /** Compresses each part of the output. Compressed input needs no option. */
   gzip?: boolean;
-  /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields, which then leave the record. */
+  /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields. Reading gives them back. */
   partitionBy?: readonly string[];
 }
 
