@@ -6,7 +6,7 @@ import { phrase, plain } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
 import { lineEndIn } from '../text/text-reader.js';
 import { countFilled, isValue, kindOf } from './layout/cell-kinds.js';
-import { hasSummaryLabel } from './layout/labels.js';
+import { hasSummaryLabel, IS_MEAN, labelOf } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import { countWords } from './layout/table-shape.js';
 import { isNoFooterLine, NO_FOOTER_LINE } from './layout/top.js';
@@ -165,7 +165,10 @@ export class Margins {
         continue;
       }
       allOdd &&= shape.isOdd(cells);
-      if (this.rowEnd(text, line) > footerAt || (allOdd && hasSummaryLabel(cells) && this.isTotals(cells, false)))
+      if (
+        this.rowEnd(text, line) > footerAt ||
+        (allOdd && hasSummaryLabel(cells) && this.isTotals(cells, IS_MEAN.test(labelOf(cells))))
+      )
         verdicts.set(line.start, problems.footerTooShort(height));
     }
   }

@@ -213,6 +213,7 @@ describe('a row that is no data', () => {
     ['but not a grade', `${top}Average,4\n`, {}, sales, [...both, 'Average=4']],
     ['totals in any language, under many rows', `${many}Yhteensä,300\n`, {}, sales, /footerRows: 1/],
     ['totals above a late header', `${many}Total,300\n${top}`, {}, sales, /a total.*footerRows/],
+    ['an average above a stated footer', `${top}Average,15\nEnd,\n`, one, sales, /footerRows: 2/],
     ['totals above a stated footer', `${top}Total,30\n\nPrinted by Ann,\n`, { footerRows: 2 }, sales, /footerRows: 3/],
     ['a header in another case, among texts', 'name,type\nid,int\nName,Type\nage,int\n', {}, cells, /repeatedHeaders/],
     ['a header glued to a row', 'id,name\n1,Ann\n2,Bobid,name\n3,Cy\n', { ragged: true }, cells, ['1|Ann', '?', '3|Cy']],
