@@ -15,6 +15,7 @@ import type { CellOwner } from './counter-cells.js';
 import type { HeartbeatListener } from './heartbeat.js';
 import { COUNTER_REPORT_MS, Heartbeat } from './heartbeat.js';
 import type { LeftWork } from './left-work/left-work.js';
+import type { Origin } from './left-work/work-log.js';
 import type { Masker } from './masker.js';
 import type { AttemptSpec } from './spec.js';
 
@@ -61,6 +62,11 @@ export class Attempt implements CellOwner {
   /** Shows that the task is getting on. Cheap enough for every record. */
   pulse(): void {
     if (this.beatDue[0] !== 0) this.heartbeat.beat();
+  }
+
+  /** Runs some of the job's code, and answers for the work that it starts. */
+  during<T>(origin: Origin, code: () => T): T {
+    return this.leftWork ? this.leftWork.during(origin, code) : code();
   }
 
   /** The job shows one warning for each cause, and that is the first. */

@@ -4,7 +4,6 @@ import type { AttemptHost } from '../attempt/attempt.js';
 import { Attempt } from '../attempt/attempt.js';
 import { describeFailure } from '../attempt/describe-failure.js';
 import { LeftWork } from '../attempt/left-work/left-work.js';
-import type { Origin } from '../attempt/left-work/work-log.js';
 import { Masker } from '../attempt/masker.js';
 import type { AttemptSpec, JobDescription, Outcome } from '../attempt/spec.js';
 import type { Job } from '../job/job.js';
@@ -41,16 +40,15 @@ export async function runAttempt(spec: AttemptSpec, host: ProgramHost): Promise<
   // Of a definition that `testJob` got without its file, nothing is known.
   const leftWork =
     program.kind === 'job' && (program.opensHandles || !program.file) ? new LeftWork(program.bundle) : undefined;
-  const during = <T>(origin: Origin, work: () => T): T => (leftWork ? leftWork.during(origin, work) : work());
-  const loading = program.kind === 'job' ? unlessStray(during('file', () => host.load(program))) : undefined;
+  const load = (job: JobProgram): Promise<Job> => leftWork?.during('file', () => host.load(job)) ?? host.load(job);
+  const loading = program.kind === 'job' ? unlessStray(load(program)) : undefined;
   const attempt = new Attempt(spec, host, new Masker(spec, await loading?.catch(() => undefined)));
   attempt.leftWork = leftWork;
   let sorted: SortedFile | undefined;
   try {
-    const job = await loading;
     sorted = await unlessStray(
       program.kind === 'job'
-        ? during('items', () => runJobTask(attempt, job!))
+        ? runJobTask(attempt, await loading!)
         : (await streaming()).runStreamingTask(attempt, program),
     );
     // Promises that the job forgot to await get their turn while they can still fail the attempt.

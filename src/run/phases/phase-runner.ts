@@ -232,7 +232,7 @@ export abstract class PhaseRunner {
   protected async runFirstHook(name: string, hook: () => unknown): Promise<void> {
     const { attempt, job } = this;
     const { leftWork, spec } = attempt;
-    await this.runHook(name, () => (leftWork ? leftWork.during('before', hook) : hook()));
+    await this.runHook(name, () => attempt.during('before', hook));
     if (!leftWork) return;
     const otherHook = spec.task.phase === 'map' ? spec.reducers > 0 && job.afterReduce : job.afterMap;
     await this.runHook(name, () => leftWork.start(attempt, Boolean(otherHook)));

@@ -146,7 +146,8 @@ export class CallQueue {
       try {
         calling?.(call);
         const record = keeper && call.retries > 0 ? keeper.again() : value;
-        if (await mapped.map.call(job, record, scope.ctx)) attempt.evidence.returned = true;
+        if (await attempt.during('items', () => mapped.map.call(job, record, scope.ctx)))
+          attempt.evidence.returned = true;
       } catch (thrown) {
         error = jobError(thrown, 'map');
       }

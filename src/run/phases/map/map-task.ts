@@ -106,8 +106,10 @@ export class MapTask extends PhaseRunner {
     for await (const reader of this.input.readers(this.mapped)) {
       this.current = reader;
       source.index = index++;
+      const mapWindow = () => this.mapWindow(reader);
+      const mapOn = () => this.attempt.during('items', mapWindow);
       while (await reader.refill()) {
-        for (let pending = this.mapWindow(reader); pending; pending = this.mapWindow(reader)) {
+        for (let pending = mapOn(); pending; pending = mapOn()) {
           try {
             await this.outcomeOf(pending);
             this.assertNotFailed();

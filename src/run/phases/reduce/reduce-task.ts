@@ -91,7 +91,8 @@ export class ReduceTask extends PhaseRunner {
     const { job, ctx, attempt } = this;
     await this.runFirstHook('beforeReduce', () => job.beforeReduce?.(ctx));
     this.groups = this.openGroups();
-    for (let pending = this.reduceGroups(); pending; pending = this.reduceGroups()) {
+    const reduceOn = () => attempt.during('items', () => this.reduceGroups());
+    for (let pending = reduceOn(); pending; pending = reduceOn()) {
       this.loops.waits();
       try {
         await this.outcomeOf(pending);
