@@ -5,7 +5,7 @@ import { Agent, createServer, get } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzip } from 'node:zlib';
-import { defineJob } from 'maptally';
+import { defineJob, definePipeline } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { afterAll, expect, test } from 'vitest';
 
@@ -68,6 +68,18 @@ test('a question on an open connection gets its answer while it can still fail t
       .write('GET / HTTP/1.0\r\n\r\n');
   }
   await expect(once({ map })).rejects.toThrow('emit after');
+});
+
+test('a pipeline fails if work that its run has left behind would publish', async () => {
+  const pipeline = definePipeline({
+    steps: { copy: defineJob({ map: (line, ctx) => ctx.emit(line) }) },
+    async run({ step, input, publish }) {
+      const copy = await step('copy', { input });
+      publish(copy, 'early');
+      sleep(20).then(swallowing(() => publish(copy, 'late')));
+    },
+  });
+  await expect(testJob(pipeline, { input: ['a'] })).rejects.toThrow('went on after run had returned');
 });
 
 test('a table that beforeMap does not await is there for the first record', async () => {

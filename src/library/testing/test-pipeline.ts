@@ -4,6 +4,7 @@ import { Counters } from '../../base/counters/counters.js';
 import { Latch } from '../../base/errors/latch.js';
 import { usageError } from '../../base/errors/maptally-error.js';
 import { liesInside } from '../../base/files/paths.js';
+import { LeftWork } from '../../run/attempt/left-work/left-work.js';
 import { FirstReadings } from '../../run/driver/pipeline/first-readings.js';
 import { statisticsOf, totalsOf } from '../../run/driver/pipeline/pipeline-facts.js';
 import { layOut, pathsOf, type Written } from '../../run/driver/pipeline/step-data.js';
@@ -111,16 +112,19 @@ export async function tryPipeline(
   const tried = new TriedSteps(subjects, options, folder);
   // As in a real run, the pipeline's code never hears that a step has failed.
   const failure = new Latch();
+  const leftWork = new LeftWork(subjects().program.bundle);
   const conductor = new Conductor(pipeline, (call) =>
-    tried.run(call).then(
-      ({ counters }) => counters,
-      (error: unknown) => new Promise(() => failure.fail(error)),
-    ),
+    leftWork
+      .during(undefined, () => tried.run(call))
+      .then(
+        ({ counters }) => counters,
+        (error: unknown) => new Promise(() => failure.fail(error)),
+      ),
   );
   const publications = await Promise.race([
     failure.promise,
-    conductor.run({ input: tried.given, params: withDefaults(paramsOf(options), params) }),
-  ]);
+    leftWork.conduct(conductor, { input: tried.given, params: withDefaults(paramsOf(options), params) }),
+  ]).finally(() => leftWork.close());
   layOut(publications, (call) => tried.all[call]!);
 
   const published: Record<string, string[]> = {};

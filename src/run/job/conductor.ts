@@ -94,6 +94,10 @@ export class Conductor {
     return this.#publications.map(({ owner: _, ...publication }) => publication);
   }
 
+  get mistake(): unknown {
+    return this.#mistake;
+  }
+
   /** The calls whose results the pipeline can no longer reach. Each is told once. */
   takeUnreachable(): number[] {
     const gone = [...this.#owners].flatMap(([call, owner]) => (owner.deref() ? [] : call));

@@ -10,14 +10,18 @@ const OURS = [OUR_FOLDER, pathToFileURL(OUR_FOLDER).href].map(
 const FRAMES = 10;
 const HOOKS = 'node:internal/async_hooks';
 
+const isOutsideNode = (frame: string): boolean => !/[( ]node:|<anonymous>\)?$|\(index \d+\)$/.test(frame);
+
 /** Who made a promise, a timer or a request. */
 export interface Maker {
   /** The nearest code outside Node.js. */
   who: 'job' | 'maptally' | 'other';
-  /** That code's frame. */
+  /** The nearest frame that is neither Node's nor ours. */
   frame: string;
   /** The frames in between, such as those of `Promise.race` or `setTimeout`. An `await` has none. */
   through: string;
+  /** Whether the job is the nearest code once ours is passed over too, as where we watch its reading of a file. */
+  isForJob: boolean;
   /** Whether that code is the function given to `new Promise`. */
   isInPromise: boolean;
 }
@@ -46,10 +50,17 @@ export class Birth {
     const frames = String(this.holder.stack)
       .split('\n')
       .filter((frame, at) => at > 0 && !frame.includes(HOOKS));
-    const at = frames.findIndex((frame) => !/[( ]node:|<anonymous>\)?$|\(index \d+\)$/.test(frame));
+    const at = frames.findIndex(isOutsideNode);
+    const caller = frames.find((frame) => isOutsideNode(frame) && this.ownerOf(frame) !== 'maptally');
     const frame = frames[at] ?? '';
     const through = frames.slice(0, Math.max(at, 0)).join('\n');
-    return { who: this.ownerOf(frame), frame, through, isInPromise: frames[at + 1]?.includes('new Promise') === true };
+    return {
+      who: this.ownerOf(frame),
+      frame: caller ?? frame,
+      through,
+      isForJob: this.ownerOf(caller ?? '') === 'job',
+      isInPromise: frames[at + 1]?.includes('new Promise') === true,
+    };
   }
 
   private ownerOf(frame: string): Maker['who'] {

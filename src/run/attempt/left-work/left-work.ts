@@ -2,6 +2,7 @@ import { clearTimeout } from 'node:timers';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
+import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
 import { isThenable } from '../job-error.js';
 import { floatingPromises, mayCallBack, type OwnTimer, ownTimers, type Pending, pendingWork } from './pending-work.js';
 import { type Origin, type StartedPromise, type Timer, WorkLog } from './work-log.js';
@@ -42,8 +43,27 @@ export class LeftWork {
     this.log = new WorkLog(bundle);
   }
 
-  during<T>(origin: Origin, work: () => T): T {
+  /** Without an origin, the work is none of the job's. */
+  during<T>(origin: Origin | undefined, work: () => T): T {
     return this.log.during(origin, work);
+  }
+
+  /** For a pipeline's `run`. Work that it leaves behind can still make the mistake of asking for a step or publishing. */
+  async conduct(conductor: Conductor, given: PipelineArguments): Promise<Publication[]> {
+    try {
+      const publications = await this.during('items', () => conductor.run(given));
+      await this.end({
+        pulse() {},
+        close() {},
+        get fatal() {
+          return conductor.mistake;
+        },
+      });
+      if (conductor.mistake) throw conductor.mistake;
+      return publications;
+    } finally {
+      this.close();
+    }
   }
 
   /** Before the first item: a table that is still being loaded gets a moment. */

@@ -33,7 +33,7 @@ function isRequest(started: StartedResource): boolean {
   const { type, origin, resource } = started;
   if (type === 'Timeout') return false;
   if (type !== 'HTTPCLIENTREQUEST' && type !== 'PROCESSWRAP')
-    return isByJob(started) && !cameThrough(started, 'streams');
+    return started.birth?.maker.isForJob === true && !cameThrough(started, 'streams');
   return (origin === 'items' || origin === 'after') && (resource as Partial<Timer>).hasRef?.() !== false;
 }
 

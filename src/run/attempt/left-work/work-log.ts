@@ -82,7 +82,7 @@ export class WorkLog {
   readonly unknown = new Map<number, Origin>();
   readonly resources = new Map<number, StartedResource>();
   readonly sockets = new Sockets();
-  private readonly origins = new AsyncLocalStorage<Origin>();
+  private readonly origins = new AsyncLocalStorage<Origin | undefined>();
   private readonly promiseStacks = new StackBudget();
   private readonly resourceStacks = new StackBudget();
   private readonly pruneAt = { promises: LEAST_PRUNED, resources: LEAST_PRUNED };
@@ -130,7 +130,7 @@ export class WorkLog {
     this.hook = createHook({ init, promiseResolve }).enable();
   }
 
-  during<T>(origin: Origin, work: () => T): T {
+  during<T>(origin: Origin | undefined, work: () => T): T {
     return this.origins.run(origin, work);
   }
 

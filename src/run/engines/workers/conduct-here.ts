@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import type { CounterTable } from '../../../base/counters/counter-table.js';
+import { LeftWork } from '../../attempt/left-work/left-work.js';
 import { Conductor } from '../../job/conductor.js';
 import type { AttemptProcess } from './attempt-process.js';
 import type { Command, Message } from './protocol.js';
@@ -31,7 +32,7 @@ export async function obey(
       send({ type: 'unneeded', calls: conductor.takeUnreachable() });
       return done;
     });
-    const publications = await conductor.run(command);
+    const publications = await new LeftWork(command.program.bundle).conduct(conductor, command);
     return () => send({ type: 'conducted', publications });
   });
 }
