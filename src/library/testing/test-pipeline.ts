@@ -1,15 +1,18 @@
 import { mkdirSync, mkdtempSync, renameSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { Counters } from '../../base/counters/counters.js';
 import { Latch } from '../../base/errors/latch.js';
 import { usageError } from '../../base/errors/maptally-error.js';
+import { LOCAL_DISK } from '../../base/files/local-file-system.js';
 import { liesInside } from '../../base/files/paths.js';
 import { LeftWork } from '../../run/attempt/left-work/left-work.js';
 import { FirstReadings } from '../../run/driver/pipeline/first-readings.js';
 import { statisticsOf, totalsOf } from '../../run/driver/pipeline/pipeline-facts.js';
 import { layOut, pathsOf, type Written } from '../../run/driver/pipeline/step-data.js';
 import { paramsOf } from '../../run/driver/run-options.js';
+import { assertKeptApart } from '../../run/files/folded-names.js';
 import { listInputs, STDIN } from '../../run/files/listing/list-inputs.js';
+import { foldersOf } from '../../run/files/publishing/output.js';
 import { Conductor, type Source, type StepCall } from '../../run/job/conductor.js';
 import { withDefaults } from '../../run/job/params.js';
 import type { Pipeline } from '../../run/job/pipeline.js';
@@ -64,8 +67,9 @@ class TriedSteps {
     const trial = await tryAllWays(bench, input, options);
     const { outputs } = bench.plan.description;
     const written = join(folder, 'out');
-    for (const inside of ['', ...outputs, ...trial.files.map(({ name }) => dirname(name))])
-      mkdirSync(join(written, inside), { recursive: true });
+    const folders = foldersOf(trial.files, outputs);
+    for (const inside of ['', ...folders]) mkdirSync(join(written, inside), { recursive: true });
+    await assertKeptApart(LOCAL_DISK, written, folders);
     for (const { path, name } of trial.files) renameSync(path, join(written, name));
     this.all[call.call] = {
       ...trial,

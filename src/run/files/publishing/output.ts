@@ -24,6 +24,16 @@ export interface OutputFile {
   upload?: PendingUpload;
 }
 
+const withAncestors = (folder: string): string[] =>
+  folder
+    .split('/')
+    .filter(Boolean)
+    .map((_, depth, names) => names.slice(0, depth + 1).join('/'));
+
+/** All folders of an output that has these files and named outputs. */
+export const foldersOf = (winners: readonly OutputFile[], named: readonly string[]): Set<string> =>
+  new Set([...named, ...winners.map(({ name }) => name.replace(/\/?[^/]*$/, ''))].flatMap(withAncestors));
+
 export interface CommitOptions {
   overwrite: boolean;
   /** Adds a batch to the output. The files to publish must include its list of inputs. */

@@ -14,6 +14,7 @@ import {
   assertIsOutput,
   BATCHES_FOLDER,
   type CommitOptions,
+  foldersOf,
   notAppendable,
   outputExists,
   outputTaken,
@@ -44,15 +45,6 @@ async function clearStaging(files: FileSystem, root: string): Promise<void> {
   await files.remove(old);
   await files.remove(root);
 }
-
-const withAncestors = (folder: string): string[] =>
-  folder
-    .split('/')
-    .filter(Boolean)
-    .map((_, depth, names) => names.slice(0, depth + 1).join('/'));
-
-const foldersOf = (winners: readonly OutputFile[], named: readonly string[]): Set<string> =>
-  new Set([...named, ...winners.map(({ name }) => name.replace(/\/?[^/]*$/, ''))].flatMap(withAncestors));
 
 /** Publishes by renaming a folder, on any file system that can do that in one step. */
 export class RenameCommitter implements Committer {
