@@ -69,7 +69,7 @@ export class LeftWork {
   /** Before the first item: a table that is still being loaded gets a moment. */
   async start(waiter: Waiter, sparesFile: boolean): Promise<void> {
     this.sparesFile = sparesFile;
-    const floating = (): StartedPromise[] => floatingPromises(this.log);
+    const floating = (): StartedPromise[] => (pendingWork(this.log).length > 0 ? floatingPromises(this.log) : []);
     await this.waitWhile(waiter, () => floating().length > 0, performance.now() + START_MS);
     this.late = floating();
   }

@@ -62,8 +62,9 @@ const canWake = ({ resources }: WorkLog): boolean =>
 export const floatingPromises = ({ promises }: WorkLog): StartedPromise[] =>
   [...promises.values()].filter((promise) => {
     if (promise.isHeard || !isByJob(promise)) return false;
-    const { through } = promise.birth!.maker;
-    if (promise.parent === undefined) return through === '';
+    const { through, frame } = promise.birth!.maker;
+    // V8 makes a promise at the very start of a module that awaits, and the hooks never hear of its end.
+    if (promise.parent === undefined) return through === '' && !frame.endsWith(':1:1');
     return (
       cameThrough(promise, '.then ') && !['node:', '.race ', '.any ', '.all'].some((name) => through.includes(name))
     );
