@@ -23,6 +23,33 @@ function keysIn(schema: Schema): Set<string> {
   return keys;
 }
 
+const declaredBySchema = new WeakMap<Schema, readonly string[]>();
+
+/** The top fields that a schema, or a branch of its union, looks for in a record that has none. */
+export function declaredFields(schema: Schema): readonly string[] {
+  const known = declaredBySchema.get(schema);
+  if (known) return known;
+  const names = new Set<string>();
+  function note<T>(name: string | symbol, answer: T): T {
+    if (typeof name === 'string' && !(name in Object.prototype)) names.add(name);
+    return answer;
+  }
+  const traps: ProxyHandler<object> = {
+    get: (record, name) => note(name, Reflect.get(record, name)),
+    has: (record, name) => note(name, name in record),
+  };
+  const { options } = ((schema as { in?: object }).in ?? schema) as { options?: unknown };
+  for (const part of [schema, ...(Array.isArray(options) ? options : [])] as Schema[]) {
+    try {
+      Promise.resolve(part['~standard'].validate(new Proxy({}, traps))).catch(() => {});
+    } catch {
+      // It has shown the names that it got to.
+    }
+  }
+  declaredBySchema.set(schema, [...names]);
+  return [...names];
+}
+
 export const stepsOf = ({ path = [] }: SchemaIssue): PropertyKey[] =>
   Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
 

@@ -4,7 +4,8 @@ import { shorten } from '../../../base/text/printable.js';
 import { plural } from '../../../base/text/units.js';
 import type { CsvFormat, CsvRow } from '../csv/options.js';
 import { type InputFormat, type ReadRequest, type RecordReader, WINDOW_END } from '../format.js';
-import { FieldNames } from './field-names.js';
+import { renamer } from './column-names.js';
+import { declaredFields, FieldNames } from './field-names.js';
 import { CellReadings } from './numbers/cell-readings.js';
 import { doubtfulCellsOfRow, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
 import { GuardedRecord } from './numbers/guarded-record.js';
@@ -35,6 +36,7 @@ export class SchemaReader implements RecordReader {
   private pending: Promise<Outcome> | undefined = undefined;
   private readonly readings: CellReadings;
   private awaited: Outcome | undefined = undefined;
+  private rename: ReturnType<typeof renamer> | undefined = undefined;
 
   constructor(
     private readonly reader: RecordReader,
@@ -114,8 +116,15 @@ export class SchemaReader implements RecordReader {
     this.reader.close();
   }
 
-  private judge(read: unknown): Outcome | Promise<Outcome> {
+  private cellsOf(read: unknown): Record<string, string> | undefined {
     const cells = this.input.cellsOf?.(read);
+    if (!cells) return undefined;
+    this.rename ??= renamer(declaredFields(this.schema), Object.keys(cells), this.request.file);
+    return this.rename(cells);
+  }
+
+  private judge(read: unknown): Outcome | Promise<Outcome> {
+    const cells = this.cellsOf(read);
     const doubtful = cells
       ? doubtfulCellsOfRow(read as CsvRow, cells, this.request.format as CsvFormat)
       : doubtfulCellsOfValue(read);

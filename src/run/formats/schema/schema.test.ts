@@ -152,3 +152,28 @@ test('an empty cell is no zero behind a transform either, and is still text wher
   const result = await testJob(echo(csv({ schema })), { input: 'celsius,flag,note\n0,,\n,1,x\n' });
   expect([result.output, invalidIn(result)]).toEqual([['{"kelvin":273,"on":false}'], { celsius: 1 }]);
 });
+
+describe('the names of columns', () => {
+  const amount = z.coerce.number().default(0);
+
+  test.each([
+    ['a strict object', z.strictObject({ shop: z.string(), amount })],
+    ['a transform', z.object({ shop: z.string(), amount }).transform(async (row) => row)],
+    ['a union', z.discriminatedUnion('shop', [z.object({ shop: z.literal('a'), amount })])],
+    ['Valibot', v.object({ shop: v.string(), amount: v.optional(cell, '0') })],
+  ])('%s finds them in any case', async (_, schema) => {
+    const { output } = await testJob(echo(csv({ schema })), { input: 'SHOP,Amount\na,5\na,\n' });
+    expect(output).toEqual(['{"shop":"a","amount":5}', '{"shop":"a","amount":0}']);
+  });
+
+  test.each(['amuont', 'ammount', 'Amounts', 'Amount (EUR)'])('%s stops a job that wants amount', async (name) => {
+    const failure = await failureOf(echo(csv({ schema: z.object({ amount }) })), { input: `shop,${name}\na,5\n` });
+    expect(failure.message).toContain(`has no column "amount", which the schema reads, but it has "${name}"`);
+  });
+
+  test('an optional column may be missing beside others', async () => {
+    const schema = z.object({ tip: amount, line2: amount, price: amount, prize: amount });
+    const { output } = await testJob(echo(csv({ schema })), { input: 'zip,line1,prize\n1,2,3\n' });
+    expect(output).toEqual(['{"tip":0,"line2":0,"price":0,"prize":3}']);
+  });
+});
