@@ -7,7 +7,7 @@ import { type InputFormat, type ReadRequest, type RecordReader, WINDOW_END } fro
 import { renamer } from './column-names.js';
 import { declaredFields, FieldNames } from './field-names.js';
 import { CellReadings } from './numbers/cell-readings.js';
-import { doubtfulCellsOfRow, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
+import { doubtfulCellsOfLine, doubtfulCellsOfRow, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
 import { GuardedRecord } from './numbers/guarded-record.js';
 import type { Outcome, Runs } from './numbers/trial.js';
 import { InvalidRecord, type Schema, type SchemaIssue } from './schema.js';
@@ -127,9 +127,11 @@ export class SchemaReader implements RecordReader {
     const cells = this.cellsOf(read);
     const doubtful = cells
       ? doubtfulCellsOfRow(read as CsvRow, cells, this.request.format as CsvFormat)
-      : doubtfulCellsOfValue(read);
+      : this.request.format.format === 'lines'
+        ? doubtfulCellsOfLine(read as string)
+        : doubtfulCellsOfValue(read);
     if (doubtful.length === 0) return this.run(cells ?? read);
-    const options = { readings: this.readings, emptyIsMissing: cells !== undefined };
+    const options = { readings: this.readings, isCsv: cells !== undefined };
     const runs = new GuardedRecord(cells ?? read, doubtful, options).judge();
     return this.runAll(runs);
   }

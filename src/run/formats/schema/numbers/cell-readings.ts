@@ -22,6 +22,10 @@ interface Known {
 
 const nothingKnown = (): Known => ({ asNumber: [], otherwise: undefined, below: new Map() });
 
+/** A schema may read some marks itself and not others. */
+const marksOf = (written: unknown): unknown =>
+  typeof written === 'string' ? written.replace(/[\da-f]/gi, '').slice(0, 2) : written === true;
+
 /**
  * How one schema reads the doubtful cells of its records. A field is tried when it is first in doubt. Where a transform
  * hides what becomes of it, that may depend on the rest of the record, so one more run checks all such cells together.
@@ -67,7 +71,7 @@ export class CellReadings {
   /** Puts another number in all the cells at once. Only if that changes what it has not changed before are they tried anew. */
   *#check(unsure: Map<DoubtfulCell, Finding>, run: Run, numbers: Map<DoubtfulCell, Finding>): Runs<void> {
     const { value } = run.outcome as { value: unknown };
-    const other = yield run.with([...unsure].map(([{ path }, finding]) => [path, finding.other]));
+    const other = yield run.with([...unsure].map(([cell, finding]) => [cell, finding.other]));
     const moved = new Set(other.issues ? [REFUSED] : []);
     if (!other.issues) {
       const leaves = leavesOf(other.value);
@@ -115,8 +119,9 @@ export class CellReadings {
       known = this.#below(known, this.#size < MOST_KNOWN || known.below.has(key) ? key : OTHER_KEYS);
     }
     known = this.#below(this.#below(known, END_OF_PATH), cell.kind);
-    known = this.#below(known, typeof cell.written);
+    known = this.#below(this.#below(known, typeof cell.written), cell.part?.key);
     known = this.#below(known, outcome.issues ? blames(outcome, cell.path) : made === null ? null : typeof made);
+    if (cell.kind === 'foreign') return this.#below(known, marksOf(cell.written));
     if (cell.kind !== 'marked') return known;
     known = this.#below(this.#below(known, run.isRespelled(cell)), cell.respelled.includes('.'));
     return this.#below(known, Number(cell.respelled) === 0);

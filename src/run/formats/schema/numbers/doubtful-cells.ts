@@ -1,21 +1,23 @@
 import { isPlainObject } from '../../../../base/data/values.js';
-import { MaptallyError } from '../../../../base/errors/maptally-error.js';
+import { MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
+import { phrase, quoted } from '../../../../base/text/phrase.js';
+import { readsBothWays } from '../../csv/layout/decimal-mark.js';
 import type { Column, CsvOptions, CsvRow } from '../../csv/options.js';
-import { optionsThatRead } from '../../csv/rows/number-parser.js';
-import type { Path } from './places.js';
+import { NumberParser, optionsThatRead } from '../../csv/rows/number-parser.js';
+import type { Place } from './places.js';
 
-/** A value of a record of which `Number()` would make something else than `row.number` does. */
-export type DoubtfulCell = { path: Path; written: unknown } & (
-  | { kind: 'empty' }
-  /** A number with the job's `decimal` and `thousands`. `respelled` has it as JavaScript writes it. */
-  | { kind: 'marked'; respelled: string }
-  /** An integer that a number would round. */
-  | { kind: 'large'; value: bigint }
-  /** No number, although `Number()` or `parseFloat()` finds one in it. */
-  | { kind: 'foreign' }
-  /** `row.number` would stop the job at it, as at 1.200 in a file that does not show what its point means. */
-  | { kind: 'ambiguous'; refusal: MaptallyError }
-);
+/** A value of a record, or a part of its text, of which `Number()` would make something else than `row.number` does. */
+export type DoubtfulCell = Place & { written: unknown } & (
+    | { kind: 'empty' }
+    /** A number with the job's `decimal` and `thousands`. `respelled` has it as JavaScript writes it. */
+    | { kind: 'marked'; respelled: string }
+    /** An integer that a number would round. */
+    | { kind: 'large'; value: bigint }
+    /** No number, although `Number()` or `parseFloat()` finds one in it, as in 1,200, 0x10 and false. */
+    | { kind: 'foreign' }
+    /** `row.number` would stop the job at it, as at 1.200 in a file that does not show what its point means. */
+    | { kind: 'ambiguous'; refusal: MaptallyError }
+  );
 
 const SHORT_INTEGER = /^-?\d{1,15}$/;
 /** With three decimals, its point could be one between thousands. */
@@ -23,11 +25,23 @@ const SHORT_NUMBER = /^-?\d{1,15}(?:\.(?:\d\d?|\d{4,}))?$/;
 const LONG_INTEGER = /^([+-]?\d{16,})(?:\.0*)?$/;
 const NUMBER_LIKE = /^[+\-\u2212]?(?:[\d.,][^a-z:/-]*(?:e[+-]?\d+)?|Infinity)$/i;
 const IP_ADDRESS = /^\d+(?:\.\d+){3}$/;
+const RADIX = /^0(?:x[\da-f]+|b[01]+|o[0-7]+)$/i;
+/** The number of a text such as `EUR 1.200,50` or `12,5 kg`, if it has a mark or is long. */
+const BESIDE_UNIT = /^(\D{0,12})(\d+(?:[.,'’]\d+|\s\d{3}(?!\d))+|\d{16,})/;
+const LONG_DIGITS = /(?<![\d.])\d{16,}(?!\d|\.\d*[1-9])/g;
+/** A line is taken to be split at the first of these that it has. */
+const DELIMITERS = ['\t', '|', ';', ',', ' '];
 
-function largeCell(path: Path, written: unknown, text: string): DoubtfulCell | undefined {
+/** The fields past this many share their findings. */
+const MOST_FIELDS = 200;
+
+const JAVASCRIPT: CsvOptions = { decimal: '.' };
+const parsers = new WeakMap<CsvOptions, NumberParser>();
+
+function largeCell(place: Place, written: unknown, text: string): DoubtfulCell | undefined {
   const digits = LONG_INTEGER.exec(text)?.[1];
   if (digits === undefined || Number.isSafeInteger(Number(digits))) return undefined;
-  return { path, written, kind: 'large', value: BigInt(digits) };
+  return { ...place, written, kind: 'large', value: BigInt(digits) };
 }
 
 function respell(text: string, { decimal = '.' }: CsvOptions): string {
@@ -44,6 +58,38 @@ function attempt<T>(read: () => T): T | MaptallyError {
   }
 }
 
+const isMisread = (text: string): boolean => !IP_ADDRESS.test(text) && optionsThatRead(text).length > 0;
+
+/** For a text that is no number as a whole, but in which a schema may find one. */
+function doubtsInText({ path, part: field }: Place, text: string, options: CsvOptions): DoubtfulCell[] {
+  if (RADIX.test(text.trim())) return [{ path, part: field, written: text, kind: 'foreign' }];
+  const match = BESIDE_UNIT.exec(text);
+  if (!match) return [];
+  const [whole, before = '', written = ''] = match;
+  const start = field?.from ?? 0;
+  const part = { from: start + before.length, to: start + whole.length, key: `${field?.key}${before === ''}` };
+  if ((options.decimal ?? options.thousands) === undefined && readsBothWays(written)) {
+    const refusal = unreadableInput(
+      phrase`The column ${quoted(String(path[0]))} holds ${quoted(text)}, whose point may be a decimal mark or one between thousands.`,
+      phrase`Say which, with csv({ decimal: '.' }) or csv({ decimal: ',', thousands: '.' }).`,
+    );
+    return [{ path, part, written, kind: 'ambiguous', refusal }];
+  }
+  if (!parsers.has(options)) parsers.set(options, new NumberParser(options));
+  const numbers = parsers.get(options)!;
+  if ((numbers.number(written) ?? numbers.bigint(written)) === undefined)
+    return isMisread(written) ? [{ path, part, written, kind: 'foreign' }] : [];
+  return doubtsOfNumber({ path, part }, written, options);
+}
+
+/** For a number that the job's marks read. */
+function doubtsOfNumber(place: Place, written: string, options: CsvOptions): DoubtfulCell[] {
+  const respelled = respell(written.trim(), options);
+  const large = largeCell(place, place.part ? respelled : written, respelled);
+  const marked: DoubtfulCell[] = respelled === written.trim() ? [] : [{ ...place, written, kind: 'marked', respelled }];
+  return large ? [...marked, large] : marked;
+}
+
 /** `cells` is the row as an object. The row itself says what each number is, so both ways of reading it agree. */
 export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, options: CsvOptions): DoubtfulCell[] {
   const found: DoubtfulCell[] = [];
@@ -52,32 +98,56 @@ export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, o
     const written = cells[name]!;
     const text = written.trim();
     if (text === '') found.push({ path: [name], written, kind: 'empty' });
-    if (plain.test(text) || !NUMBER_LIKE.test(text)) continue;
+    if (text === '' || plain.test(text)) continue;
+    if (!NUMBER_LIKE.test(text)) {
+      found.push(...doubtsInText({ path: [name] }, written, options));
+      continue;
+    }
     const column: Column = row.has(name) ? name : Number(name);
     const value = attempt(() => row.tryNumber(column));
     if (value === Number(text)) continue;
     const path = [name];
-    if (value instanceof MaptallyError) {
-      found.push({ path, written, kind: 'ambiguous', refusal: value });
-      continue;
-    }
-    const respelled = respell(text, options);
-    const large = largeCell(path, written, respelled);
-    if (value !== undefined || (large && typeof attempt(() => row.bigint(column)) === 'bigint')) {
-      if (respelled !== text) found.push({ path, written, kind: 'marked', respelled });
-      if (large) found.push(large);
-    } else if (!Number.isNaN(Number(text)) || (!IP_ADDRESS.test(text) && optionsThatRead(text).length > 0))
-      found.push({ path, written, kind: 'foreign' });
+    if (value instanceof MaptallyError) found.push({ path, written, kind: 'ambiguous', refusal: value });
+    else if (value !== undefined || typeof attempt(() => row.bigint(column)) === 'bigint')
+      found.push(...doubtsOfNumber({ path }, written, options));
+    else if (!Number.isNaN(Number(text)) || isMisread(text)) found.push({ path, written, kind: 'foreign' });
+    else found.push(...doubtsInText({ path }, written, options));
   }
   return found;
 }
+
+/** A schema may split a line, so each of its fields is in doubt as a value would be. */
+export function doubtfulCellsOfLine(line: string): DoubtfulCell[] {
+  const delimiter = DELIMITERS.find((one) => line.includes(one));
+  if (delimiter === undefined || line.trim() === '' || (NUMBER_LIKE.test(line) && isMisread(line)))
+    return doubtfulCellsOfValue(line);
+  const found: DoubtfulCell[] = [];
+  const path: [] = [];
+  let from = 0;
+  for (const [at, written] of line.split(delimiter).entries()) {
+    const part = { from, to: from + written.length, key: `${delimiter}${Math.min(at, MOST_FIELDS)}` };
+    if (written.trim() === '') found.push({ path, part, written, kind: 'empty' });
+    else found.push(...doubtsInText({ path, part }, written, JAVASCRIPT).filter(({ kind }) => kind !== 'large'));
+    for (const { 0: digits, index } of written.length > 15 ? written.matchAll(LONG_DIGITS) : []) {
+      const own = { ...part, from: from + index, to: from + index + digits.length };
+      const large = largeCell({ path, part: own }, digits, digits);
+      if (large) found.push(large);
+    }
+    from = part.to + 1;
+  }
+  return found;
+}
+
+/** `Number()` makes 0 of `[]`, and 5 of `[5]`. */
+const isListOfNumber = (value: unknown): boolean =>
+  Array.isArray(value) && value.length < 2 && (value.length === 0 || typeof value[0] === 'number');
 
 /** For the formats whose values have types. Their texts have no marks to read. */
 export function doubtfulCellsOfValue(record: unknown): DoubtfulCell[] {
   const found: DoubtfulCell[] = [];
   const steps: (string | number)[] = [];
   function visitAt(step: string | number, value: unknown): void {
-    if (typeof value === 'number' || typeof value === 'boolean') return;
+    if (typeof value === 'number') return;
     steps.push(step);
     visit(value);
     steps.pop();
@@ -86,9 +156,12 @@ export function doubtfulCellsOfValue(record: unknown): DoubtfulCell[] {
     if (value === null || (typeof value === 'string' && value.trim() === ''))
       found.push({ path: [...steps], written: value, kind: 'empty' });
     else if (typeof value === 'string') {
-      const large = value.length > 15 && largeCell(steps, value, value.trim());
-      if (large) found.push({ ...large, path: [...steps] });
-    } else if (typeof value === 'bigint') {
+      const large = value.length > 15 && largeCell({ path: steps }, value, value.trim());
+      for (const cell of large ? [large] : doubtsInText({ path: steps }, value, JAVASCRIPT))
+        found.push({ ...cell, path: [...steps] });
+    } else if (typeof value === 'boolean' || isListOfNumber(value))
+      found.push({ path: [...steps], written: value, kind: 'foreign' });
+    else if (typeof value === 'bigint') {
       // JSON writes the number 1e20 with all its digits, and it loses none of them as a number again.
       if (String(Number(value)) !== String(value))
         found.push({ path: [...steps], written: value, kind: 'large', value });

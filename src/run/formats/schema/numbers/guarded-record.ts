@@ -5,10 +5,11 @@ import type { DoubtfulCell } from './doubtful-cells.js';
 import { type Change, changed, leafName, leavesOf, valueAt, watchReads } from './places.js';
 import { blames, type Finding, isAbout, type Outcome, type Run, type Runs } from './trial.js';
 
-function issueOf({ kind, path, written }: DoubtfulCell): SchemaIssue {
+function issueOf({ kind, path, written, part }: DoubtfulCell, isCsv: boolean): SchemaIssue {
+  if (kind === 'empty' && part) return { path, message: 'A field is empty, and would become 0' };
   if (kind === 'empty') return { path, message: written === null ? 'It is null' : 'It is empty' };
   if (kind === 'large') return { path, message: 'A number would round it; take it as a bigint or as text' };
-  const options = optionsThatRead(String(written).trim()).join(' or ');
+  const options = isCsv ? optionsThatRead(String(written).trim()).join(' or ') : '';
   return { path, message: `It is not a number${options && `; to read it, use ${options}`}` };
 }
 
@@ -25,11 +26,11 @@ export class GuardedRecord {
   readonly #leaves: [cell: DoubtfulCell, leaf: string | undefined][] = [];
   #hasChanged = false;
 
-  /** `emptyIsMissing` holds for CSV, which cannot tell an empty cell from a missing one. */
+  /** CSV cannot tell an empty cell from a missing one. */
   constructor(
     private readonly record: unknown,
     cells: readonly DoubtfulCell[],
-    private readonly options: { readings: CellReadings; emptyIsMissing: boolean },
+    private readonly options: { readings: CellReadings; isCsv: boolean },
   ) {
     this.#unsettled = cells;
     for (const cell of cells) if (cell.kind === 'marked') this.#changes.set(cell, cell.respelled);
@@ -38,8 +39,7 @@ export class GuardedRecord {
   *judge(): Runs<Outcome> {
     const { record, options } = this;
     for (let hasPassed = false; ; ) {
-      const changes: Change[] = [];
-      for (const [{ path }, value] of this.#changes) changes.push([path, value]);
+      const changes: Change[] = [...this.#changes];
       const given = changed(record, changes);
       // A field that the schema never reads needs no trial, so those that it has had no use for are watched.
       const idle = this.#unsettled.filter(({ path }) => options.readings.idleFields.has(path[0] as string));
@@ -63,15 +63,16 @@ export class GuardedRecord {
     const { outcome } = run;
     const toTry: DoubtfulCell[] = [];
     for (const cell of cells) {
+      // The fields of a line have no counters of their own.
+      if (cell.part && cell.path.length === 0) continue;
       const isBlamed = blames(outcome, cell.path);
       const isNamed = isBlamed && outcome.issues!.some((issue) => issue.path?.length && isAbout(issue, cell.path));
-      if (cell.kind === 'empty' && isNamed && this.options.emptyIsMissing) this.#mend(cell);
+      if (cell.kind === 'empty' && isNamed && this.options.isCsv) this.#mend(cell);
       else if (cell.kind === 'marked' && isBlamed) {
         // It may want the text. If it refuses that too, its complaint about the number says more.
         if (run.isRespelled(cell)) this.#restore(cell);
         else this.#mend(cell);
-      } else if (cell.kind === 'empty' || cell.kind === 'large' || (cell.kind === 'ambiguous' && isBlamed))
-        toTry.push(cell);
+      } else if (cell.kind === 'ambiguous' ? isBlamed : cell.kind !== 'marked') toTry.push(cell);
     }
     // The record fails anyway, but each of its fields that does is counted.
     if (this.#hasChanged) return;
@@ -98,7 +99,9 @@ export class GuardedRecord {
   #mend(cell: DoubtfulCell, finding?: Finding): void {
     if (this.#unsettled.includes(cell)) this.#unsettled = this.#unsettled.filter((other) => other !== cell);
     if (cell.kind === 'ambiguous') throw cell.refusal;
-    if (cell.kind === 'large' || cell.kind === 'foreign') return void this.#misread.push(cell);
+    // A part of a text cannot be left out.
+    if (cell.kind === 'large' || cell.kind === 'foreign' || (cell.kind === 'empty' && cell.part))
+      return void this.#misread.push(cell);
     this.#hasChanged ||= !this.#changes.has(cell);
     this.#changes.set(cell, cell.kind === 'marked' ? cell.respelled : undefined);
     if (cell.kind === 'empty') this.#leaves.push([cell, finding?.leaf]);
@@ -117,7 +120,7 @@ export class GuardedRecord {
     }
     if (failed.length === 0) return outcome;
     const others = (outcome.issues ?? []).filter((issue) => !failed.some(({ path }) => isAbout(issue, path)));
-    return { issues: [...others, ...failed.map(issueOf)] };
+    return { issues: [...others, ...failed.map((cell) => issueOf(cell, this.options.isCsv))] };
   }
 }
 

@@ -323,3 +323,108 @@ test.each([
   const [few, many] = [await runsFor(4), await runsFor(8)];
   expect((many.runs - few.runs) / (many.mapped - few.mapped)).toBe(times);
 });
+
+test.each([
+  ['parseFloat', '# €', z.string().transform(Number.parseFloat)],
+  ['a slice', 'EUR #', z.string().transform((text) => Number(text.slice(4)))],
+  [
+    'a pipe',
+    '# m2',
+    z
+      .string()
+      .endsWith(' m2')
+      .transform((text) => text.slice(0, -3))
+      .pipe(z.coerce.number()),
+  ],
+])('a number beside a unit has the guards, with %s', async (_, form, amount) => {
+  const schema = z.object({ amount }).transform(stamped);
+  const amounts = async (options, ...cells) => {
+    const { got, failed } = await read(
+      csv({ ...options, schema }),
+      table(...cells.map((cell) => form.replace('#', cell))),
+    );
+    return { got: got.map(({ n }) => n), failed };
+  };
+  const cells = ['1.200,50', '1.200', '950', '1.5', '9.007.199.254.740.993', '-12,5'];
+  expect(await amounts({ decimal: ',', thousands: '.' }, ...cells)).toEqual({
+    got: [1200.5, 1200, 950, -12.5],
+    failed: ['amount', 'amount'],
+  });
+  expect(await amounts({}, '1,200.50', '2.5')).toEqual({ got: [2.5], failed: ['amount'] });
+  await expect(amounts({}, '950', '1.200')).rejects.toThrow(/decimal mark/);
+});
+
+test('a text with a number in it stays as it is, also for a schema that reads the marks itself', async () => {
+  const own = z.string().transform((text) => german(text.replace(' €', '')));
+  const schema = z.object({ shop: z.string(), amount: own.pipe(z.number()).catch(0) });
+  for (const options of [{}, { decimal: ',', thousands: '.' }])
+    expect((await read(csv({ ...options, schema }), 'shop;amount\nNo 1.200;1.200 €\n0,5 l;2,5 €\n')).got).toEqual([
+      { shop: 'No 1.200', amount: 1200 },
+      { shop: '0,5 l', amount: 2.5 },
+    ]);
+});
+
+test.each(['\t', ',', ' '])('the fields of a line that is split at %j have the guards', async (delimiter) => {
+  const split = (amount) =>
+    z
+      .string()
+      .transform((line) => line.split(delimiter))
+      .pipe(z.tuple([z.string(), amount, z.string()]));
+  const large = '9007199254740993';
+  const rows = [
+    ['', 1, large],
+    ['a', '', ''],
+    ['a', large, large],
+    ['a', '0x10', 'b'],
+    [large, 2, ''],
+  ];
+  const text = rows.map((row) => `${row.join(delimiter)}\n`).join('');
+  expect(await read(lines({ schema: split(z.coerce.number()) }), text)).toEqual({
+    got: [rows[0], rows[4]],
+    failed: ['(record)', '(record)', '(record)'],
+  });
+  const lenient = split(z.string().transform((field) => Number(field) || 0));
+  expect((await read(lines({ schema: lenient }), `a${delimiter}${delimiter}\n`)).got).toEqual([['a', 0, '']]);
+});
+
+test('a field may be a number in one kind of line and text in another', async () => {
+  const schema = z.string().transform((line) => {
+    const [kind, field] = line.split('|');
+    return [kind.length, kind === 'n' ? Number(field) : field];
+  });
+  for (const text of ['n|\nt|\nn|\n', 't|\nn|\nn|\n'])
+    expect(await read(lines({ schema }), text)).toEqual({ got: [[1, '']], failed: ['(record)', '(record)'] });
+});
+
+test.each([
+  ['coerce', z.coerce.number(), ['0x10', '0b1', true, false, [], [5], '7'], [7]],
+  ['parseFloat', z.string().transform(Number.parseFloat), ['1,200.50 USD', '1.200 kg'], [1.2]],
+  ['catch', z.coerce.number().catch(0), ['1.200,50', '5,5', 'n/a', '7'], [0, 7]],
+  ['catch with null', z.coerce.number().max(9).nullable().catch(null), ['5,5', 'n/a'], [null]],
+  ['a radix', z.string().transform((text) => Number.parseInt(text, 16)), ['0x5', '0x10'], [5, 16]],
+  ['a bigint', z.coerce.bigint(), ['0x10'], [16n]],
+  ['a flag', z.boolean().transform(Number), [true, false], [1, 0]],
+  ['truth', z.unknown().transform((value) => (value ? 1 : 0)), [true, false], [1, 0]],
+  ['a length', z.any().transform((list) => list.length), [[], [5]], [0, 1]],
+  ['a union', z.union([z.boolean(), z.coerce.number(), z.string()]), [false, '1,5'], [false, '1,5']],
+])('what is no number becomes one only on purpose: %s', async (_, amount, values, expected) => {
+  const { got } = await read(
+    jsonl({ schema: z.object({ amount }) }),
+    values.map((value) => ({ amount: value })),
+  );
+  expect(got.map((record) => record.amount)).toEqual(expected);
+});
+
+test('a record that fails in one field is counted for its wrong mark too', async () => {
+  const schema = coerced.extend({ shop: z.string().min(2) });
+  expect((await read(csv({ decimal: ',', schema }), table('1.5', '0x10'))).failed).toEqual([
+    'shop,amount',
+    'shop,amount',
+  ]);
+});
+
+test('the line 12,5 is a misread number only if the schema makes one number of it', async () => {
+  const fields = z.string().transform((line) => ({ id: Number(line.split(',')[0]), code: line.split(',')[1] }));
+  expect((await read(lines({ schema: fields }), '12,5\n')).got).toEqual([{ id: 12, code: '5' }]);
+  expect((await read(lines({ schema: z.string().transform(Number.parseFloat) }), '12,5\n')).got).toEqual([]);
+});

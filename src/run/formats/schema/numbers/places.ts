@@ -3,8 +3,14 @@ import { isPlainObject, setField } from '../../../../base/data/values.js';
 /** The keys and indexes that lead to a value of a record. */
 export type Path = readonly (string | number)[];
 
+/** A value of a record, or a part of one that is text. `key` is the same for the like part of other records. */
+export interface Place {
+  path: Path;
+  part?: { from: number; to: number; key: string } | undefined;
+}
+
 /** Another value for a place. Undefined leaves the field out. */
-export type Change = readonly [path: Path, value: unknown];
+export type Change = readonly [place: Place, value: unknown];
 
 type Fields = Record<string | number, unknown>;
 
@@ -22,16 +28,31 @@ function copyOf(value: unknown): unknown {
   return copy;
 }
 
+/** Each text with its parts replaced. Of two changes to one part, the later holds. */
+function* wholeValues(record: unknown, changes: readonly Change[]): Generator<[Path, unknown]> {
+  const texts = new Map<string, { text: string; untouched: number }>();
+  const fromTheEnd = changes.filter(([{ part }]) => part).reverse();
+  for (const [{ path, part }, value] of fromTheEnd.sort(([a], [b]) => b.part!.from - a.part!.from)) {
+    const name = JSON.stringify(path);
+    const { text, untouched } = texts.get(name) ?? { text: String(valueAt(record, path)), untouched: Infinity };
+    if (part!.to > untouched) continue;
+    texts.set(name, { text: `${text.slice(0, part!.from)}${value}${text.slice(part!.to)}`, untouched: part!.from });
+    yield [path, texts.get(name)!.text];
+  }
+}
+
 /** It is always a copy, since a schema may write into what it gets. */
-export function changed(record: unknown, changes: Iterable<Change>): unknown {
+export function changed(record: unknown, changes: readonly Change[]): unknown {
   let copy = copyOf(record);
-  for (const [path, value] of changes) {
+  const put = (path: Path, value: unknown): void => {
     const outer = valueAt(copy, path.slice(0, -1)) as Fields;
     const step = path.at(-1);
     if (step === undefined) copy = value;
     else if (value === undefined && typeof step === 'string') delete outer[step];
     else setField(outer, String(step), value);
-  }
+  };
+  for (const [{ path, part }, value] of changes) if (!part) put(path, value);
+  if (changes.some(([{ part }]) => part)) for (const [path, text] of wholeValues(record, changes)) put(path, text);
   return copy;
 }
 

@@ -6,7 +6,7 @@ import { phrase } from '../../../../base/text/phrase.js';
 import { stepsOf } from '../field-names.js';
 import type { SchemaIssue, SchemaResult } from '../schema.js';
 import type { DoubtfulCell } from './doubtful-cells.js';
-import { type Change, isSameLeaf, type Leaves, leafName, leavesOf, type Path, valueAt } from './places.js';
+import { type Change, isSameLeaf, type Leaves, leafName, leavesOf, type Path, type Place, valueAt } from './places.js';
 
 /** What one run of a schema gave. If it threw, it also has an issue without a path. */
 export type Outcome = SchemaResult & { thrown?: Error };
@@ -36,6 +36,8 @@ const CONFIRMATIONS = 6;
 /** Their leading zeros keep them from being any code that a schema looks for. */
 const OTHER_NUMBERS = ['0999999999', '01', '-01', '00.5', '012.50'];
 const OTHER_NUMBERS_RESPELT = ['999999999.0', '1.0', '-1.0', '0.50', '12.50'];
+/** Most limits let three of these through. */
+const SPREAD_NUMBERS = ['0.25', '0.75', '1', '2', '37', '58', '1300', '2400', '3500'];
 /** Only what reads numbers tells these from another number with an exponent. */
 const OTHER_EXPONENTS = ['1.0e-0', 'e.0-01'];
 
@@ -54,6 +56,8 @@ function spellingsOf(cell: DoubtfulCell, given: unknown): unknown[] {
     return [...(typeof given === 'bigint' ? [alike] : [`${alike}`, padded]), `${value}e-0`];
   }
   const text = String(given).trim();
+  // Of a 5 in another radix, only an exponent shows whether it is read in that radix on purpose.
+  if (typeof given !== 'string' || /^0[xbo]/i.test(text)) return [`0${Number(given)}`, `${Number(given)}0e-1`];
   if (!Number.isNaN(Number(text))) return spellingsOfText(text.replace('Infinity', '1e999'));
   // `parseFloat` stops at a mark, and so misses a change behind it.
   const changed = `${text.slice(0, -1)}${text.endsWith('7') ? 3 : 7}`;
@@ -133,9 +137,9 @@ function findFromResult(cell: DoubtfulCell, given: unknown, made: unknown): Find
   );
 }
 
-function* runEach(run: Run, path: Path, values: readonly unknown[]): Runs<Outcome[]> {
+function* runEach(run: Run, place: Place, values: readonly unknown[]): Runs<Outcome[]> {
   const outcomes: Outcome[] = [];
-  for (const value of values) outcomes.push(yield run.with([[path, value]]));
+  for (const value of values) outcomes.push(yield run.with([[place, value]]));
   return outcomes;
 }
 
@@ -152,38 +156,63 @@ function* confirmed(run: Run, places: string[], change: Change): Runs<string[]> 
 }
 
 /** Whether the schema makes a number of the digits behind the last mark, as it does for a list or a version. */
-function* splitsAtMarks({ kind, path, written }: DoubtfulCell, run: Run): Runs<boolean> {
+function* splitsAtMarks(cell: DoubtfulCell, run: Run): Runs<boolean> {
+  const { kind, written } = cell;
   if (kind === 'empty' || kind === 'large') return false;
   const [, start] = /^(.*\d[^\de+-]\d*)\d$/i.exec(String(written).trim()) ?? [];
   if (start === undefined) return false;
   for (const digit of [3, 7]) {
     // Were it to start with 0, a price in cents would look the same.
     const text = `${start.replace(/\d/, '9')}${digit}`;
-    const leaves = leavesIn(yield run.with([[path, text]]));
+    const leaves = leavesIn(yield run.with([[cell, text]]));
     const part = Number(/\d+$/.exec(text)![0]);
     if (![...(leaves?.values() ?? [])].includes(part)) return false;
   }
   return true;
 }
 
+/** Whether a leaf that takes a number from the cell's place now has what it would have for any word, as with `catch(0)`. */
+function* fallsBack(cell: DoubtfulCell, run: Run): Runs<boolean> {
+  const own = leavesIn(run.outcome);
+  const word = own && leavesIn(yield run.with([[cell, 'x']]));
+  if (!own || !word) return false;
+  const otherDigits = String(cell.written).replace(/\d/g, (digit) => (digit === '1' ? '2' : '1'));
+  const numbers = (yield* runEach(run, cell, SPREAD_NUMBERS)).map(leavesIn);
+  const alike = [word, leavesIn(yield run.with([[cell, otherDigits]]))];
+  return [...new Set(numbers.flatMap((leaves) => [...(leaves?.keys() ?? [])]))].some((one) => {
+    const made = new Set(numbers.map((leaves) => leaves?.get(one)).filter(Number.isFinite));
+    return made.size > 2 && alike.every((leaves) => leaves && isSameLeaf(leaves.get(one), own.get(one)));
+  });
+}
+
 /** Runs the schema some twenty times, to find out how it reads one cell. */
 export function* tryCell(cell: DoubtfulCell, run: Run): Runs<Finding> {
   const { outcome } = run;
-  const { path } = cell;
-  const given = valueAt(run.with([]), path);
+  const { path, part } = cell;
+  const whole = valueAt(run.with([]), path);
+  const given = !part ? whole : cell.kind === 'marked' && run.isRespelled(cell) ? cell.respelled : cell.written;
   const made = outcome.issues ? undefined : valueAt(outcome.value, path);
   // `new Date(null)` is the date of the number 0.
   if (given === null && made instanceof Date && made.getTime() === 0) return { readsAs: 'number' };
   if (yield* splitsAtMarks(cell, run)) return { readsAs: 'text' };
+  // Only a schema that means to makes a bigint of such a text.
+  if (cell.kind === 'foreign' && typeof made === 'bigint' && typeof given === 'string') return { readsAs: 'text' };
+  // The line 12,5 may be two fields, unless all that comes of it is a number.
+  const isWholeLine = path.length === 0 && part !== undefined && given === whole;
+  if (isWholeLine && typeof made !== 'number') return { readsAs: 'text' };
+  // A fallback suits an empty field of a line, but not a number with other marks.
+  if (cell.kind === 'empty' && part && (yield* fallsBack(cell, run))) return { readsAs: 'text', other: '01' };
+  if (cell.kind === 'foreign' && typeof given === 'string' && (yield* fallsBack(cell, run)))
+    return { readsAs: 'number' };
   const numbers = typeof given === 'bigint' ? [2n * given, 1n] : OTHER_NUMBERS;
   const trials: Trials = {
-    spelt: yield* runEach(run, path, spellingsOf(cell, given)),
-    others: yield* runEach(run, path, numbers),
-    othersRespelt: yield* runEach(run, path, numbers === OTHER_NUMBERS ? OTHER_NUMBERS_RESPELT : []),
-    exponents: yield* runEach(run, path, OTHER_EXPONENTS),
+    spelt: yield* runEach(run, cell, spellingsOf(cell, given)),
+    others: yield* runEach(run, cell, numbers),
+    othersRespelt: yield* runEach(run, cell, numbers === OTHER_NUMBERS ? OTHER_NUMBERS_RESPELT : []),
+    exponents: yield* runEach(run, cell, OTHER_EXPONENTS),
     again: yield run.with([]),
   };
-  if (!outcome.issues && trials.again.issues && !trials.again.thrown) return findFromResult(cell, given, made);
+  if (!outcome.issues && trials.again.issues && !trials.again.thrown) return findFromResult(cell, whole, made);
 
   const { ofSpelling, ofNumber } = sortLeaves(cell, outcome, trials);
   const own = leavesIn(outcome);
@@ -192,12 +221,12 @@ export function* tryCell(cell: DoubtfulCell, run: Run): Runs<Finding> {
   for (const [at, other] of numbers.entries()) {
     const leaves = leavesIn(trials.others[at]!);
     const moved = ofNumber.filter((place) => leaves && !isSameLeaf(leaves.get(place), own!.get(place)));
-    const [place] = yield* confirmed(run, moved, [path, other]);
+    const [place] = yield* confirmed(run, moved, [cell, other]);
     if (place === undefined) continue;
     const isInPlace = typeof made === 'number' || typeof made === 'bigint';
     if (isInPlace) return { readsAs: 'number' };
-    // A schema may look at a cell only in the records that must have it.
-    const mayBeUnused = cell.kind === 'empty' && !isAlways;
+    // A schema may look at a cell only in the records that must have it, and lines may be of several kinds.
+    const mayBeUnused = (cell.kind === 'empty' && !isAlways) || (part !== undefined && path.length === 0);
     return { readsAs: 'number', leaf: leafName(place, own!.get(place)), other: mayBeUnused ? other : undefined };
   }
   if (isAlways) return { readsAs: 'number' };
