@@ -1,6 +1,7 @@
 // Makes the command and the worker quick to start. Each of the bundler's modules becomes a script that holds one
 // function, since only a script can be stored as bytecode. launcher.cjs loads them.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { buildSync } from 'esbuild';
@@ -55,7 +56,9 @@ export function asScript(module) {
 export function writeBytecode(file) {
   // V8 would otherwise compile each function only at its first call.
   setFlagsFromString('--no-lazy');
-  const script = new Script(readFileSync(file, 'utf8'), { filename: file });
+  // Bytecode keeps this name, so it is the one that the launcher gives.
+  const filename = `maptally://${basename(dirname(file))}/${basename(file)}`;
+  const script = new Script(readFileSync(file, 'utf8'), { filename });
   setFlagsFromString('--lazy');
   writeFileSync(`${file}.${process.version}-${process.platform}-${process.arch}`, script.createCachedData());
 }

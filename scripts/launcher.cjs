@@ -30,8 +30,9 @@ function bytecodeOf(file) {
 function load(specifier) {
   if (!specifier.startsWith('./')) return require(specifier);
   if (!loaded.has(specifier)) {
-    const filename = join(folder, specifier);
-    const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData: bytecodeOf(filename) });
+    const file = join(folder, specifier);
+    const filename = `maptally://${basename(folder)}/${basename(file)}`;
+    const script = new Script(readFileSync(file, 'utf8'), { filename, cachedData: bytecodeOf(file) });
     loaded.set(specifier, script.runInThisContext()({ load, loadLater, loadDefault, launcherUrl }));
   }
   return loaded.get(specifier);

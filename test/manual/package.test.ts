@@ -1,11 +1,11 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { project } from '../support/project.js';
+import { jobFile, project } from '../support/project.js';
 
 const root = join(import.meta.dirname, '../..');
 const { devDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -27,9 +27,13 @@ const SOURCES = {
 test.each(Object.keys(SOURCES))(
   'installed from %s with no compiler, it runs a job, serves its pages and has types',
   async (source) => {
-    const { path, read } = project({
+    const { path, read, write } = project({
       'package.json': '{"type":"module"}',
       'job.ts': example('job.ts'),
+      'flaky.ts': jobFile(
+        "map: (line, ctx) => ctx.emit(line), reduce: count(), beforeReduce: () => readFileSync('ready')",
+        "import { readFileSync } from 'node:fs';",
+      ),
       'patents.csv': example('patents.csv'),
       'jobs.ts': readFileSync(join(root, 'test/types/jobs.ts')),
     });
@@ -45,6 +49,11 @@ test.each(Object.keys(SOURCES))(
     const maptally = path('node_modules/.bin/maptally');
     execFileSync(maptally, ['run', 'job.ts', 'patents.csv', '-o', 'out'], options);
     expect(read('out/part-r-00000')).toBe('DE\t11.5\nJP\t5.5\nUS\t9\n');
+    // Away from where it was built, it must still tell its own reading from the job's.
+    spawnSync(maptally, ['run', 'flaky.ts', 'patents.csv', '-o', 'resumed'], options);
+    write('ready', '');
+    execFileSync(maptally, ['resume', 'last'], options);
+    expect(String(execFileSync(maptally, ['show', 'last', '--tasks'], options))).toContain('reused');
     execFileSync(
       path('node_modules/.bin/tsc'),
       ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2023', 'job.ts', 'jobs.ts'],

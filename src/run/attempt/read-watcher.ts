@@ -1,23 +1,21 @@
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { MISSING, type OutsideRead, stateOfFile } from '../../base/files/outside-reads.js';
 import { liesInside } from '../../base/files/paths.js';
 import { NodeLoader } from '../modules/node-loader.js';
 import { installedPackageOf } from '../modules/packages.js';
+import { isOwnCode } from './own-code.js';
 import { trapReads } from './read-traps.js';
 
 /** Built-in modules that open files without `fs`, as Node.js lists them. */
 const READING_MODULES = ['NativeModule sqlite', 'NativeModule wasi'];
 const MOST_READS = 20_000;
 
-const ENGINE_FOLDER = fileURLToPath(new URL('.', import.meta.url));
 const { cache } = createRequire(process.execPath);
 const VARIABLES = process.env;
 
 /** AWS's client reads who is asking and not what is answered, and it serves the engine too. */
-const isEngine = (caller: string): boolean =>
-  caller.startsWith(ENGINE_FOLDER) || /[\\/]@(aws-sdk|smithy)[\\/]/.test(caller);
+const isEngine = (caller: string): boolean => isOwnCode(caller) || /[\\/]@(aws-sdk|smithy)[\\/]/.test(caller);
 
 function stateOf(kind: OutsideRead['kind'], name: string): string {
   if (kind === 'variable') return name === '' || name in VARIABLES ? 'set' : MISSING;

@@ -1,8 +1,13 @@
+import type { Node } from 'estree';
 import { FailureError } from '../../tracker/report/failure.js';
+import type { Failure } from '../../tracker/report/report.js';
 import type { Role } from '../code/facts/roles.js';
+import { type Unawaited, unawaitedIn } from '../code/facts/unawaited.js';
 import { type UnsharedState, unsharedStateIn } from '../code/facts/unshared-state.js';
 import type { Uses } from '../code/uses.js';
 import type { Compiled } from './compiled.js';
+
+type Wording = Pick<Failure, 'message' | 'advice'>;
 
 const SIDES: Record<Role['kind'], string> = {
   run: "the pipeline's run",
@@ -10,7 +15,7 @@ const SIDES: Record<Role['kind'], string> = {
   reduce: 'the reduce side',
 };
 
-function wordingOf(name: string, { setter, reader }: UnsharedState): { message: string; advice: string } {
+function wordingOf(name: string, { setter, reader }: UnsharedState): Wording {
   const isOneJob = setter.definition === reader.definition;
   const sets = isOneJob || setter.kind === 'run' ? SIDES[setter.kind] : 'a step';
   const reads =
@@ -27,11 +32,31 @@ function wordingOf(name: string, { setter, reader }: UnsharedState): { message: 
   };
 }
 
+const UNAWAITED: Record<Unawaited['kind'], Wording> = {
+  'promise as a value': {
+    message: 'The promise of an async function is used as if it were its result.',
+    advice: 'Put await before the call.',
+  },
+  'async test': {
+    message: "An array's method is given an async function as its test, and would take every promise for true.",
+    advice: 'Await each test in a for…of loop.',
+  },
+  'filled too late': {
+    message: 'A variable is read before the async work that fills it has been awaited.',
+    advice: 'Await that work first: use for…of or Promise.all in place of forEach.',
+  },
+};
+
 /** Refuses code that would run without an error, and give another result than its author can have meant. */
 export function refuseMistakes(bundle: Compiled, uses: Uses): void {
+  const refusal = (wording: Wording, node: Node): FailureError =>
+    new FailureError({ code: 'INVALID_JOB', ...wording, source: bundle.sourceOf(node) });
+  const unawaited = unawaitedIn(uses);
+  if (unawaited) throw refusal(UNAWAITED[unawaited.kind], unawaited.node);
   const found = unsharedStateIn(uses);
   if (!found) return;
   const { node } = found;
-  const name = found.name.replace(node.name, () => bundle.nameAsWritten(node));
-  throw new FailureError({ code: 'INVALID_JOB', ...wordingOf(name, found), source: bundle.sourceOf(node) });
+  const name =
+    node.type === 'Identifier' ? found.name.replace(node.name, () => bundle.nameAsWritten(node)) : found.name;
+  throw refusal(wordingOf(name, found), node);
 }

@@ -1,11 +1,5 @@
-import { dirname } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { isOwnCode } from '../own-code.js';
 
-/** The build puts all of our modules into one folder. */
-const OUR_FOLDER = dirname(fileURLToPath(import.meta.url));
-const OURS = [OUR_FOLDER, pathToFileURL(OUR_FOLDER).href].map(
-  (folder) => `${folder}${folder.includes('/') ? '/' : '\\'}`,
-);
 /** Enough to get through Node's hooks and timers to the code that called them. */
 const FRAMES = 10;
 const HOOKS = 'node:internal/async_hooks';
@@ -65,7 +59,7 @@ export class Birth {
 
   private ownerOf(frame: string): Maker['who'] {
     if (frame.includes(this.bundle)) return 'job';
-    if (OURS.some((folder) => frame.includes(folder))) return 'maptally';
+    if (isOwnCode(frame)) return 'maptally';
     return frame === '' || frame.includes('node_modules') || frame.includes('at async ') ? 'other' : 'job';
   }
 }

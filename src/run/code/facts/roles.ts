@@ -1,6 +1,6 @@
 import type { Node } from 'estree';
 import { type FunctionNode, isFunction, type NodeOf, type Syntax } from '../syntax.js';
-import { functionAt, isNaming, keyOf, labelAt, onlyValueOf, resolve, type Step } from '../values.js';
+import { ANY, functionAt, isNaming, keyOf, labelAt, onlyValueOf, resolve, type Step } from '../values.js';
 
 /** Code that runs in a load of its own: a pipeline's `run`, or one side of a job. */
 export interface Role {
@@ -9,6 +9,9 @@ export interface Role {
   definition: Node;
   /** All that it can run. */
   reaches: ReadonlySet<Node>;
+  /** The hook that runs after all else, and what can run without it. */
+  lastHook: Node | undefined;
+  earlier: ReadonlySet<Node>;
 }
 
 const FIELDS: Record<Role['kind'], readonly Step[]> = {
@@ -36,23 +39,49 @@ export class Roles {
     this.loading = this.#reachOf([syntax.root], this.#handedOver);
   }
 
-  #add(kind: Role['kind'], definition: NodeOf<'ObjectExpression'>): void {
-    // What is spread into it could be of any role.
-    const parts = definition.properties.flatMap((part): Node[] =>
-      part.type === 'SpreadElement' ? [part] : FIELDS[kind].includes(keyOf(part)) ? [part.value] : [],
+  /** What is spread into a definition from elsewhere could be of any role. */
+  #fieldsOf(definition: Node, depth = 0): { name: Step; value: Node }[] {
+    if (definition.type !== 'ObjectExpression' || depth > 8) return [{ name: ANY, value: definition }];
+    return definition.properties.flatMap((part) =>
+      part.type === 'Property'
+        ? { name: keyOf(part), value: part.value }
+        : this.#fieldsOf(resolve(part.argument, this.syntax), depth + 1),
     );
-    const maps = parts
-      .flatMap((part) => this.syntax.within(part))
-      .flatMap((node) =>
-        node.type === 'CallExpression' && labelAt(node.callee, this.syntax) === 'maptally:from' ? node.arguments : [],
-      );
-    for (const part of [...parts, ...maps]) if (functionAt(part, this.syntax)) this.#handedOver.add(part);
+  }
+
+  #add(kind: Role['kind'], definition: Node): void {
+    const { syntax } = this;
+    const fields = this.#fieldsOf(definition);
+    const named = (...names: Step[]): Node | undefined => fields.findLast(({ name }) => names.includes(name))?.value;
+    const parts = [
+      ...FIELDS[kind].flatMap((name) => named(name) ?? []),
+      ...fields.flatMap(({ name, value }) => (name === ANY ? value : [])),
+    ];
+    // A function is also handed over if it is wrapped, or given to `from`.
+    const passed = parts
+      .flatMap((part) => syntax.within(part))
+      .flatMap((node) => (node.type === 'CallExpression' ? node.arguments : []));
+    for (const part of [...parts, ...passed]) if (functionAt(part, syntax)) this.#handedOver.add(part);
     // An aggregate folds on both sides, but only its `result` is sure to run in a reducer.
-    const reduce = definition.properties.find((part) => part.type === 'Property' && keyOf(part) === 'reduce');
-    const aggregate = reduce?.type === 'Property' && !functionAt(reduce.value, this.syntax) ? reduce.value : undefined;
-    const own = kind === 'reduce' && aggregate ? parts.filter((part) => part !== aggregate) : parts;
-    const folding = aggregate && { run: [], map: [aggregate], reduce: this.#resultsIn(aggregate) }[kind];
-    this.all.push({ kind, definition, reaches: this.#reachOf([...own, ...(folding ?? [])], new Set()) });
+    const reduce = named('reduce');
+    const aggregate = reduce && this.#isAggregate(reduce) ? reduce : undefined;
+    const folding = aggregate ? { run: [], map: [aggregate], reduce: this.#resultsIn(aggregate) }[kind] : [];
+    const starts = [...parts.filter((part) => part !== aggregate), ...folding];
+    const last = kind === 'run' ? undefined : named(kind === 'map' ? 'afterMap' : 'afterReduce');
+    this.all.push({
+      ...{ kind, definition, lastHook: last && functionAt(last, syntax) },
+      reaches: this.#reachOf(starts, new Set()),
+      earlier: this.#reachOf(
+        starts.filter((start) => start !== last),
+        new Set(),
+      ),
+    });
+  }
+
+  #isAggregate(reduce: Node): boolean {
+    const value = resolve(reduce, this.syntax);
+    const called = value.type === 'CallExpression' ? labelAt(value.callee, this.syntax) : '';
+    return value.type === 'ObjectExpression' || called.startsWith('maptally:');
   }
 
   #resultsIn(aggregate: Node): Node[] {

@@ -33,6 +33,33 @@ test.each([
   [pipeline('', 'globalThis.day = 1', 'ctx.emit(day)'), 'day: run to map'],
   [pipeline('let changed = false', 'while (changed);', 'changed = true'), 'changed: map to run'],
   [pipeline('let total = 0', '', 'total++', 'ctx.emit(1 / total)'), 'total: map to map'],
+  [pipeline('let n = 0', 'n = 2', 'ctx.emit(n); }, afterMap() { n = 0'), 'n: run to map'],
+  [job('let n = 0', 'map() { n++; }, afterReduce(ctx) { ctx.emit(n); n = 0; }'), 'n: map to reduce'],
+  [
+    job('const by = new Map()', 'map: (k) => by.get(k).push(1), reduce: (k, v, c) => c.emit(by.get(k).length)'),
+    'by: map to reduce',
+  ],
+  [job('let n = 0; const base = { map() { n++; } }', '...base, reduce: (k, v, c) => c.emit(n)'), 'n: map to reduce'],
+  [
+    job('let n = 0; const map = () => n++, timed = (f) => f', 'map: timed(map), reduce: timed((k, v, c) => c.emit(n))'),
+    'n: map to reduce',
+  ],
+  [
+    job(
+      'function make() { let n = 0; return { add: () => n++, get() { return n; } }; } const s = make()',
+      'map: () => s.add(), reduce: (k, v, c) => c.emit(s.get())',
+    ),
+    's.n: map to reduce',
+  ],
+  [job('', 'map() { this.n = 1; }, reduce(k, v, ctx) { ctx.emit(this.n); }'), 'this.n: map to reduce'],
+  [
+    job('let all', 'beforeMap() { all = [1]; }, afterReduce(c) { all?.forEach((n) => c.emit(n)); }'),
+    'all: map to reduce',
+  ],
+  [
+    job('const by = new Map()', 'map: (k) => by.set(k, 1), reduce: (k, v, c) => c.emit(by.get(k) ?? 0)'),
+    'by: map to reduce',
+  ],
   [job('let total = 0', 'map() { total++; }, reduce(k, v, ctx) { ctx.emit(1 / total); }'), 'total: map to reduce'],
   [
     job('let rates; const rate = (k) => rates?.[k]', 'beforeMap() { rates = {}; }, map: rate, reduce: rate'),
@@ -55,6 +82,27 @@ test.each([
   pipeline('let names; const show = (k) => names?.[k] ?? k', '', 'names = {}; show(line)', 'show(line)'),
   pipeline(`${STATE}; const state = new State()`, 'state.lazy()', 'state.lazy()'),
   pipeline(`${STATE}; const one = new State(), other = new State()`, 'one.set(1)', 'other.get()'),
+  job('let pool; const close = () => pool?.end()', 'beforeMap() { pool = {}; }, afterMap: close, afterReduce: close'),
+  job('let pool', 'beforeMap() { pool = {}; }, async afterReduce() { if (pool) await pool.end(); }'),
+  job(
+    'let loud; const log = (m) => { if (loud) console.log(m); }',
+    'beforeMap() { loud = true; }, map: log, reduce: log',
+  ),
+  job('let loud', 'beforeMap() { loud = true; }, reduce(k) { loud && console.log(k); }'),
+  job(
+    'const log = { name(tag) { this.tag = tag; }, say() { console.log(this.tag + 1); } }',
+    'map() { log.name(1); }, reduce() { log.say(); }',
+  ),
+  job('const cache = new Map()', 'map: (k) => cache.set(k, 1), reduce: (k, v, c) => c.emit(cache.get(k) ?? k.trim())'),
+  job('let n = 0', 'map() { n++; }, afterReduce(ctx) { n = 1; ctx.emit(n); }'),
+  job(
+    'let n = 0; const reset = () => { n = 0; }',
+    'map(l, c) { c.emit(n++); }, afterMap: reset, reduce(k, v, c) { n++; c.emit(n); }, afterReduce: reset',
+  ),
+  job(
+    'let n = 0; const reset = () => { n = 0; }',
+    'map(l, c) { c.emit(n); }, afterMap: reset, reduce(k, v, c) { c.emit(n); }, afterReduce: reset',
+  ),
   pipeline('', 'process.exitCode = 0', 'ctx.emit(process.pid)'),
   job(
     'let rates; function load() { rates = {}; }',

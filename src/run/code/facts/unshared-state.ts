@@ -1,8 +1,9 @@
-import type { Identifier } from 'estree';
+import { holds } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { ANY, labelOf } from '../values.js';
+import { isWithoutConsequence } from './inert.js';
 import { type Role, Roles } from './roles.js';
-import { sharedTouches, type Touch } from './touches.js';
+import { couldDo, type Mention, overlap, sharedTouches, type Touch } from './touches.js';
 
 /** State that one process sets and another reads, where it therefore never arrives. */
 export interface UnsharedState {
@@ -10,19 +11,41 @@ export interface UnsharedState {
   setter: Role;
   reader: Role;
   /** Where it is read. */
-  node: Identifier;
+  node: Mention;
 }
 
-const overlap = (one: Touch, other: Touch): boolean =>
-  one.path.every((step, at) => step === ANY || [step, ANY, undefined].includes(other.path[at]));
+/** What the last hook sets comes too late for all that has run before it. */
+const comesInTime = (own: Touch, read: Touch, { lastHook, earlier }: Role): boolean =>
+  !lastHook ||
+  earlier.has(own.node) ||
+  !(
+    earlier.has(read.node) ||
+    (holds(lastHook, read.node) && holds(lastHook, own.node) && read.node.range![0] < own.node.range![0])
+  );
 
-/** What has got hold of a value can change it inside, but cannot replace it. */
-const couldDo = (touch: Touch, set: Touch): boolean =>
-  overlap(touch, set) &&
-  (touch.effect === 'sets' || (touch.effect === 'may set' && touch.path.length <= set.path.length));
+/** Where `reader` relies on what `setter` has set. */
+function readOf(
+  set: Touch,
+  touches: readonly Touch[],
+  { setter, reader }: Pick<UnsharedState, 'setter' | 'reader'>,
+  uses: Uses,
+): Touch | undefined {
+  if (reader.reaches.has(set.node)) return undefined;
+  const own = touches.filter(({ node }) => reader.reaches.has(node));
+  // Two jobs may share a helper that only one of them sets up.
+  const areTwoJobs = setter.definition !== reader.definition && setter.kind !== 'run' && reader.kind !== 'run';
+  return own.find(
+    (read) =>
+      read.effect === 'reads' &&
+      overlap(read, set) &&
+      !(areTwoJobs && setter.reaches.has(read.node)) &&
+      !own.some((touch) => couldDo(touch, set) && comesInTime(touch, read, reader)) &&
+      !isWithoutConsequence(read.end, uses.syntax),
+  );
+}
 
 /**
- * Finds state that one role sets and another reads without ever setting it. It is no proof that there is none: it tells
+ * Finds state that one role sets and another reads without setting it first. It is no proof that there is none: it tells
  * only of what is sure to be a mistake.
  */
 export function unsharedStateIn(uses: Uses): UnsharedState | undefined {
@@ -30,19 +53,15 @@ export function unsharedStateIn(uses: Uses): UnsharedState | undefined {
   if (shared.length === 0) return undefined;
   const { all: roles, loading } = new Roles(uses.syntax);
   const hasPipeline = roles.some(({ kind }) => kind === 'run');
+  const pairs = roles
+    .flatMap((setter) => roles.map((reader) => ({ setter, reader })))
+    .filter(({ setter, reader }) => setter !== reader && (hasPipeline || setter.definition === reader.definition));
   for (const touches of shared)
     for (const set of touches.filter(({ effect, node }) => effect === 'sets' && !loading.has(node)))
-      for (const setter of roles.filter(({ reaches }) => reaches.has(set.node)))
-        for (const reader of roles) {
-          const own = touches.filter(({ node }) => reader.reaches.has(node));
-          if (own.some((touch) => couldDo(touch, set))) continue;
-          // Two jobs may share a helper that only one of them sets up.
-          const areTwoJobs = setter.definition !== reader.definition && setter.kind !== 'run' && reader.kind !== 'run';
-          const isMistaken = (touch: Touch): boolean =>
-            touch.effect === 'reads' && overlap(touch, set) && !(areTwoJobs && setter.reaches.has(touch.node));
-          const read = areTwoJobs && !hasPipeline ? undefined : own.find(isMistaken);
-          const named = set.path.slice(0, [...set.path, ANY].indexOf(ANY));
-          if (read) return { name: labelOf({ module: '', path: named }), setter, reader, node: read.node };
-        }
+      for (const pair of pairs.filter(({ setter }) => setter.reaches.has(set.node))) {
+        const read = readOf(set, touches, pair, uses);
+        const named = set.path.slice(0, [...set.path, ANY].indexOf(ANY));
+        if (read) return { name: labelOf({ module: '', path: named }), ...pair, node: read.node };
+      }
   return undefined;
 }

@@ -1,0 +1,57 @@
+import type { Node } from 'estree';
+import type { Syntax } from '../syntax.js';
+import { calledName, labelAt, type Step } from '../values.js';
+
+const ENDING: ReadonlySet<Step> = new Set([
+  'end',
+  'close',
+  'destroy',
+  'disconnect',
+  'quit',
+  'release',
+  'stop',
+  'terminate',
+]);
+
+const isLogging = (call: Node, syntax: Syntax): boolean => {
+  const called = call.type === 'CallExpression' ? labelAt(call.callee, syntax) : '';
+  return ['console.', 'process.std', 'clearInterval', 'clearTimeout'].some((start) => called.startsWith(start));
+};
+
+/** Whether code only logs, or tells something to end, as `pool.end()` does. */
+function isInert(node: Node | null | undefined, syntax: Syntax): boolean {
+  switch (node?.type) {
+    case undefined:
+      return true;
+    case 'BlockStatement':
+      return node.body.every((statement) => isInert(statement, syntax));
+    case 'ExpressionStatement':
+    case 'ChainExpression':
+      return isInert(node.expression, syntax);
+    case 'LogicalExpression':
+      return isInert(node.right, syntax);
+    case 'AwaitExpression':
+      return isInert(node.argument, syntax);
+    case 'CallExpression':
+      return isLogging(node, syntax) || (node.arguments.length === 0 && ENDING.has(calledName(node)));
+    default:
+      return false;
+  }
+}
+
+/** Whether a job's results are sure enough to be the same whatever this expression gives. */
+export function isWithoutConsequence(node: Node, syntax: Syntax): boolean {
+  const parent = syntax.parentOf(node);
+  if (parent.type === 'ExpressionStatement') return isInert(parent, syntax);
+  if (parent.type === 'IfStatement')
+    return parent.test === node && isInert(parent.consequent, syntax) && isInert(parent.alternate, syntax);
+  if (isLogging(parent, syntax)) return true;
+  // What a cache lacks is worked out again.
+  const fallback = node.type === 'LogicalExpression' && node.operator !== '&&' ? syntax.within(node.right) : [];
+  if (fallback.some(({ type }) => type === 'CallExpression')) return true;
+  const isPart = parent.type.endsWith('Expression') || parent.type === 'TemplateLiteral' || parent.type === 'Property';
+  const hasEffect = parent.type === 'AssignmentExpression' || parent.type.includes('Function');
+  // A function such as `() => pool?.end()` returns only for the sake of its promise.
+  if (parent.type === 'ArrowFunctionExpression') return node.type === 'ChainExpression' && isInert(node, syntax);
+  return isPart && !hasEffect && isWithoutConsequence(parent, syntax);
+}
