@@ -1,11 +1,13 @@
-import { type MaptallyError, misuse } from '../../../base/errors/maptally-error.js';
+import { misuse } from '../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain, quoted } from '../../../base/text/phrase.js';
 import type { FormSample, KeyCensus } from './key-census.js';
 import { meaningOf } from './key-form.js';
 
 interface Input {
   name: string;
-  census: KeyCensus;
+  /** Whether some forms may have been left out. */
+  isFull: boolean;
+  samples: FormSample[];
   byShape: Map<number, FormSample[]>;
 }
 
@@ -18,12 +20,16 @@ const DIFFERENCES = {
     advice: 'Emit one type from both, as with row.number or String().',
   },
   time: {
-    example: 'the digits or the form of a timestamp, as "12:00:00.120" and "12:00:00.120000" do',
+    example: 'the digits, the zone or the form of a timestamp, as "12:00:00.120" and "12:00:00.120000" do',
     advice: 'Emit one form from both, such as Date.parse(time) if milliseconds are enough.',
   },
   unit: {
-    example: 'the unit of a time, as 1700000000000 and 1700000000000000 do',
+    example: 'the unit of a time, as 1700000000 and 1700000000000 do',
     advice: 'Emit one unit from both.',
+  },
+  letters: {
+    example: 'their letter case, as "True" and "true" do',
+    advice: 'Emit booleans from both, or texts in one case.',
   },
   digits: {
     example: 'their digits, as "007" and "7" or "1.50" and "1.5" do',
@@ -44,83 +50,101 @@ function describe(key: unknown): Phrase {
   return phrase`the list [${rest.reduce((all, one) => phrase`${all}, ${one}`, first)}]`;
 }
 
-function differenceOf(a: FormSample, b: FormSample, keys: unknown[]): keyof typeof DIFFERENCES {
-  if (a.types !== b.types) return 'type';
-  if (a.isFinerEpoch || b.isFinerEpoch) return 'unit';
-  const [left, right] = keys.map((key) => [key].flat()) as [unknown[], unknown[]];
-  return left.some((element, at) => element !== right[at] && String(element).includes(':')) ? 'time' : 'digits';
+const elementsOf = (key: unknown): unknown[] => [key].flat();
+
+function differenceOf(a: unknown, b: unknown): keyof typeof DIFFERENCES {
+  const pairs = elementsOf(a).map((element, at) => [element, elementsOf(b)[at]]);
+  const differing = pairs.filter(([left, right]) => left !== right);
+  if (differing.some(([left, right]) => (typeof left === 'string') !== (typeof right === 'string'))) return 'type';
+  const text = differing.join();
+  if (text.includes(':')) return 'time';
+  if (/true|false/i.test(text)) return 'letters';
+  return differing.some(([left, right]) => Number(left) !== Number(right)) ? 'unit' : 'digits';
 }
 
-function mismatch(inputs: Input[], keys: unknown[], difference: keyof typeof DIFFERENCES): MaptallyError {
-  const [a, b] = inputs.map(({ name }) => plain(name));
-  const { example, advice } = DIFFERENCES[difference];
-  return misuse(
-    phrase`Keys of the inputs ${a} and ${b} cannot match, since they differ in ${plain(example)}: ${a} has ${describe(keys[0])}, and ${b} has ${describe(keys[1])}.`,
-    plain(`${advice} ${KEEP_APART}`),
+const examples = (a: Input, keyA: unknown, b: Input, keyB: unknown): Phrase =>
+  phrase`${plain(a.name)} has ${describe(keyA)}, and ${plain(b.name)} has ${describe(keyB)}`;
+
+const formIn = ({ byShape }: Input, { shape, spelling, types }: FormSample): FormSample | undefined =>
+  byShape.get(shape)?.find((sample) => sample.spelling === spelling && sample.types === types);
+
+/** Whether the input surely has no key of this form and meaning. */
+function lacks(input: Input, form: FormSample, hash: number): boolean {
+  const same = formIn(input, form);
+  return same ? hash <= same.wholeUpTo && !same.byHash.has(hash) : !input.isFull;
+}
+
+/** The pairs of forms in which the two inputs could have twins. */
+const rivalForms = (a: Input, b: Input): (readonly [FormSample, FormSample])[] =>
+  a.samples.flatMap((odd) =>
+    (b.byShape.get(odd.shape) ?? []).filter(({ spelling }) => spelling !== odd.spelling).map((usual) => [odd, usual]),
   );
-}
 
-/** A key of `odd` that the other input surely lacks, and its twin in that input's `usual`. */
-function findTwins(odd: FormSample, usual: FormSample, same: FormSample | undefined): unknown[] | undefined {
-  for (const [hash, key] of odd.byHash) {
-    const twin = usual.byHash.get(hash);
-    const isLacked = !same || (hash <= same.wholeUpTo && !same.byHash.has(hash));
-    if (twin !== undefined && isLacked && meaningOf(key) === meaningOf(twin)) return [key, twin];
-  }
-  return undefined;
-}
-
-/**
- * For a form that the other input never has, where the samples are too small to rule twins out. Only a large number of
- * keys, beside others in a form that both inputs have, is taken for a second kind of key and not for dirt.
- */
-function mayHideTwins(odd: FormSample, usual: FormSample, sharesAForm: boolean): boolean {
-  if (odd.isFinerEpoch !== usual.isFinerEpoch) return false;
-  if (!odd.isWhole) return !sharesAForm;
-  return [...odd.byHash.keys()].some((hash) => hash > usual.wholeUpTo);
-}
-
-function* formsToCompare(a: Input, b: Input): Generator<[FormSample, FormSample, FormSample | undefined, boolean]> {
-  for (const [shape, own] of a.byShape) {
-    const others = b.byShape.get(shape) ?? [];
-    const sameAs = (sample: FormSample) => others.find(({ spelling }) => spelling === sample.spelling);
-    for (const odd of own)
-      for (const usual of others)
-        if (usual.spelling !== odd.spelling) yield [odd, usual, sameAs(odd), own.some(sameAs)];
-  }
-}
-
-/** Stops a job whose inputs write their keys in ways that cannot match. With `mustMeet`, each must share a type with another. */
-export function assertKeysMatch(censuses: ReadonlyMap<string, KeyCensus>, mustMeet: boolean): void {
-  const inputs = [...censuses].flatMap(([name, census]): Input[] => {
-    const byShape = new Map<number, FormSample[]>();
-    for (const sample of census.samples()) byShape.set(sample.shape, [...(byShape.get(sample.shape) ?? []), sample]);
-    return census.byTypes.size > 0 ? [{ name, census, byShape }] : [];
-  });
-  const othersOf = (input: Input): Input[] => inputs.filter((other) => other !== input);
-  let suspected: MaptallyError | undefined;
-  for (const [a, b] of inputs.flatMap((input) => othersOf(input).map((other) => [input, other] as const))) {
-    for (const [odd, usual, same, sharesAForm] of formsToCompare(a, b)) {
-      if (!same && b.census.isFull) continue;
-      const twins = findTwins(odd, usual, same);
-      if (twins) throw mismatch([a, b], twins, differenceOf(odd, usual, twins));
-      if (same || !mayHideTwins(odd, usual, sharesAForm)) continue;
-      const keys = [odd, usual].map(({ byHash }) => byHash.values().next().value);
-      suspected ??= mismatch([a, b], keys, differenceOf(odd, usual, keys));
+function assertNoTwins(a: Input, b: Input): void {
+  for (const [odd, usual] of rivalForms(a, b)) {
+    for (const [hash, key] of odd.byHash) {
+      const twin = usual.byHash.get(hash);
+      if (twin === undefined || !lacks(b, odd, hash) || meaningOf(key) !== meaningOf(twin)) continue;
+      const difference = differenceOf(key, twin);
+      // An input that has both "250.0" and "250.00" has codes, which it tells apart.
+      if (difference === 'digits' && !lacks(a, usual, hash)) continue;
+      const { example, advice } = DIFFERENCES[difference];
+      throw misuse(
+        phrase`Keys of the inputs ${plain(a.name)} and ${plain(b.name)} cannot match, since they differ in ${plain(example)}: ${examples(a, key, b, twin)}.`,
+        plain(`${advice} ${KEEP_APART}`),
+      );
     }
   }
-  if (suspected) throw suspected;
-  for (const input of mustMeet ? inputs : []) {
-    const others = othersOf(input);
-    const meets = ({ census }: Input): boolean =>
-      [...census.byTypes.keys()].some((types) => input.census.byTypes.has(types));
-    if (others.length === 0 || others.some(meets)) continue;
-    const pair = [input, others[0]!];
-    const [a, b] = pair.map(({ name }) => plain(name));
-    const [keyA, keyB] = pair.map(({ census }) => describe(census.byTypes.values().next().value));
+}
+
+/** SQL would join the empty texts of JSON, and not the empty cells of CSV. Only the job can say which these are. */
+function assertNoEmptyTextsMeet(a: Input, b: Input): void {
+  for (const own of a.samples.filter(({ example }) => elementsOf(example).includes(''))) {
+    const other = formIn(b, own)?.byHash;
+    for (const [hash, key] of own.byHash) {
+      if (!other?.has(hash) || meaningOf(key) !== meaningOf(other.get(hash))) continue;
+      throw misuse(
+        phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both have a key that is or holds an empty text, so records without a value would be joined with each other: ${describe(key)}.`,
+        phrase`If it means a missing value, emit null, as in row.get('id') || null. If such records should meet, emit a text such as '(none)'.`,
+      );
+    }
+  }
+}
+
+/** Whether the two have no form in common, and it is not just by chance, as in a small batch. */
+function cannotMeet(a: Input, b: Input): [FormSample, FormSample] | undefined {
+  if (a.isFull || b.isFull || a.samples.some((sample) => formIn(b, sample))) return undefined;
+  const beyond = (one: FormSample, other: FormSample) => [...one.byHash.keys()].some((hash) => hash > other.wholeUpTo);
+  const mayHideTwins = rivalForms(a, b).find(([own, other]) => beyond(own, other) || beyond(other, own));
+  if (mayHideTwins) return [...mayHideTwins];
+  const share = (trait: (sample: FormSample) => unknown): boolean => {
+    const own = new Set(a.samples.map(trait));
+    return b.samples.some((sample) => own.has(trait(sample)));
+  };
+  const hasOneKey = ({ samples }: Input): boolean => samples.length === 1 && samples[0]!.byHash.size === 1;
+  // A lone key of another type may be a placeholder, such as "guest".
+  const isChance = [a, b].some(hasOneKey) && share(({ example }) => Array.isArray(example) && example.length);
+  return isChance || share(({ types }) => types) ? undefined : [a.samples[0]!, b.samples[0]!];
+}
+
+/** Stops a job on evidence that its inputs write their keys in different ways. An aggregate is no join. */
+export function assertKeysMatch(censuses: ReadonlyMap<string, KeyCensus>, isJoin: boolean): void {
+  const inputs = [...censuses].flatMap(([name, census]): Input[] => {
+    const [samples, byShape] = [census.samples(), new Map<number, FormSample[]>()];
+    for (const sample of samples) byShape.set(sample.shape, [...(byShape.get(sample.shape) ?? []), sample]);
+    return samples.length > 0 ? [{ name, isFull: census.isFull, samples, byShape }] : [];
+  });
+  const othersOf = (input: Input): Input[] => inputs.filter((other) => other !== input);
+  for (const a of inputs) for (const b of othersOf(a)) assertNoTwins(a, b);
+  for (const a of isJoin && inputs.length > 1 ? inputs : []) {
+    const others = othersOf(a);
+    for (const b of others) assertNoEmptyTextsMeet(a, b);
+    const apart = others.map((b) => cannotMeet(a, b));
+    if (!apart.every(Boolean)) continue;
+    const [b, [own, other]] = [others[0]!, apart[0]!];
     throw misuse(
-      phrase`No key of the input ${a} can match one of ${b}, since their types differ: ${a} has ${keyA}, and ${b} has ${keyB}.`,
-      phrase`Emit keys of one type and length from both, as with row.number or String().`,
+      phrase`No key of the input ${plain(a.name)} can match one of ${plain(b.name)}, since their ${plain(own.types === other.types ? 'forms' : 'types')} differ. For example, ${examples(a, own.example, b, other.example)}.`,
+      phrase`Emit keys of one type, length and form from both, as with row.number or String().`,
     );
   }
 }

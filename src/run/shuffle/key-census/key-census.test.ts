@@ -36,7 +36,20 @@ test.each([
   [['2026-01-31T12:00:00.120Z'], ['2026-01-31T12:00:00.120000Z'], 'of a timestamp'],
   [['2026-01-31 12:00:00'], ['2026-01-31T12:00:00.000Z'], 'of a timestamp'],
   [[1700000000123], [1700000000123000], 'the unit of a time'],
-  [['x'], [1], 'No key of the input a can match one of b'],
+  [[1769860812], [1769860812000], 'the unit of a time'],
+  [['1769860812'], ['1769860812000000000'], 'the unit of a time'],
+  [['True'], [true], 'their type'],
+  [['FALSE'], ['false'], 'their letter case'],
+  [['1e3'], [1000], 'their type'],
+  [['1.5E+03'], ['1500'], 'their digits'],
+  [['0.0000001'], [1e-7], 'their type'],
+  [[' 7'], ['7'], 'their digits'],
+  [['13:00+01:00'], ['12:00Z'], 'of a timestamp'],
+  [['2026-02-01T00:30:00+05:30'], ['2026-01-31T19:00:00Z'], 'of a timestamp'],
+  [['2026-01-31'], ['2026-01-31T00:00:00.000Z'], 'of a timestamp'],
+  [['', 'x'], ['', 'x'], 'an empty text'],
+  [[['A', '']], [['A', '']], 'an empty text'],
+  [['x', 'y'], [1, 2], 'No key of the input a can match one of b'],
   [[[1]], [1], 'No key of the input a can match one of b'],
 ])('%o and %o cannot match', (a, b, message) => {
   expect(verdict({ a, b })).toContain(message);
@@ -68,34 +81,56 @@ test.each([
   ],
   [[null, [1, null]], ['1']],
   [['x', 1], [1]],
+  [[1, 2], ['guest']],
+  [
+    ['250.0', '250.00', 'V10'],
+    ['250.00', 'V10'],
+  ],
+  [
+    ['', 'x'],
+    [null, 'x'],
+  ],
+  [[['A', '']], [['B', '']]],
+  [
+    ['12e4', '1e03'],
+    ['120000', '1000'],
+  ],
+  [['2026-01-31T12:00+01:00'], ['2026-01-31T12:00Z']],
 ])('%o and %o are sound', (a, b) => {
   expect(verdict({ a, b })).toBe('sound');
 });
 
-test('among more keys than a sample holds, a single odd one is found, and sound ones pass', () => {
+test('among more keys than a sample holds, odd ones are found, and sound ones pass', () => {
   const many = range(100_000, 10_000);
   const mixed = many.flatMap((n) => (n % 2 ? n : padded(n)));
   expect({
-    oneOdd: verdict({ a: [...many, '105000'], b: many }),
+    someOdd: verdict({ a: [...many, ...range(105_000, 100, String)], b: many }),
     fewAgainstMany: verdict({ a: ['00105000'], b: many.map(String) }),
     manyAgainstMany: verdict({ a: many.map(padded), b: range(109_990, 10_000, String) }),
     same: verdict({ a: many.map(padded), b: range(105_000, 10_000, padded) }),
+    postcodes: verdict({
+      a: range(1000, 12_000, (n) => ['DE', String(n).padStart(5, '0')]),
+      b: [['DE', '10000'], ...range(1010, 9, (n) => ['AT', String(n)])],
+    }),
     twoKinds: verdict({ a: mixed, b: many.filter((n) => n % 2) }),
   }).toEqual({
-    oneOdd: expect.stringContaining('"105000"'),
-    fewAgainstMany: expect.stringContaining('their digits'),
-    manyAgainstMany: expect.stringContaining('their digits'),
+    someOdd: expect.stringContaining('their type'),
+    fewAgainstMany: expect.stringContaining('their forms differ'),
+    manyAgainstMany: expect.stringMatching(/their (forms|digits)/),
     same: 'sound',
+    postcodes: 'sound',
     twoKinds: 'sound',
   });
 });
 
-test('small inputs are refused just when a key that the other lacks has a twin there', () => {
+test('small inputs are refused just when a key that the other lacks has a twin there, and they are not codes', () => {
   const spellings = [(n) => n, String, padded, (n) => n.toFixed(2), (n) => `${n < 0 ? '' : '+'}${n}`];
   const key = fc.tuple(fc.constantFrom(0, 1, 2.5, 10, 100, 0.25), fc.nat(4)).map(([n, way]) => spellings[way](n));
   // Both have a text and a number that match, so that their types always meet.
   const keys = fc.array(key, { maxLength: 4 }).map((list) => [...list, 'x', 77]);
-  const hasTwin = (own, other) => own.some((a) => !other.includes(a) && other.some((b) => Number(a) === Number(b)));
+  const areCodes = (a, b, own) => typeof a === typeof b && own.includes(b);
+  const hasTwin = (own, other) =>
+    own.some((a) => !other.includes(a) && other.some((b) => Number(a) === Number(b) && !areCodes(a, b, own)));
   const property = fc.property(keys, keys, (a, b) => {
     expect(verdict({ a, b }) !== 'sound').toBe(hasTwin(a, b) || hasTwin(b, a));
   });

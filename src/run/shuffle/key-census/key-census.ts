@@ -1,5 +1,5 @@
 import { ownText } from '../aggregating/value-copier.js';
-import { KeyForm } from './key-form.js';
+import { KeyForm, textHash } from './key-form.js';
 
 /** Of each form, so many keys are kept. */
 const SAMPLE_KEYS = 1024;
@@ -20,11 +20,14 @@ export class FormSample {
     readonly shape: number,
     readonly spelling: number,
     readonly types: number,
-    readonly isFinerEpoch: boolean,
   ) {}
 
   get isWhole(): boolean {
     return this.wholeUpTo === HASH_BITS;
+  }
+
+  get example(): unknown {
+    return this.byHash.values().next().value;
   }
 
   trim(): void {
@@ -39,11 +42,10 @@ const own = (element: unknown): unknown => (typeof element === 'string' ? ownTex
 
 /** How the keys of one input are written, in bounded memory. */
 export class KeyCensus {
-  /** One key for each list of types. */
-  readonly byTypes = new Map<number, unknown>();
   private readonly byForm = new Map<number, FormSample>();
   private readonly form = new KeyForm();
-  private lastTypes = 0;
+  private lastId = -1;
+  private last: FormSample | undefined;
   private kept = 0;
 
   /** Of a tuple, only the elements that group count. */
@@ -52,13 +54,15 @@ export class KeyCensus {
   add(key: unknown): void {
     const { form } = this;
     if (!form.read(key, this.groupPrefix)) return;
-    if (form.types !== this.lastTypes && !this.byTypes.has(form.types)) this.byTypes.set(form.types, this.copy(key));
-    this.lastTypes = form.types;
-    if (!form.mayHaveTwins) return;
-    const id = (form.shape ^ Math.imul(form.spelling, 0x85ebca6b)) & HASH_BITS;
-    const sample = this.byForm.get(id) ?? this.open(id);
-    const hash = form.meaning & HASH_BITS;
-    if (!sample || hash > sample.wholeUpTo || sample.byHash.has(hash)) return;
+    const id = (form.shape ^ Math.imul(form.spelling ^ form.types, 0x85ebca6b)) & HASH_BITS;
+    if (id !== this.lastId) this.last = this.byForm.get(id) ?? this.open(id);
+    this.lastId = id;
+    const sample = this.last;
+    if (!sample) return;
+    // Of keys that can have no twins, it is enough to know whether there are several.
+    if (!form.mayHaveTwins && sample.byHash.size > 1) return;
+    const hash = (form.mayHaveTwins || typeof key !== 'string' ? form.meaning : textHash(key)) & HASH_BITS;
+    if (hash > sample.wholeUpTo || sample.byHash.has(hash)) return;
     if (sample.isWhole) this.kept++;
     if (sample.byHash.set(hash, this.copy(key)).size >= 2 * SAMPLE_KEYS) sample.trim();
   }
@@ -70,13 +74,13 @@ export class KeyCensus {
 
   /** Adding these to another census does what adding all keys would. */
   keys(): unknown[] {
-    return [...this.byTypes.values(), ...this.samples().flatMap(({ byHash }) => [...byHash.values()])];
+    return this.samples().flatMap(({ byHash }) => [...byHash.values()]);
   }
 
   private open(id: number): FormSample | undefined {
     if (this.kept >= MOST_KEYS) return undefined;
-    const { shape, spelling, types, isFinerEpoch } = this.form;
-    this.byForm.set(id, new FormSample(shape, spelling, types, isFinerEpoch));
+    const { shape, spelling, types } = this.form;
+    this.byForm.set(id, new FormSample(shape, spelling, types));
     return this.byForm.get(id);
   }
 
