@@ -3,13 +3,13 @@ import { useState } from 'preact/hooks';
 import { plural } from '../../src/base/text/units.js';
 import { RUN_STATES } from '../../src/tracker/report/report.js';
 import type { RunSummary } from '../../src/tracker/report/summary.js';
-import { checksText } from '../../src/tracker/report/summary.js';
+import { checksText, quarantinedText } from '../../src/tracker/report/summary.js';
 import type { Page } from '../../src/tracker/server/api/views.js';
 import { Choice, Pager, SearchBox } from '../components/controls.js';
 import { Loaded, Notice } from '../components/notice.js';
 import { Bar, Duration, progressText, State, Time, Unknown, Value } from '../components/values.js';
 import { compareAddress, rejectsAddress, runAddress, withQuery } from '../lib/addresses.js';
-import { nameText, sentenceCase, shareText } from '../lib/format.js';
+import { nameText, sentenceCase } from '../lib/format.js';
 import { addressWith, navigate, useLocation, useTitle } from '../lib/router.js';
 import { LIVE_MS, useResource } from '../lib/use-resource.js';
 import { TrustNote } from '../run/trust-mark.js';
@@ -30,13 +30,13 @@ function Progress({ run: { progress, tasks } }: { run: RunSummary }): JSX.Elemen
   );
 }
 
-function Rejected({ run: { id, recordsRead, recordsRejected } }: { run: RunSummary }): JSX.Element {
+function Quarantined({ run: { id, recordsRead, recordsRejected } }: { run: RunSummary }): JSX.Element {
   if (recordsRead === undefined || recordsRejected === undefined) return <Unknown />;
   if (recordsRead === 0) return <span class="zero">–</span>;
   if (recordsRejected === 0) return <span class="zero">0%</span>;
   return (
     <a href={rejectsAddress(id)} title={plural(recordsRejected, 'record')}>
-      {shareText(recordsRejected, recordsRead)}
+      {quarantinedText(recordsRejected, recordsRead)}
     </a>
   );
 }
@@ -87,8 +87,8 @@ function RunRow({ run, isChosen, toggle }: RowProps): JSX.Element {
         <Value value={run.recordsRead} />
         <TrustNote of={run} />
       </td>
-      <td data-label="Rejected" class="number">
-        <Rejected run={run} />
+      <td data-label="Quarantined" class="number">
+        <Quarantined run={run} />
       </td>
       <td data-label="Checks">
         <Checks run={run} />
@@ -184,7 +184,7 @@ export function JobsPage(): JSX.Element {
                       <th scope="col">Job</th>
                       <th scope="col">State</th>
                       <th scope="col">Started</th>
-                      {['Duration', 'Records read', 'Rejected'].map((column) => (
+                      {['Duration', 'Records read', 'Quarantined'].map((column) => (
                         <th key={column} scope="col" class="number">
                           {column}
                         </th>

@@ -3,11 +3,11 @@ import { getAt, groupsInPrintOrder, namesInPrintOrder } from '../../base/counter
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Integer } from '../../base/counters/integer.js';
 import { printable, printableLines, shorten } from '../../base/text/printable.js';
-import { grouped, percent, readableDuration } from '../../base/text/units.js';
+import { grouped, readableDuration } from '../../base/text/units.js';
 import { shownGroup, shownName } from '../report/display-names.js';
 import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../report/report.js';
 import type { RunSummary } from '../report/summary.js';
-import { checksText } from '../report/summary.js';
+import { checksText, quarantinedText } from '../report/summary.js';
 import { trustWord } from '../report/trust.js';
 import { failureText, placeText, shortPath } from './failure-text.js';
 import { stepLines } from './steps-text.js';
@@ -33,8 +33,7 @@ function durationText(times: Pick<Report, 'state' | 'startedAt' | 'finishedAt'>)
 export function summaryLines(runs: readonly RunSummary[]): string[] {
   const rows = runs.map((run) => {
     const { recordsRead, recordsRejected } = run;
-    const rejected =
-      recordsRejected === undefined ? UNKNOWN : percent(Number(recordsRejected) / (Number(recordsRead) || 1));
+    const rejected = recordsRejected === undefined ? UNKNOWN : quarantinedText(recordsRejected, recordsRead ?? 0);
     return [
       printable(run.id),
       run.state,
@@ -48,7 +47,7 @@ export function summaryLines(runs: readonly RunSummary[]): string[] {
     ];
   });
   return tableLines(
-    [['Run', 'State', 'Started', 'Took', 'Records', 'Rejected', 'Counts', 'Checks', 'Name'], ...rows],
+    [['Run', 'State', 'Started', 'Took', 'Records', 'Quarantined', 'Counts', 'Checks', 'Name'], ...rows],
     [3, 4, 5],
   );
 }

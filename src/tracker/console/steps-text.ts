@@ -34,7 +34,7 @@ export function stepLines({ id, steps = [] }: Report): string[] {
     ),
   ]);
   return [
-    ...tableLines([['Step', 'State', 'Read', 'Rejected', 'Written', 'Took', 'From'], ...rows], [2, 3, 4, 5]),
+    ...tableLines([['Step', 'State', 'Read', 'Quarantined', 'Written', 'Took', 'From'], ...rows], [2, 3, 4, 5]),
     `  See a step with: maptally show ${id}/${steps.at(-1)!.name}`,
   ];
 }

@@ -2,6 +2,7 @@ import { Ledger, TaskCounter } from '../../base/counters/built-in.js';
 import { getAt } from '../../base/counters/by-counter.js';
 import type { Phase } from '../../base/counters/counter-table.js';
 import type { Integer } from '../../base/counters/integer.js';
+import { grouped, percent } from '../../base/text/units.js';
 import { judgedChecks, type Report, wasJudged } from './report.js';
 import type { Trust } from './trust.js';
 import { standingOf } from './trust.js';
@@ -46,6 +47,11 @@ export function summarize(report: Report): RunSummary {
     findings: report.findings.length,
     tasks: tasks && { map: countTasks('map'), reduce: countTasks('reduce') },
   };
+}
+
+/** Several steps, or the values that it emits, can put one record in quarantine more than once. That is no share. */
+export function quarantinedText(quarantined: Integer, read: Integer): string {
+  return quarantined > read ? `${grouped(quarantined)} times` : percent(Number(quarantined) / (Number(read) || 1));
 }
 
 /** What a list says of a run's checks. */

@@ -17,7 +17,7 @@ export const mostlyRejected: Rule = (facts) => {
   return {
     rule: 'mostly-rejected',
     severity: quarantined >= read ? 'critical' : 'warning',
-    evidence: `${percent(Math.min(quarantined / read, 1))} of the input went to quarantine: RECORDS_QUARANTINED is ${grouped(quarantined)}, for a RECORDS_READ of ${grouped(read)}.`,
+    evidence: `${quarantined > read ? 'Records went to quarantine more than once' : `${percent(quarantined / read)} of the input went to quarantine`}: RECORDS_QUARANTINED is ${grouped(quarantined)}, for a RECORDS_READ of ${grouped(read)}.`,
     advice: 'Read the rejects. If such records are normal, count them with ctx.counter and do not reject them.',
   };
 };
