@@ -142,6 +142,34 @@ describe('a pipeline that makes paths, keys, names and parameters from what is p
   });
 });
 
+test("a pipeline's masks add up, and cover its partitions and the names of its parameters", async () => {
+  const steps = `const first = defineJob({ input: csv(), mask: ['email', 'phone'],
+      output: csv({ columns: ['login', 'email', 'card', 'shop'], partitionBy: ['login'] }),
+      map(row, ctx) {
+        ctx.counter('Seen', row.get('email')).increment();
+        ctx.emit({ login: row.get('email'), email: row.get('email'), card: row.get('card'), shop: 'north' });
+      } });
+    const second = defineJob({ input: csv(), mask: ['card'], map: (_, ctx) => ctx.reject(ctx.counter('Bad', 'ALL')) });`;
+  const run = `steps: { first, second }, async run({ step, input, publish }) {
+    const made = await step('first', { input });
+    const params = { rounds: 1 };
+    for (const { group, name } of made.counters) if (group === 'Seen') params['total.' + name] = 1;
+    publish(await step('second', { input: made, params }));
+  }`;
+  const site = project({ 'job.ts': pipelineFile(run, steps), in: `email,phone,card\n${WORD},1,${WORD}2\n` });
+  expect(await site.cli('run', 'job.ts', 'in', '-o', 'out')).toMatchObject({ status: 0 });
+  const [rejects, second] = await Promise.all([site.cli('rejects', 'last'), site.cli('show', 'last/second', '--json')]);
+  expect({
+    rejects: rejects.stdout,
+    params: Object.keys(JSON.parse(second.stdout).params),
+    leaks: stored(site).filter((text) => MARKER.test(text)),
+  }).toEqual({
+    rejects: expect.stringMatching(/login=\*{3}\w{12}\/.*: \*{3},\*{3},north\n$/),
+    params: expect.arrayContaining(['rounds', expect.stringMatching(/^\*{3}/)]),
+    leaks: [],
+  });
+});
+
 test('a marker in the masked columns of a profile reaches nothing that is shown, stored or served', async () => {
   const rows = [
     `1,${WORD},Rome`,

@@ -45,6 +45,11 @@ test('pieces of a path, or of a value that is merely undeclared, are left', () =
   expect(remove('/home/ann/project/in, quarterly sales')).toBe('/home/ann/project/in, quarterly sales');
 });
 
+test('a short value that is merely undeclared is hidden only as a whole word', () => {
+  const remove = removerOf([{ text: 'north', isSure: false, isPlain: true }]);
+  expect(remove('north,northeast,unorthodox,a%20north,"a\\nnorth"')).toBe('***,northeast,unorthodox,a%20***,"a\\n***"');
+});
+
 test('secrets that overlap leave nothing of either', () => {
   const remove = removerOf(['abcdef', 'defghi'].map((text) => ({ text, isSure: false })));
   expect(remove('xabcdefghix')).toBe('x***x');

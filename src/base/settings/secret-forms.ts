@@ -8,6 +8,8 @@ export interface Secret {
   text: string;
   /** Whether its name or its form says that it is a secret. Any other is hidden only because nothing vouches for it. */
   isSure: boolean;
+  /** Whether nothing at all hints at a secret. A short one is then hidden only as a whole word. */
+  isPlain?: boolean;
 }
 
 /** Replaces each secret in a text by what `standIn` gives for it. */
@@ -20,7 +22,7 @@ const SHORTEST_PIECE = 12;
 /** Each piece then holds a whole anchor. */
 const ANCHOR_SPACING = SHORTEST_PIECE - SHORTEST_SECRET;
 /** The pieces of such a value are folders and hosts that harmless paths have too. */
-const LOCATION = /^([.~]*[/\\]|\w:\\|[\w+.:-]+:\/\/)/;
+export const LOCATION = /^([.~]*[/\\]|\w:\\|[\w+.:-]+:\/\/)/;
 
 /** Inside a longer text, as in a header of basic authentication, a secret can start at any of three places in a group. */
 function inBase64(bytes: Buffer): string[] {
@@ -62,6 +64,8 @@ interface Anchor {
   offset: number;
   /** How many characters around it must match. */
   least: number;
+  /** Whether it counts only as a whole word, as "north" does not in "northeast". */
+  isWord: boolean;
 }
 
 function anchorsOf(secrets: readonly Secret[]): Map<string, Anchor[]> {
@@ -70,10 +74,11 @@ function anchorsOf(secrets: readonly Secret[]): Map<string, Anchor[]> {
     const hidesPieces = secret.isSure && !LOCATION.test(secret.text);
     for (const spelling of new Set(spellingsOf(secret))) {
       const least = hidesPieces ? Math.min(SHORTEST_PIECE, spelling.length) : spelling.length;
+      const isWord = secret.isPlain === true && spelling === secret.text && spelling.length < SHORTEST_PIECE;
       const last = hidesPieces ? spelling.length - SHORTEST_SECRET : 0;
       for (let offset = 0; offset <= last; offset += ANCHOR_SPACING) {
         const key = spelling.slice(offset, offset + SHORTEST_SECRET);
-        anchors.set(key, [...(anchors.get(key) ?? []), { spelling, offset, least }]);
+        anchors.set(key, [...(anchors.get(key) ?? []), { spelling, offset, least, isWord }]);
       }
     }
   }
@@ -82,11 +87,20 @@ function anchorsOf(secrets: readonly Secret[]): Map<string, Anchor[]> {
 
 type Stretch = [start: number, end: number];
 
-function matchAround(text: string, at: number, { spelling, offset, least }: Anchor): Stretch | undefined {
+/** The letters and digits of an escape such as \n or %20 belong to no word. */
+const INSIDE_WORD = /(?<=[\p{L}\p{N}])(?<!\\[nrt]|%[\dA-F]{2})(?=[\p{L}\p{N}])/uy;
+
+function isInsideWord(text: string, at: number): boolean {
+  INSIDE_WORD.lastIndex = at;
+  return INSIDE_WORD.test(text);
+}
+
+function matchAround(text: string, at: number, { spelling, offset, least, isWord }: Anchor): Stretch | undefined {
   const shift = offset - at;
   let [start, end] = [at, at + SHORTEST_SECRET];
   while (start > 0 && text[start - 1] === spelling[start - 1 + shift]) start--;
   while (end < text.length && text[end] === spelling[end + shift]) end++;
+  if (isWord && (isInsideWord(text, start) || isInsideWord(text, end))) return undefined;
   return end - start >= least ? [start, end] : undefined;
 }
 

@@ -1,16 +1,17 @@
 import { HIDDEN } from '../text/phrase.js';
-import { removerOf, type Secret } from './secret-forms.js';
+import { LOCATION, removerOf, type Secret } from './secret-forms.js';
 import type { Params } from './settings.js';
 
 // Which -D values may be stored. One of the job's own is hidden unless something shows that it is harmless.
 
 /** The settings of Hadoop and of the engines, but for those that carry environment variables. */
 const SETTING = /^(mapreduce|mapred|yarn|maptally|stream(?!\.addenvironment))\.(?!.*\benv\b)/;
+/** A longer number may be that of a card, a phone or a person. */
 const NUMBER_FLAG_OR_DATE =
-  /^([-+]?\d+(\.\d+)?|true|false|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?)?)?$/i;
+  /^([-+]?\d{1,8}(\.\d+)?|true|false|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?)?)?$/i;
 /** Such a name hides its value even if the job declares it. */
 const SECRET_NAME =
-  /secret|passw(or)?d|passphrase|passcode|pwd|(db|pg)pass|(^|_)(pass|pin)(_|$)|credential|authorization|cookie|(api|access|private)_?key|(token|auth|salt|dsn)$/;
+  /secret|passw(or)?d|passphrase|passcode|pwd|(db|pg)(pass|pw)|(^|_)(pass|pw|pin|otp|cvv)(_|$)|credential|authorization|cookie|(api|access|private)_?key|(token|auth|salt|dsn)$/;
 /** A job may take a value apart, and a command line may hold a secret among its words. */
 const SECRETS_IN_VALUE = [
   /(?<=[\w/]:)(?!\/\/|\d+\/)[^\s:]\S*(?=@)/g,
@@ -31,16 +32,41 @@ function asSecret(name: string, text: string, declared: DeclaredParams): Secret 
   if (SECRET_NAME.test(words)) return { text, isSure: true };
   if (Object.hasOwn(declared, name) && declared[name] !== undefined) return undefined;
   if (words.endsWith('_key')) return { text, isSure: true };
-  return SETTING.test(name) || NUMBER_FLAG_OR_DATE.test(text) ? undefined : { text, isSure: false };
+  return SETTING.test(name) || NUMBER_FLAG_OR_DATE.test(text)
+    ? undefined
+    : { text, isSure: false, isPlain: !Object.hasOwn(declared, name) };
 }
 
 const partsOf = (value: string): string[] => SECRETS_IN_VALUE.flatMap((pattern) => value.match(pattern) ?? []);
 
+/** A job may split a list or a pair. The plain words of a text are no items, unless it is sure to be a secret. */
+function withItems(secret: Secret): Secret[] {
+  const { text, isSure } = secret;
+  const items = text
+    .split(/[,;|"[\]{}]/)
+    .map((item) => item.trim())
+    .flatMap((item) =>
+      LOCATION.test(item) || NUMBER_FLAG_OR_DATE.test(item) ? item : [item, ...item.split(/\s*[:=&]\s*/)],
+    )
+    .flatMap((item) => [item, ...item.split(/\s+/).filter((word) => isSure || /[\d@]/.test(word))])
+    .filter((item) => isSure || !NUMBER_FLAG_OR_DATE.test(item));
+  return [...new Set([text, ...items])].map((item) => ({ ...secret, text: item }));
+}
+
 export const secretsIn = (params: Params, declared: DeclaredParams = {}): Secret[] =>
   Object.entries(params).flatMap(([name, value]) => [
-    ...[asSecret(name, value, declared) ?? []].flat(),
+    ...[asSecret(name, value, declared) ?? []].flat().flatMap(withItems),
     ...partsOf(value).map((text) => ({ text, isSure: true })),
   ]);
+
+/** The names of those that are hidden only because the job does not mention them. */
+export const undeclaredIn = (params: Params, declared: DeclaredParams = {}): string[] =>
+  Object.keys(params).filter(
+    (name) =>
+      !/\b(env|addenvironment)\b/.test(name) &&
+      asSecret(name, params[name]!, declared)?.isPlain &&
+      partsOf(params[name]!).length === 0,
+  );
 
 interface StoringOptions {
   declared?: DeclaredParams | undefined;

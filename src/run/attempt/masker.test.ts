@@ -52,6 +52,8 @@ test.each([
   ['where', 'app:pw@tcp(db:3306)/x', '#'],
   ['dbpass', '1234', '#'],
   ['cardPin', '1234', '#'],
+  ['dbPw', '1234', '#'],
+  ['card', '4000123412341234', '#'],
   ['api.key', '12345678', '#'],
   ['fs.s3a.secret.key', 'abc', '#'],
   ['mapreduce.map.env', 'A=b', '#'],
@@ -80,6 +82,17 @@ test('a hidden value leaves a log however it is spelt, and so does the password 
   expect(new Masker({ params }).log(`${JSON.stringify(params.a)} ${encodeURIComponent(params.a)} s3cret`)).toBe(
     '"***" *** ***',
   );
+});
+
+test.each([
+  ['tokens', 'first1, second2', 'first1 second2', '*** ***'],
+  ['basicAuthSecret', 'svc:hunter', 'pw hunter', 'pw ***'],
+  ['emails', 'ann@a.org bo@b.org', 'to bo@b.org', 'to ***'],
+  ['names', '["anna","bert"]', 'bert', '***'],
+  ['title', 'sales report', 'the report', 'the report'],
+  ['years', '2025,2026', 'day=2026-01-31', 'day=2026-01-31'],
+])('with -D %s=%s, the log "%s" is shown as "%s"', (name, value, log, shown) => {
+  expect(new Masker({ params: { [name]: value } }).log(log)).toBe(shown);
 });
 
 test('a hidden value leaves a log line by line, in a query, and once it is decoded', () => {

@@ -4,7 +4,7 @@ import { HIDDEN, type Wording, withoutData } from '../../base/text/phrase.js';
 import { detached } from '../../base/text/printable.js';
 import type { Place } from '../../tracker/report/report.js';
 import { type CodeTexts, textsInCode } from '../code/code-facts.js';
-import type { Job } from '../job/job.js';
+import type { StepJob } from '../job/pipeline.js';
 import { factsOf } from '../modules/program.js';
 import type { JobSpec } from './spec.js';
 
@@ -25,11 +25,14 @@ export class Masker {
   readonly isInCode: CodeTexts = () => false;
   /** For a log, a status or a message. */
   readonly log: (text: string) => string;
-  readonly #mask: Job['mask'];
+  readonly #masks: NonNullable<StepJob['mask']>[];
   readonly #hasSecrets: boolean;
 
-  constructor({ params, declaredParams, program }: Pick<JobSpec, 'params' | 'declaredParams' | 'program'>, job?: Job) {
-    this.#mask = job?.mask;
+  constructor(
+    { params, declaredParams, program }: Pick<JobSpec, 'params' | 'declaredParams' | 'program'>,
+    job?: StepJob,
+  ) {
+    this.#masks = job?.mask ? [job.mask, ...(job.thenMask ?? [])] : [];
     const remove = removerOf(secretsIn(params, declaredParams));
     this.#hasSecrets = remove !== undefined;
     this.log = remove ? (text) => remove(text) : (text) => text;
@@ -37,16 +40,18 @@ export class Masker {
   }
 
   get masks(): boolean {
-    return this.#mask !== undefined;
+    return this.#masks.length > 0;
   }
 
   /** A mask that throws, gives no text or cannot find its fields hides the whole record. */
   record(record: Maskable): string {
-    const mask = this.#mask;
-    if (!mask) return this.log(record.text);
     try {
-      const masked: unknown = typeof mask === 'function' ? mask(record.text, 'record') : record.textWithout(mask);
-      return typeof masked === 'string' ? this.log(masked) : HIDDEN;
+      let shown: unknown = record.text;
+      for (const mask of this.#masks) {
+        shown = typeof mask === 'function' ? mask(shown as string, 'record') : record.textWithout(mask);
+        if (typeof shown !== 'string') return HIDDEN;
+      }
+      return this.log(shown as string);
     } catch {
       return HIDDEN;
     }

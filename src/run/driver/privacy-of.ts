@@ -1,4 +1,4 @@
-import type { DeclaredParams } from '../../base/settings/secrets.js';
+import { type DeclaredParams, undeclaredIn } from '../../base/settings/secrets.js';
 import { HIDDEN } from '../../base/text/phrase.js';
 import type { Privacy } from '../../tracker/report/hiding/report-filter.js';
 import type { JobDescription } from '../attempt/spec.js';
@@ -13,7 +13,7 @@ export const declaredIn = ({ params, steps = {} }: JobDescription): DeclaredPara
   Object.assign({}, ...Object.values(steps).map((step) => step.params), params);
 
 /** A mask that is a function may hide any field. */
-function fieldTest({ maskedFields }: JobDescription): (name: string) => boolean {
+export function fieldTest({ maskedFields }: JobDescription): (name: string) => boolean {
   if (!maskedFields) return () => true;
   return (name) => jsonWithout(JSON.stringify({ [name]: 0 }), maskedFields)!.includes(HIDDEN);
 }
@@ -22,7 +22,11 @@ function fieldTest({ maskedFields }: JobDescription): (name: string) => boolean 
 export function privacyOf(request: RunRequest, { program, description }: LoadedJob, namesColumns: boolean): Privacy {
   const declared = declaredIn(description);
   const defaults = Object.entries(declared).filter((entry): entry is [string, string] => entry[1] !== undefined);
-  const declaredNames = new Set(description.declared.flatMap(({ group, name }) => [group, name]));
+  const checks = [description, ...Object.values(description.steps ?? {})].flatMap((each) => each.checks);
+  const declaredNames = new Set([
+    ...description.declared.flatMap(({ group, name }) => [group, name]),
+    ...checks.flatMap((check) => check.match(/(?<=")[^"]+(?=")|[\p{L}\p{N}_]+/gu) ?? []),
+  ]);
   // Most runs hide nothing, and so never ask.
   let texts: CodeTexts | undefined;
   const isInCode = (text: string): boolean => {
@@ -35,7 +39,9 @@ export function privacyOf(request: RunRequest, { program, description }: LoadedJ
     hidesField: description.masks ? fieldTest(description) : undefined,
     isInCode,
     isOwnName: (name) => declaredNames.has(name) || isInCode(name),
+    isNameInCode: (name) => factsOf(program).names.includes(name),
     namesColumns,
+    undeclared: program.kind === 'job' && !namesColumns ? undeclaredIn(request.params, declared) : [],
     paths: [...Object.values(request.input).flat(), ...Object.values(request.files), request.output],
     steps: Object.keys(description.steps ?? {}),
   };

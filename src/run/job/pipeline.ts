@@ -60,8 +60,24 @@ export function definePipeline<Step extends string, P extends ParamDefaults = Pa
 
 export const isPipeline = (definition: unknown): definition is Pipeline => Object.hasOwn(Object(definition), 'steps');
 
-/** A step may read what a step with a mask has written, so one without a mask of its own then shows no data at all. */
-export function jobOfStep({ steps }: Pipeline, name: string): Job {
+/** A job as one of a pipeline's steps. */
+export interface StepJob extends Job {
+  /** The functions among the steps' masks, which get a record after `mask`. */
+  thenMask?: readonly MaskFunction[];
+}
+
+type MaskFunction = Exclude<Job['mask'], readonly string[] | undefined>;
+
+/** A step may read what any other has read or written, so their masks add up. One without a mask shows no data at all. */
+export function jobOfStep({ steps }: Pipeline, name: string): StepJob {
   const job = steps[name]!;
-  return job.mask || !Object.values(steps).some(({ mask }) => mask) ? job : { ...job, mask: () => HIDDEN };
+  const masks = [...new Set([job, ...Object.values(steps)].map(({ mask }) => mask))].filter(
+    (mask) => mask !== undefined,
+  );
+  if (!job.mask) return masks.length > 0 ? { ...job, mask: () => HIDDEN } : job;
+  const lists = masks.filter((mask) => typeof mask !== 'function');
+  const functions = masks.filter((mask) => typeof mask === 'function');
+  if (lists.length === 0) return { ...job, thenMask: functions.slice(1) };
+  const required = typeof job.mask === 'function' ? [] : job.mask;
+  return { ...job, mask: Object.assign(lists.flat(), { required }), thenMask: functions };
 }

@@ -50,7 +50,11 @@ async function describePipeline(pipeline: Pipeline): Promise<JobDescription> {
   const steps: Record<string, JobDescription> = {};
   for (const name of Object.keys(pipeline.steps)) steps[name] = await describeJob(jobOfStep(pipeline, name));
   const all = Object.values(steps);
-  const maskedFields = fieldsMaskedBy(Object.values(pipeline.steps));
+  // A step can put a masked value into the folders of its partitions under any name.
+  const partitions = all.flatMap(({ outputFormats = {} }) =>
+    Object.values(outputFormats).flatMap(({ partitionBy = [] }) => partitionBy),
+  );
+  const maskedFields = fieldsMaskedBy(Object.values(pipeline.steps))?.concat(partitions);
   // Any step may read the folders in which another's masked fields stand.
   for (const step of all) step.maskedFields = maskedFields;
   return {

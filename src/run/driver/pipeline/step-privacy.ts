@@ -12,7 +12,7 @@ export function declaredForStep(filter: ReportFilter, given: Params, own: Declar
   const all = { ...own };
   for (const [name, value] of Object.entries(given)) {
     if (value === params[name] && value === shown[name]) all[name] ??= value;
-    else if (value === params[name] || value === own[name] || !Object.hasOwn(own, name)) continue;
+    else if (value === params[name] || value === own[name]) continue;
     else if (filter.distrustsComputed && !filter.isInCode(value)) all[name] = undefined;
   }
   return all;

@@ -56,6 +56,19 @@ test('under a mask, a computed name is shown only if its samples show it anyway'
   expect(withNamesAsked(counters, ['ann@a.org'], digest).Seen).toEqual({ 'ann@a.org': total, [digest('an')]: total });
 });
 
+test('an undeclared value stays where the job spells it out, and is hidden with a hint where it does not', () => {
+  const shownWith = (shop) => {
+    const privacy = { params: { shop }, undeclared: ['shop'], isInCode, isOwnName: isInCode };
+    const checks = [{ check: `Seen.${shop} > 0`, passed: true, actual: '1' }];
+    const shown = new ReportFilter(privacy, digest).shown(report({ finishedAt: 1, checks }));
+    return { check: shown.checks[0].check, warnings: shown.warnings };
+  };
+  expect({ own: shownWith('late'), other: shownWith('north') }).toEqual({
+    own: { check: 'Seen.late > 0', warnings: [] },
+    other: { check: 'Seen.*** > 0', warnings: [expect.stringContaining('-D shop')] },
+  });
+});
+
 test('a check is not taken for a path', () => {
   const checks = ['A / B <= 5%', 'A/B==1', 'A/B>=1'].map((check) => ({ check, passed: true, actual: '1' }));
   const filter = new ReportFilter({ params: {}, hidesField: () => true, isInCode }, digest);

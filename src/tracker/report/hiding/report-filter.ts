@@ -2,10 +2,11 @@ import { entriesOf } from '../../../base/counters/by-counter.js';
 import { literalPattern, removerOf, type Secret } from '../../../base/settings/secret-forms.js';
 import { type DeclaredParams, secretsIn, storableParams } from '../../../base/settings/secrets.js';
 import type { Params } from '../../../base/settings/settings.js';
+import { HIDDEN } from '../../../base/text/phrase.js';
 import type { Place, Report } from '../report.js';
 import { Hider, type HiderOptions, type Mask, type StandIns } from './hider.js';
 import { reportRule } from './report-rules.js';
-import { hiddenPathsOf } from './stand-ins.js';
+import { hasHidden, hiddenPathsOf } from './stand-ins.js';
 
 /** What is private in one run. */
 export interface Privacy {
@@ -17,11 +18,15 @@ export interface Privacy {
   isInCode?: Mask['isInCode'];
   /** Whether the job spells out this name of a counter or a group. */
   isOwnName?(name: string): boolean;
+  /** Whether its code has a variable or a property of this name. */
+  isNameInCode?(name: string): boolean;
   /** Whether all counters are named for columns, and so hold no values. */
   namesColumns?: boolean;
   /** As they were given. */
   paths?: readonly string[];
   steps?: readonly string[];
+  /** The parameters that would be shown if the job declared them. */
+  undeclared?: readonly string[];
 }
 
 /** The names that their counters' own samples show, as they do if a name was taken from a column that is not masked. */
@@ -55,7 +60,9 @@ export class ReportFilter {
   ) {
     this.standIns = pipeline?.standIns ?? { names: new Map(), segments: new Map() };
     this.askedNames = new Set(pipeline?.askedNames);
-    const own = secretsIn(privacy.params, privacy.declared);
+    const own = secretsIn(privacy.params, privacy.declared).filter(
+      ({ text, isSure }) => isSure || !privacy.isOwnName?.(text),
+    );
     this.#secrets = [...own, ...(pipeline ? pipeline.#secrets : [])];
     // The pipeline's code has had them too.
     if (pipeline) pipeline.#addSecrets(own.filter(({ isSure }) => isSure));
@@ -87,12 +94,28 @@ export class ReportFilter {
       const own = hiddenPathsOf(report.inputs ?? [], (path) => hider.path(path), this.digest);
       if (own) shown.rejects.hiddenPaths = { ...shown.rejects.hiddenPaths, ...own };
     }
+    if (shown.finishedAt !== undefined) shown.warnings.push(...this.#hintsOn(shown));
     return shown;
   }
 
   /** The report for its owner alone. It has what the mask hides, and still no secret. */
   private(report: Report): Report {
     return this.#through(this.#newHider(undefined, { names: new Map(), segments: new Map() }), report);
+  }
+
+  /** Says why a report has gaps that its user may not have asked for. */
+  #hintsOn(shown: Report): string[] {
+    const { undeclared = [], hidesField } = this.privacy;
+    if (this.pipeline || hidesField || undeclared.length === 0) return [];
+    const hint = `${HIDDEN} hides the value of -D ${undeclared.join(', ')}. To show one that is no secret, give it a default in the job's params.`;
+    return hasHidden({ ...shown, params: {} }) ? [hint] : [];
+  }
+
+  /** A pipeline's code can make the name of a step's parameter from what is private, as it can the value. */
+  #isComputedName(name: string): boolean {
+    const { pipeline, privacy } = this;
+    if (!pipeline?.distrustsComputed || Object.hasOwn(pipeline.privacy.params, name)) return false;
+    return !privacy.isInCode?.(name) && !privacy.isNameInCode?.(name);
   }
 
   #through(hider: Hider, report: Report): Report {
@@ -132,7 +155,9 @@ export class ReportFilter {
         if (mask && isComputed && !mask.isInCode(value)) return [name, digest(value)];
         return [name, removeSecrets?.(value, digest) ?? value];
       });
-      return Object.fromEntries(shown);
+      return Object.fromEntries(
+        shown.map(([name, value]) => [this.#isComputedName(name!) ? digest(name!) : name, value]),
+      );
     };
     return new Hider({
       ...{ mask, removeSecrets, params, digest, standIns },

@@ -30,10 +30,12 @@ export function withNames<T>(value: T, names: ReadonlyMap<string, string>): T {
 export const namesAskedFor = (queries: readonly CounterQuery[]): string[] =>
   queries.flatMap(({ group, name }) => [name, ...(group ? [group, group.slice(group.indexOf('.') + 1)] : [])]);
 
+export const hasHidden = (part: unknown): boolean =>
+  JSON.stringify(part, (_, value) => (typeof value === 'bigint' ? 0 : value)).includes(HIDDEN);
+
 /** Whoever asks for a counter by its name knows that name, and so finds it in a stored report. */
 export function withNamesAsked<T>(stored: T, asked: readonly string[], digest: Digest): T {
-  const hasDigests = JSON.stringify(stored, (_, value) => (typeof value === 'bigint' ? 0 : value)).includes(HIDDEN);
-  return hasDigests ? withNames(stored, new Map(asked.map((name) => [digest(name), name]))) : stored;
+  return hasHidden(stored) ? withNames(stored, new Map(asked.map((name) => [digest(name), name]))) : stored;
 }
 
 /** The counter that a user means by `NAME` or `Group.NAME`, under the name that a stored report has for it. */

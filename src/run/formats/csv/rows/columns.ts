@@ -85,9 +85,10 @@ export class Columns {
   }
 
   /** The positions of all columns with one of the names; undefined if a name is missing. */
-  positionsOf(wanted: readonly string[]): number[] | undefined {
+  positionsOf(wanted: readonly string[] & { required?: readonly string[] }): number[] | undefined {
     const names = wanted.map(comparableName);
-    if (!names.every((name) => this.byName.has(name))) return undefined;
+    // A step's file need not have the columns that other steps mask.
+    if (!(wanted.required ?? wanted).every((name) => this.byName.has(comparableName(name)))) return undefined;
     return (this.file.names ?? []).flatMap((name, index) => (names.includes(comparableName(name)) ? [index] : []));
   }
 
