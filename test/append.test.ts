@@ -128,6 +128,17 @@ test('a night with nothing new is judged as far as it can be, and is no success 
   history.close();
 });
 
+test('with nothing new, the checks of a step that only reads a table are left out', async () => {
+  const job = pipelineFile(
+    `steps: { table: one, fed: one }, checks: ['table.RECORDS_READ > 0'], async run({ step, input, publish }) {
+      publish(await step('fed', { input, files: { table: await step('table', { input: 'table' }) } })); }`,
+    `const one = defineJob({ map: (line, ctx) => ctx.emit(line), checks: ['RECORDS_READ > 0'] });`,
+  );
+  const { append } = appendable({ 'job.ts': job, table: 'a\n' });
+  await append();
+  expect((await append()).report.checks).toMatchObject([{ step: 'fed', passed: false }]);
+});
+
 test("a step's drift fails where the history lacks the output's runs, until one is accepted", async () => {
   const job = SUBJECTS.pipeline.replace('output:', "checks: ['drift(RECORDS_READ) < 10%'], output:");
   const { append, cli, path, write, partNames } = appendable({ 'job.ts': job });
@@ -135,6 +146,8 @@ test("a step's drift fails where the history lacks the output's runs, until one 
   rmSync(path('.home'), { recursive: true });
   write('in/2', 'we\n');
   write('in/3', 'we\n');
+  // A trial with the very same counts is no history of the output.
+  await cli('run', 'job.ts', 'in/2', 'in/3', '-o', 'trial');
   expect(await append('--allow-copies')).toMatchObject({
     status: 3,
     stderr: expect.stringMatching(/Error: .*maptally accept job_/),

@@ -63,7 +63,9 @@ export async function prune(flags: {
   const ids = history.prunable({ ...rule, withBaseline: flags.withBaseline });
   const spared = history.prunable({ ...rule, withBaseline: true }).length - ids.length;
   if (spared > 0)
-    note(`It keeps ${plural(spared, 'run')} that drift() compares with; --with-baseline removes those too.`);
+    note(
+      `It keeps ${plural(spared, 'run')} that drift() compares with or that last succeeded; --with-baseline removes those too.`,
+    );
   if (flags.dryRun) return printLines(ids.map(printable));
   await removeClusterRejects(history.rejectsFolders(ids));
   history.remove(ids);

@@ -97,10 +97,11 @@ export class Execution {
     this.#checks = checks.map((check) => judgeCheck(check, { ...facts, state: 'SUCCEEDED' }, baseline));
     // Steps have passed their own checks, but only their pipeline knows what it is about to change.
     const results = [...(facts.checks ?? []), ...this.#checks];
+    const earlierRuns = appending?.runs ?? [];
     this.#lacksHistory =
-      (output.replaces || appending?.extendsOutput === true) &&
+      (output.replaces || earlierRuns.length > 0) &&
       results.some((result) => needingBaseline(result) !== result) &&
-      !recorder.knowsOutput(report);
+      !recorder.knowsOutput(report, earlierRuns);
     const failure = this.#lacksHistory
       ? failedChecks(results.map(needingBaseline), `If these counts are right: maptally accept ${report.id}`)
       : failedChecks(results);

@@ -28,6 +28,7 @@ import {
 } from '../files/listing/list-inputs.js';
 import { inputOf, openReader } from '../formats/find-format.js';
 import type { Format } from '../formats/format.js';
+import type { Precedent } from './append/appending.js';
 import type { RunRequest } from './run-options.js';
 import type { Workspace } from './workspace.js';
 
@@ -177,7 +178,7 @@ export class Inputs {
   }
 
   /** Refuses files that cannot be what the job requires, such as those that lack a column. Returns their agreement. */
-  async preflight(input: string, format: Format): Promise<unknown> {
+  async preflight(input: string, format: Format, precedent?: Precedent): Promise<unknown> {
     const { survey, checksAhead } = inputOf(format);
     const files = this.filesOf(input).map(({ path: file, bytes }) => ({
       file,
@@ -185,7 +186,8 @@ export class Inputs {
       fileBytes: bytes,
       open: () => this.open(file),
     }));
-    const agreement = await survey?.(files);
+    const surveyed = async (earlier?: unknown): Promise<unknown> => survey?.(files, earlier);
+    const agreement = await (precedent?.agree(input, this.listings.get(input)!.files, surveyed) ?? surveyed());
     if (checksAhead?.(format)) for (const file of files.slice(0, PREFLIGHT_FILES)) (await openReader(file)).close();
     return agreement;
   }

@@ -14,6 +14,7 @@ import { UNNAMED } from '../job/job.js';
 import { withDefaults } from '../job/params.js';
 import type { Program, ProgramSource } from '../modules/program.js';
 import { reducersOf } from '../phases/describe-job.js';
+import type { Precedent } from './append/appending.js';
 import type { Inputs } from './inputs.js';
 import { planSplits, tooManySplits } from './plan-splits.js';
 import { needsInput, type RunRequest } from './run-options.js';
@@ -41,6 +42,7 @@ export interface StepRequest extends Pick<RunRequest, 'params' | 'settings' | 's
   name: string;
   places: Places;
   limitOf?: ((input: string) => number | undefined) | undefined;
+  precedent?: Precedent | undefined;
 }
 
 /** What all attempts of a job share. */
@@ -65,7 +67,7 @@ export async function planStep(loaded: LoadedJob, inputs: Inputs, request: StepR
   const job = jobSpecOf(loaded, request, inputs);
   const splits: Split[] = [];
   for (const [input, format] of Object.entries(description.inputs)) {
-    const agreement = await inputs.preflight(input, format);
+    const agreement = await inputs.preflight(input, format, request.precedent);
     if (agreement !== undefined) job.agreements = { ...job.agreements, [input]: agreement };
     const limit = request.limitOf?.(input);
     if (limit) job.recordLimits = { ...job.recordLimits, [input]: limit };

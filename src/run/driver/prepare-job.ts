@@ -19,16 +19,16 @@ function memoryOf(plan: StepPlan, { journal, loaded, inputs, report }: Setting):
 }
 
 export async function prepareJob(setting: Setting): Promise<Work> {
-  const { request, workspace, loaded, inputs, output, report } = setting;
+  const { request, workspace, loaded, inputs, output, report, limitOf, precedent } = setting;
   const { id, engine, pool, scratch, rejectsFolder } = workspace;
   const { description } = loaded;
   assertInputsMatch(Object.keys(request.input), description, (name) =>
     report.partOf ? `input: { ${name}: … }` : `-i ${name}=PATH`,
   );
   const places = { scratch, rejects: rejectsFolder, staging: output.staging };
-  const plan = await planStep(loaded, inputs, { ...request, id, name: report.name, places, limitOf: setting.limitOf });
+  const plan = await planStep(loaded, inputs, { ...request, id, name: report.name, places, limitOf, precedent });
   plan.job.firstPart = setting.appending?.firstPart;
-  plan.job.hasTextPartitions = setting.appending?.hasTextPartitions;
+  plan.job.hasTextPartitions = precedent?.hasTextPartitions;
   report.params = plan.job.params;
   report.job!.skip = plan.job.skip && String(request.skip ?? description.skip);
   report.warnings.push(...engine.review(plan), ...(description.warnings ?? []), ...inputs.warnings);

@@ -7,6 +7,7 @@ import { namesAskedFor } from '../../tracker/report/hiding/stand-ins.js';
 import type { Report } from '../../tracker/report/report.js';
 import type { Lifetime } from '../engines/engine.js';
 import { STDIN } from '../files/listing/list-inputs.js';
+import { refuseOutputInTable } from '../files/listing/logged-tables.js';
 import { openCommitter } from '../files/publishing/open-committer.js';
 import type { Committer } from '../files/publishing/output.js';
 import { outputHoldsInput } from '../files/publishing/output.js';
@@ -54,6 +55,7 @@ async function findFiles(
       phrase`Give --rejects another folder.`,
     );
   }
+  if (!nesting) await refuseOutputInTable(await systems.of(output.target), output.target);
   const listings = nesting?.listings ?? (await listByName(request.input, systems, request.append ? 'leave' : 'refuse'));
   const appending = request.append
     ? await (await import('./append/appending.js')).Appending.open(output, workspace, {
@@ -149,7 +151,10 @@ export async function prepareRun(
   if (recorder.problem && checks.some(({ usesDrift }) => usesDrift)) throw recorder.problem;
   report.warnings.push(...(appending?.warnings ?? []));
   await appending?.admit(description);
-  if (appending && inputs.files.length === 0) return recorder.finish(withNothingNew(report, description, checks));
+  if (appending && inputs.files.length === 0) {
+    await appending.keepWhatWasLearnt();
+    return recorder.finish(withNothingNew(report, description, { checks, fedSteps: appending.steps }));
+  }
   const [exhausted] = description.joins || description.steps ? (appending?.exhausted ?? []) : [];
   if (exhausted) {
     throw usageError(
@@ -158,7 +163,8 @@ export async function prepareRun(
     );
   }
   const limitOf = trial && ((input: string) => (nesting?.fromSteps.includes(input) ? undefined : trial.records));
-  const setting = { request, workspace, loaded, inputs, output, appending, recorder, report, limitOf };
+  const precedent = nesting?.precedent ?? appending?.precedentFor();
+  const setting = { request, workspace, loaded, inputs, output, appending, precedent, recorder, report, limitOf };
   const journal = nesting || trial || source.summarize ? nesting?.journal : openJournal(setting, resumed?.work);
   const work = description.steps
     ? (await import('./pipeline/pipeline-work.js')).pipelineWork({ ...setting, journal, startStep })

@@ -6,7 +6,7 @@ import { isUrl } from '../../base/files/paths.js';
 import { type DeclaredParams, storableParams } from '../../base/settings/secrets.js';
 import type { Params } from '../../base/settings/settings.js';
 import { digesterIn } from '../../tracker/history/digest.js';
-import { History } from '../../tracker/history/history.js';
+import { BASELINE_RUNS, History } from '../../tracker/history/history.js';
 import { homeFolder, ownRejectsFolder } from '../../tracker/history/home.js';
 import { LiveRun } from '../../tracker/history/live-run.js';
 import { keepIndexBeside, keepPrivateReport } from '../../tracker/quarantine/quarantine.js';
@@ -91,10 +91,14 @@ export class RunRecorder {
     });
   }
 
-  /** Whether the history has a run that published this run's output, or that was accepted for it. */
-  knowsOutput(report: Report): boolean {
+  /** Whether the history has a run that published this run's output, or that was accepted for it. `runs` are those that the output names. */
+  knowsOutput(report: Report, runs: readonly string[]): boolean {
+    // A few trials to other outputs are no history of this one, but a whole baseline is. Its own runs may be pruned.
+    if (this.baseline(report)?.length === BASELINE_RUNS) return true;
     // An earlier run may have had no reason to hide a part of the path.
-    return [this.shown(report), report].some(({ output }) => this.#try(() => this.#history?.knowsOutput(output!)));
+    return [this.shown(report), report].some(({ output }) =>
+      this.#try(() => this.#history?.knowsOutput(output!, runs)),
+    );
   }
 
   /** Stores the last report, and returns it as it may be shown. `completed` sees only that form, and can add to it. */

@@ -6,7 +6,7 @@ import type { Engine } from '../engines/engine.js';
 import type { WorkerProcess } from '../engines/workers/worker-process.js';
 import type { Listing } from '../files/listing/list-inputs.js';
 import type { Committer } from '../files/publishing/output.js';
-import type { Appending } from './append/appending.js';
+import type { Appending, Precedent } from './append/appending.js';
 import type { Inputs } from './inputs.js';
 import type { LoadedJob } from './plan-step.js';
 import type { Journal, ResumeRequest } from './resume/journal.js';
@@ -29,6 +29,7 @@ export interface Nesting extends Pick<Workspace, 'id' | 'pool' | 'rejectsFolder'
   /** The names of the inputs that other steps have written. */
   fromSteps: readonly string[];
   journal: Journal | undefined;
+  precedent: Precedent | undefined;
 }
 
 /** A run over the first records only. Its checks are not judged, and it cannot be resumed. */
@@ -62,6 +63,8 @@ export interface Setting extends Recording {
   inputs: Inputs;
   output: Committer;
   appending: Appending | undefined;
+  /** Given if it appends, or is a step of a pipeline that does. */
+  precedent: Precedent | undefined;
   /** In a trial: how many records to read of an input, unless all. */
   limitOf?: ((input: string) => number | undefined) | undefined;
   /** Absent if the run cannot be resumed. */

@@ -115,8 +115,11 @@ export interface InputFormat<F extends Format = Format> extends Options<F> {
   open(request: ReadRequest<F>): Promise<RecordReader>;
   /** Whether opening a file can refuse it for an option, so that the driver should try before any task starts. */
   checksAhead?(format: F): boolean;
-  /** Looks at all files of an input together, and refuses those that do not fit. What it returns is plain data: their `agreement`. */
-  survey?(files: readonly ReadRequest<F>[]): Promise<unknown>;
+  /**
+   * Looks at all files of an input together, and refuses those that do not fit. What it returns is plain data: their
+   * `agreement`. A run that appends gives the `earlier` one, which is an empty array at first, and stores the result.
+   */
+  survey?(files: readonly ReadRequest<F>[], earlier?: unknown): Promise<unknown>;
   /** How many lines lie between two starts of records. */
   countLines?(request: ReadRequest<F>, from: number, to: number): Promise<number>;
   /** For `testJob`: a file that holds a text or these records, and the format that reads it back. */

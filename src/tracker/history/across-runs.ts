@@ -92,12 +92,9 @@ export function trendOf(
 export function* latestRuns(history: History, limit: number): Generator<LatestRun> {
   const { database } = history;
   const running = new Map(history.list({ state: 'RUNNING' }).map((run) => [run.id, run]));
-  const sql = `SELECT (SELECT seq FROM runs WHERE name = named.name ORDER BY at DESC, seq DESC LIMIT 1) AS seq,
-      (SELECT summary ->> '$.finishedAt' FROM runs JOIN reports USING (seq)
-       WHERE name = named.name AND +state = 'SUCCEEDED' AND overview -> '$.nothingNew' IS NULL
-       ORDER BY at DESC, seq DESC LIMIT 1) AS succeededAt
+  const sql = `SELECT (SELECT seq FROM runs WHERE name = named.name ORDER BY at DESC, seq DESC LIMIT 1) AS seq, name
     FROM (SELECT name, max(at) AS latest FROM runs GROUP BY name ORDER BY latest DESC LIMIT ?) AS named`;
-  for (const { seq, succeededAt } of database.all<{ seq: number; succeededAt: number | null }>(sql, [limit])) {
+  for (const { seq, name } of database.all<{ seq: number; name: string }>(sql, [limit])) {
     const [row] = database.all<{ id: string; summary: string; counters: string; statistics: string }>(
       `SELECT id, summary, counters, ${STATISTICS} AS statistics FROM runs JOIN reports USING (seq) WHERE seq = ?`,
       [seq],
@@ -108,7 +105,7 @@ export function* latestRuns(history: History, limit: number): Generator<LatestRu
       run: (live && running.get(row.id)) ?? history.summaryFrom(row.summary),
       counters: live?.counters ?? (parseExactJson(row.counters) as CounterTable),
       statistics: live ?? (parseExactJson(row.statistics) as Statistics),
-      succeededAt: succeededAt ?? undefined,
+      succeededAt: history.lastSuccessOf(name)?.finishedAt ?? undefined,
     };
   }
 }

@@ -19,7 +19,7 @@ import { LiveRun } from './live-run.js';
 import { WaitingWrites, type Write } from './waiting-writes.js';
 
 /** How many earlier runs `drift()` takes its median over. */
-const BASELINE_RUNS = 10;
+export const BASELINE_RUNS = 10;
 
 const END_OF_TIME = [Number.MAX_SAFE_INTEGER, 0] as const;
 
@@ -54,7 +54,7 @@ export interface PruneRule {
   /** Spares the newest so many of each name. */
   keep?: number | undefined;
   name?: string | undefined;
-  /** Also takes the runs that the next `drift()` would compare with. */
+  /** Also takes the runs that the next `drift()` would compare with, and the last success of each name. */
   withBaseline?: boolean | undefined;
 }
 
@@ -265,9 +265,10 @@ export class History {
     );
   }
 
-  knowsOutput(output: string): boolean {
-    const sql = `SELECT 1 FROM runs JOIN reports USING (seq) WHERE (clean OR accepted) AND overview ->> '$.output' = ? LIMIT 1`;
-    return this.database.all(sql, [output]).length > 0;
+  knowsOutput(output: string, runs: readonly string[]): boolean {
+    const sql = `SELECT 1 FROM runs JOIN reports USING (seq) WHERE (clean OR accepted)
+      AND (overview ->> '$.output' = ? OR id IN (SELECT value FROM json_each(?))) LIMIT 1`;
+    return this.database.all(sql, [output, JSON.stringify(runs)]).length > 0;
   }
 
   /** Makes a run's counters the new level: later runs drift from it, and from no run before it. */
@@ -294,18 +295,24 @@ export class History {
   prunable({ before = Number.MAX_SAFE_INTEGER, keep = 0, name, withBaseline }: PruneRule): string[] {
     this.#endAbandoned();
     const [where, values] = whereClause({ name });
-    const sql = `SELECT id FROM (
-        SELECT id, at, row_number() OVER (PARTITION BY name ORDER BY at DESC, seq DESC) AS age
-        FROM runs WHERE ${where} AND state != 'RUNNING' AND part_of IS NULL)
-      WHERE age > ? AND at < ?`;
-    const needed = new Set(
-      withBaseline
-        ? []
-        : this.#namesWithDrift().flatMap((each) => this.#baselineRuns(each, END_OF_TIME).map(({ whole }) => whole)),
-    );
-    return this.database
-      .all<{ id: string }>(sql, [...values, keep, before])
-      .flatMap(({ id }) => (needed.has(id) ? [] : [id]));
+    const sql = `SELECT id, name, age > ? AND at < ? AS isChosen FROM (
+        SELECT id, name, at, row_number() OVER (PARTITION BY name ORDER BY at DESC, seq DESC) AS age
+        FROM runs WHERE ${where} AND state != 'RUNNING' AND part_of IS NULL)`;
+    const all = this.database.all<{ id: string; name: string; isChosen: number }>(sql, [keep, before, ...values]);
+    const staying = new Set(all.flatMap((run) => (run.isChosen ? [] : run.name)));
+    const needed = new Set([
+      ...this.#namesWithDrift().flatMap((each) => this.#baselineRuns(each, END_OF_TIME).map(({ whole }) => whole)),
+      // While a name has runs, /metrics must tell when it last succeeded.
+      ...Array.from(staying, (each) => this.lastSuccessOf(each)?.id),
+    ]);
+    return all.flatMap(({ id, isChosen }) => (isChosen && (withBaseline || !needed.has(id)) ? id : []));
+  }
+
+  /** A run that found nothing to append does not count. */
+  lastSuccessOf(name: string): { id: string; finishedAt: number | null } | undefined {
+    const sql = `SELECT id, summary ->> '$.finishedAt' AS finishedAt FROM runs JOIN reports USING (seq)
+      WHERE name = ? AND +state = 'SUCCEEDED' AND overview -> '$.nothingNew' IS NULL ORDER BY at DESC, seq DESC LIMIT 1`;
+    return this.database.all<{ id: string; finishedAt: number | null }>(sql, [name])[0];
   }
 
   /** The quarantines of these runs, after those of their steps: local folders, or URLs on a cluster. */

@@ -5,6 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { FileSystems } from '../../files/file-systems.js';
+import { listInputs } from '../../files/listing/list-inputs.js';
 import { openCommitter } from '../../files/publishing/open-committer.js';
 import { MemorySink } from '../../formats/binary/in-memory.js';
 import { outputOf } from '../../formats/find-format.js';
@@ -35,7 +36,13 @@ function load(files = {}, sample?: string) {
   if (sample) fs.cpSync(new URL(`../../../../test/stored/${sample}`, import.meta.url), root, { recursive: true });
   for (const [name, content] of Object.entries(files)) write(name, content);
 
-  async function night({ allowCopies = false, job = {}, parts = ['part-m-00000'], input = { '': 'in' } } = {}) {
+  async function night({
+    allowCopies = false,
+    job = {},
+    parts = ['part-m-00000'],
+    input = { '': 'in' },
+    text = '',
+  } = {}) {
     const [systems, read] = [new FileSystems(), new Set<string>()];
     const disk = await systems.of(root);
     const open = (file: string) => {
@@ -56,9 +63,9 @@ function load(files = {}, sample?: string) {
     const taken = [...listings.values()].flatMap((own) => own.files.map((file) => relative(path('in'), file.path)));
     if (taken.length > 0) {
       const staged = parts.map((name, at) => appending.renumbered({ name, path: join(output.staging, `${at}`) }));
-      for (const part of staged) fs.writeFileSync(part.path, '');
+      for (const part of staged) fs.writeFileSync(part.path, text);
       await output.publish([...staged, ...(await appending.stageList(staged))], []);
-    }
+    } else await appending.keepWhatWasLearnt();
     await output.discard();
     return { taken, filesRead: read.size, warnings: appending.warnings };
   }
@@ -98,7 +105,46 @@ test('whatever becomes of old files, each delivery is taken in once, and no file
   );
 });
 
+function parquetFile(numbers: number[], gzip = false): Buffer {
+  const [output, format, sink] = [outputOf(parquet()), parquet({ columns: { n: 'int32' }, gzip }), new MemorySink()];
+  const writer = output.createWriter(sink, format);
+  for (const n of numbers) writer.write(output.createEncoder(format)({ n }, undefined));
+  writer.close();
+  return sink.content();
+}
+
+const rows = (count: number): string => Array.from({ length: count }, (_, at) => `${at},sold\n`).join('');
+
 describe('a copy', () => {
+  test.each([
+    ['beside it', 3, (all) => all.taken()],
+    ['in its batch', 300, () => {}],
+    ['that is gone', 900, (all) => all.taken().then(() => all.remove('whole'))],
+  ])('that is cut off is refused, for a file %s', async (_, kept, before) => {
+    const all = load({ whole: rows(2000) });
+    await before(all);
+    all.write('cut', rows(kept));
+    await expect(all.taken()).rejects.toThrow(/cut is a start of .*whole/);
+    all.write('cut', `${rows(3)}other\n`);
+    expect(await all.taken()).toContain('cut');
+  });
+
+  test('of a file that is gone counts, if copies are allowed and only a date differs', async () => {
+    const { resave, night, taken } = load({ '2026-01-01/s': 'one\n' });
+    await taken();
+    resave('2026-01-01/s', '2026-01-02/s');
+    expect(await night()).toMatchObject({ taken: [], warnings: [expect.stringContaining('is passed over')] });
+    expect(await taken({ allowCopies: true })).toEqual(['2026-01-02/s']);
+  });
+
+  test('does not take the place of a file that has moved under its own name', async () => {
+    const { resave, write, taken } = load({ a: 'one\n' });
+    await taken();
+    resave('a', 'done/a.gz', gzipSync);
+    write('b', 'one\n');
+    expect(await taken({ allowCopies: true })).toEqual(['b']);
+  });
+
   test.each(['in one batch', 'on a later night'])('%s is refused, unless copies are allowed', async (when) => {
     const { write, taken, resave } = load({ a: 'one\n' });
     if (when === 'on a later night') await taken();
@@ -114,7 +160,7 @@ describe('a copy', () => {
 
   test('is passed over if it is the archive of the file beside it, or its original is gone', async () => {
     const { write, taken, resave, night } = load({ a: 'one\n', 'a.gz': gzipSync('one\n'), b: 'two\n' });
-    expect(await taken()).toEqual(['a', 'b']);
+    expect(await taken({ allowCopies: true })).toEqual(['a', 'b']);
     write('b.gz', gzipSync('two\n'));
     expect(await taken()).toEqual([]);
     resave('a', 'c');
@@ -122,25 +168,18 @@ describe('a copy', () => {
   });
 
   test('of a long file is refused though its end differs', async () => {
-    const top = Array.from({ length: 50_000 }, (_, at) => `${at},sold\n`).join('');
+    const top = rows(50_000);
     await expect(load({ a: `${top}wrong\n`, b: `${top}right\n` }).taken()).rejects.toThrow('opens with the same');
   });
 
-  test('of a Parquet file is refused though it was written in another way', async () => {
-    const columns = { n: 'int32' };
-    const output = outputOf(parquet());
-    await output.load();
-    const fileOf = (n: number, gzip: boolean): Buffer => {
-      const [format, sink] = [parquet({ columns, gzip }), new MemorySink()];
-      const writer = output.createWriter(sink, format);
-      writer.write(output.createEncoder(format)({ n }, undefined));
-      writer.close();
-      return sink.content();
-    };
-    const { write, taken } = load({ a: fileOf(1, false), 'b.parquet.gzip': fileOf(2, true) });
+  test('of a Parquet file is refused though it was written in another way, or has more rows', async () => {
+    await outputOf(parquet()).load();
+    const { write, taken } = load({ a: parquetFile([1]), 'b.parquet.gzip': parquetFile([2, 3], true) });
     const job = { inputs: { '': parquet() } };
     expect(await taken({ job })).toHaveLength(2);
-    write('c', fileOf(1, true));
+    write('c', parquetFile([2, 3, 4]));
+    await expect(taken({ job })).rejects.toThrow(/c opens with the same records as .*in\/b/);
+    write('c', parquetFile([1], true));
     await expect(taken({ job })).rejects.toThrow(/c opens with the same records as .*in\/a/);
   });
 
@@ -152,13 +191,28 @@ describe('a copy', () => {
 
 describe('a file without records', () => {
   test.each(['', 'shop,cents\n'])('such as %j is no copy, and can be filled later', async (top) => {
-    const { write, taken, remove } = load({ a: top, b: top });
-    expect(await taken({ job: CSV })).toEqual(['a', 'b']);
+    const { write, taken, remove } = load({ a: top, b: top, e: 'shop,cents\nE,5\n' });
+    expect(await taken({ job: CSV })).toEqual(['a', 'b', 'e']);
     remove('b');
     write('c', top);
     write('d', 'shop,cents\nA,1\n');
     write('a', 'shop,cents\nB,2\n');
     expect(await taken({ job: CSV })).toEqual(['a', 'c', 'd']);
+  });
+
+  test('makes no batch by itself, and must still show a header', async () => {
+    const { write, night } = load({ a: 'shop,cents\n' });
+    expect(await night({ job: CSV })).toMatchObject({ taken: [], warnings: [expect.stringContaining('no records')] });
+    write('b', 'Service unavailable\n');
+    await expect(night({ job: CSV })).rejects.toThrow(/b has no records/);
+  });
+
+  test("may be a log's directives, with which all the others start", async () => {
+    const { write, taken } = load({ 1: '#Fields: a b\n' });
+    await taken();
+    write('2', '#Fields: a b\n1 2\n');
+    write('3', '#Fields: a b\n');
+    expect(await taken()).toEqual(['2', '3']);
   });
 
   test('is told by the format of the step that reads it', async () => {
@@ -203,6 +257,43 @@ test.each(['mon.csv.bak', 'done/mon.csv'])('a correction is refused though the o
   await expect(taken({ allowCopies: true })).rejects.toThrow('mon.csv has changed since');
 });
 
+test.each([
+  ['mon.csv', 'mon.csv.gz'],
+  ['mon.csv.gz', 'mon.csv'],
+])('a correction of %s is refused as %s', async (first, later) => {
+  const saved = (name: string, text: string) => (name.endsWith('.gz') ? gzipSync(text) : text);
+  const { write, taken } = load({ [first]: saved(first, 'a\n') });
+  await taken();
+  write(later, saved(later, 'A\n'));
+  await expect(taken({ allowCopies: true })).rejects.toThrow(`${later} has changed since`);
+});
+
+test('an output with a part that was cut or lost can be neither extended nor read, except beside that part', async () => {
+  const { path, taken } = load({ a: 'one\n' });
+  await taken({ parts: ['day=1/part-m-00000', 'day=2/part-m-00000'], text: 'one\n' });
+  fs.truncateSync(path('sales/day=1/part-m-00000'));
+  await expect(taken()).rejects.toThrow('has 0 bytes and not 4');
+  fs.rmSync(path('sales/day=1/part-m-00000'));
+  for (const input of ['sales', 'sales/day=1', 'sales/*/part-*'])
+    await expect(listInputs([path(input)]), input).rejects.toThrow('day=1/part-m-00000 is missing');
+  expect((await listInputs([path('sales/day=2')])).files).toHaveLength(1);
+});
+
+test('an archive of the first lists is known once a run has seen it, and doubted otherwise', async () => {
+  const [seen, unseen] = [load({}, 'batches-1'), load({}, 'batches-1')];
+  await seen.taken({ job: CSV });
+  for (const { resave } of [seen, unseen]) resave('tue.csv.gz', 'done/tue.csv', gunzipSync);
+  expect(await seen.taken({ job: CSV })).toEqual([]);
+  await expect(unseen.taken({ job: CSV })).rejects.toThrow(/may be .*tue.csv.gz again/);
+});
+
+test('lines() carries on the JSON of the first lists only if it writes JSON', async () => {
+  const { taken } = load({ 'wed.csv': 'day,cents\n2026-01-07,300\n' }, 'batches-1');
+  const night = { job: { ...CSV, outputFormats: { events: lines() } }, parts: ['events/part-m-00000'] };
+  await expect(taken({ ...night, text: 'sold\n' })).rejects.toThrow('the format lines()');
+  expect(await taken({ ...night, text: '{"sold":1}\n' })).toEqual(['wed.csv']);
+});
+
 test('parts that have vanished stop the run until they are struck off, and so does a lost list', async () => {
   const { path, write, taken } = load({ a: 'one\n' });
   await taken({ parts: ['part-m-00000', 'day=1/part-m-00000'] });
@@ -213,6 +304,8 @@ test('parts that have vanished stop the run until they are struck off, and so do
   expect(await taken()).toEqual(['b']);
   fs.rmSync(path('sales/_batches/00001'), { recursive: true });
   await expect(taken()).rejects.toThrow('which files the part part-m-00001 came from');
+  fs.renameSync(path('sales/_batches/00000'), path('sales/_batches/00001'));
+  await expect(taken()).rejects.toThrow('00000/inputs.json is missing');
 });
 
 test('a remote file of which the first lists have no checksum is not taken in again unasked', async () => {
@@ -221,7 +314,7 @@ test('a remote file of which the first lists have no checksum is not taken in ag
   list.files.push({ path: 's3://bucket/in/a', bytes: 4, modifiedAt: 1, version: '4:0123-1' });
   fs.writeFileSync(path('sales/_batches/00001/inputs.json'), JSON.stringify(list));
   write('a.gz', gzipSync('one\n'));
-  await expect(taken({ job: CSV })).rejects.toThrow('has the name and the size of s3://bucket/in/a');
+  await expect(taken({ job: CSV })).rejects.toThrow('may be s3://bucket/in/a again');
 });
 
 // test/stored holds what each version wrote. Never change those files; add a folder for a new version.
@@ -259,6 +352,7 @@ describe.each([
   test.each([
     ['', csv({ columns: ['cents', 'day'] }), /columns "cents", "day"/],
     ['', csv({ columns: ['day', 'cents'], delimiter: ';' }), /delimiter|columns/],
+    ['', csv({ columns: ['day', 'cents'], header: false }), /header|columns/],
     ['', jsonl(), /format jsonl/],
     ['table', parquet({ columns }), /sales\/table has partitions by "day".* no partitions/],
     ['table', parquet({ columns: { ...columns, cents: 'double' }, partitionBy: ['day'] }), /"cents" \(double\)/],

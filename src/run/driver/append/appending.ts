@@ -1,26 +1,47 @@
+import { usageError } from '../../../base/errors/maptally-error.js';
+import { fewAtATime, SMALL_REQUESTS } from '../../../base/files/few-at-a-time.js';
+import { childOf } from '../../../base/files/paths.js';
+import { phrase, plain } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
 import type { JobDescription } from '../../attempt/spec.js';
 import { type Met, recognise } from '../../files/identity/recognise.js';
 import { Sightings, sightingOf } from '../../files/identity/sighting.js';
 import { assertUnchanged } from '../../files/listing/changed-files.js';
-import type { Listing } from '../../files/listing/list-inputs.js';
+import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
 import { adopt } from '../../files/publishing/adopt.js';
 import { isWhole } from '../../files/publishing/batches.js';
-import { type Committer, type OutputFile, outputTaken } from '../../files/publishing/output.js';
+import { batchesOf, lossIn, type Part, partsIn } from '../../files/publishing/listed-parts.js';
+import { BATCHES_FOLDER, type Committer, type OutputFile, outputTaken } from '../../files/publishing/output.js';
+import { isPart, numberOfPart, shiftedPart } from '../../files/publishing/part-numbers.js';
 import type { Format } from '../../formats/format.js';
 import { UNNAMED } from '../../job/job.js';
 import type { Workspace } from '../workspace.js';
-import { type Batch, countBatches, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
+import { type BatchList, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
 import { Intake } from './intake.js';
 import { Layouts } from './layouts.js';
-import { isPart, numberOfPart, shiftedPart } from './part-numbers.js';
-import { mismatchOf, partsIn } from './parts.js';
 import { RecordProbe } from './record-probe.js';
 
 export interface AppendOptions {
   allowCopies?: boolean | undefined;
   /** It is asked for only if it matters, since the job is still being loaded. */
   described(): Promise<JobDescription>;
+}
+
+/** What the earlier batches have settled, which a job or a step must keep to. */
+export interface Precedent {
+  /** Whether the output was begun before parts kept the types of their partitions. */
+  hasTextPartitions: boolean;
+  /** Lets a format survey an input's files together with its agreement on the earlier ones. */
+  agree(input: string, files: readonly ListedFile[], survey: (earlier: unknown) => Promise<unknown>): Promise<unknown>;
+}
+
+function strayAmong(parts: readonly Part[], batches: readonly BatchList[], target: string): Error | undefined {
+  const stray = parts.find(({ name }) => numberOfPart(name) >= batches.at(-1)!.nextPart);
+  if (!stray) return undefined;
+  return usageError(
+    phrase`No list in ${plain(childOf(target, BATCHES_FOLDER))} says which files the part ${stray.name} came from, so they could be taken in twice.`,
+    phrase`Restore the list of its batch, or remove that batch's parts.`,
+  );
 }
 
 const formatsOf = ({ inputs, steps = {} }: JobDescription, input = UNNAMED): Format[] =>
@@ -32,28 +53,33 @@ export class Appending {
   readonly exhausted: string[] = [];
   readonly warnings: string[] = [];
   readonly firstPart: number;
-  readonly extendsOutput: boolean;
-  /** Whether the output was begun before parts kept the types of their partitions. */
-  readonly hasTextPartitions: boolean;
+  /** The ids of the runs that have added to the output. */
+  readonly runs: string[];
+  /** The steps whose records come from new files. Until a pipeline has run, they are those of the last batch. */
+  steps: string[] | undefined;
+  readonly #agreements: Record<string, unknown>;
   readonly #layouts: Layouts;
   readonly #probe: RecordProbe;
   /** By folder. */
   readonly #formats = new Map<string, Format>();
   #fresh: Met[] = [];
-  #seen: NonNullable<Batch['seen']> = [];
+  #seen: NonNullable<BatchList['seen']> = [];
+  /** Whether it has found out what a file of a list of version 1 holds. */
+  #hasLearnt = false;
 
   private constructor(
-    private readonly past: { batches: readonly Batch[]; parts: readonly string[] },
+    private readonly past: { batches: readonly BatchList[]; parts: readonly Part[] },
     private readonly output: Committer,
     private readonly workspace: Workspace,
     private readonly options: AppendOptions,
   ) {
     const { batches, parts } = past;
     this.firstPart = batches.at(-1)?.nextPart ?? 0;
-    this.extendsOutput = batches.length > 0;
-    this.hasTextPartitions = batches[0]?.version === 1;
+    this.runs = batches.map(({ run }) => run);
+    this.steps = batches.at(-1)?.steps;
+    this.#agreements = { ...batches.at(-1)?.agreements };
     const noted = new Map(batches.flatMap(({ layouts = {} }) => Object.entries(layouts)));
-    this.#layouts = new Layouts(noted, { target: output.target, parts }, workspace);
+    this.#layouts = new Layouts(noted, { target: output.target, parts: parts.map(({ name }) => name) }, workspace);
     this.#probe = new RecordProbe(async (input) => formatsOf(await options.described(), input), workspace);
   }
 
@@ -62,9 +88,11 @@ export class Appending {
     const files = await workspace.systems.of(target);
     const batches = await readBatches(target, workspace);
     const parts = batches.length > 0 ? await partsIn(files, target) : [];
-    const mismatch = mismatchOf(batches, parts, target);
+    const mismatch =
+      (await lossIn(files, target, { batches: [...batches.keys()], present: parts })) ??
+      strayAmong(parts, batches, target);
     if (!mismatch) return new Appending({ batches, parts }, output, workspace, options);
-    const isSettled = (await isWhole(files, target)) && (await countBatches(target, workspace)) === batches.length;
+    const isSettled = (await isWhole(files, target)) && (await batchesOf(files, target)).length === batches.length;
     throw isSettled ? mismatch : outputTaken(target);
   }
 
@@ -73,15 +101,20 @@ export class Appending {
     const { target } = this.output;
     const { standing, former } = sightingsIn(this.past.batches);
     const earlier = new Sightings([...standing.keys()], target);
+    const unproven = earlier.all.filter(({ content }) => !content);
     const met = new Map<string, Met>();
     for (const [input, { files }] of listings)
       for (const file of files) met.set(file.identity, { file, now: sightingOf(file, input, target) });
     const { fresh, old, renamed } = await Intake.of(await recognise([...met.values()], earlier, this.workspace), {
-      ...{ earlier, target, probe: this.#probe, systems: this.workspace.systems },
+      ...{ earlier, target, probe: this.#probe, reading: this.workspace },
       former: new Sightings(former, target),
       allowCopies: this.options.allowCopies === true,
     });
-    this.#fresh = fresh;
+    this.#hasLearnt = unproven.some(({ content }) => content);
+    // Files without records make no batch by themselves, since ratios and baselines would be undone by it.
+    this.#fresh = (await this.#probe.findNoRecords(fresh)) ? [] : fresh;
+    if (this.#fresh.length < fresh.length)
+      this.warnings.push(`${fresh[0]!.now.path} has no records, and no other new file has any.`);
     this.#seen = [...old].flatMap(([{ now, isCurrent }, then]) =>
       isCurrent ? [] : { ...now, replaces: then && standing.get(then) },
     );
@@ -89,12 +122,33 @@ export class Appending {
       const more = renamed.length > 1 ? ` The same goes for ${plural(renamed.length - 1, 'other file')}.` : '';
       this.warnings.push(`${now.path} is passed over, since its records were taken in from ${then.path}.${more}`);
     }
-    const isNew = new Set(fresh.map(({ file }) => file.identity));
+    const isNew = new Set(this.#fresh.map(({ file }) => file.identity));
     for (const [name, listing] of listings) {
       const all = listing.files;
       listing.files = all.filter(({ identity }) => isNew.has(identity));
       if (all.length > 0 && listing.files.length === 0) this.exhausted.push(name);
     }
+  }
+
+  precedentFor(step = ''): Precedent {
+    const { batches } = this.past;
+    const inputs = new Map(this.#fresh.map(({ now }) => [now.path, now.input ?? UNNAMED]));
+    return {
+      hasTextPartitions: batches[0]?.version === 1,
+      agree: async (input, files, survey) => {
+        const sources = [...new Set(files.flatMap(({ identity }) => inputs.get(identity) ?? []))];
+        if (sources.length === 0) return survey(undefined);
+        const key = [step, input, ...sources.sort()].join('/');
+        const agreement = await survey(batches.at(-1)?.agreements?.[key] ?? []);
+        this.#agreements[key] = agreement;
+        return agreement;
+      },
+    };
+  }
+
+  /** With nothing new. Once an old archive is unpacked, nothing else could show that it was taken in. */
+  async keepWhatWasLearnt(): Promise<void> {
+    if (this.#hasLearnt) await this.output.publish(await this.stageList([]), []);
   }
 
   /** Only once a step is about to read a file is it known what its records are. */
@@ -123,21 +177,29 @@ export class Appending {
   /** The lists that must be published with these files. */
   async stageList(files: readonly OutputFile[]): Promise<OutputFile[]> {
     const { output, workspace, past } = this;
-    const parts = files.map(({ name }) => name).filter(isPart);
-    const layouts = await this.#layouts.ofBatch(this.#formats, parts);
+    const staged = files.filter(({ name }) => isPart(name)).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const layouts = await this.#layouts.ofBatch(this.#formats, staged);
+    const system = await workspace.systems.of(output.staging);
+    const measured = async ({ name, path, upload, bytes }: OutputFile): Promise<Part> => ({
+      name,
+      bytes: upload ? bytes : (await system.stat(path))?.bytes,
+    });
+    const parts = await fewAtATime(staged, measured, SMALL_REQUESTS);
     await assertUnchanged(
       this.#fresh.map(({ file }) => file),
       workspace.systems,
     );
-    const batch: Batch = {
+    const batch: BatchList & { parts: Part[] } = {
       version: 2,
       run: workspace.id,
-      nextPart: parts.reduce((next, name) => Math.max(next, numberOfPart(name) + 1), this.firstPart),
+      nextPart: parts.reduce((next, { name }) => Math.max(next, numberOfPart(name) + 1), this.firstPart),
       layouts,
+      agreements: this.#agreements,
+      steps: this.steps,
       files: this.#fresh.map(({ now }) => now),
       seen: this.#seen,
       // Lists of version 1 name no parts, so the first later one names theirs too.
-      parts: [...(past.batches.at(-1)?.version === 1 ? past.parts : []), ...parts.sort()],
+      parts: [...(past.batches.at(-1)?.version === 1 ? past.parts : []), ...parts],
     };
     return adopt(writeBatch(batch, past.batches.length, workspace), output, workspace);
   }

@@ -5,16 +5,14 @@ import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { childOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import type { Sighting } from '../../files/identity/sighting.js';
-import { BATCHES_FOLDER, type OutputFile } from '../../files/publishing/output.js';
+import { batchesOf, nameInBatch, PARTS_FILE, type Part, partsText } from '../../files/publishing/listed-parts.js';
+import type { OutputFile } from '../../files/publishing/output.js';
 import type { Workspace } from '../workspace.js';
 import type { Layout } from './layouts.js';
-import { digits } from './part-numbers.js';
 
 // Stored outputs depend on this: see docs/storage.md.
 
 const LIST_FILE = 'inputs.json';
-/** Apart from the list, since people may edit it. */
-const PARTS_FILE = 'parts.txt';
 
 export interface BatchList {
   version: 1 | 2;
@@ -27,37 +25,29 @@ export interface BatchList {
   seen?: (Sighting & { replaces?: number | undefined })[];
   /** By the folder that the parts lie in or below. */
   layouts?: Record<string, Layout>;
-}
-
-export interface Batch extends BatchList {
-  /** Their paths inside the output. */
-  parts: string[];
+  /** What formats have settled for the files of this batch and all earlier ones, by the step and the input. */
+  agreements?: Record<string, unknown>;
+  /** The steps of a pipeline whose records came from the new files. */
+  steps?: string[] | undefined;
 }
 
 type Place = Pick<Workspace, 'systems' | 'scratch'>;
 
-const nameIn = (batch: number, file: string): string => `${BATCHES_FOLDER}/${digits(batch)}/${file}`;
-export const partsFileOf = (target: string, batch: number): string => childOf(target, nameIn(batch, PARTS_FILE));
-
-export async function countBatches(target: string, { systems }: Place): Promise<number> {
-  const [files, folder] = [await systems.of(target), childOf(target, BATCHES_FOLDER)];
-  return (await files.stat(folder)) ? (await files.list(folder)).filter(({ name }) => /^\d+$/.test(name)).length : 0;
-}
-
-export async function readBatches(target: string, place: Place): Promise<Batch[]> {
+export async function readBatches(target: string, place: Place): Promise<BatchList[]> {
   const files = await place.systems.of(target);
-  return fewAtATime(Array(await countBatches(target, place)).keys(), async (batch) => {
-    const [path, partsFile] = [childOf(target, nameIn(batch, LIST_FILE)), partsFileOf(target, batch)];
-    const read = async (from: string, name: string): Promise<string> => {
-      const copy = join(place.scratch, `batch-${batch}-${name}`);
-      await files.download(from, copy);
-      return readFileSync(copy, 'utf8');
-    };
+  return fewAtATime((await batchesOf(files, target)).entries(), async ([batch, number]) => {
+    const path = childOf(target, nameInBatch(batch, LIST_FILE));
+    if (number !== batch || !(await files.stat(path))) {
+      throw unreadableInput(
+        phrase`${plain(path)} is missing, so it is not known which files the output has taken in.`,
+        phrase`Restore it, or build a new output.`,
+      );
+    }
     try {
-      const list: BatchList = JSON.parse(await read(path, LIST_FILE));
-      const parts = list.version === 2 && (await files.stat(partsFile)) ? await read(partsFile, PARTS_FILE) : '';
-      if ([1, 2].includes(list.version) && Array.isArray(list.files))
-        return { ...list, parts: parts.match(/[^\r\n]+/g) ?? [] };
+      const copy = join(place.scratch, `batch-${batch}-${LIST_FILE}`);
+      await files.download(path, copy);
+      const list: BatchList = JSON.parse(readFileSync(copy, 'utf8'));
+      if ([1, 2].includes(list.version) && Array.isArray(list.files)) return list;
     } catch (cause) {
       throw unreadableInput(
         phrase`${plain(path)}, which says what the output has taken in, cannot be read: ${plain(messageOf(cause))}`,
@@ -68,11 +58,15 @@ export async function readBatches(target: string, place: Place): Promise<Batch[]
 }
 
 /** The files of a batch's own folder, on this machine. */
-export function writeBatch({ parts, ...list }: Batch, number: number, { scratch }: Place): OutputFile[] {
-  const texts = { [LIST_FILE]: JSON.stringify(list, null, 1), [PARTS_FILE]: parts.map((name) => `${name}\n`).join('') };
+export function writeBatch(
+  { parts, ...list }: BatchList & { parts: Part[] },
+  number: number,
+  { scratch }: Place,
+): OutputFile[] {
+  const texts = { [LIST_FILE]: JSON.stringify(list, null, 1), [PARTS_FILE]: partsText(parts) };
   return Object.entries(texts).map(([name, text]) => {
     writeFileSync(join(scratch, name), text);
-    return { path: join(scratch, name), name: nameIn(number, name) };
+    return { path: join(scratch, name), name: nameInBatch(number, name) };
   });
 }
 

@@ -2,12 +2,18 @@ import { extname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { plainBytes } from '../../files/identity/content.js';
 import { bytesOf, type Reading } from '../../files/identity/file-bytes.js';
-import { unpackedPath } from '../../files/identity/first-lists.js';
+import { unpackedPath } from '../../files/identity/sighting.js';
 import { MemorySink } from '../../formats/binary/in-memory.js';
 import { outputOf } from '../../formats/find-format.js';
 import type { Format } from '../../formats/format.js';
 import { withinPartition } from '../../formats/partitions.js';
 import { firstRecords, inMemory, type Source } from './first-records.js';
+
+const SAMPLE_LINES = 20;
+const HEADER = /^[a-z_]\w*(,[a-z_]\w*)+$/i;
+
+const isJson = (line: string): boolean => /^(\{["}]|\[["\d[{].*\]$)/.test(line);
+const hasCommas = (line: string): boolean => line.includes(',');
 
 async function fileWithoutRecords(format: Format): Promise<Buffer> {
   const [output, sink] = [outputOf(format), new MemorySink()];
@@ -23,12 +29,31 @@ async function parquetColumns(source: Source): Promise<unknown> {
   );
 }
 
-async function firstLine(chunks: Parameters<typeof plainBytes>[0]): Promise<string> {
-  for await (const chunk of plainBytes(chunks)) return String(chunk).split('\n', 1)[0]!;
-  return '';
+async function firstLines(chunks: Parameters<typeof plainBytes>[0]): Promise<string[]> {
+  for await (const chunk of plainBytes(chunks)) return String(chunk).split('\n', SAMPLE_LINES);
+  return [];
 }
 
-/** Whether this format could have written the first of these parts that is not empty. Any text could be `lines()`. */
+async function linesOf(path: string, reading: Reading): Promise<string[]> {
+  return firstLines(bytesOf((await (await reading.systems.of(path)).stat(path))!, 'unpacked', reading));
+}
+
+const headerOf = async (format: Format): Promise<string | undefined> =>
+  (await firstLines([Buffer.from(await fileWithoutRecords(format))]))[0];
+
+/** `lines()` can write any text, so only what it has written shows whether it carries on JSON or a table with a header. */
+export async function looksAlike(fresh: string, parts: readonly string[], reading: Reading): Promise<boolean> {
+  const written = await linesOf(fresh, reading);
+  for (const path of written.length > 0 ? parts : []) {
+    const old = await linesOf(path, reading);
+    if (old.length === 0) continue;
+    if (old.every(isJson)) return written.some(isJson);
+    return !(old.length > 1 && HEADER.test(old[0]!) && old.every(hasCommas)) || written.some(hasCommas);
+  }
+  return true;
+}
+
+/** Whether this format could have written the first of these parts that is not empty. */
 export async function couldWrite(given: Format, parts: readonly string[], reading: Reading): Promise<boolean> {
   const format = { ...withinPartition(given), gzip: false };
   const empty = await fileWithoutRecords(format);
@@ -39,8 +64,9 @@ export async function couldWrite(given: Format, parts: readonly string[], readin
     if (format.format === 'parquet')
       return isDeepStrictEqual(await parquetColumns(part), await parquetColumns(inMemory(empty)));
     if (format.format === 'lines' || format.format === 'pairs') return true;
-    const header = await firstLine([Buffer.from(empty)]);
-    if (header) return header === (await firstLine(bytesOf(entry, 'unpacked', reading)));
+    const [header, [top]] = [await headerOf(format), await linesOf(path, reading)];
+    if (header) return header === top;
+    if (format.format === 'csv' && top === (await headerOf({ ...format, header: true } as Format))) return false;
     const first = await firstRecords({ ...part, format: { delimiter: ',', ...format } as Format }, 1);
     if (first?.length !== 0) return first !== undefined;
   }

@@ -11,13 +11,17 @@ export const inMemory = (bytes: Buffer): Source => ({
 });
 
 /** The texts of a file's first records. Undefined if the format cannot read them. */
-export async function firstRecords(request: ReadRequest, most: number): Promise<string[] | undefined> {
+export async function firstRecords(
+  request: ReadRequest,
+  most: number,
+  counts = (_text: string): boolean => true,
+): Promise<string[] | undefined> {
   const texts: string[] = [];
   let reader: RecordReader | undefined;
   try {
     reader = await openReader(request);
     while (await reader.refill())
-      while (reader.next() !== WINDOW_END) if (texts.push(reader.text) === most) return texts;
+      while (reader.next() !== WINDOW_END) if (counts(reader.text) && texts.push(reader.text) === most) return texts;
     return texts;
   } catch (error) {
     if (error instanceof MaptallyError && error.code !== 'IO_FAILED') return undefined;

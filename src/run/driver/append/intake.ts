@@ -1,18 +1,17 @@
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
-import { isUrl, nameOf, originOf } from '../../../base/files/paths.js';
-import type { FileSystems } from '../../files/file-systems.js';
-import { unpackedPath } from '../../files/identity/first-lists.js';
+import { Digester, plainBytes } from '../../files/identity/content.js';
+import { bytesOf, firstBytes, type Reading } from '../../files/identity/file-bytes.js';
 import type { Recognised } from '../../files/identity/recognise.js';
-import type { Sighting, Sightings } from '../../files/identity/sighting.js';
-import { folderFields } from '../../formats/partitions.js';
+import { type Sighting, type Sightings, unpackedPath } from '../../files/identity/sighting.js';
+import { giveSameRecords, isAnotherDelivery, isRotation, isUploadOf, mayBeOne, plainName } from './file-names.js';
 import type { RecordProbe } from './record-probe.js';
-import { changedFile, copiedFile, grownFile, overlappingFile, unprovenFile } from './refusals.js';
+import { changedFile, copiedFile, cutFile, grownFile, overlappingFile, unprovenFile } from './refusals.js';
 
 // In this order, a file of the input is:
 //   1. one that was seen before, if it has that one's place or inode, and its content;
 //   2. one that has moved, if it has the content of a file that is gone;
-//   3. an error, if other records had its place or its inode, unless those were rotated away;
-//   4. an error, if it has or starts with the content of another file, or opens as that does, unless copies are allowed;
+//   3. an error, if other records had its place, compressed or not, or its inode, unless those were rotated away;
+//   4. an error, if its content or another file's starts with the other, or both open alike, unless copies are allowed;
 //   5. new.
 // A file without records doubles nothing. It is no copy, and anything may follow it.
 
@@ -23,35 +22,15 @@ export interface IntakeSetting {
   target: string;
   allowCopies: boolean;
   probe: RecordProbe;
-  systems: FileSystems;
+  reading: Reading;
 }
 
 const OPENING = 'opening';
-
-const storeOf = ({ path }: Sighting): string => (isUrl(path) ? originOf(path) : '');
-const plainName = ({ path }: Sighting): string => unpackedPath(nameOf(path));
-const isUploadOf = (then: Sighting, now: Sighting): boolean =>
-  storeOf(then) !== storeOf(now) && plainName(then) === plainName(now);
-
-/** A log is rotated to its name with a number or a date. Any other name, such as `.bak`, may mean a correction. */
-function isRotation(from: Sighting, to: Sighting): boolean {
-  const stemOf = (file: Sighting): string => plainName(file).replace(/\d[\d:TZ]*|[._-]/g, '');
-  return plainName(from) !== plainName(to) && stemOf(from) === stemOf(to);
-}
-
-/** Equal content gives other records in another input, or in another partition of a table. */
-function giveSameRecords(a: Sighting, b: Sighting): boolean {
-  if (a.input && b.input && a.input !== b.input) return false;
-  const fields = folderFields(a.path);
-  return [...folderFields(b.path)].every(([name, value]) => !fields.has(name) || fields.get(name) === value);
-}
-
-/** By its name, and its size as it is stored or unpacked. */
-const mayBeOne = (then: Sighting, now: Sighting): boolean =>
-  then.bytes > 0 &&
-  [now.bytes, now.content!.bytes, now.content!.bytes + 1].includes(then.bytes) &&
-  plainName(then) === plainName(now) &&
-  giveSameRecords(then, now);
+const MARK = 'mark';
+/** Where a longer file is gone, so many bytes in common must do as proof that a shorter one is its start. */
+const TELLING_BYTES = 4096;
+/** A file that is mostly its header shares its marks with all the others. */
+const MOST_COMPARED = 100;
 
 /** Decides which files of the input are new. */
 export class Intake {
@@ -62,34 +41,39 @@ export class Intake {
   readonly renamed: { now: Sighting; earlier: Sighting }[] = [];
   /** The sightings whose file is accounted for. */
   readonly #found = new Set<Sighting>();
-  /** Remote files of which a list of version 1 has no checksum. */
+  /** Files of a list of version 1 whose content is not known. */
   readonly #unproven: Sighting[];
   readonly #byDigest = new Map<string | undefined, Sighting[]>();
+  readonly #byContent: ReadonlyMap<string, Recognised>;
+  readonly #listed: ReadonlySet<string>;
 
   private constructor(
-    private readonly listed: ReadonlySet<string>,
+    files: readonly Recognised[],
     private readonly setting: IntakeSetting,
   ) {
+    this.#listed = new Set(files.map(({ now }) => now.path));
+    this.#byContent = new Map(files.map((met) => [met.now.content!.sha256, met]));
     for (const then of setting.earlier.all) this.#remember(then);
-    this.#unproven = setting.earlier.all.filter(({ content, sha256 }) => !content && !sha256);
+    this.#unproven = setting.earlier.all.filter(({ content }) => !content);
   }
 
   static async of(files: readonly Recognised[], setting: IntakeSetting): Promise<Intake> {
-    await fewAtATime(
-      files.filter(({ isCurrent, now }) => !isCurrent && now.content),
-      (met) => setting.probe.noteOpening(met),
-      2,
-    );
-    const intake = new Intake(new Set(files.map(({ now }) => now.path)), setting);
+    const shorter = new Map<Recognised, string[]>();
+    const unnoted = files.filter(({ isCurrent }) => !isCurrent);
+    await fewAtATime(unnoted, async (met) => shorter.set(met, await setting.probe.noteOpening(met)), 2);
+    const intake = new Intake(files, setting);
     for (const met of files) if (met.was) intake.#passOver(met, met.was);
-    for (const met of files) if (!intake.old.has(met)) await intake.#followMove(met);
+    for (const among of ['namesakes', 'all'] as const)
+      for (const met of files) if (!intake.old.has(met)) await intake.#followMove(met, among);
     for (const met of files) if (!intake.old.has(met)) await intake.#admit(met);
+    if (!setting.allowCopies) for (const met of intake.fresh) await intake.#refuseOverlap(met, shorter.get(met)!);
     return intake;
   }
 
   #remember(sighting: Sighting): void {
-    const { sha256, opening } = sighting.content ?? {};
-    for (const key of [sha256, opening && `${OPENING} ${opening}`])
+    const { sha256, opening, marks } = sighting.content ?? {};
+    const ofMarks = marks?.split(' ').map((mark) => `${MARK} ${mark}`) ?? [];
+    for (const key of [sha256, opening && `${OPENING} ${opening}`, ...ofMarks])
       if (key && !this.#byDigest.get(key)?.push(sighting)) this.#byDigest.set(key, [sighting]);
   }
 
@@ -104,25 +88,29 @@ export class Intake {
     this.#remember(met.now);
   }
 
-  async #followMove(met: Recognised): Promise<void> {
+  async #followMove(met: Recognised, among: 'namesakes' | 'all'): Promise<void> {
     const { now } = met;
     const { probe, allowCopies } = this.setting;
     const unfound = this.#holdersOf(now.content!.sha256, now).filter((then) => !this.#found.has(then));
     const namesakes = unfound.filter((then) => plainName(then) === plainName(now));
-    const others = unfound.length > namesakes.length && (await probe.mayHaveRecords(met)) ? unfound : [];
+    const others =
+      among === 'all' && unfound.length > namesakes.length && (await probe.mayHaveRecords(met)) ? unfound : [];
     for (const then of new Set([...namesakes, ...others])) {
+      if (allowCopies && isAnotherDelivery(then, now)) continue;
       if ((allowCopies || !isUploadOf(then, now)) && (await this.#isStillThere(then))) continue;
-      if (!namesakes.includes(then)) this.renamed.push({ now, earlier: then });
+      const isElsewhere = unpackedPath(then.path) !== unpackedPath(now.path);
+      if (!namesakes.includes(then) || isAnotherDelivery(then, now) || (allowCopies && isElsewhere))
+        this.renamed.push({ now, earlier: then });
       return this.#passOver(met, then);
     }
   }
 
   /** A file of the input that has its place has other content, or it would have been found. */
   async #isStillThere(then: Sighting): Promise<boolean> {
-    const { earlier, systems } = this.setting;
+    const { earlier, reading } = this.setting;
     if (earlier.atPath(then.path) !== then) return false;
-    for (const path of earlier.placesOf(then).filter((place) => !this.listed.has(place))) {
-      const isThere = systems.of(path).then(async (files) => (await files.stat(path))?.bytes === then.bytes);
+    for (const path of earlier.placesOf(then).filter((place) => !this.#listed.has(place))) {
+      const isThere = reading.systems.of(path).then(async (files) => (await files.stat(path))?.bytes === then.bytes);
       // What cannot be reached is not known to be gone.
       if (await isThere.catch(() => true)) return true;
     }
@@ -132,24 +120,44 @@ export class Intake {
   async #admit(met: Recognised): Promise<void> {
     const { now, starts } = met;
     const { earlier, former, allowCopies, probe, target } = this.setting;
-    const holders = allowCopies ? [] : this.#holdersOf(now.content!.sha256, now);
+    const holders = this.#holdersOf(now.content!.sha256, now);
     // An archive beside its original leaves no doubt.
     const isTwin = (then: Sighting): boolean =>
       earlier.placesOf(then).some((path) => unpackedPath(path) === unpackedPath(now.path));
-    for (const then of [earlier.atPath(now.path) ?? former.atPath(now.path), earlier.ofInode(now)])
+    const inItsPlace = earlier.atPathInAnyForm(now.path) ?? former.atPathInAnyForm(now.path);
+    for (const then of [earlier.atPath(now.path), inItsPlace, earlier.ofInode(now)])
       if (then) await this.#refuseChange(met, then);
     if (holders.some(isTwin)) return this.#passOver(met);
-    if (holders.length > 0) await probe.refuseRecords(met, now.content!, copiedFile(now, holders.at(-1)!));
-    for (const digest of allowCopies ? [] : starts) {
-      const then = this.#holdersOf(digest, now).at(-1);
-      if (then) await probe.refuseRecords(met, then.content!, grownFile(now, then, target));
+    if (!allowCopies) {
+      if (holders.length > 0) await probe.refuseRecords(met, now.content!, copiedFile(now, holders.at(-1)!));
+      for (const then of starts.flatMap((digest) => this.#holdersOf(digest, now).slice(-1)))
+        await probe.refuseRecords(met, then.content!, grownFile(now, then, target));
+      const unproven = this.#unproven.find((then) => mayBeOne(then, now));
+      if (unproven) throw unprovenFile(now, unproven);
+      const alike = this.#holdersOf(`${OPENING} ${now.content!.opening}`, now).at(-1);
+      if (alike) throw overlappingFile(now, alike);
     }
-    const unproven = allowCopies ? undefined : this.#unproven.find((then) => mayBeOne(then, now));
-    if (unproven) throw unprovenFile(now, unproven);
-    const alike = allowCopies ? undefined : this.#holdersOf(`${OPENING} ${now.content!.opening}`, now).at(-1);
-    if (alike) throw overlappingFile(now, alike);
     this.fresh.push(met);
     this.#remember(now);
+  }
+
+  /** Once all new files are known, so that their order does not matter. `shorter` has its openings with fewer rows. */
+  async #refuseOverlap(met: Recognised, shorter: readonly string[]): Promise<void> {
+    const { now } = met;
+    const content = now.content!;
+    const [smaller] = shorter.flatMap((opening) => this.#holdersOf(`${OPENING} ${opening}`, now));
+    if (smaller) throw overlappingFile(now, smaller);
+    const alike = this.#holdersOf(`${MARK} ${content.marks?.split(' ').at(-1)}`, now);
+    const longer = alike.filter((then) => then.content!.bytes > content.bytes);
+    for (const then of longer.slice(-MOST_COMPARED))
+      if (await this.#startsWith(then, now)) return this.setting.probe.refuseRecords(met, content, cutFile(now, then));
+  }
+
+  async #startsWith(long: Sighting, { content }: Sighting): Promise<boolean> {
+    const file = this.#byContent.get(long.content!.sha256)?.file;
+    if (!file) return content!.bytes > TELLING_BYTES;
+    const top = firstBytes(plainBytes(bytesOf(file, 'unpacked', this.setting.reading)), content!.bytes + 1);
+    return (await new Digester([content!]).digestPlain(top)).starts.includes(content!.sha256);
   }
 
   async #refuseChange(met: Recognised, then: Sighting): Promise<void> {

@@ -5,10 +5,11 @@ import { childOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { quote } from '../../../base/text/printable.js';
 import type { Reading } from '../../files/identity/file-bytes.js';
+import type { OutputFile } from '../../files/publishing/output.js';
+import { numberOfPart } from '../../files/publishing/part-numbers.js';
 import type { CsvFormat } from '../../formats/csv/options.js';
 import type { Format } from '../../formats/format.js';
 import { columnNames, folderFields } from '../../formats/partitions.js';
-import { numberOfPart } from './part-numbers.js';
 
 /** All that the parts of one table must share to be read together. Compression is no part of it. See docs/storage.md. */
 export interface Layout {
@@ -77,11 +78,12 @@ export class Layouts {
     private readonly reading: Reading,
   ) {}
 
-  async assertFits(folder: string, format: Format): Promise<void> {
+  /** `sample` is one of the new parts, once there are any. */
+  async assertFits(folder: string, format: Format, sample?: OutputFile): Promise<void> {
     const fresh = layoutOf(format, folder);
     const old =
       this.noted.get(folder) ?? [...this.noted].findLast(([other]) => tableOf(other) === tableOf(folder))?.[1];
-    const difference = old ? differenceOf(old, fresh) : await this.#differenceFromParts(folder, format);
+    const difference = old ? differenceOf(old, fresh) : await this.#differenceFromParts(folder, format, sample);
     if (!difference) return;
     const { target } = this.output;
     throw usageError(
@@ -91,16 +93,20 @@ export class Layouts {
   }
 
   /** The layouts of those folders that get parts, once each is known to fit. */
-  async ofBatch(formats: ReadonlyMap<string, Format>, parts: readonly string[]): Promise<Record<string, Layout>> {
+  async ofBatch(formats: ReadonlyMap<string, Format>, parts: readonly OutputFile[]): Promise<Record<string, Layout>> {
     const deepestFirst = [...formats.keys()].sort((a, b) => b.length - a.length);
-    const filled = new Set(parts.map((part) => deepestFirst.find((folder) => holds(folder, part))));
+    const filled = new Map(parts.map((part) => [deepestFirst.find((folder) => holds(folder, part.name)), part]));
     const used = [...formats].filter(([folder]) => filled.has(folder));
-    for (const [folder, format] of used) await this.assertFits(folder, format);
+    for (const [folder, format] of used) await this.assertFits(folder, format, filled.get(folder));
     return Object.fromEntries(used.map(([folder, format]) => [folder, layoutOf(format, folder)]));
   }
 
   /** Lists of version 1 have no layouts, so the newest parts must tell. */
-  async #differenceFromParts(folder: string, format: Format): Promise<[has: string, writes: string] | undefined> {
+  async #differenceFromParts(
+    folder: string,
+    format: Format,
+    sample: OutputFile | undefined,
+  ): Promise<[has: string, writes: string] | undefined> {
     const { target, parts } = this.output;
     const ofTable = parts.filter((part) => tableOf(folderOf(part)) === tableOf(folder));
     const own = ofTable.filter((part) => holds(folder, part));
@@ -109,9 +115,11 @@ export class Layouts {
     const fresh = layoutOf(format, folder);
     const partitionBy = partitionsOf(folderOf(newestFirst[0]));
     if (!isDeepStrictEqual(partitionBy, fresh.partitionBy)) return [partitioning({ partitionBy }), partitioning(fresh)];
-    const { couldWrite } = await import('./could-write.js');
+    const { couldWrite, looksAlike } = await import('./could-write.js');
     const paths = newestFirst.map((part) => childOf(target, part));
-    if (await couldWrite(format, paths, this.reading)) return undefined;
+    const isAlike =
+      format.format !== 'lines' || !sample || sample.upload || (await looksAlike(sample.path, paths, this.reading));
+    if (isAlike && (await couldWrite(format, paths, this.reading))) return undefined;
     const columns = fresh.columns.length > 0 ? ` and the columns ${listed(fresh.columns, fresh.types)}` : '';
     return ['parts of another format or with other columns', `the format ${fresh.format}()${columns}`];
   }

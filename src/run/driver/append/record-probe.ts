@@ -12,6 +12,9 @@ const MOST_BYTES_WITHOUT_RECORDS = 2 ** 20;
 
 const OPENING_ROWS = 1000;
 
+/** A remark, or a directive such as `#Fields: date time`. Every log of one server opens with the same ones. */
+const REMARK = /^(#(\s|$|[\w-]+[:\s])|$)/;
+
 type Answer = 'none' | 'readable' | 'unreadable';
 
 /** What only a format can say of a file, such as whether it has records or only a header. */
@@ -25,17 +28,44 @@ export class RecordProbe {
     private readonly reading: Reading,
   ) {}
 
-  /** The same rows can be stored in many ways, so a binary file's opening is that of its rows and not of its bytes. */
-  async noteOpening(met: Recognised): Promise<void> {
+  /**
+   * The same rows can be stored in many ways, so a binary file's opening is that of its rows and not of its bytes.
+   * Returns the openings that the file had, or would have had, with fewer rows.
+   */
+  async noteOpening(met: Recognised): Promise<string[]> {
     const content = met.now.content!;
     const binary = (await this.formatsOf(met.now.input)).filter((format) => inputOf(format).byRow);
     for (const format of new Set(binary.map(({ format }) => format))) {
       // Without its path, the rows do not get the fields of its folders.
       const request = { ...(await this.#sourceOf(met, content)), file: 'part', format: { format } };
       const rows = await firstRecords(request, OPENING_ROWS);
-      if (rows)
-        content.opening = rows.length > 0 ? createHash('sha256').update(rows.join('\n')).digest('hex') : undefined;
+      if (!rows) continue;
+      const hash = createHash('sha256');
+      const openings = rows.map((row, at) =>
+        hash
+          .update(at > 0 ? `\n${row}` : row)
+          .copy()
+          .digest('hex'),
+      );
+      content.opening = openings.pop();
+      content.marks = undefined;
+      return openings;
     }
+    return [];
+  }
+
+  /** Whether all the files are in order and have no record. It throws for a text that only passes for a header. */
+  async findNoRecords(files: readonly Recognised[]): Promise<boolean> {
+    for (const met of files) {
+      const source = await this.#sourceOf(met, met.now.content!);
+      if (met.now.content!.bytes > MOST_BYTES_WITHOUT_RECORDS) return false;
+      const requests = (await this.formatsOf(met.now.input)).map((format) => ({ ...source, format }));
+      const counts = await Promise.all(requests.map(async (request) => (await firstRecords(request, 1))?.length));
+      if (counts.includes(1) || !counts.includes(0)) return false;
+      const request = requests[counts.indexOf(0)]!;
+      await inputOf(request.format).survey?.([request]);
+    }
+    return true;
   }
 
   async mayHaveRecords(met: Recognised): Promise<boolean> {
@@ -66,7 +96,8 @@ export class RecordProbe {
     if (content.bytes > MOST_BYTES_WITHOUT_RECORDS) return 'readable';
     const key = `${content.sha256} ${JSON.stringify(format)}`;
     if (!this.#answers.has(key)) {
-      const first = await firstRecords({ ...(await this.#sourceOf(met, content)), format }, 1);
+      const counts = (text: string): boolean => format.format !== 'lines' || !REMARK.test(text);
+      const first = await firstRecords({ ...(await this.#sourceOf(met, content)), format }, 1, counts);
       this.#answers.set(key, first ? (first.length > 0 ? 'readable' : 'none') : 'unreadable');
     }
     return this.#answers.get(key)!;

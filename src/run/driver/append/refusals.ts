@@ -1,10 +1,12 @@
 import { usageError } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import type { Sighting } from '../../files/identity/sighting.js';
+import { type Sighting, unpackedPath } from '../../files/identity/sighting.js';
 
 // Why a file can be neither taken in nor passed over.
 
 export function changedFile(now: Sighting, then: Sighting, target: string): Error {
+  if (!then.content && then.path !== now.path && unpackedPath(then.path) !== then.path)
+    return unprovenFile(now, then, 'give it a new name');
   if (!then.content && !then.sha256 && then.bytes === now.bytes) {
     return usageError(
       phrase`${plain(now.path)} was written again since ${plain(target)} took it in, and the release that did so kept no checksum of it.`,
@@ -29,14 +31,20 @@ export const grownFile = (now: Sighting, then: Sighting, target: string): Error 
     phrase`If that file has grown, put the later records in a file of their own and leave this one out. If all count, add --allow-copies.`,
   );
 
+export const cutFile = (now: Sighting, other: Sighting): Error =>
+  usageError(
+    phrase`${plain(now.path)} is a start of ${plain(other.path)}, so the output would have its records twice.`,
+    phrase`If it is an upload that was cut off, remove it or leave it out of the input. If both count, add --allow-copies.`,
+  );
+
 export const overlappingFile = (now: Sighting, other: Sighting): Error =>
   usageError(
     phrase`${plain(now.path)} opens with the same records as ${plain(other.path)}, so the output would have them twice.`,
     phrase`If it is a copy or a correction, leave it out of the input. If both count, add --allow-copies.`,
   );
 
-export const unprovenFile = (now: Sighting, then: Sighting): Error =>
+export const unprovenFile = (now: Sighting, then: Sighting, otherwise = 'add --allow-copies'): Error =>
   usageError(
-    phrase`${plain(now.path)} has the name and the size of ${plain(then.path)}, and the release that took that in kept no checksum of it.`,
-    phrase`If it is that file, leave it out of the input. If it is another, add --allow-copies.`,
+    phrase`${plain(now.path)} may be ${plain(then.path)} again, and the release that took that in kept no checksum of its records.`,
+    phrase`If it is that file, leave it out of the input. If it is another, ${plain(otherwise)}.`,
   );

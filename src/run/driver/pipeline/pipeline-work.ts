@@ -78,7 +78,11 @@ export function pipelineWork(setting: Setting & { startStep: StartStep }): Work 
       await pool.unlessFailed(Promise.all(publications.map(({ call }) => own.need(own.steps[call]!))));
       await own.stop();
       if (!(await pool.unlessFailed(pool.retire()))) warnings.add(LEFT_WORK_WARNING);
-      if (setting.appending) files.assertAllRead();
+      if (setting.appending) {
+        files.assertAllRead();
+        const fed = own.steps.filter((step) => own.dependsOnInput(step));
+        setting.appending.steps = [...new Set(fed.map(({ call }) => call.step))];
+      }
       await inputs.assertUnchanged();
     },
     async explain(error) {

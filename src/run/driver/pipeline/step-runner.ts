@@ -233,6 +233,18 @@ export class StepRunner {
     return true;
   }
 
+  /** Whether it reads the pipeline's input, or what another step has made of that. */
+  dependsOnInput({ call }: PipelineStep): boolean {
+    const given = Object.values(this.setting.request.input).flat();
+    const reached = new Set([call]);
+    for (const { input } of reached)
+      for (const source of Object.values(input).flat()) {
+        if (isReference(source)) reached.add(this.steps[source.call]!.call);
+        else if (given.includes(source)) return true;
+      }
+    return false;
+  }
+
   async #run(step: PipelineStep, key: string): Promise<void> {
     const { request, workspace, journal, recorder, stepsFolder, startStep } = this.setting;
     const { call, id, round } = step;
@@ -268,6 +280,7 @@ export class StepRunner {
       listings,
       fromSteps: Object.keys(call.input).filter((name) => call.input[name]!.some(isReference)),
       journal,
+      precedent: this.setting.appending?.precedentFor(call.step),
     };
     const hear = (report: Report): void => {
       step.report = this.#withNames(report);

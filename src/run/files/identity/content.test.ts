@@ -18,8 +18,8 @@ const RUNS = { seed: 1, numRuns: 60 };
 test('a content does not depend on the mark, the line breaks or the chunks', async () => {
   const saved = fc.record({ mark: fc.constantFrom('', '\ufeff'), end: fc.constantFrom('\n', '\r\n', '\r') });
   await fc.assert(
-    fc.asyncProperty(LINES, saved, fc.boolean(), SIZE, async (lines, { mark, end }, hasLast, size) => {
-      const { content } = await new Digester().digest(chunksOf(mark + lines.join(end) + (hasLast ? end : ''), size));
+    fc.asyncProperty(LINES, saved, fc.nat(3), SIZE, async (lines, { mark, end }, breaks, size) => {
+      const { content } = await new Digester().digest(chunksOf(mark + lines.join(end) + end.repeat(breaks), size));
       expect(content).toMatchObject({ bytes: Buffer.byteLength(lines.join('\n')), sha256: sha256(lines.join('\n')) });
     }),
     RUNS,
@@ -31,7 +31,7 @@ test('a file that has grown is found to start with what it was', async () => {
     fc.asyncProperty(LINES, LINES, SIZE, async (first, later, size) => {
       const { content } = await new Digester().digest(chunksOf(`${first.join('\n')}\n`, 100));
       const { starts } = await new Digester([content]).digest(chunksOf([...first, ...later].join('\r\n'), size));
-      expect(starts).toEqual([content.sha256]);
+      expect(starts).toContain(content.sha256);
     }),
     RUNS,
   );

@@ -4,11 +4,13 @@ import { RunningHash } from './running-hash.js';
 // What a file holds, apart from how it was saved. Stored outputs depend on this: see docs/storage.md.
 
 const [LF, CR] = [0x0a, 0x0d];
-const LINE_FEED = Buffer.of(LF);
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const HEAD_BYTES = 1024;
 /** Far more than any titles and header. */
 const OPENING_BYTES = 256 * 1024;
+/** From 4 bytes to half of the opening. */
+const MARKED_BYTES = Array.from({ length: 16 }, (_, power) => 4 << power);
+const MARK_DIGITS = 12;
 
 export interface Content {
   /** These two are of its plain bytes. */
@@ -18,6 +20,8 @@ export interface Content {
   head?: string | undefined;
   /** The digest of so long a start that two files which share it share records. */
   opening?: string | undefined;
+  /** Short digests of its first 4, 8, 16… bytes, between spaces. They tell which shorter files may be a start of it. */
+  marks?: string | undefined;
 }
 
 /** Works in place, and most files have nothing to move. */
@@ -33,18 +37,22 @@ function withLineFeeds(chunk: Buffer): Buffer {
   return chunk.subarray(0, chunk.length - (from - to));
 }
 
-/** The bytes without a byte order mark, with LF for each line break, and without the last break. It changes the chunks. */
+/** The bytes without a byte order mark, with LF for each line break, and without the breaks at the end. It changes the chunks. */
 export async function* plainBytes(chunks: Chunks): AsyncGenerator<Buffer> {
-  let [isFirst, afterReturn, owesBreak] = [true, false, false];
+  let [isFirst, afterReturn, owedBreaks] = [true, false, 0];
   for await (const chunk of chunks) {
     const hasMark = isFirst && BYTE_ORDER_MARK.equals(chunk.subarray(0, BYTE_ORDER_MARK.length));
     const rest = chunk.subarray(hasMark ? BYTE_ORDER_MARK.length : Number(afterReturn && chunk[0] === LF));
     [isFirst, afterReturn] = [false, chunk.at(-1) === CR];
     if (rest.length === 0) continue;
     const text = withLineFeeds(rest);
-    if (owesBreak) yield LINE_FEED;
-    owesBreak = text.at(-1) === LF;
-    yield owesBreak ? text.subarray(0, -1) : text;
+    const end = text.findLastIndex((byte) => byte !== LF) + 1;
+    if (end > 0) {
+      if (owedBreaks > 0) yield Buffer.alloc(owedBreaks, LF);
+      yield text.subarray(0, end);
+      owedBreaks = 0;
+    }
+    owedBreaks += text.length - end;
   }
 }
 
@@ -63,10 +71,15 @@ export class Digester {
       if (bytes > 0) this.#lengthsByHead.set(head, (this.#lengthsByHead.get(head) ?? new Set<number>()).add(bytes));
   }
 
-  async digest(chunks: Chunks): Promise<Digested> {
-    const hash = new RunningHash().stopAt([OPENING_BYTES, ...(this.#lengthsByHead.get(undefined) ?? [])]);
+  digest(chunks: Chunks): Promise<Digested> {
+    return this.digestPlain(plainBytes(chunks));
+  }
+
+  async digestPlain(chunks: Chunks): Promise<Digested> {
+    const hash = new RunningHash().stopAt([...MARKED_BYTES, OPENING_BYTES]);
+    hash.stopAt(this.#lengthsByHead.get(undefined) ?? []);
     let head: string | undefined;
-    for await (const chunk of plainBytes(chunks)) {
+    for await (const chunk of chunks) {
       const room = head === undefined ? HEAD_BYTES - hash.bytes : 0;
       hash.update(chunk.subarray(0, room));
       if (chunk.length <= room) continue;
@@ -79,8 +92,10 @@ export class Digester {
     // `1` has not grown into `12`, but a long text that stops in the middle of a line was cut there.
     const starts = hash.starts.filter(({ bytes, nextByte }) => nextByte === LF || bytes > HEAD_BYTES);
     const opening = hash.starts.find(({ bytes }) => bytes === OPENING_BYTES)?.digest;
+    const marked = hash.starts.filter(({ bytes }) => MARKED_BYTES.includes(bytes));
+    const marks = marked.map(({ digest }) => digest.slice(0, MARK_DIGITS)).join(' ') || undefined;
     return {
-      content: { bytes: hash.bytes, sha256: hash.digest, head, opening },
+      content: { bytes: hash.bytes, sha256: hash.digest, head, opening, marks },
       starts: starts.map(({ digest }) => digest),
     };
   }

@@ -1,17 +1,11 @@
-import { extname } from 'node:path';
 import { schemeOf } from '../../../base/files/paths.js';
-import { codecOf } from '../archives/codecs.js';
 import type { ListedFile } from '../listing/list-inputs.js';
 import { Digester } from './content.js';
 import { bytesOf, firstBytes, type Reading } from './file-bytes.js';
 import { RunningHash } from './running-hash.js';
-import type { Sighting } from './sighting.js';
+import { type Sighting, unpackedPath } from './sighting.js';
 
 // Lists of version 1 say nothing of a file's content. It is learnt from any file that proves to have the same bytes.
-
-/** The path that a file had before it was compressed. */
-export const unpackedPath = (path: string): string =>
-  codecOf(path, Buffer.alloc(0)) ? path.slice(0, -extname(path).length) : path;
 
 /** The tag of an object that was uploaded in one piece, and without a key of KMS, is its MD5. */
 const md5Of = ({ path, version }: Sighting): string | undefined =>

@@ -20,26 +20,21 @@ export interface Recognised extends Met {
   starts: string[];
 }
 
-/**
- * Gives each file its content, and finds which were seen before. Only a file whose marks are new is read. The content
- * stays unknown only where all the files are unchanged since a list of version 1, so that nothing is compared with it.
- */
+/** Gives each file its content, and finds which were seen before. Only a file whose marks are new is read. */
 export async function recognise(met: readonly Met[], earlier: Sightings, reading: Reading): Promise<Recognised[]> {
   const unproven = new Set(earlier.all.filter(({ content }) => !content));
   const files = met.map((each) => ({ ...each, same: earlier.withSameBytes(each.now), starts: [] as string[] }));
-  if (files.some(({ same, now }) => !same || same !== earlier.atPath(now.path))) {
-    await fewAtATime(files, async ({ file, same }) => {
-      if (same) same.content ??= (await new Digester().digest(bytesOf(file, 'unpacked', reading))).content;
-    });
-    const unknown = files.filter(({ same }) => !same);
-    await fewAtATime(unknown, ({ file }) => learnContents(file, [...unproven], reading));
-    const digester = new Digester(earlier.all.flatMap(({ content }) => content ?? []));
-    await fewAtATime(unknown, async (each) => {
-      const { content, starts } = await digester.digest(bytesOf(each.file, 'unpacked', reading));
-      each.now.content = content;
-      each.starts = starts;
-    });
-  }
+  await fewAtATime(files, async ({ file, same }) => {
+    if (same) same.content ??= (await new Digester().digest(bytesOf(file, 'unpacked', reading))).content;
+  });
+  const unknown = files.filter(({ same }) => !same);
+  await fewAtATime(unknown, ({ file }) => learnContents(file, [...unproven], reading));
+  const digester = new Digester(earlier.all.flatMap(({ content }) => content ?? []));
+  await fewAtATime(unknown, async (each) => {
+    const { content, starts } = await digester.digest(bytesOf(each.file, 'unpacked', reading));
+    each.now.content = content;
+    each.starts = starts;
+  });
   for (const { now, same } of files) if (same) now.content = same.content;
 
   // A sighting is of one file only, and the file in its place comes before another link to its inode.

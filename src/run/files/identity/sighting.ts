@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { extname, relative, resolve } from 'node:path';
 import { isUrl, originOf, schemeOf } from '../../../base/files/paths.js';
+import { codecOf } from '../archives/codecs.js';
 import { keyOf, type ListedFile } from '../listing/list-inputs.js';
 import type { Content } from './content.js';
 
@@ -24,6 +25,10 @@ export interface Sighting {
   content?: Content | undefined;
   sha256?: string | undefined;
 }
+
+/** The path that a file had before it was compressed. */
+export const unpackedPath = (path: string): string =>
+  codecOf(path, Buffer.alloc(0)) ? path.slice(0, -extname(path).length) : path;
 
 export function sightingOf(file: ListedFile, input: string, output: string): Sighting {
   const { identity: path, serial, bytes, modifiedAt, version } = file;
@@ -51,6 +56,7 @@ const tagOf = ({ path, version }: Sighting): string | undefined => (schemeOf(pat
 /** Finds the earlier sightings of a file without reading it. */
 export class Sightings {
   readonly #byPath = new Map<string, Sighting>();
+  readonly #byUnpackedPath = new Map<string, Sighting>();
   readonly #byInode = new Map<string, Sighting>();
   readonly #byTag = new Map<string | undefined, Sighting>();
 
@@ -62,6 +68,7 @@ export class Sightings {
     for (const each of all) for (const path of this.placesOf(each)) this.#byPath.set(path, each);
     for (const each of all) {
       this.#byPath.set(each.path, each);
+      for (const path of this.placesOf(each)) this.#byUnpackedPath.set(unpackedPath(path), each);
       for (const inode of inodesOf(each)) this.#byInode.set(inode, each);
       if (tagOf(each)) this.#byTag.set(tagOf(each), each);
     }
@@ -73,6 +80,11 @@ export class Sightings {
 
   atPath(path: string): Sighting | undefined {
     return this.#byPath.get(path);
+  }
+
+  /** The last one at this path, compressed or not. */
+  atPathInAnyForm(path: string): Sighting | undefined {
+    return this.#byUnpackedPath.get(unpackedPath(path));
   }
 
   ofInode(now: Sighting): Sighting | undefined {

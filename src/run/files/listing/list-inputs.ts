@@ -7,6 +7,7 @@ import { type Phrase, phrase, plain } from '../../../base/text/phrase.js';
 import { quote } from '../../../base/text/printable.js';
 import { FileSystems } from '../file-systems.js';
 import { PART_PREFIX } from '../publishing/output.js';
+import { refuseLostParts } from './appended-outputs.js';
 import { LoggedTables } from './logged-tables.js';
 import { type Alias, byUtf8, type MetOutput, type Reached, TreeWalk } from './tree-walk.js';
 import type { Walked } from './whole-outputs.js';
@@ -108,6 +109,7 @@ async function filesOf(
     files.map(({ entry }) => entry),
     { system, given: path, listed: walk.listed },
   );
+  await refuseLostParts(system, path, { walk, files });
   for (const alias of walk.aliases) aliases.push(alias);
   return files;
 }

@@ -2,7 +2,9 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { FileSystems } from '../file-systems.js';
 import { listInputs } from './list-inputs.js';
+import { refuseOutputInTable } from './logged-tables.js';
 
 function treeOf(files: Record<string, string>) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'listing-')));
@@ -19,6 +21,8 @@ test.each([
   ['a Delta table', '_delta_log/00000000000000000000.json'],
   ['an Iceberg table', 'metadata/v1.metadata.json'],
   ['an Iceberg table', 'metadata/00001-6f1a3c52-1b7e-4c0a-9d55-0e2f7a8b9c10.gz.metadata.json'],
+  ['an Iceberg table', 'metadata/6f1a3c52-1b7e-4c0a-9d55-0e2f7a8b9c10.metadata.json'],
+  ['an Iceberg table', 'metadata/00001-abc.metadata.json'],
   ['a Hudi table', '.hoodie/hoodie.properties'],
   ['the sink of a stream', '_spark_metadata/0'],
 ])('no way leads to the files of %s with %s', async (kind, log) => {
@@ -29,6 +33,8 @@ test.each([
   const folders = ['lake', 'lake/t', 'lake/t/data/day=1', 'links', 'data'];
   const others = ['lake/t/data/day=1/a.parquet', '**/*.parquet', 'lake/*/data/*/a.parquet', 'lake/{t,plain}'];
   for (const input of [...folders, ...others]) await expect(list(input), input).rejects.toThrow(`lake/t is ${kind}`);
+  const disk = await new FileSystems().of(root);
+  await expect(refuseOutputInTable(disk, join(root, 'lake/t/new/out'))).rejects.toThrow(`lake/t, which is ${kind}`);
   expect({ beside: await list('lake/**/*.csv'), log: await list(`lake/*/${dirname(log)}/*`) }).toEqual({
     beside: ['lake/plain/a.csv'],
     log: [`lake/t/${log}`],

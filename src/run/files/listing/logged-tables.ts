@@ -16,7 +16,11 @@ interface Kind {
 
 const KINDS: readonly Kind[] = [
   { called: 'a Delta table', log: '_delta_log' },
-  { called: 'an Iceberg table', log: 'metadata', proof: /^(v\d+|\d+-[\da-f-]{36})(\.gz)?\.metadata\.json(\.gz)?$/ },
+  {
+    called: 'an Iceberg table',
+    log: 'metadata',
+    proof: /^(v\d+|(\d+-)?[\da-f-]{36}|\d{5}-[\w-]+)(\.gz)?\.metadata\.json(\.gz)?$/,
+  },
   { called: 'a Hudi table', log: '.hoodie' },
   { called: "the sink of a stream of Spark's", log: '_spark_metadata' },
 ];
@@ -31,12 +35,12 @@ const holds = (folder: string, { path, identity }: FileEntry): boolean =>
   liesInside(path, folder) || liesInside(identity, folder);
 
 /** The folders above an input are often other people's. */
-function unlessDenied(error: unknown): undefined {
+export function unlessDenied(error: unknown): undefined {
   if (systemCode(error) === 'NO_ACCESS' || /permission denied|not permitted/i.test(messageOf(error))) return undefined;
   throw error;
 }
 
-function foldersAbove(paths: readonly string[]): Set<string> {
+export function foldersAbove(paths: readonly string[]): Set<string> {
   const above = new Set<string>();
   for (const path of paths)
     for (let folder = parentOf(path); !above.has(folder); folder = parentOf(folder)) above.add(folder);
@@ -64,6 +68,19 @@ export class LoggedTables {
     };
     await fewAtATime(above, judge, SMALL_REQUESTS);
   }
+}
+
+/** The table's log would not know the parts, and its own tools delete such files. */
+export async function refuseOutputInTable(system: FileSource, output: string): Promise<void> {
+  const judge = async (folder: string): Promise<void> => {
+    const [kind] = await kindsAt(system, folder, undefined);
+    if (!kind) return;
+    throw usageError(
+      phrase`The output ${plain(output)} lies in ${plain(folder)}, which is ${plain(kind.called)}. Its log would not know the parts.`,
+      phrase`Write to a folder outside the table, and load the parts with the tool that wrote it.`,
+    );
+  };
+  await fewAtATime(foldersAbove([output]), judge, SMALL_REQUESTS);
 }
 
 async function kindsAt(system: FileSource, folder: string, known: readonly string[] | undefined): Promise<Kind[]> {

@@ -22,6 +22,8 @@ export interface OutputFile {
   /** Given if it can go on another file of its format, from this byte. */
   headerBytes?: number | undefined;
   upload?: PendingUpload;
+  /** Given with an upload, whose size cannot be asked for. */
+  bytes?: number | undefined;
 }
 
 const withAncestors = (folder: string): string[] =>

@@ -19,7 +19,7 @@ const input: InputFormat<ParquetInput> = {
   ...{ rules: INPUT_RULES, validate: validateInput, hasFields: true, byRow: true },
   split: async (...file) => (await reading()).splitByRowGroups(...file),
   open: async (request) => (await reading()).openParquet(request),
-  survey: async (files) => (await reading()).survey(files),
+  survey: async (files, earlier) => (await reading()).survey(files, earlier),
   fileOf: async (records, format) => ({ content: (await inMemory()).fileOf(records, format), format }),
 };
 

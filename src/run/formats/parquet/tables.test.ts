@@ -24,6 +24,20 @@ async function readTable(files, options?) {
 }
 
 describe('files of one input', () => {
+  test('get one scale though a name differs in letter case', async () => {
+    const records = await readTable({ a: '1.5::DECIMAL(4,1) AS d', b: '1.5::DECIMAL(4,2) AS D' });
+    expect(records).toEqual([{ d: '1.50' }, { D: '1.50' }]);
+  });
+
+  test('get the scale of earlier batches, and are refused if they have a finer one', async () => {
+    const format = parquet();
+    const [coarse, fine] = await Promise.all([1, 2].map((scale) => parquetOf(`SELECT 1.5::DECIMAL(4,${scale}) AS d`)));
+    const night = (bytes, earlier) => inputOf(format).survey([requestOf(bytes, { file: 'a', format })], earlier);
+    const agreement = await night(coarse, JSON.parse(JSON.stringify(await night(fine, []))));
+    expect(await readWhole(coarse, { file: 'a', format, agreement })).toEqual([{ d: '1.50' }]);
+    await expect(night(fine, await night(coarse, []))).rejects.toThrow('had 1 in the earlier batches');
+  });
+
   test.each([
     ['1.5::DECIMAL(4,1)', '1.5::DECIMAL(30,2)', '1.50'],
     ['(-2)::DECIMAL(4,0)', '(-2)::DECIMAL(4,3)', '-2.000'],

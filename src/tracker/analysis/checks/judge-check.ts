@@ -91,9 +91,9 @@ export function judgeCheck(check: Check, run: Run, baseline: readonly Measures[]
   };
 }
 
-/** Fails a drift that has passed only for want of earlier runs, where there were such runs and the history lacks them. */
+/** Fails a drift that has passed, where the history lacks the runs that it should have been compared with. */
 export function needingBaseline(result: CheckResult): CheckResult {
-  if (result.actual !== NO_HISTORY) return result;
+  if (!result.passed || !/\bdrift\s*\(/.test(result.check)) return result;
   return {
     ...result,
     passed: false,

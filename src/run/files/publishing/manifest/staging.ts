@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { fewAtATime, SMALL_REQUESTS } from '../../../../base/files/few-at-a-time.js';
 import type { ObjectStore } from '../../../../base/files/object-store.js';
 import { childOf, parentOf } from '../../../../base/files/paths.js';
@@ -26,7 +27,12 @@ export async function uploadParts(
   await store.save(childOf(staging, attempt + NAMES), JSON.stringify(parts.map(({ name }) => name)));
   const files = parts.map(({ localPath, name }) => ({ localPath, url: childOf(target, name), mark: attempt }));
   const uploads = await store.uploadPending(files);
-  return parts.map(({ name }, index) => ({ path: files[index]!.url, name, upload: uploads[index]! }));
+  return parts.map(({ name, localPath }, index) => ({
+    path: files[index]!.url,
+    name,
+    upload: uploads[index]!,
+    bytes: statSync(localPath).size,
+  }));
 }
 
 /** Aborts all that any run has left pending, and removes all but the claim, which the caller must hold. */

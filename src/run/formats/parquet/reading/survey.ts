@@ -14,7 +14,7 @@ type Request = ReadRequest<ParquetInput>;
 
 const FILES_FOR_ADVICE = 100;
 
-/** For each place in a record at which the files of an input differ, the meaning that all are brought to. */
+/** For each place in a record at which the files of an input differ, the meaning that all are brought to. For appending, it has every place. See docs/storage.md. */
 export type Agreement = [place: string, meaning: Meaning][];
 
 /** A folder whose type is not known has no meaning of its own. */
@@ -64,7 +64,23 @@ const disagreement = (place: string, one: Witness, other: Witness): MaptallyErro
     phrase`Leave it out with parquet({ columns }), or give each kind of file as a named input with a map of its own.`,
   );
 
-function agree(shapes: readonly (Shape & { file: string })[]): Agreement {
+const tooFine = (place: string, { meaning, file }: Witness, digits: number): MaptallyError =>
+  unreadableInput(
+    phrase`The column ${quoted(place.replaceAll(INSIDE, '.'))} has ${plain(meaning.digits!)} digits after the point in ${plain(file)}, but had ${plain(digits)} in the earlier batches, so equal values would differ.`,
+    phrase`Save that file with the earlier scale or unit, leave the column out with parquet({ columns }), or build a new output.`,
+  );
+
+/** Writers differ in letter case, so `d` in one file is `D` in another, unless some file has both. */
+function spellingsOf(place: string, shapes: readonly Shape[]): string[] {
+  const folded = place.toLowerCase();
+  const each = shapes.map(({ meanings }) => [
+    ...new Set(meanings.flatMap(([own]) => (own.toLowerCase() === folded ? own : []))),
+  ]);
+  return each.some((own) => own.length > 1) ? [place] : each.flat();
+}
+
+function agree(files: readonly (Shape & { file: string })[], earlier: Agreement | undefined): Agreement {
+  const shapes = [{ meanings: earlier ?? [], found: [], file: 'the earlier batches' }, ...files];
   const common = new Map<string, Witness>();
   for (const { meanings, file } of shapes) {
     for (const [place, own] of meanings) {
@@ -72,9 +88,19 @@ function agree(shapes: readonly (Shape & { file: string })[]): Agreement {
       const known = common.get(place) ?? { meaning: own, file };
       const meaning = commonMeaning(known.meaning, own);
       if (!meaning) throw disagreement(place, known, { meaning: own, file });
-      common.set(place, { meaning, file: meaning.inUtc === known.meaning.inUtc ? known.file : file });
+      common.set(place, { meaning, file: isSameMeaning(meaning, known.meaning) ? known.file : file });
     }
   }
+  for (const [place, { meaning }] of common)
+    for (const other of meaning.digits === undefined ? [] : spellingsOf(place, shapes)) {
+      const finer = common.get(other);
+      if (finer?.meaning.kind === meaning.kind && finer.meaning.digits! > common.get(place)!.meaning.digits!)
+        common.set(place, { meaning: { ...meaning, digits: finer.meaning.digits }, file: finer.file });
+    }
+  // What earlier batches have written cannot be given more digits.
+  for (const [place, { digits }] of earlier ?? [])
+    if (digits !== common.get(place)!.meaning.digits) throw tooFine(place, common.get(place)!, digits!);
+  if (earlier) return Array.from(common, ([place, { meaning }]) => [place, meaning]);
   const differing = shapes.flatMap(({ meanings }) =>
     meanings.flatMap(([place, own]) => (isSameMeaning(own, common.get(place)?.meaning) ? [] : place)),
   );
@@ -82,9 +108,9 @@ function agree(shapes: readonly (Shape & { file: string })[]): Agreement {
 }
 
 /** Reads every footer. A column that some files lack is null in those, and one that all of them lack is a mistake. */
-export async function survey(files: readonly Request[]): Promise<Agreement | undefined> {
+export async function survey(files: readonly Request[], earlier?: unknown): Promise<Agreement | undefined> {
   const asked = files[0]?.format.columns ?? [];
-  if (files.length < 2 && asked.length === 0) return undefined;
+  if (files.length < 2 && asked.length === 0 && !earlier) return undefined;
   // Many files have few shapes, so each shape is kept once, with the first file that has it.
   const firstOf = new Map<string, Shape & { index: number; file: string }>();
   const look = async ([index, request]: [number, Request]): Promise<void> => {
@@ -95,6 +121,6 @@ export async function survey(files: readonly Request[]): Promise<Agreement | und
   await fewAtATime(files.entries(), look, SMALL_REQUESTS);
   const shapes = [...firstOf.values()].sort((a, b) => a.index - b.index);
   const missing = asked.find((name) => !shapes.some(({ found }) => found.includes(name)));
-  if (missing === undefined) return agree(shapes);
+  if (missing === undefined) return agree(shapes, earlier as Agreement | undefined);
   throw await noSuchColumn(missing, files);
 }

@@ -1,0 +1,39 @@
+import { isUrl, nameOf, originOf } from '../../../base/files/paths.js';
+import { type Sighting, unpackedPath } from '../../files/identity/sighting.js';
+import { folderFields } from '../../formats/partitions.js';
+
+// What the paths of two files say of how they are related.
+
+const storeOf = ({ path }: Sighting): string => (isUrl(path) ? originOf(path) : '');
+export const plainName = ({ path }: Sighting): string => unpackedPath(nameOf(path));
+export const isUploadOf = (then: Sighting, now: Sighting): boolean =>
+  storeOf(then) !== storeOf(now) && plainName(then) === plainName(now);
+
+/** A log is rotated to its name with a number or a date. Any other name, such as `.bak`, may mean a correction. */
+export function isRotation(from: Sighting, to: Sighting): boolean {
+  const stemOf = (file: Sighting): string => plainName(file).replace(/\d[\d:TZ]*|[._-]/g, '');
+  return plainName(from) !== plainName(to) && stemOf(from) === stemOf(to);
+}
+
+/** Equal content gives other records in another input, or in another partition of a table. */
+export function giveSameRecords(a: Sighting, b: Sighting): boolean {
+  if (a.input && b.input && a.input !== b.input) return false;
+  const fields = folderFields(a.path);
+  return [...folderFields(b.path)].every(([name, value]) => !fields.has(name) || fields.get(name) === value);
+}
+
+/** A month or a day, and any time after it. A bare number may be that of a rotated log, or of a build's folder. */
+const DATE = /(?<!\d)(19|20)\d\d[-_./\\]?(0[1-9]|1[0-2])([-_./\\T:]?\d\d)*(?!\d)/g;
+
+/** Paths that differ only in a date are those of two deliveries. No file moves that way. */
+export function isAnotherDelivery(then: Sighting, now: Sighting): boolean {
+  const [a, b] = [unpackedPath(then.path), unpackedPath(now.path)];
+  return a !== b && a.replace(DATE, '\0') === b.replace(DATE, '\0');
+}
+
+/** For a file of a list of version 1 whose content was never learnt: by its name, and by its size where that can tell. */
+export function mayBeOne(then: Sighting, now: Sighting): boolean {
+  if (then.bytes === 0 || plainName(then) !== plainName(now) || !giveSameRecords(then, now)) return false;
+  const isRepacked = unpackedPath(then.path) !== then.path && nameOf(then.path) !== nameOf(now.path);
+  return isRepacked || (!then.sha256 && [now.bytes, now.content!.bytes, now.content!.bytes + 1].includes(then.bytes));
+}
