@@ -77,6 +77,7 @@ describe('a job', () => {
     const READS = {
       same: "process.env.SAME + fs.readFileSync('same') + fs.readdirSync('in') + fs.existsSync('none') + lib.n",
       variable: 'process.env.RATE',
+      home: "require('node:os').homedir()",
       unset: "'LATER' in process.env",
       file: "await readFile(new URL('./rate', import.meta.url))",
       stream: "await fs.createReadStream('rate').toArray()",
@@ -116,7 +117,9 @@ describe('a job', () => {
     expect(folder.read(`.home/kept/${kept[0]}`)).not.toContain('hunter2');
     rmSync(folder.path('fail-gate'));
     folder.write('passed', '');
-    await folder.start(['resume', 'last'], { env: { SAME: 'hunter2', RATE: '2', LATER: '', OTHER: '2' } }).ended;
+    await folder.start(['resume', 'last'], {
+      env: { SAME: 'hunter2', RATE: '2', HOME: folder.path(), LATER: '', OTHER: '2' },
+    }).ended;
     expect(folder.read('passed').trim().split(' ').sort()).toEqual([...Object.keys(READS).slice(1), 'gate'].sort());
   });
 

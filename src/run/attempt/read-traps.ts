@@ -1,6 +1,7 @@
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import threads from 'node:worker_threads';
@@ -18,6 +19,8 @@ const READING: Partial<Record<FileReadKind, string[]>> = {
   entries: ['readdir', 'opendir'],
 };
 const READING_MANY = ['glob', 'cp'];
+/** The functions of `os` that read variables without `process.env`. */
+const READING_VARIABLES = { homedir: ['HOME', 'USERPROFILE'], tmpdir: ['TMPDIR', 'TMP', 'TEMP'] };
 const STARTING = ['spawn', 'exec', 'execFile', 'fork'];
 
 const asPath = (place: string): string => (place.startsWith('file:') ? fileURLToPath(place) : place);
@@ -76,6 +79,10 @@ function trapVariables(listener: ReadListener): void {
       if (typeof name === 'string') listener('variable', name, () => callerOf(trap));
       return ask(variables, name);
     };
+  for (const [name, variables] of Object.entries(READING_VARIABLES))
+    trapCalls([os], name, (_, caller) => {
+      for (const variable of variables) listener('variable', variable, caller);
+    });
   process.env = new Proxy(process.env, {
     get: telling((variables, name) => Reflect.get(variables, name)),
     has: telling(Reflect.has),

@@ -29,7 +29,6 @@ let hasTraps = false;
 export class ReadWatcher {
   readonly #reads = new Map<string, OutsideRead>();
   readonly #startedAt = Date.now();
-  readonly #requiredBefore = new Set(Object.keys(cache));
 
   private constructor(private readonly covered: readonly string[]) {}
 
@@ -44,7 +43,8 @@ export class ReadWatcher {
   finish(): OutsideRead[] {
     current = undefined;
     const { loaded, missed } = NodeLoader.takeSeen();
-    const required = Object.keys(cache).filter((path) => !this.#requiredBefore.has(path));
+    // What NODE_OPTIONS has loaded ahead counts too.
+    const required = Object.keys(cache).filter((path) => !isEngine(path));
     const byPackage = true;
     for (const name of [...required, ...loaded]) {
       if (name.endsWith('.node')) this.#add({ kind: 'unseen', name: 'an addon', state: '' });

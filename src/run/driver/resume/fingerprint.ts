@@ -15,8 +15,8 @@ const EFFORT: string[] = [
   ...[SETTINGS.mapHeapMegabytes, SETTINGS.reduceHeapMegabytes, SETTINGS.speculateMaps, SETTINGS.speculateReduces],
 ].map(({ property }) => property);
 
-/** Dates and the order of texts depend on these, although no code is seen to read them. */
-const ZONE_OR_LOCALE = /^(TZ|LANG|LANGUAGE|LC_\w+)$/;
+/** Dates, the order of texts and what is loaded ahead depend on these, although no code is seen to read them. */
+const SURROUNDINGS = /^(NODE_OPTIONS|TZ|LANG|LANGUAGE|LC_\w+)$/;
 
 /** A program can set a file's time of writing, but not the time of its last change. */
 export const versionOf = ({ path, version }: ListedFile): string =>
@@ -25,12 +25,12 @@ export const versionOf = ({ path, version }: ListedFile): string =>
 export const versionsOf = (files: readonly ListedFile[]): string[][] =>
   files.map((file) => [file.path, versionOf(file)]);
 
-/** Differs if the code, the parameters, the time zone, the locale or a release differ. Work is reused only under the same one. */
+/** Differs if the code, the parameters, the surroundings or a release differ. Work is reused only under the same one. */
 export function fingerprintOf({ codeHash, program }: LoadedJob, params: Params, ...more: unknown[]): string {
   const { version } = createRequire(import.meta.url)('../package.json');
   const stored = storableParams(params, { digest: (secret) => digestIn(homeFolder(), secret) });
   const decisive = Object.entries(stored).filter(([name]) => !EFFORT.includes(name));
   const code = program.kind === 'job' ? [codeHash, program.step, program.packages] : codeHash;
-  const surroundings = Object.entries(process.env).filter(([name]) => ZONE_OR_LOCALE.test(name));
+  const surroundings = Object.entries(process.env).filter(([name]) => SURROUNDINGS.test(name));
   return keyOf(version, process.version, code, surroundings.sort(), decisive.sort(), more);
 }

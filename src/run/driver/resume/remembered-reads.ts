@@ -7,6 +7,9 @@ interface Notes {
   recall<Value>(key: string): KeptEntry<Value> | undefined;
 }
 
+/** A shell changes these by itself, and code that copies all variables reads them only in passing. */
+const OF_THE_SHELL = ['_', 'OLDPWD', 'SHLVL'];
+
 /** What pieces of work have read by themselves. Such work is good only while all of that is as it was. */
 export class RememberedReads {
   readonly #digest = digesterIn();
@@ -19,9 +22,10 @@ export class RememberedReads {
   note(key: string, reads: readonly OutsideRead[]): void {
     if (this.#noted.has(key)) return;
     this.#noted.add(key);
-    const stored = reads.map((read) =>
-      read.kind === 'variable' ? { ...read, state: this.#stateOfVariable(read) } : read,
-    );
+    const listsAll = reads.some(({ kind, name }) => kind === 'variable' && name === '');
+    const stored = reads
+      .filter(({ name }) => !listsAll || !OF_THE_SHELL.includes(name))
+      .map((read) => (read.kind === 'variable' ? { ...read, state: this.#stateOfVariable(read) } : read));
     this.notes.note(() => ({ key: `reads ${key}`, value: stored, files: [] }));
   }
 
@@ -39,7 +43,13 @@ export class RememberedReads {
 
   /** Workers have the driver's variables. A value may be a secret, and the empty name stands for the list of all names. */
   #stateOfVariable({ name }: OutsideRead): string {
-    const value = name === '' ? Object.keys(process.env).sort().join('=') : process.env[name];
+    const value =
+      name === ''
+        ? Object.keys(process.env)
+            .filter((each) => !OF_THE_SHELL.includes(each))
+            .sort()
+            .join('=')
+        : process.env[name];
     return value === undefined ? MISSING : this.#digest(value);
   }
 }

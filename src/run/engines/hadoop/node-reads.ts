@@ -6,6 +6,8 @@ import { type Phrase, phrase, plain } from '../../../base/text/phrase.js';
 
 // What a job's code has read on a node, beside what it would have read on the machine that started it.
 
+const OF_EACH_MACHINE = ['TMPDIR', 'TMP', 'TEMP', 'USERPROFILE'];
+
 /** In a container: names each file as the driver knows it. One in the working folder gets a relative path. */
 export function forDriver(reads: readonly OutsideRead[], root: string): OutsideRead[] {
   return reads.map((read) => {
@@ -50,7 +52,8 @@ export function assertNothingMissed(reads: readonly OutsideRead[]): void {
     const { kind, name, state, byPackage } = read;
     // Packages look for much that they do not need, but one that opens a file of the working folder was told to.
     if (byPackage && (kind !== 'content' || isAbsolute(name))) continue;
-    if (kind === 'variable' && state === MISSING && name in process.env) throw missedVariable(read);
+    if (kind === 'variable' && state === MISSING && name in process.env && !OF_EACH_MACHINE.includes(name))
+      throw missedVariable(read);
     const isComparable = kind === 'entries' || kind === 'tree' || state === MISSING;
     if (isFileRead(read) && isComparable && state !== stateOfFile(read.kind, name)) throw missedFile(read);
   }
