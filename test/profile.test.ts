@@ -27,7 +27,7 @@ test('a profile tells each column and what is odd, with lines, and goes past dir
     city: { type: 'text', distinct: 4, oddities: [{ what: expect.stringMatching(/^2 spellings.*"Bern" and "bern"/) }] },
     price: { type: 'decimal', empty: 1, distinct: 5, min: 0.5, max: 3.5, mean: 81.5 / 41 },
   });
-  expect([whole, columns.day, columns.city, columns.price].map(linesOf)).toEqual([[43], [42], [42, 46], [42]]);
+  expect([whole, columns.day, columns.city, columns.price].map(linesOf)).toEqual([[43], [42], [42, 46], [42, 46]]);
   expect(site.leftovers()).toEqual([]);
 });
 
@@ -79,6 +79,17 @@ test('codes, dates, marks, NaN and placeholders are taken for what they are', as
     score: { type: 'integer', oddities: oddFor('2 cells of the type text') },
     big: { type: 'integer', rounded: true },
   });
+});
+
+test('folders are columns, codes and even bars show as such, and the starter job passes over totals', async () => {
+  const rows = Array.from({ length: 25 }, (_, at) => `S${at % 2},${at},1.1${at % 2 ? '0' : ''},8E1${at % 3}\n`);
+  const text = `shop name,amount,version,well\n${rows.slice(0, 4).join('')}Subtotal,6,,\n${rows.slice(4).join('')}`;
+  const site = project({ 'in/day=2026-01-05/a.csv': text });
+  const { stdout } = await site.cli('profile', 'in', '--job', 'starter.ts');
+  expect(stdout).toMatch(
+    /0 to 24 +█{13}.*\nwell +text .*\nday +YYYY-MM-DD .*version: numbers that are written in two/s,
+  );
+  expect(site.read('starter.ts')).toContain("csv({ totalRows: { ['shop name']: ['Subtotal'] } })");
 });
 
 test('one JSON value on many lines is refused, whatever the name of its file', async () => {
@@ -144,7 +155,8 @@ const AWKWARD = {
     "csv({ decimal: ',', thousands: '.', encoding: 'windows-1252' })",
   ],
   'totals.csv': ['shop,n\na,10\nb,20\nc,35\nTotal,65\n', 'csv()'],
-  'either.csv': ['a,b;c\nd,e;f\n', "csv({ delimiter: ',' })"],
+  'words.csv': ['A001,Oslo\nA002,Rome\nA003,Oslo\n', "csv({ header: false, columns: ['column1', 'column2'] })"],
+  'either.csv': ['a,b;c\nd,e;f\n', "csv({ header: true, delimiter: ',' })"],
   'events.gz': [
     gzipSync('{"a b":{"c.d":1},"k":"x","l":[1]}\n{"a b":null,"k":"x"}\n{oops\n{"a b":{"c.d":2.5}}\n'),
     'jsonl()',

@@ -21,6 +21,10 @@ export interface Spread {
 
 const MOST_BINS = 24;
 const TAIL_SHARE = 0.01;
+/** A day, an hour and a minute. Bins that are round in milliseconds would hold uneven numbers of them. */
+const TIME_UNITS = [86_400_000, 3_600_000, 60_000];
+/** Smaller numbers are more likely amounts than times. As a time, this is in April 1970. */
+const LEAST_TIME = 1e10;
 
 /** 1, 2 or 5 times a power of ten. */
 function roundWidth(least: number): number {
@@ -28,9 +32,18 @@ function roundWidth(least: number): number {
   return [1, 2, 5, 10].map((digit) => Number(`${digit}e${power}`)).find((width) => width >= least) ?? least;
 }
 
+/** The unit of time of which all the numbers are known to be multiples, or else 1. */
+function unitOf(spread: Spread): number {
+  const size = Math.max(spread.greatest, -spread.least);
+  if (size < LEAST_TIME || size > Number.MAX_SAFE_INTEGER || spread.edgeStep(size) > 0) return 1;
+  const counted = [...spread.counted()];
+  return TIME_UNITS.find((unit) => counted.every(([value]) => value % unit === 0)) ?? 1;
+}
+
 /** Round edges, from at or below `low` to above `high`. None if doubles are too coarse or too few for that. */
 function roundEdges(low: number, high: number, spread: Spread, narrowest = spread.allWhole ? 1 : 0): number[] {
-  const width = roundWidth(Math.max(high / MOST_BINS - low / MOST_BINS, narrowest));
+  const unit = unitOf(spread);
+  const width = unit * roundWidth(Math.max((high / MOST_BINS - low / MOST_BINS) / unit, narrowest));
   const first = Math.floor(low / width) - 1;
   const edges = Array.from({ length: MOST_BINS + 5 }, (_, at) => Number(((first + at) * width).toPrecision(15)) + 0);
   const used = edges.slice(

@@ -93,6 +93,13 @@ test.each([
   expect(filled(DistributionSketch, values).figures()).toEqual(figures);
 });
 
+test('days get bins of whole days', () => {
+  const days = [10, 11, 12, 13].map((day) => Date.UTC(2014, 10, day));
+  expect(filled(DistributionSketch, days).figures().histogram).toEqual(
+    days.map((from) => ({ from, to: from + 86_400_000, count: 1 })),
+  );
+});
+
 test('a far outlier gets a bin of its own, and leaves the others their width', () => {
   const { histogram } = filled(DistributionSketch, [...Array(1000).keys(), 1e9]).figures();
   expect([histogram[0], histogram.at(-1)]).toEqual([

@@ -1,7 +1,5 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { Ledger } from '../../base/counters/built-in.js';
-import { getAt } from '../../base/counters/by-counter.js';
 import { usageError } from '../../base/errors/maptally-error.js';
 import { removeFolder } from '../../base/files/owned-folder.js';
 import { createScratch } from '../../base/files/scratch.js';
@@ -57,7 +55,6 @@ export async function profile(input: string[], flags: ProfileFlags): Promise<voi
   if (!json) await printLines(profileLines(report.profile));
   if (!quiet) note(`To see it as a page, run maptally ui. It is the run ${report.id}.`);
   if (job === undefined) return;
-  const leftOut = Number(getAt(report.counters, Ledger.RECORDS_REJECTED)?.total ?? 0);
-  writeFileSync(job, starterJob(report.profile, source.survey!, leftOut), { flag: 'wx' });
+  writeFileSync(job, starterJob(report.profile, source.survey!, report), { flag: 'wx' });
   if (!quiet) note(printable(`A starter job is in ${job}. Go on with maptally try.`));
 }

@@ -18,7 +18,7 @@ const OBJECT: Classed = { kind: 'Object', measure: undefined };
 
 const NOT_A_NUMBER: Classed = { kind: 'NaN', measure: undefined };
 
-const CODE = /^(?:0\d+|\+\d{8,})$/;
+const CODE = /^(?:0\d+|\+\d{8,}|\d+[Ee]\d+)$/;
 const SPELT_NAN = /^(?:NaN|nan|[+-]?(?:[Ii]nf|Infinity))$/;
 /** With marks between its digits, a currency, a percent sign, or an accountant's brackets. */
 const FORMATTED = /^\(?[+\-\u2212]?(?:\p{Sc} ?)?-?(?:\d{1,3}(?:[,.'’\s]\d{3})+|\d+)(?:[.,]\d+)?(?:\s?[%\p{Sc}])?\)?$/u;

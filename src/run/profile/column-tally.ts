@@ -56,6 +56,8 @@ export class ColumnTally {
   private readonly remembered = new Map<unknown, Seen>();
   /** The first spelling of each value. */
   private readonly spellings = new Map<unknown, unknown>();
+  /** The length of each decimal's first spelling. */
+  private readonly lengths = new Map<number, number>();
 
   constructor(
     private readonly name: string,
@@ -93,8 +95,8 @@ export class ColumnTally {
   }
 
   /** The same for a number that is written without a leading zero. */
-  lookAtNumber(kind: 'Integer' | 'Decimal', measure: number): Seen {
-    return this.look({ kind, measure, isNumber: true }, measure);
+  lookAtNumber(kind: 'Integer' | 'Decimal', measure: number, length: number): Seen {
+    return this.look({ kind, measure, isNumber: true }, measure, length);
   }
 
   addAll({ value, measure, sink }: Seen, times: number): void {
@@ -121,7 +123,7 @@ export class ColumnTally {
     this.ctx.counter(PROFILE_GROUP.empty, this.name).increment(lacking);
   }
 
-  private look({ kind, measure, isNumber }: Classed, cell: unknown): Seen {
+  private look({ kind, measure, isNumber }: Classed, cell: unknown, length?: number): Seen {
     const value = isNumber ? measure : cell;
     const sink = this.sinks.get(kind) ?? this.open(kind);
     if (sink.sampled < SAMPLES_PER_COUNTER) {
@@ -130,7 +132,15 @@ export class ColumnTally {
     }
     if (measure !== undefined) this.noteExtremes(sink.measures!, measure);
     if (sink.values && this.wantsEachValue) this.noteSpelling(value, kind === 'Text');
+    if (isNumber && kind === 'Decimal' && this.wantsEachValue)
+      this.noteLength(measure!, length ?? (cell as string).trim().length);
     return { value, measure, sink, times: 1 };
+  }
+
+  private noteLength(decimal: number, length: number): void {
+    const first = this.lengths.get(decimal);
+    if (first === undefined) this.lengths.set(decimal, length);
+    else if (first !== length) this.ctx.counter(PROFILE_GROUP.merged, this.name).increment();
   }
 
   private noteExtremes(measures: Statistic, measure: number): void {

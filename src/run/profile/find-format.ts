@@ -3,6 +3,7 @@ import { MaptallyError, unreadableInput } from '../../base/errors/maptally-error
 import { byteOrderMark } from '../../base/text/encoding.js';
 import { phrase, plain, type Wording } from '../../base/text/phrase.js';
 import { codecOf, MAGIC_BYTES } from '../files/archives/codecs.js';
+import { isValue } from '../formats/csv/layout/cell-kinds.js';
 import { type CsvLayout, readLayout } from '../formats/csv/layout/layout.js';
 import type { CsvFormat } from '../formats/csv/options.js';
 import { openReader } from '../formats/find-format.js';
@@ -115,14 +116,35 @@ function headerGuess(
     columns.assertHeaderProven();
     return undefined;
   } catch (error) {
-    const isValue = (cell: string): boolean => /^[-+]?[\d.,]+$/.test(cell) || dateIn(cell, false) !== undefined;
+    const isNoName = (cell: string): boolean => /^[-+]?[\d.,]+$/.test(cell) || dateIn(cell, false) !== undefined;
     const isHeader =
-      format.header ?? (!header.some(isValue) || (mask.length > 0 && columns.positionsOf(mask) !== undefined));
+      format.header ?? (!header.some(isNoName) || (mask.length > 0 && columns.positionsOf(mask) !== undefined));
     return {
       ...unlessRefused(error).wording,
       options: isHeader ? { header: true, titleRows: passedOver.titleRows } : { header: false },
     };
   }
+}
+
+/** Above columns of text alone, a header shows no sign of being one. A job's names prove it, but a profile has none. */
+function textHeaderGuess(
+  { path, header = [], format, shape, columns }: CsvLayout,
+  mask: readonly string[],
+): Guess | undefined {
+  const isNamed = mask.length > 0 && columns.positionsOf(mask) !== undefined;
+  if (format.header !== undefined || format.columns || isNamed || shape.rows.length === 0) return undefined;
+  if (shape.kinds.some(isValue)) return undefined;
+  const form = (cell: string): string => cell.replace(/\d/g, '0');
+  const recurs = (cell: string, at: number): boolean =>
+    shape.rows.some(({ cells }) => form(cells[at] ?? '') === form(cell));
+  const hasRepeatedHeader = shape.rows.some(({ cells }) => header.every((cell, at) => cells[at] === cell));
+  const isData =
+    !hasRepeatedHeader && 2 * header.filter((cell, at) => cell !== '' && recurs(cell, at)).length >= header.length;
+  return {
+    problem: plain(`${path} has only text, so nothing shows whether its first row is a header.`),
+    advice: phrase`Say which, with csv({ header: true }) or csv({ header: false }).`,
+    options: { header: !isData },
+  };
 }
 
 function decimalGuess({ path, format, numbers, topRows, dialect }: CsvLayout): Guess | undefined {
@@ -159,7 +181,9 @@ async function asTable(file: SampledFile, given: CsvFormat, mask: readonly strin
       const delimiter = options.delimiter && /with ("[^"]+") or /.exec(layout.problem)?.[1];
       guess = { ...layout.wording, options: delimiter ? { delimiter: JSON.parse(delimiter) } : options };
     } else {
-      guess = [headerGuess(layout, mask), decimalGuess(layout)].find((one) => one && isNew(one.options));
+      guess = [headerGuess(layout, mask), textHeaderGuess(layout, mask), decimalGuess(layout)].find(
+        (one) => one && isNew(one.options),
+      );
       const columns = Array.from({ length: layout.shape.width }, (_, at) => `column${at + 1}`);
       if (!guess && format.header === false && !format.columns && columns.length > 0) format = { ...format, columns };
       else if (!guess) return { format, guesses, layout };

@@ -5,6 +5,7 @@ const escaped = (character: string): string => `\\u{${character.codePointAt(0)!.
 /** A value as TypeScript, on one line. */
 export function literal(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`;
+  if (typeof value === 'object' && value !== null) return optionsCode(value);
   if (typeof value !== 'string') return String(value);
   return `'${value
     .replace(/['\\]/g, '\\$&')
@@ -14,7 +15,7 @@ export function literal(value: unknown): string {
 
 export const optionsCode = (options: object): string =>
   `{ ${Object.entries(options)
-    .map(([name, value]) => `${name}: ${literal(value)}`)
+    .map(([name, value]) => `${/^[a-z]\w*$/i.test(name) ? name : `[${literal(name)}]`}: ${literal(value)}`)
     .join(', ')} }`;
 
 /** A format as a job would write it. */

@@ -84,5 +84,7 @@ test('a starter job averages only what measures something', () => {
     starterColumns([{ name, type: 'decimal', min: 1, max, empty: 0, distinct: 900, top: [] }], 1000).amount;
   const names = ['RespondentID', 'ZIP code', 'year', 'price_id', 'latitude', 'column7', 'unitPrice', 'number of days'];
   expect(names.filter(isAveraged(99))).toEqual(['unitPrice', 'number of days']);
-  expect(names.filter(isAveraged(99.5))).toEqual(['column7', 'unitPrice', 'number of days']);
+  expect(names.filter(isAveraged(99.5))).toEqual(['unitPrice', 'number of days']);
+  const more = ['cost_center', 'sales_rep', 'business unit', 'period', 'num_client', 'cost per day', 'Fees (USD)'];
+  expect(more.filter(isAveraged(99.5))).toEqual(['cost per day', 'Fees (USD)']);
 });

@@ -45,10 +45,10 @@ export class PlainNumbers {
       if (digit < 0 || digit > 9) return false;
       digits = 10 * digits + digit;
     }
-    if (digits >= SMALL) this.addLarge(digits / this.scale);
+    if (digits >= SMALL) this.addLarge(digits / this.scale, end - start);
     else {
       const before = this.counts[digits]!++;
-      if (before === 0) this.addSmall(digits);
+      if (before === 0) this.addSmall(digits, end - start);
       else if (before === MOST_SIGHTINGS) this.flush();
     }
     return true;
@@ -71,13 +71,13 @@ export class PlainNumbers {
     return true;
   }
 
-  private addSmall(digits: number): void {
+  private addSmall(digits: number, length: number): void {
     this.small.push(digits);
-    this.look(digits / this.scale);
+    this.look(digits / this.scale, length);
   }
 
-  private addLarge(value: number): void {
-    if (value < this.least || value > this.greatest || this.tally.wantsEachValue) this.look(value);
+  private addLarge(value: number, length: number): void {
+    if (value < this.least || value > this.greatest || this.tally.wantsEachValue) this.look(value, length);
     this.large[this.largeCount++] = value;
     if (this.largeCount === BATCH) this.flushLarge();
   }
@@ -87,8 +87,8 @@ export class PlainNumbers {
     this.largeCount = 0;
   }
 
-  private look(value: number): void {
-    this.model = this.tally.lookAtNumber(this.pointBack === 0 ? 'Integer' : 'Decimal', value);
+  private look(value: number, length: number): void {
+    this.model = this.tally.lookAtNumber(this.pointBack === 0 ? 'Integer' : 'Decimal', value, length);
     this.least = Math.min(this.least, value);
     this.greatest = Math.max(this.greatest, value);
   }

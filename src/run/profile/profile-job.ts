@@ -3,6 +3,7 @@ import { HIDDEN, withoutData } from '../../base/text/phrase.js';
 import { PROFILE_COUNTER } from '../../tracker/report/profile.js';
 import type { CsvLayout } from '../formats/csv/layout/layout.js';
 import { REORDERED_HEADER } from '../formats/csv/row-problems.js';
+import { cellsOfLine } from '../formats/csv/rows/parse-row.js';
 import { Row } from '../formats/csv/rows/row.js';
 import { sharedScanner } from '../formats/csv/rows/scanner.js';
 import type { RecordReader } from '../formats/format.js';
@@ -12,8 +13,9 @@ import { classifierFor } from './classify.js';
 import { ColumnTally } from './column-tally.js';
 import type { KnownColumn, ProfilePlan } from './profile-plan.js';
 import { readPastDirt } from './read-past-dirt.js';
-import { asObject, columnsOfTable, Field } from './record-columns.js';
+import { asObject, columnsOfTable, Field, indexesOfTable } from './record-columns.js';
 import { ShortCells } from './short-cells.js';
+import { totalLabelOf } from './total-labels.js';
 
 /** The columns of one map task. */
 class Profiler {
@@ -24,6 +26,7 @@ class Profiler {
   /** Of the CSV file at hand. A column that is not listed has a hole. */
   private layout: CsvLayout | undefined = undefined;
   private cells: (ShortCells | undefined)[] = [];
+  private indexes: number[] = [];
   private characters: DataView | undefined = undefined;
 
   constructor(
@@ -41,6 +44,7 @@ class Profiler {
     if (record instanceof MaptallyError) {
       // In the rows below it, a masked column lies under another name.
       if (mask.length > 0 && record.problem.includes(String(REORDERED_HEADER.problem))) throw record;
+      if (record.code === 'UNREADABLE_INPUT') this.noteTotal(reader);
       return this.reject(record, ctx);
     }
     if (!(record instanceof Row)) this.root.visit(asObject(record, format), this.addField);
@@ -60,6 +64,16 @@ class Profiler {
     ctx.reject(code === 'UNREADABLE_RECORD' ? PROFILE_COUNTER.unreadable : PROFILE_COUNTER.ambiguous, problem);
   }
 
+  private noteTotal(reader: RecordReader): void {
+    const { plan } = this;
+    const { layout } = reader as { layout?: CsvLayout };
+    // In a row that may have slipped, any cell could be a masked one.
+    if (!layout || (plan.mask.length > 0 && reader.textWithout(plan.mask) === undefined)) return;
+    const label = totalLabelOf(cellsOfLine(reader.text, layout.dialect), columnsOfTable(layout, plan.mask));
+    const { group, name } = PROFILE_COUNTER.totalLabels;
+    if (label) this.ctx.distinct(group, name, { reveal: true }).add(label);
+  }
+
   private readonly addField = (field: Field, cell: unknown): void => {
     const tally = this.tallyOf(field);
     if (tally) tally.add(cell);
@@ -71,12 +85,12 @@ class Profiler {
     const { cells, characters } = this;
     const { scanner, firstCell } = row;
     const { ends } = scanner;
-    const scanned = row.version === scanner.version ? row.cellCount : 0;
+    const scanned = row.version === scanner.version ? Math.min(row.cellCount, row.layout.shape.width) : 0;
     for (let column = 0, start = row.start; column < cells.length; column++) {
       const own = cells[column];
       const end = column < scanned ? ends[firstCell + column]! : -1;
       if (own === undefined) this.ctx.counter(PROFILE_COUNTER.unlisted).increment();
-      else if (end < 0) own.tally.add(row.cell(column));
+      else if (end < 0) own.tally.add(row.cell(this.indexes[column]!));
       else own.add(row, characters!, start, end - start);
       start = end + 1;
     }
@@ -85,6 +99,7 @@ class Profiler {
   private startTable(layout: CsvLayout): void {
     for (const cells of this.cells) cells?.flush();
     this.layout = layout;
+    this.indexes = indexesOfTable(layout);
     this.characters = new DataView(sharedScanner().characters.buffer);
     this.cells = columnsOfTable(layout, this.plan.mask).map((column, at) => {
       const tally = this.tallyOf(column);

@@ -8,9 +8,10 @@ import type { KnownColumn, ProfilePlan } from './profile-plan.js';
 const MOST_DEPTH = 5;
 const LONGEST_NAME = 200;
 
-/** The columns of a CSV file, each with a name of its own. */
+/** The columns of a CSV file and of the folders above it, each with a name of its own. */
 export function columnsOfTable({ columns, shape }: CsvLayout, mask: readonly string[]): KnownColumn[] {
   const written = Array.from({ length: shape.width }, (_, at) => columns.names?.[at] ?? '');
+  written.push(...columns.folders.keys());
   const uses = new Map<string, number>();
   for (const name of written.map(comparableName)) uses.set(name, (uses.get(name) ?? 0) + 1);
   const hidden = new Set(mask.map(comparableName));
@@ -23,6 +24,12 @@ export function columnsOfTable({ columns, shape }: CsvLayout, mask: readonly str
     return { name, path: [isClear ? own : at], masked: hidden.has(comparableName(own)) };
   });
 }
+
+/** Where a row has each of those columns. */
+export const indexesOfTable = ({ columns, shape }: CsvLayout): number[] => [
+  ...Array(shape.width).keys(),
+  ...Array.from(columns.folders.keys(), (name) => columns.indexOf(name)),
+];
 
 /** Whether the mask of a job would hide this field. */
 function isMasked(path: readonly string[], mask: readonly string[]): boolean {

@@ -92,7 +92,7 @@ export class ShortCells {
     if (Number.isNaN(value)) return undefined;
     let at = start;
     while (at < start + length && characters[at] !== POINT) at++;
-    return this.tally.lookAtNumber(at < start + length ? 'Decimal' : 'Integer', value);
+    return this.tally.lookAtNumber(at < start + length ? 'Decimal' : 'Integer', value, length);
   }
 
   /** The scanner has 0 or 255 for every character that takes more than a byte, so such a cell cannot be told from others. */

@@ -4,33 +4,29 @@ const MOST_GROUPS = 300;
 
 const words = (list: string): Set<string> => new Set(list.split(/\s+/));
 
-/** A name that ends in one of these is of numbers that label things or places, and measure nothing. */
-const LABELS = words(`id key code no nr num number index idx ref zip zipcode postcode phone fax year month day date time
-  timestamp version type status category class flag lat latitude lon lng long longitude`);
 const MEASURES =
-  words(`n amount price cost total sum count quantity qty cent dollar euro usd eur revenue sale income salary
-  wage pay fee tax tip profit balance value score rating point vote age size length width height weight distance duration
-  second minute hour ms byte population unit volume speed temperature temp view click visit claim`);
+  words(`n amount price cost charge total sum count quantity qty cent dollar euro usd eur gbp chf revenue income
+  salary wage fee fare tax tip profit balance discount value score rating age size length width height weight distance
+  duration latency ms byte kg km population volume speed temperature`);
+/** One of these may be a label, as a business unit or an hour of the day is. */
+const COUNTED = words('sales points votes seconds minutes hours units views clicks visits claims');
 
 function wordsOf(name: string): string[] {
   const parts = name.match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+/gu) ?? [];
   return parts.map((word) => word.toLowerCase());
 }
 
-const isIn = (set: Set<string>, word: string): boolean => set.has(word) || set.has(word.replace(/s$/, ''));
-
 /**
- * Whether a mean of the column means something. Nothing in whole numbers tells an amount from an id, a postal code or a
- * year, so there the name must say so.
+ * Whether a mean of the column means something. Nothing in the numbers tells an amount from a code, a period or a place,
+ * so the name must say so, in its main word: a unit price is a price, and a price list is a list.
  */
-function isMeasure({ name, type, min, max, top, rounded }: ColumnProfile): boolean {
+function isMeasure({ name, type, min, rounded }: ColumnProfile): boolean {
   if ((type !== 'integer' && type !== 'decimal') || min === undefined || rounded) return false;
   const all = wordsOf(name);
-  const countsThings = all.length > 1 && ['n', 'num', 'number'].includes(all[0]!);
-  if (!countsThings && (all.includes('id') || LABELS.has(all.at(-1) ?? ''))) return false;
-  // pandas writes the ids of a column with gaps as 17.0.
-  const hasFractions = [min, max, ...top.map(({ value }) => Number(value))].some((value) => Number(value) % 1);
-  return hasFractions || countsThings || all.some((word) => isIn(MEASURES, word));
+  const last = all.at(-1) ?? '';
+  if (['n', 'num', 'number'].includes(all[0]!) && last.endsWith('s')) return true;
+  const main = all.includes('per') ? (all[all.indexOf('per') - 1] ?? '') : last;
+  return MEASURES.has(main) || MEASURES.has(main.replace(/s$/, '')) || COUNTED.has(main);
 }
 
 export interface StarterColumns<Column> {

@@ -1,10 +1,14 @@
+import { Ledger } from '../../base/counters/built-in.js';
+import { getAt } from '../../base/counters/by-counter.js';
 import { type ColumnProfile, PROFILE_COUNTER, type Profile } from '../../tracker/report/profile.js';
+import type { Report } from '../../tracker/report/report.js';
 import type { CsvFormat } from '../formats/csv/options.js';
 import { REORDERED_HEADER } from '../formats/csv/row-problems.js';
 import { formatCode, literal } from './format-code.js';
 import type { KnownColumn } from './profile-plan.js';
 import { type StarterColumns, starterColumns } from './starter-columns.js';
 import type { Survey } from './survey.js';
+import { totalRowsFor } from './total-labels.js';
 
 const MOST_LISTED = 60;
 
@@ -58,8 +62,17 @@ function mapLines(format: string, { key, amount }: StarterColumns<Column>): stri
   return [...reading, `ctx.emit(${group}, amount);`];
 }
 
-/** The text of a job that reads the profiled input. `leftOut` is the number of records that the profile could not read. */
-export function starterJob(profile: Profile, { plan, notEverywhere }: Survey, leftOut: number): string {
+/** The text of a job that reads the profiled input. */
+export function starterJob(
+  profile: Profile,
+  { plan, notEverywhere }: Survey,
+  { counters, distincts = {} }: Report,
+): string {
+  const [rejected, ambiguous] = [Ledger.RECORDS_REJECTED, PROFILE_COUNTER.ambiguous].map((counter) =>
+    Number(getAt(counters, counter)?.total ?? 0),
+  );
+  // No `skip` gets a job past an ambiguous row.
+  const leftOut = rejected! - ambiguous!;
   const usable = profile.columns.flatMap((column): Column[] => {
     const known = plan.columns.find(({ name }) => name === column.name);
     return known && !known.masked && !notEverywhere.has(known.name) ? [{ ...column, ...known } as Column] : [];
@@ -67,7 +80,9 @@ export function starterJob(profile: Profile, { plan, notEverywhere }: Survey, le
   const chosen = starterColumns(usable, profile.records);
   const { format } = plan.format;
   const byPosition = [chosen.key, chosen.amount].some((column) => typeof column?.path[0] === 'number');
-  const settling = settlingOptions(profile);
+  const labels = getAt(distincts, PROFILE_COUNTER.totalLabels);
+  const totalRows = totalRowsFor(labels);
+  const settling = { ...(labels?.added !== ambiguous && settlingOptions(profile)), ...(totalRows && { totalRows }) };
   const input = { ...(byPosition && { header: true }), ...plan.format, ...settling };
   const record = format === 'csv' ? 'row' : format === 'lines' ? 'line' : 'record';
   const imports = new Set([

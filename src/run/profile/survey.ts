@@ -10,7 +10,7 @@ import { DateEvidence } from './date-evidence.js';
 import { type Found, findFormat, type Guess, type SampledFile, sample } from './find-format.js';
 import { formatCode, optionsCode } from './format-code.js';
 import { type KnownColumn, MOST_COLUMNS, type ProfilePlan } from './profile-plan.js';
-import { asObject, columnsOfTable, Field } from './record-columns.js';
+import { asObject, columnsOfTable, Field, indexesOfTable } from './record-columns.js';
 
 const MOST_FILES = 100;
 
@@ -46,6 +46,7 @@ class FirstRecords {
   async read(file: SampledFile, { format, layout }: Found): Promise<void> {
     const { mask, unseenMasks } = this;
     const columns = layout ? columnsOfTable(layout, mask) : [];
+    const indexes = layout ? indexesOfTable(layout) : [];
     if (layout) {
       for (const name of mask) if (layout.columns.positionsOf([name])) unseenMasks.delete(name);
       // A first row without the masked names may be data.
@@ -56,7 +57,7 @@ class FirstRecords {
     await sample(file, format, (record, reader) => {
       if (record instanceof MaptallyError) return;
       if (record instanceof Row) {
-        for (const [at, { name }] of columns.entries()) this.dates.note(name, record.cell(at));
+        for (const [at, { name }] of columns.entries()) this.dates.note(name, record.cell(indexes[at]!));
         return;
       }
       for (const name of unseenMasks) {

@@ -14,7 +14,7 @@ const FAMILIES: Partial<Record<ColumnType, ColumnType>> = { integer: 'decimal', 
 
 const DESCRIPTIONS: Partial<Record<CellKind, string>> = {
   NaN: 'with NaN or an infinity',
-  Code: 'with a leading zero or plus, which a number would lose',
+  Code: 'with a leading zero or plus or with an E, which a number would lose',
   Formatted: 'with a number that row.number does not read, for its thousands, decimal mark or unit',
 };
 

@@ -17,6 +17,8 @@ import type { Place, Report } from '../report/report.js';
 import { KINDS, type Typing, typingOf } from './column-type.js';
 
 const SHOWN_SPELLINGS = 3;
+const MERGED =
+  'numbers that are written in two ways, like 1.1 and 1.10, count as one value; if they are codes, it has more';
 
 const totalOf = ({ counters }: Report, counter: CounterName): number => Number(getAt(counters, counter)?.total ?? 0);
 
@@ -80,6 +82,8 @@ function columnOf(
   const { type, form, found, odd } = typing;
   const oddities: Oddity[] = odd.map(([kind, what]) => ({ what, counter: { group: kind, name } }));
   oddities.push(...respelled(report, name));
+  const merged = { group: PROFILE_GROUP.merged, name };
+  if (totalOf(report, merged) > 0) oddities.push({ what: MERGED, counter: merged });
   const isEmpty = found.length === 0;
   return {
     ...{ name, type, form, empty: found.reduce((left, kind) => left - cells(kind), records), masked },

@@ -12,15 +12,36 @@ const MOST_BARS = 13;
 const SHOWN_VALUES = 3;
 const SHOWN_SAMPLES = 2;
 
-function barsOf(bins: readonly Bin[] = []): string {
+/** From the least value to one usual step past the greatest. */
+function extentOf({ type, min, max, lengths, distinct = 2 }: ColumnProfile): [from: number, to: number] {
+  if (lengths) return [lengths.min, lengths.max + 1];
+  const [from, to] = [min, max].map((end) =>
+    typeof end === 'string' ? Date.parse(type === 'date' ? end : `${end}Z`) : Number(end),
+  );
+  return [from!, to! + (to! - from!) / Math.max(1, distinct - 1)];
+}
+
+function barsOf(column: ColumnProfile): string {
+  const { histogram: bins = [] } = column;
   if (bins.length < 2) return '';
   const joined = Math.ceil(bins.length / MOST_BARS);
-  const counts: number[] = [];
+  const bars: Bin[] = [];
   let even = 0;
   // Far outliers keep their own bar, or they would pass for numbers near the others.
-  for (const { count, outliers } of bins)
-    counts.push(outliers || even++ % joined === 0 ? count : counts.pop()! + count);
-  return counts.map((count) => BARS[Math.ceil((BARS.length * count) / Math.max(...counts)) - 1] ?? ' ').join('');
+  for (const bin of bins) {
+    const last = bin.outliers || even++ % joined === 0 ? undefined : bars.pop();
+    bars.push(last ? { from: last.from, to: bin.to, count: last.count + bin.count } : bin);
+  }
+  // The values may fill only a part of the first and the last bar, which would then look like a dip. It is
+  // raised in proportion, but not above its neighbour, since a sliver says little.
+  const [least, end] = extentOf(column);
+  const inner = bars.find(({ outliers }) => !outliers)!;
+  const heights = bars.map(({ from, to, count, outliers }, at) => {
+    const filled = (Math.min(to, end) - Math.max(from, least)) / (inner.to - inner.from);
+    const beside = Math.max(bars[at - 1]?.count ?? 0, bars[at + 1]?.count ?? 0);
+    return outliers || !(filled > 0) ? count : Math.max(count, Math.min(count / filled, beside));
+  });
+  return heights.map((height) => BARS[Math.ceil(BARS.length * (height / Math.max(...heights))) - 1] ?? ' ').join('');
 }
 
 function rangeText({ min, max, lengths, masked, rounded }: ColumnProfile): string {
@@ -32,7 +53,7 @@ function rangeText({ min, max, lengths, masked, rounded }: ColumnProfile): strin
 }
 
 function rowOf(column: ColumnProfile, records: number): string[] {
-  const { name, type, form, empty, distinct, distinctIsExact, histogram, top } = column;
+  const { name, type, form, empty, distinct, distinctIsExact, top } = column;
   const common = top
     .filter(({ count }) => count > 1)
     .slice(0, SHOWN_VALUES)
@@ -43,7 +64,7 @@ function rowOf(column: ColumnProfile, records: number): string[] {
   return [
     ...[shorten(name, 40), form ?? type, empty === 0 ? '0' : percent(empty / records)],
     distinct === undefined ? '' : `${distinctIsExact ? '' : '~'}${grouped(distinct)}`,
-    ...[rangeText(column), barsOf(histogram), common.join(', ')],
+    ...[rangeText(column), barsOf(column), common.join(', ')],
   ].map(printable);
 }
 

@@ -7,6 +7,8 @@ import type { CommonValue } from '../../base/statistics/variety-sketch.js';
 export const PROFILE_GROUP = {
   empty: 'Empty',
   respelled: 'Respelled',
+  /** Decimals that were met before with more or fewer digits. */
+  merged: 'Merged',
   values: 'Values',
   numbers: 'Numbers',
   /** Milliseconds since the epoch. */
@@ -27,6 +29,7 @@ export const PROFILE_COUNTER = {
   /** Distinct counts. */
   columns: own('COLUMNS'),
   advice: own('ADVICE'),
+  totalLabels: own('TOTAL_LABELS'),
 } as const;
 
 export type ColumnType =
@@ -52,7 +55,7 @@ export const CELL_KINDS = {
   NaN: 'decimal',
   Boolean: 'boolean',
   Text: 'text',
-  /** Digits that a number would not keep, such as 02134 and +41791234567. */
+  /** Digits that a number would not keep, such as 02134, +41791234567 and 8E11. */
   Code: 'text',
   /** A number that `row.number` does not read, such as $1,200 and 12%. */
   Formatted: 'text',
