@@ -154,7 +154,7 @@ test("a pipeline's masks add up, and cover its partitions and the names of its p
     const made = await step('first', { input });
     const params = { rounds: 1 };
     for (const { group, name } of made.counters) if (group === 'Seen') params['total.' + name] = 1;
-    publish(await step('second', { input: made, params }));
+    publish(await step('second', { input: made, params, files: { [Object.keys(params)[1]]: 'in' } }));
   }`;
   const site = project({ 'job.ts': pipelineFile(run, steps), in: `email,phone,card\n${WORD},1,${WORD}2\n` });
   expect(await site.cli('run', 'job.ts', 'in', '-o', 'out')).toMatchObject({ status: 0 });

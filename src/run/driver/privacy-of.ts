@@ -1,9 +1,8 @@
 import { type DeclaredParams, undeclaredIn } from '../../base/settings/secrets.js';
-import { HIDDEN } from '../../base/text/phrase.js';
 import type { Privacy } from '../../tracker/report/hiding/report-filter.js';
 import type { JobDescription } from '../attempt/spec.js';
 import { type CodeTexts, textsInCode } from '../code/code-facts.js';
-import { jsonWithout } from '../formats/jsonl/hide-fields.js';
+import { fieldTest } from '../formats/jsonl/hide-fields.js';
 import { factsOf } from '../modules/program.js';
 import type { LoadedJob } from './plan-step.js';
 import type { RunRequest } from './run-options.js';
@@ -11,12 +10,6 @@ import type { RunRequest } from './run-options.js';
 /** A pipeline's are its own and those of all its steps. */
 export const declaredIn = ({ params, steps = {} }: JobDescription): DeclaredParams =>
   Object.assign({}, ...Object.values(steps).map((step) => step.params), params);
-
-/** A mask that is a function may hide any field. */
-export function fieldTest({ maskedFields }: JobDescription): (name: string) => boolean {
-  if (!maskedFields) return () => true;
-  return (name) => jsonWithout(JSON.stringify({ [name]: 0 }), maskedFields)!.includes(HIDDEN);
-}
 
 /** What is private in a run. `namesColumns` is for a program whose counters are named for columns, and not for values. */
 export function privacyOf(request: RunRequest, { program, description }: LoadedJob, namesColumns: boolean): Privacy {
@@ -36,7 +29,7 @@ export function privacyOf(request: RunRequest, { program, description }: LoadedJ
   return {
     params: { ...Object.fromEntries(defaults), ...request.params },
     declared,
-    hidesField: description.masks ? fieldTest(description) : undefined,
+    hidesField: description.masks ? fieldTest(description.maskedFields) : undefined,
     isInCode,
     isOwnName: (name) => declaredNames.has(name) || isInCode(name),
     isNameInCode: (name) => factsOf(program).names.includes(name),

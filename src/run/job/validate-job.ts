@@ -13,10 +13,9 @@ import {
 import { isPlainObject } from '../../base/data/values.js';
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { LIMITS } from '../../base/settings/limits.js';
-import { HIDDEN } from '../../base/text/phrase.js';
 import { describeValue, quote } from '../../base/text/printable.js';
 import { FORMAT, inputOf, validateFormat } from '../formats/find-format.js';
-import { jsonWithout } from '../formats/jsonl/hide-fields.js';
+import { fieldTest } from '../formats/jsonl/hide-fields.js';
 import type { Job } from './job.js';
 import { inputsOf } from './job.js';
 import { isPipeline, jobOfStep, type Pipeline } from './pipeline.js';
@@ -72,9 +71,7 @@ const isParamDefault = (value: unknown): boolean => ['string', 'number', 'boolea
 /** The names of files are shown and stored everywhere, so no mask could keep such a field private. */
 function assertNoMaskedPartition({ mask, output, outputs = {} }: Job): void {
   const fields = [output, ...Object.values(outputs)].flatMap((format) => format?.partitionBy ?? []);
-  const masked = Array.isArray(mask)
-    ? fields.find((field) => jsonWithout(JSON.stringify({ [field]: 0 }), mask)!.includes(HIDDEN))
-    : undefined;
+  const masked = Array.isArray(mask) ? fields.find(fieldTest(mask)) : undefined;
   if (masked === undefined) return;
   throw invalidJob(
     `partitionBy would put the masked field ${quote(masked)} into the names of folders, which are not private.`,

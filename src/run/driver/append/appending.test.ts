@@ -362,3 +362,24 @@ describe.each([
     await expect(load({}, sample).taken({ job: changed })).rejects.toThrow(problem);
   });
 });
+
+test('a list has no value of a masked folder, and its files are still known', async () => {
+  const job = { masks: true, maskedFields: ['email'] };
+  const { night, write, resave, remove, path } = load({ 'email=ann/a.txt': 'a\n', 'day=1/email=bo/a.txt': 'b\n' });
+  await night({ job });
+  const list = fs.readFileSync(path('sales/_batches/00000/inputs.json'), 'utf8');
+  expect({ masked: /=(ann|bo)/.test(list), other: list.includes('day=1') }).toEqual({ masked: false, other: true });
+
+  resave('email=ann/a.txt', 'email=ann/a.txt');
+  write('email=cy/a.txt', 'a\n');
+  expect(await night({ job })).toMatchObject({ taken: ['email=cy/a.txt'] });
+
+  write('copies/b.txt', 'b\n');
+  const copies = { job, input: { '': 'in/copies' } };
+  await expect(night(copies)).rejects.toThrow('has the same records');
+  remove('day=1/email=bo/a.txt');
+  expect(await night(copies)).toMatchObject({ taken: [] });
+
+  write('email=ann/a.txt', 'other\n');
+  await expect(night({ job })).rejects.toThrow('has changed');
+});

@@ -4,6 +4,7 @@ import { childOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
 import type { JobDescription } from '../../attempt/spec.js';
+import { unmaskFolders, withFoldersMasked } from '../../files/identity/masked-folders.js';
 import { type Met, recognise } from '../../files/identity/recognise.js';
 import { Sightings, sightingOf } from '../../files/identity/sighting.js';
 import { assertUnchanged } from '../../files/listing/changed-files.js';
@@ -14,6 +15,7 @@ import { batchesOf, lossIn, type Part, partsIn } from '../../files/publishing/li
 import { BATCHES_FOLDER, type Committer, type OutputFile, outputTaken } from '../../files/publishing/output.js';
 import { isPart, numberOfPart, shiftedPart } from '../../files/publishing/part-numbers.js';
 import type { Format } from '../../formats/format.js';
+import { fieldTest } from '../../formats/jsonl/hide-fields.js';
 import { UNNAMED } from '../../job/job.js';
 import type { Workspace } from '../workspace.js';
 import { type BatchList, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
@@ -99,6 +101,10 @@ export class Appending {
   /** Leaves in the listings only the files that are new. */
   async narrow(listings: Map<string, Listing>): Promise<void> {
     const { target } = this.output;
+    unmaskFolders(
+      this.past.batches.flatMap(({ files, seen = [] }) => [...files, ...seen]),
+      [...listings.values()].flatMap(({ files }) => files.map(({ identity }) => identity)),
+    );
     const { standing, former } = sightingsIn(this.past.batches);
     const earlier = new Sightings([...standing.keys()], target);
     const unproven = earlier.all.filter(({ content }) => !content);
@@ -189,6 +195,8 @@ export class Appending {
       this.#fresh.map(({ file }) => file),
       workspace.systems,
     );
+    const description = await this.options.described();
+    const hidesField = description.masks ? fieldTest(description.maskedFields) : () => false;
     const batch: BatchList & { parts: Part[] } = {
       version: 2,
       run: workspace.id,
@@ -196,8 +204,8 @@ export class Appending {
       layouts,
       agreements: this.#agreements,
       steps: this.steps,
-      files: this.#fresh.map(({ now }) => now),
-      seen: this.#seen,
+      files: this.#fresh.map(({ now }) => withFoldersMasked(now, hidesField)),
+      seen: this.#seen.map((each) => withFoldersMasked(each, hidesField)),
       // Lists of version 1 name no parts, so the first later one names theirs too.
       parts: [...(past.batches.at(-1)?.version === 1 ? past.parts : []), ...parts],
     };

@@ -1,6 +1,7 @@
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { Digester, plainBytes } from '../../files/identity/content.js';
 import { bytesOf, firstBytes, type Reading } from '../../files/identity/file-bytes.js';
+import { foundOn } from '../../files/identity/masked-folders.js';
 import type { Recognised } from '../../files/identity/recognise.js';
 import { type Sighting, type Sightings, unpackedPath } from '../../files/identity/sighting.js';
 import { giveSameRecords, isAnotherDelivery, isRotation, isUploadOf, mayBeOne, plainName } from './file-names.js';
@@ -110,7 +111,9 @@ export class Intake {
     const { earlier, reading } = this.setting;
     if (earlier.atPath(then.path) !== then) return false;
     for (const path of earlier.placesOf(then).filter((place) => !this.#listed.has(place))) {
-      const isThere = reading.systems.of(path).then(async (files) => (await files.stat(path))?.bytes === then.bytes);
+      const isThere = reading.systems
+        .of(path)
+        .then(async (files) => (await files.stat(await foundOn(files, path)))?.bytes === then.bytes);
       // What cannot be reached is not known to be gone.
       if (await isThere.catch(() => true)) return true;
     }

@@ -42,14 +42,16 @@ export class ComputedPaths {
   }
 
   #isKnown(segment: string): boolean {
-    const { params, declared, paths = [] } = this.filter.privacy;
+    const { params, declared, paths = [], isNameInCode } = this.filter.privacy;
     this.#known ??= new Set(
       [...this.known(), ...paths, ...Object.values(storableParams(params, { declared })), '.', '..'].flatMap(
         segmentsOf,
       ),
     );
     const isWritten = (text: string): boolean =>
-      this.#known!.has(text) || [text, `/${text}`, `${text}/`, `/${text}/`].some(this.filter.isInCode);
+      this.#known!.has(text) ||
+      isNameInCode?.(text) ||
+      [text, `/${text}`, `${text}/`, `/${text}/`].some(this.filter.isInCode);
     return isWritten(segment) || (segment.includes('=') && isWritten(segment.slice(segment.indexOf('=') + 1)));
   }
 }

@@ -187,6 +187,7 @@ export class StepRunner {
       );
       return [versionsOf(found), found.map(({ alreadyCounted }) => alreadyCounted)];
     };
+    for (const name of Object.keys(call.files)) this.files.computed.hide(name);
     const read: unknown[] = [];
     for (const [name, sources] of Object.entries(call.input))
       for (const source of sources)

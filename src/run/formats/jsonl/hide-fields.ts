@@ -106,3 +106,8 @@ export function jsonWithout(line: string, names: readonly string[]): string | un
   }
   return text + json.slice(copied);
 }
+
+/** Whether a mask hides a field of some name. One that lists none is a function, which may hide any. */
+export function fieldTest(masked: readonly string[] | undefined): (name: string) => boolean {
+  return (name) => !masked || jsonWithout(JSON.stringify({ [name]: 0 }), masked)!.includes(HIDDEN);
+}

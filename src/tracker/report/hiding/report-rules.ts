@@ -97,7 +97,7 @@ const check = fields<Model.CheckResult>(['step', 'passed'], {
   extremes: listOf(named(['figure'])),
 });
 
-const inputFiles = listOf(fields<Model.InputFile>(['input', 'bytes', 'modifiedAt', 'alreadyCounted'], { path }));
+const inputFiles = listOf(fields<Model.InputFile>(['bytes', 'modifiedAt', 'alreadyCounted'], { path, input: label }));
 
 const passedOver = fields<Model.PassedOver>(Object.keys(PASSED_OVER_NOUNS) as Model.PassedOverKind[], {
   // A mask cannot find its fields in a row that is no record.
