@@ -123,6 +123,7 @@ test('a night with nothing new is judged as far as it can be, and is no success 
     report: { nothingNew: true, checks: [{ passed: false, actual: '0' }] },
   });
   expect((await cli('accept', 'last')).stderr).toContain('found no new files');
+  await cli('prune', '--keep', '1');
   const history = new History(path('.home'));
   expect(metricsText(history)).toContain(`success_timestamp_seconds{job_name="${name}"} ${finishedAt / 1000}\n`);
   history.close();

@@ -32,6 +32,8 @@ test('an object that is uploaded again, compressed or moved is not new, and is r
 
   await put('in/e', 'four\n');
   expect((await run(['--append'])).stderr).toContain('has the same records');
+  await put(`out/${parts[0][0]}`, '');
+  expect((await run(['--append'])).stderr).toContain('has 0 bytes and not');
   await sdk.deleteObject({ Bucket: name, Key: `out/${parts[0][0]}` });
   expect((await run(['--append'])).stderr).toContain('is missing');
 });
