@@ -48,6 +48,7 @@ describe('a file without records', () => {
   test.each([
     [['Error,Access denied\n', small], {}],
     [['Forbidden', large], {}],
+    [['ERROR,Invalid API key\n'], {}],
     [['Sorry, try again later\n'], {}],
     [['status,message\n', small], { header: true, columns: ['a', 'b'] }],
   ])('is refused among %j', async (texts, options) => {
@@ -74,8 +75,9 @@ describe('a file without records', () => {
     await expect(count(input, options)).rejects.toThrow('has no records');
   });
 
-  test('may be empty only as a part, or as a test without records', async () => {
-    await expect(read('', csv())).rejects.toThrow('has no records');
+  test('may be empty only if the job says so, as a part, or as a test without records', async () => {
+    await expect(read('', csv())).rejects.toThrow('emptyFiles: true');
+    expect((await read('', csv({ emptyFiles: true }))).records).toEqual([]);
     expect((await read('', csv(), { file: 'out/part-00000' })).records).toEqual([]);
     expect((await count([], { require: ['shop'] })).output).toEqual([]);
   });

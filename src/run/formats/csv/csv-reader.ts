@@ -6,6 +6,7 @@ import { WINDOW_END } from '../format.js';
 import { lineEndIn, TextReader } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
 import { isValue } from './layout/cell-kinds.js';
+import { mentionsTotalAt } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import { isUnderline } from './layout/sniff.js';
 import { Margins, type Verdicts } from './margins.js';
@@ -21,6 +22,7 @@ import {
   parseRow,
   pastLineBreak,
   pastMark,
+  QUOTE,
   writtenCells,
 } from './rows/parse-row.js';
 import { NOT_SCANNED, Row } from './rows/row.js';
@@ -36,6 +38,7 @@ export class CsvReader extends TextReader<Row> {
   private readonly margins: Margins;
   /** The number of cells of a row that needs no closer look, or -1 if all do. */
   private readonly plainCells: number;
+  private readonly laterLabels: readonly number[];
 
   /** Of the window: where the rows start that must wait for more text, and what is known of single lines. */
   private limit = 0;
@@ -70,6 +73,7 @@ export class CsvReader extends TextReader<Row> {
     this.header = new RepeatedHeader(layout);
     this.margins = new Margins(layout);
     this.plainCells = layout.shape.trailing || layout.isStatedTotal ? -1 : layout.shape.width;
+    this.laterLabels = layout.totals?.laterLabels ?? [];
     this.seeksHeaders = layout.isJoined || layout.expectsFooter || layout.topLines > 1;
     this.heading = layout.heading;
   }
@@ -117,7 +121,20 @@ export class CsvReader extends TextReader<Row> {
     const firstCellEnd = ends[this.cellsBefore]!;
     if (rows[2 * rowIndex]! - this.cellsBefore !== this.plainCells || firstCellEnd === position) return false;
     if (rows[2 * rowIndex + 1]! !== this.linesBefore + 1) return false;
-    return !header.mayStartWith(this.window.text, position, firstCellEnd);
+    const { text } = this.window;
+    return !header.mayStartWith(text, position, firstCellEnd) && !this.mentionsTotal(text, ends, this.cellsBefore);
+  }
+
+  /** In a later cell of a row that has them all. Its cells end at `ends`, from `first` on. */
+  private mentionsTotal(text: string, ends: ArrayLike<number>, first: number): boolean {
+    const { laterLabels } = this;
+    for (let at = 0; at < laterLabels.length; at++) {
+      const cell = first + laterLabels[at]!;
+      const start = ends[cell - 1]! + 1;
+      const quotes = text.charCodeAt(start) === QUOTE ? 1 : 0;
+      if (mentionsTotalAt(text, start + quotes, ends[cell]! - quotes)) return true;
+    }
+    return false;
   }
 
   private nextWithCare(): Row | typeof WINDOW_END {
@@ -239,7 +256,8 @@ export class CsvReader extends TextReader<Row> {
     const start = this.recordStart;
     if (row.cellCount !== this.plainCells || this.hasOddBytes) return false;
     if (this.firstCellEnd === start) return false;
-    return !this.header.mayStartWith(text, start, this.firstCellEnd);
+    if (this.header.mayStartWith(text, start, this.firstCellEnd)) return false;
+    return !this.mentionsTotal(text, row.ownEnds ?? this.scanner.ends, row.firstCell);
   }
 
   /** False for a row that is passed over. Throws for an unreadable one. */
@@ -282,7 +300,8 @@ export class CsvReader extends TextReader<Row> {
     const { totals } = this.layout;
     let label = '';
     for (let column = 0; label === '' && column < row.cellCount; column++) label = row.cell(column).trim();
-    if (!totals?.mayStartWith(label) || this.verdicts?.get(this.recordStart) === 'data') return false;
+    if (!totals?.mayBeOne(label, (column) => row.cell(column)) || this.verdicts?.get(this.recordStart) === 'data')
+      return false;
     return totals.looksLike(row.firstCells(row.cellCount), false);
   }
 

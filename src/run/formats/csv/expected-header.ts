@@ -5,13 +5,14 @@ import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import type { ReadRequest } from '../format.js';
 import { openAtTop } from '../text/text-file.js';
 import { type CsvLayout, lacksHeader, readLayout } from './layout/layout.js';
-import { hasPadding } from './layout/table-shape.js';
+import { countWords, hasPadding } from './layout/table-shape.js';
 import type { CsvFormat } from './options.js';
 import { comparableName } from './rows/columns.js';
 
 /** Messages are short. A longer one is markup, which the reader itself refuses. */
 const MESSAGE_BYTES = 1024;
 const FILES_AT_ONCE = 16;
+const FAILURE = /^(?:error|fatal|fail(?:ed|ure)?|exception)\b/i;
 
 type Request = ReadRequest<CsvFormat>;
 
@@ -26,13 +27,15 @@ async function layoutOf({ file, format, open }: Request): Promise<CsvLayout | un
   }
 }
 
-/** `known` has the names of files that do have records. Without any, a header must at least be no sentence. */
+/** `known` has the names of files that do have records. Without any, a header must at least be no message. */
 function assertExpectedHeader({ path, format, loneHeader }: CsvLayout, known: readonly string[]): void {
   if (!loneHeader) return;
   const { cells, written } = loneHeader;
   const names = new Set([...known, ...(format.columns ?? [])].filter(Boolean).map(comparableName));
   if (cells.some((cell) => names.has(comparableName(cell)))) return;
-  if (known.length > 0 || cells.length === 1 || hasPadding(written)) throw lacksHeader(path);
+  const isWordy = 2 * cells.filter((cell) => countWords(cell) > 2).length >= cells.length;
+  const isMessage = cells.length === 1 || hasPadding(written) || isWordy || FAILURE.test(cells[0]!);
+  if (known.length > 0 || isMessage) throw lacksHeader(path);
 }
 
 /** Compares the headers of an input's files without records with those of the others. */

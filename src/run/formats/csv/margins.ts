@@ -6,7 +6,7 @@ import { phrase, plain } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
 import { lineEndIn } from '../text/text-reader.js';
 import { countFilled, isValue, kindOf } from './layout/cell-kinds.js';
-import { hasSummaryLabel, IS_MEAN, labelOf } from './layout/labels.js';
+import { hasSummaryLabel, IS_MEAN, labelOf, MAY_BE_TRAILER, mentionsWord } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import { countWords } from './layout/table-shape.js';
 import { isNoFooterLine, NO_FOOTER_LINE } from './layout/top.js';
@@ -80,11 +80,11 @@ export class Margins {
     return verdicts.size > 0 ? verdicts : undefined;
   }
 
-  /** Whether the lines from `from` on, below an empty row, are a header with its first row, perhaps under a title. */
+  /** Whether the lines from `from` on, below an empty row, are a header or a caption with its first row, perhaps under a title. */
   startsTable(text: string, from: number, verdicts: Verdicts | undefined): boolean {
     const { shape, dialect, header } = this.layout;
     if (!header || shape.isDoubleSpaced) return false;
-    let names: string[] | undefined;
+    let hasHeading = false;
     for (let start = from, end = 0, seen = 0; start < text.length && seen < 3; start = end) {
       end = lineEndIn(text, start);
       const isEmpty = isEmptyRow(text, start, end, dialect);
@@ -92,9 +92,9 @@ export class Margins {
       if (isEmpty || isComment(text, start, dialect)) continue;
       if (verdicts?.has(start) && verdicts.get(start) !== 'data') return false;
       const cells = this.cellsOf(text, { start, end });
-      if (names) return shape.accepts(cells) && cells.some((cell) => isValue(kindOf(cell)));
       if (comparableName(cells[0]!) === comparableName(header[0]!) && cells.length > 1) return false;
-      if (shape.namesValues(cells)) names = cells;
+      if (shape.isHeading(cells)) hasHeading = true;
+      else if (hasHeading && shape.accepts(cells) && cells.some((cell) => isValue(kindOf(cell)))) return true;
       else if (!shape.isOdd(cells)) return false;
       seen++;
     }
@@ -151,6 +151,8 @@ export class Margins {
     const { footerRows = 0, shape, isJoined } = this.layout;
     let footerAt = text.length;
     let allOdd = true;
+    const stated = lines.filter(({ height }) => height - lines[0]!.height < footerRows);
+    const isAllData = stated.every((line) => line.gap === undefined && this.mayBeData(this.cellsOf(text, line)));
     for (const line of lines) {
       const height = line.height - lines[0]!.height + 1;
       const cells = this.cellsOf(text, line);
@@ -159,7 +161,8 @@ export class Margins {
         return;
       }
       if (height <= footerRows) {
-        const isData = height === 1 && !isJoined && shape.isKnown(cells) && !this.isTotals(cells);
+        const isKnown = shape.isKnown(cells) && !this.isTotals(cells) && !this.isStatedTotal(cells);
+        const isData = height === 1 && !isJoined && (isKnown || isAllData);
         verdicts.set(line.start, isData ? problems.FOOTER_IS_DATA : 'footerRows');
         footerAt = line.start;
         continue;
@@ -171,6 +174,14 @@ export class Margins {
       )
         verdicts.set(line.start, problems.footerTooShort(height));
     }
+  }
+
+  /** Whether a row has the table's values, and neither its label nor its numbers show it to be a footer. */
+  private mayBeData(cells: readonly string[]): boolean {
+    const { shape, totals } = this.layout;
+    if (!shape.fits(cells) || shape.isOdd(cells) || countFilled(cells) < shape.usualFilled) return false;
+    const isLabelled = mentionsWord(cells) || MAY_BE_TRAILER.test(labelOf(cells));
+    return !(isLabelled || this.isStatedTotal(cells) || this.isTotals(cells) || totals?.maySumUp(cells));
   }
 
   /** The titles of the table that starts here, and above them the footer of the one that ends. */
@@ -200,6 +211,8 @@ export class Margins {
       else if (isTotals && totals && !footerRows) verdicts.set(line.start, problems.TOTALS);
       else if (format.titleRows === undefined && (isLikeTitle || this.isNote(cells, 1))) {
         verdicts.set(line.start, problems.TITLE_AT_JOINT);
+      } else if (line.gap !== undefined && !shape.isDoubleSpaced && shape.isHeading(cells)) {
+        verdicts.set(line.gap, problems.ANOTHER_TABLE);
       }
     }
   }

@@ -39,6 +39,8 @@ export interface CsvOptions extends TextOptions {
   footerRows?: number;
   /** Which rows are totals or subtotals, to be passed over: by column, the labels that mark them, in which `*` is any text. False reads all such rows as data. */
   totalRows?: false | Readonly<Record<string, string | readonly string[]>>;
+  /** True reads a file that has nothing in it, not even a header, as one without records. By default it stops the job. */
+  emptyFiles?: boolean;
   /** False reads a row that looks like the header as data. True passes over it, even in a file of one column. */
   repeatedHeaders?: boolean;
   /** The character that makes the next one text, such as the backslash that MySQL writes. */
@@ -84,6 +86,7 @@ export const CSV_INPUT_RULES = {
   titleRows: whole(0, 10_000),
   footerRows: whole(0, 10_000),
   totalRows: LABELS,
+  emptyFiles: FLAG,
   repeatedHeaders: FLAG,
   escape: CHARACTER,
   comment: [

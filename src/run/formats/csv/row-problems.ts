@@ -93,17 +93,17 @@ export const JOINED_REJECTS: Problem = {
 
 export const FOOTER_IS_DATA: Problem = {
   problem: phrase`The job's footerRows would pass over this row, but it is like the rows above, so the file may have no footer.`,
-  advice: phrase`Read such files with csv({ footerRows: 0 }), or put the line footerRows=0 at the top of each.`,
+  advice: phrase`Read such files with csv({ footerRows: 0 }), or put the line footerRows=0 at the top of each. If the row is the footer, give its label in totalRows too.`,
 };
 
 export const TOTALS: Problem = {
-  problem: phrase`This row looks like a total or a subtotal of other rows, which would then count twice.`,
+  problem: phrase`This row looks like a total or a subtotal of rows above or below it, which would then count twice.`,
   advice: phrase`Pass over such rows by their label, as in csv({ totalRows: { shop: '*Total*' } }), or with footerRows if they end a table. Read them as data with csv({ totalRows: false }).`,
 };
 
 export const ANOTHER_TABLE: Problem = {
-  problem: phrase`Another table seems to start here, with a header of its own.`,
-  advice: phrase`Give each table a file of its own; or, if the row of names is data, use csv({ repeatedHeaders: false }).`,
+  problem: phrase`Another table seems to start here, with a header or a caption of its own.`,
+  advice: phrase`Give each table a file of its own, or give csv() titleRows if all above is titles. If it is one table, use csv({ repeatedHeaders: false }).`,
 };
 
 export const footerTooShort = (lines: number): Problem => ({

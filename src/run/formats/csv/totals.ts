@@ -1,20 +1,20 @@
-// A row sums up others if its label says nothing else, or if it is marked in some way and its numbers add up. Only the
-// top of a file is added up, which every split sees, so a row is judged alike wherever a split or a block ends.
+// A row sums up others if its label says so and is not shown to be a name, or if its numbers add up the rows above or
+// below it. Only the top of a file is added up, which every split sees, so a row is judged alike wherever a split ends.
 
+import { ALL, ANY, exceeds, HALF, provenAsLeaders, provenByMark, provenByNumbers } from './adding-up.js';
 import { isValue, kindOf } from './layout/cell-kinds.js';
 import * as labels from './layout/labels.js';
+import { hasWord, mentionsWord } from './layout/labels.js';
 import type { SampleRow } from './layout/sample.js';
 import type { TableShape } from './layout/table-shape.js';
 import { type Cells, type RunningSum, Sums } from './sums.js';
 
-/** A row that nothing else sets apart can equal a small sum of few numbers by chance. */
-const BEYOND_CHANCE = { addends: 3, sum: 100 };
 /** The labels of rows stand in the first columns. */
 const LABEL_COLUMNS = 4;
 /** The weight of evidence that stops a job. A word weighs 2, another mark 1 each time it proves right, and the table's end 1. */
 const ENOUGH = 2;
-/** Shares of a row's numbers. */
-const [ANY, HALF, ALL] = [0, 0.5, 1];
+/** A row that has no more than this share of a group's sum is not its total. */
+const TOO_SMALL = 0.9;
 
 /** The rows at the top of a file, and whether they are all of it. */
 export interface TopRows {
@@ -22,47 +22,17 @@ export interface TopRows {
   whole: boolean;
 }
 
-const hasWord = (cells: Cells): boolean => cells.some((cell) => labels.IS_TOTAL.test(cell));
-const mentionsWord = (cells: Cells): boolean => cells.some((cell) => labels.MENTIONS_TOTAL.test(cell));
-
-/** The marked rows that add up the group which they end or lead, provided that half of the marked ones do. */
-function provenByMark(sums: Sums, isMarked: (cells: Cells) => boolean, share: number, tolerance?: number): SampleRow[] {
-  const { rows } = sums;
-  const marks = rows.flatMap(({ cells }, at) => (isMarked(cells) ? [at] : []));
-  let ofOneRow = 0;
-  const proven = marks.filter((at, index) => {
-    const { cells } = rows[at]!;
-    const from = (marks[index - 1] ?? -1) + 1;
-    const addsUp = (range: [number, number], least = 2): boolean =>
-      sums.test(cells, share, (sum) => sum.addendsOf(cells, range, tolerance) >= least);
-    if (at === from + 1 && addsUp([from, at], 1)) ofOneRow++;
-    return (
-      addsUp([from, at]) || addsUp([0, at]) || (hasWord(cells) && addsUp([at + 1, marks[index + 1] ?? rows.length]))
-    );
-  });
-  return 2 * (proven.length + ofOneRow) >= marks.length ? proven.map((at) => rows[at]!) : [];
-}
-
-/** Rows with a label in any language, whose numbers all add up beyond chance. */
-function provenByNumbers(sums: Sums): SampleRow[] {
-  let from = 0;
-  return sums.rows.filter(({ cells }, at) => {
-    const isTelling = (sum: RunningSum): boolean =>
-      sum.addendsOf(cells, [from, at]) >= BEYOND_CHANCE.addends && Math.abs(sum.amountIn(cells)) >= BEYOND_CHANCE.sum;
-    if (!sums.test(cells, ALL, isTelling) || cells.every((cell) => isValue(kindOf(cell)))) return false;
-    from = at + 1;
-    return true;
-  });
-}
-
 /** Tells the totals and subtotals of one file from its data. */
 export class Totals {
   /** The rows near the top that are proven to be totals. */
   readonly early: readonly SampleRow[];
+  /** The columns past the first in which any row may say that it is a total. */
+  readonly laterLabels: readonly number[];
   private readonly first: Sums;
   private readonly labelColumns: number[];
   #top: Sums | undefined;
   #topLabels: Set<string> | undefined;
+  private readonly names = new Map<string, boolean>();
 
   /** All of the top is added up at once only if it has one of the words, or a row without a first cell. */
   constructor(
@@ -75,14 +45,19 @@ export class Totals {
       .flatMap((kind, column) => (kind === 'empty' ? [] : [column]))
       .slice(0, LABEL_COLUMNS);
     this.first = new Sums(firstRows, shape.numberColumns);
-    this.early = shape.numberColumns.length === 0 ? [] : this.proven(topHasMarks ? this.top : this.first, ENOUGH);
+    const lastNumber = shape.numberColumns.at(-1) ?? 0;
+    this.laterLabels = this.labelColumns.filter((at) => at > 0 && at < lastNumber && shape.kinds[at] === 'text');
+    this.early =
+      shape.numberColumns.length === 0 || firstRows.length === 0
+        ? []
+        : [...this.proven(topHasMarks ? this.top : this.first, ENOUGH), ...this.leaders()];
   }
 
   /** Spares most rows the question of `looksLike`. */
-  mayStartWith(label: string): boolean {
-    return (
-      labels.mentionsTotalAt(label, 0, label.length) || this.early.some(({ cells }) => labels.labelOf(cells) === label)
-    );
+  mayBeOne(label: string, cellAt: (column: number) => string): boolean {
+    const mentions = (cell: string): boolean => labels.mentionsTotalAt(cell, 0, cell.length);
+    if (mentions(label) || this.laterLabels.some((column) => mentions(cellAt(column).trim()))) return true;
+    return this.early.some(({ cells }) => labels.labelOf(cells) === label);
   }
 
   looksLike(cells: Cells, isLast: boolean): boolean {
@@ -90,24 +65,47 @@ export class Totals {
     const isSame = (other: SampleRow): boolean => other.cells.join() === cells.join();
     const isNamed = labels.IS_TOTAL.test(label) && rest.length > 0 && rest.every((cell) => /\d/.test(cell));
     if (this.early.some(isSame) || (isNamed && (isLast || this.isNoName(label, cells)))) return true;
-
     // The first total of a file covers its top, so further down a number must exceed the sum of that.
-    const exceeds = (sums: Sums, share: number): boolean =>
-      sums.test(cells, share, (sum) => {
-        const least = isLast ? Math.abs(sum.sums.at(-1)!) : sum.size;
-        return sum.addends.at(-1)! > 1 && least > 0 && Math.abs(sum.amountIn(cells)) >= least;
-      });
-    if (!isLast) return labels.MENTIONS_TOTAL.test(label) && !this.topRows().whole && exceeds(this.top, ALL);
+    if (!isLast) return mentionsWord(cells) && !this.topRows().whole && exceeds(this.top, cells, ALL);
 
-    if (!hasWord(cells) && rest.some((cell) => !['number', 'empty'].includes(kindOf(cell)))) return false;
+    if (!hasWord(cells) && rest.some((cell) => !['number', 'empty'].includes(kindOf(cell))))
+      return mentionsWord(cells) && this.looksLike(cells, false);
     if (labels.ROW_COUNT.test(label)) return rest.length === 0;
-    if (labels.IS_MEAN.test(label)) return this.topRows().whole ? this.isMean(cells) : !this.isInTop(label);
+    if (labels.IS_TRAILER.test(label)) return true;
+    if (labels.IS_MEAN.test(label) || labels.MAY_BE_TRAILER.test(label)) {
+      if (!this.topRows().whole) return !this.isInTop(label) && (labels.IS_MEAN.test(label) || this.isCount(cells));
+      return labels.IS_MEAN.test(label) ? this.isMean(cells) : this.isCount(cells);
+    }
     const isMarked = mentionsWord(cells) || this.labelColumns.some((column) => this.aloneLacks(cells, column));
-    if (!isMarked && !this.first.rows.some(isSame) && !exceeds(this.first, ALL)) return false;
+    if (!isMarked && !this.first.rows.some(isSame) && !exceeds(this.first, cells, ALL)) return false;
     if (!isMarked) return this.topRows().whole && provenByNumbers(this.top).some(isSame);
     if (this.topRows().whole) return this.proven(this.top, ENOUGH - 1).some(isSame);
     if (this.early.length === 0 && this.proven(this.top, ENOUGH).length > 0) return true;
-    return exceeds(this.top, hasWord(cells) || this.lacks(cells, this.labelColumns[0]!) ? ANY : HALF);
+    // Refunds further down can make a total less than the sum of the top, and so its place and its labels must tell.
+    const named = this.labelColumns.filter((column) => this.shape.kinds[column] !== 'number');
+    const isBare = named.length > 0 && named.every((column) => !cells[column] && this.aloneLacks(cells, column));
+    const isOutsized = (sum: RunningSum): boolean => Math.abs(sum.amountIn(cells)) > sum.outsized();
+    if (isBare && named.length > 1 && this.shape.confirms(cells)) return true;
+    if ((isBare || mentionsWord(cells)) && this.top.test(cells, ALL, isOutsized)) return true;
+    return exceeds(this.top, cells, hasWord(cells) || this.lacks(cells, this.labelColumns[0]!) ? ANY : HALF);
+  }
+
+  /** For a row where the job expects a footer: whether any of its numbers could sum up or count the rows above. */
+  maySumUp(cells: Cells): boolean {
+    if (!this.topRows().whole) return exceeds(this.top, cells, ANY) || this.isCount(cells);
+    return (
+      this.isCount(cells) || this.top.test(cells, ANY, (sum) => sum.addendsOf(cells, [0, this.placeOf(cells)]) > 0)
+    );
+  }
+
+  /** Rows that the job has stated are looked at too, since they bear out those that it has left out. */
+  private leaders(): SampleRow[] {
+    const { rows, numberColumns } = this.shape;
+    const { cells } = rows[0]!;
+    const leadsMany = rows.length > 50 && exceeds(new Sums(rows.slice(0, 12), numberColumns), cells, ALL, 1);
+    if (!leadsMany) return provenAsLeaders(new Sums(rows, numberColumns));
+    const isMarked = mentionsWord(cells) || this.aloneLacks(cells, this.labelColumns[0]!);
+    return isMarked && exceeds(this.top, cells, ALL, 1) ? [rows[0]!] : provenAsLeaders(this.top);
   }
 
   private get top(): Sums {
@@ -116,19 +114,17 @@ export class Totals {
   }
 
   private proven(sums: Sums, leastWeight: number): SampleRow[] {
-    // A writer that rounds may leave its totals a little off. One number alone may fit by chance, but not twice.
-    const byWord = provenByMark(sums, mentionsWord, ANY, 1e-3);
-    const sure =
-      byWord.length > 1 || byWord.every(({ cells }) => hasWord(cells))
-        ? byWord
-        : provenByMark(sums, mentionsWord, HALF, 1e-3);
+    // One number alone may fit by chance, but not twice.
+    const byWord = provenByMark(sums, mentionsWord, ANY);
+    const isSure = byWord.length > 1 || byWord.every(({ cells }) => hasWord(cells));
+    const sure = isSure ? byWord : provenByMark(sums, mentionsWord, HALF);
     const weights = new Map(sure.map((row) => [row, ENOUGH]));
     const byGap = this.labelColumns.map((column, at) =>
       provenByMark(sums, (cells) => this.lacks(cells, column), at === 0 ? ANY : HALF),
     );
     for (const rows of [byGap.find(({ length }) => length > 1) ?? byGap[0] ?? [], provenByNumbers(sums)])
       for (const row of rows) weights.set(row, (weights.get(row) ?? 0) + rows.length);
-    return [...weights].flatMap(([row, weight]) => (weight >= leastWeight ? [row] : []));
+    return [...weights].flatMap(([row, weight]) => (weight + Number(row === sums.rows[0]) >= leastWeight ? [row] : []));
   }
 
   private lacks(cells: Cells, column: number): boolean {
@@ -140,13 +136,31 @@ export class Totals {
     return this.lacks(cells, column) && this.first.rows.filter((row) => this.lacks(row.cells, column)).length < 2;
   }
 
-  /** A word in lower case is one of a list, and a label that the top has without adding up is a name. */
+  /** A word in lower case is one of a list. */
   private isNoName(label: string, cells: Cells): boolean {
     if (!labels.IS_SURELY_TOTAL.test(label) || label[0] !== label[0]!.toUpperCase()) return false;
     const isUsual = (column: number): boolean =>
       this.first.rows.every((row) => row.cells[column] || hasWord(row.cells));
     const lacksCells = this.labelColumns.some((column) => !cells[column] && isUsual(column));
-    return labels.IS_SUBTOTAL.test(label) || lacksCells || !this.isInTop(label);
+    return labels.IS_SUBTOTAL.test(label) || lacksCells || !this.isName(label);
+  }
+
+  /** Whether the top has the label on a row that is too small for the rows above it or, as the first, for those below. */
+  private isName(label: string): boolean {
+    if (this.names.has(label) || !this.isInTop(label)) return this.names.get(label) ?? false;
+    const { rows } = this.top;
+    const marks = rows.flatMap(({ cells }, at) => (labels.labelOf(cells) === label ? [at] : []));
+    const isName = marks.some((at, index) => {
+      const { cells } = rows[at]!;
+      const [from, to] =
+        marks[0] === 0 ? [at + 1, marks[index + 1] ?? rows.length] : [(marks[index - 1] ?? -1) + 1, at];
+      const isCut = to === rows.length && !this.topRows().whole;
+      const mayBeTotal = ({ sums, isMixed, amountIn }: RunningSum): boolean =>
+        (isCut && isMixed) || Math.abs(amountIn(cells)) > TOO_SMALL * Math.abs(sums[to]! - sums[from]!);
+      return !this.top.test(cells, ANY, mayBeTotal);
+    });
+    this.names.set(label, isName);
+    return isName;
   }
 
   private isInTop(label: string): boolean {
@@ -154,8 +168,22 @@ export class Totals {
     return this.#topLabels.has(label);
   }
 
+  private placeOf(cells: Cells): number {
+    return this.top.rows.findLastIndex((row) => row.cells.join() === cells.join());
+  }
+
+  /** A trailer may count the header and itself too. */
+  private isCount(cells: Cells): boolean {
+    const { rows, whole } = this.topRows();
+    const [least, most] = whole ? [this.placeOf(cells), this.placeOf(cells) + 2] : [rows.length, Number.MAX_VALUE];
+    const isLabelled = labels.MAY_BE_TRAILER.test(labels.labelOf(cells));
+    return cells.some(
+      (cell) => /^\d+$/.test(cell) && (isLabelled ? +cell >= least && +cell <= most : whole && +cell === least),
+    );
+  }
+
   private isMean(cells: Cells): boolean {
-    const at = this.top.rows.findLastIndex((row) => row.cells.join() === cells.join());
+    const at = this.placeOf(cells);
     return this.top.test(cells, ANY, ({ sums, addends, amountIn }) => {
       const mean = amountIn(cells);
       const isNear = (count: number): boolean => Math.abs(mean - sums[at]! / count) <= (mean % 1 === 0 ? 0.5 : 0.05);

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
 import { read } from '../../../../../test/support/read.js';
 import { csv } from '../csv.js';
 
@@ -90,6 +91,16 @@ describe('the header', () => {
     ['may stand under very many comments', `${rows(150, (index) => `# ${index}`)}shop;amount\nA;1\n`, {}, cells, UNCLEAR],
     ['stands alone', 'shop,amount\n', {}, sales, []],
     ['stands alone under a title', 'Sales\n\nshop,amount\n', {}, sales, []],
+    ['has years, which a schema names', 'shop,2024,2025\nA,5,7\n', { schema: z.object({ 2025: z.string(), tax: z.string().optional() }) }, (row) => row[2025], ['7']],
+    ['stands above an odd value, and a schema names it', 'name,score\nAnn,absent\nBo,4\nCy,5\nDi,7\n', { schema: z.object({ name: z.string() }) }, (row) => row.name, ['Ann', 'Bo', 'Cy', 'Di']],
+    ["stands alone, without a schema's names", 'status,reason\n', { schema: z.object({ shop: z.string() }) }, cells, /has no records/],
+    ['stands alone, with one of them', 'Shop\n', { schema: z.object({ shop: z.string() }) }, cells, []],
+    ['is not needed in an empty file that the job allows', '\n', { emptyFiles: true, require: ['shop'] }, cells, []],
+    ['is needed in any other empty file', '\n', {}, cells, /emptyFiles: true/],
+    ['is needed in a file that is not quite empty', '{}', { emptyFiles: true }, cells, /has no records/],
+    ['may lack names, above a row of text', 'name,,\nAnn,x,y\nBo,1,2\nCy,3,9\n', {}, cells, UNCLEAR],
+    ['may stand under a title with a year', 'Year,2026\n\nshop,amount\nA,1\n', {}, sales, /titleRows: 2/],
+    ['the same, as advised', 'Year,2026\n\nshop,amount\nA,1\n', { titleRows: 2 }, sales, ['A=1']],
     ['has years, and is required', 'shop,2024\n', { require: ['shop'] }, cells, []],
     ['is missing above dates', '2024-01-01,ann,$5\n2024-01-02,bo,$6\n', {}, cells, UNCLEAR],
     ['is missing above times', '14 May 2024 10:00,ann\n15 May 2024 11:30,bo\n', {}, cells, UNCLEAR],
@@ -192,7 +203,7 @@ describe('a row that is no data', () => {
     ['a padded line that denies a footer', `footerRows=0,\n${top}`, one, sales, both],
     ['rejects before a file', `${rejects}${top}Total,30\n`, one, sales, JOINED],
     ['rejects after a file', `${top}Checksum,7\n${rejects}`, one, sales, JOINED],
-    ['rejects after a file, without headers', 'A,1\nTotal,1\nfooterRows=0,\nB,2\n', { ...bare, ...one }, sales, JOINED],
+    ['rejects after a file, without headers', 'A,1\nEnd,1\nfooterRows=0,\nB,2\n', { ...bare, ...one }, sales, JOINED],
     ['rejects before a file, without headers', 'footerRows=0\nB,2\nA,1\nTotal,1\n', { ...bare, ...one }, sales, /totalRows/],
     ['a missing header under given columns', 'A,7\nB,9\nC,4\n', given, sales, /header: false/],
     ['a header of years under given columns', 'shop,2024\nA,10\nB,20\n', given, sales, both],
@@ -206,7 +217,18 @@ describe('a row that is no data', () => {
     ['a byte order mark', '\ufeffA,10\n\ufeff\n\ufeff"B, C",20\nD,1\n\ufeffE,2\n', bare, sales, ['A=10', 'B, C=20', 'D=1', 'E=2']],
     ['a stated footer that is missing', `${top}A,7\n`, one, sales, /no footer.*footerRows: 0/],
     ['the same, under dated rows', 'day,shop,amount\n2024-01-01,A,1\n2024-01-02,B,2\n', one, sales, /no footer/],
-    ['a stated footer of any words', `${top}Checksum,7\n`, one, sales, both],
+    ['the same, under a new name', `${top}NewShop,70\n`, one, sales, /no footer.*totalRows/],
+    ['the same, where two lines are stated', `${top}C,5\nD,7\n`, { footerRows: 2 }, sales, /no footer/],
+    ['a stated footer that says what it is', `${top}Checksum,7\n`, one, sales, both],
+    ['a stated footer that adds up', `${top}Net,30\n`, one, sales, both],
+    ['a stated footer that counts', `${top}T,2\n`, one, sales, both],
+    ['a stated footer whose label is stated', `${top}Page,7\n`, { ...one, totalRows: { shop: 'Page' } }, sales, both],
+    ['a count of records', `${top}Record count,9\n`, {}, sales, /footerRows: 1/],
+    ['a trailer', `${top}TRAILER,2\n`, {}, sales, /footerRows: 1/],
+    ['but not a vehicle', `${top}Trailer,9\n`, {}, sales, [...both, 'Trailer=9']],
+    ['totals on top that are off', 'shop,amount\nTotal,33\nA,10\nB,20\n', {}, sales, /totalRows: false/],
+    ['totals on top in any words', 'shop,amount\nNorway,357\nA,100\nB,250\nC,7\n', {}, sales, /totalRows: false/],
+    ['rounded totals in any words', 'shop,amount\nA,100.4\nB,250.4\nC,7.4\nNet,358.3\n', {}, sales, /footerRows: 1/],
     ['totals on top', 'shop,amount\nTotal,30\nA,10\nB,20\n', {}, sales, /totalRows: false/],
     ['but not a firm on top', 'shop,amount\nTotal,9\nA,10\nB,20\n', {}, sales, ['Total=9', ...both]],
     ['an average', `${top}Average,15\n`, {}, sales, /footerRows: 1/],
@@ -244,6 +266,7 @@ describe('subtotals', () => {
   const data = ['A=1', 'A=2', 'B=4', 'B=5', ...Array(6).fill('C=7')];
   const count = () => 1;
   const rollup = `shop,city,amount\nA,x,1\nA,y,2\nA,,3\nB,x,4\nB,y,5\nB,,9\n${rows(6, () => 'C,x,7')}`;
+  const pivot = 'shop,amount\nNorth,165\nA,120\nB,45\nWest,8\nE,8\nSouth,387\nC,310\nD,77\nGrand Total,560\n';
   // biome-ignore format: a table
   test.each([
     ['by name', grouped('Subtotal', 'Subtotal'), {}, sales, STOP],
@@ -255,6 +278,12 @@ describe('subtotals', () => {
     ['of a rollup', rollup, {}, sales, STOP],
     ['in the second column', rollup.replaceAll(',,', ',Total,'), {}, sales, STOP],
     ['above their rows', `shop,sex,amount\n${rows(4, (at) => `s${at},Total,9\ns${at},F,4\ns${at},M,5`)}`, {}, sales, STOP],
+    ['of a pivot table', pivot, { footerRows: 1 }, sales, STOP],
+    ['the same, half stated', pivot, { totalRows: { shop: ['North', 'West', 'Grand Total'] } }, sales, STOP],
+    ['the same, stated', pivot, { totalRows: { shop: ['North', 'West', 'South', '* Total'] } }, sales, ['A=120', 'B=45', 'E=8', 'C=310', 'D=77']],
+    ['above long groups', `shop,amount\n${rows(3, (at) => `R${at},450\n${rows(150, () => 'A,3').trim()}`)}`, {}, sales, STOP],
+    ['of a rollup that sorts them first', 'shop,city,amount\n,,12\nA,,3\nA,x,1\nA,y,2\nB,,9\nB,x,4\nB,y,5\n', {}, sales, STOP],
+    ['carried over a page', `shop,amount\nA,1\nCarried forward,8\nBrought forward,8\n${tail}`, {}, sales, STOP],
     ['in any language', `shop,amount\n${rows(2, () => 'A,100\nA,250\nA,7\nVälisumma,357')}${tail}`, {}, sales, STOP],
     ['that are rounded', `shop,amount\nA,10.01\nA,10.01\nA Total,20.03\n${tail}`, {}, sales, STOP],
     ['with decimal commas', `shop;amount\nA;1.000,5\nA;2\nA Ergebnis;1.002,5\n${rows(6, () => 'C;7')}`, {}, cells, STOP],
@@ -285,6 +314,24 @@ describe('subtotals', () => {
     for (const how of [{}, { splitBytes: long.length }, { blockBytes: long.length }]) {
       const { refusal = '' } = await outcome(`${long}${row}\n${tail}`, {}, how);
       expect(STOP.test(refusal)).toBe(stops);
+    }
+  });
+
+  const ledger = `day,shop,amount\n${rows(600, () => `2026-01-05,${'A'.repeat(99)},2`)}`;
+  const more = rows(6, () => '2026-01-06,B,-7');
+  test.each([
+    ['a first row', long.replace('\n', '\nTotal,1400\n'), true],
+    ['a first row in other words', long.replace('\n', '\nAll shops,1400\n'), true],
+    ['a first row that is a firm', long.replace('\n', '\nTotal,14\n'), false],
+    ['a later column', `${ledger}2026-01-05,"Total",1200\n${more}`, true],
+    ['a firm in a later column', `${ledger}2026-01-05,Total,3\n${more}`, false],
+    ['a last row after refunds', `${ledger}${more},Total for January,1\n`, true],
+    ['the same, without labels', `${ledger}${more},,1\n`, true],
+    ['a last row that lacks one label', `${ledger}${more}2026-01-06,,1\n`, false],
+  ])('in a long file, %s', async (_, text, stops) => {
+    for (const how of [{}, { splitBytes: ledger.length }]) {
+      const { refusal = '' } = await outcome(text, {}, how);
+      expect(/looks like (a total|totals)/.test(refusal)).toBe(stops);
     }
   });
 
@@ -320,6 +367,10 @@ describe('data is never a title', () => {
     ['or have spaces', 'name, role\nbo, cook\n', {}, cells, ['bo|cook']],
     ['a second table', `${top}\nitem,count\nx,5\n`, {}, sales, ANOTHER],
     ['the same, under a title', `${top}\nReturns,\n\nitem,count\n${rows(7, () => 'x,5')}`, { footerRows: 0 }, sales, ANOTHER],
+    ['the same, named by a year', `${top}\nRefunds,2025\nA,1\n`, {}, sales, ANOTHER],
+    ['the same, under a caption alone', `${top}\nRefunds,\nA,1\n`, { footerRows: 0 }, sales, ANOTHER],
+    ['the same, under a caption and the header', `${top}\nRefunds,\n${top}`, {}, sales, ANOTHER],
+    ['but not an amount like a year', 'shop,amount\nA,1800\n\nB,2025\nC,1\n', {}, sales, ['A=1800', 'B=2025', 'C=1']],
     ['the same, with a name in common', `${top}shop,returns\nA,5\n`, {}, cells, ANOTHER],
     ['the same, as data', `${top}\nC,tbd\nD,5\n`, { repeatedHeaders: false }, (row) => row.get('shop'), [...'ABCD']],
     ['but not the same header', `${top}\n${top}`, {}, sales, ['A=1', 'B=2', 'A=1', 'B=2']],

@@ -4,6 +4,7 @@
 
 import { type Phrase, phrase, plain } from '../../../../base/text/phrase.js';
 import { plural } from '../../../../base/text/units.js';
+import { declaredFields } from '../../schema/field-names.js';
 import type { CsvFormat } from '../options.js';
 import { comparableName } from '../rows/columns.js';
 import { columnKinds, isValue, type Kind } from './cell-kinds.js';
@@ -101,6 +102,10 @@ function couldBeTitle(row: SampleRow, header: SampleRow): boolean {
   return row.filled < header.filled && !lacksOnlyFirst;
 }
 
+/** Whether a row is as wide as the table, and is worded as columns are and titles are not. */
+const hasOnlyCodeNames = ({ cells }: SampleRow, table: SampleRow): boolean =>
+  cells.length === table.cells.length && cells.every((cell) => /^(?:[a-z_]\w*)?$/.test(cell));
+
 /** Whether the rows above are so much more like titles than like a header that it is the better guess. */
 function isLikely(candidate: Candidate, width: number): boolean {
   const { row, above, below, looksLikeData } = candidate;
@@ -118,17 +123,23 @@ function isLikely(candidate: Candidate, width: number): boolean {
 /** Without a name to go by, the evidence is in the cells. */
 function chooseByCells(all: readonly Candidate[], width: number): HeaderChoice {
   const possible = all.filter(
-    ({ row, above, index }) =>
+    ({ row, above, index, isSetApart }) =>
       index > 0 &&
       row.cells.length > 1 &&
       row.cells.length >= width - 1 &&
-      above.every((title) => couldBeTitle(title, row)),
+      // One row that holds a value and stands alone is no table, however wide it is.
+      (above.every((title) => couldBeTitle(title, row)) ||
+        (index === 1 && isSetApart && above[0]!.kinds.some(isValue) && !row.kinds.some(isValue))),
   );
   // Under a row that is nearly full and names values itself, a row of text is only a row with an odd value.
   const followsHeader = ({ index, isSetApart }: Candidate): boolean =>
     !isSetApart && 2 * all[index - 1]!.row.filled > width && all[index - 1]!.namesValues;
   const evident = possible.find((candidate) => candidate.namesValues && !followsHeader(candidate));
-  if (evident) return { index: evident.index };
+  if (evident) {
+    const unproven = phrase`the row above line ${evident.line} could be a title, or a header that lacks some names`;
+    const mayBeRow = !evident.isSetApart && hasOnlyCodeNames(evident.above.at(-1)!, evident.row);
+    return { index: evident.index, unproven: mayBeRow ? unproven : undefined };
+  }
 
   const likely = possible.findLast((candidate) => isLikely(candidate, width));
   if (!likely) return { index: 0 };
@@ -156,6 +167,10 @@ function rivalOf(chosen: Candidate, all: readonly Candidate[]): Candidate | unde
   return undefined;
 }
 
+/** The columns that a job's schema reads. Some may be optional, so any one of them confirms a header. */
+export const schemaNames = ({ schema, columns }: CsvFormat): readonly string[] =>
+  schema && !columns ? declaredFields(schema) : [];
+
 export function hasNames({ cells }: SampleRow, names: readonly string[]): boolean {
   const present = new Set(cells.map(comparableName));
   return names.every((name) => present.has(comparableName(name)));
@@ -165,7 +180,7 @@ export function hasNames({ cells }: SampleRow, names: readonly string[]): boolea
 export function findHeader(rows: readonly SampleRow[], format: CsvFormat): HeaderChoice {
   const mayHaveTitles = format.titleRows === undefined;
   const all = rows.slice(0, mayHaveTitles ? MOST_TITLE_ROWS + 1 : 1).map((_, index) => new Candidate(rows, index));
-  const expected = format.columns ?? format.require ?? [];
+  const expected = format.columns ?? format.require ?? schemaNames(format);
   // Rows of data above the names belong to a file without a header, to which another was joined.
   const named = expected.length > 0 ? all.find(({ row }) => hasNames(row, expected)) : undefined;
   if (named && (named.isSetApart || named.above.every((title) => couldBeTitle(title, named.row)))) {

@@ -1,24 +1,33 @@
 // The words that mark a row as a summary of the others.
 
-const SUBTOTALS = 'subtotal|sub-total|sub total|sous-total|subtotaal|subtotale|zwischensumme|小计|小計|소계';
+const CARRIED = 'carried forward|brought forward|übertrag';
+const SUBTOTALS = `${CARRIED}|subtotal|sub-total|sub total|sous-total|subtotaal|subtotale|zwischensumme|小计|小計|소계`;
 const TOTALS = `${SUBTOTALS}|total|totals|totale|totalt|totales|totaal|summe|gesamt|insgesamt|gesamtsumme|gesamtergebnis|razem|итого|итог|всего|合计|合計|总计|総計|합계`;
 /** These are names and codes too, so they count only with other evidence. */
 const WORDS = `${TOTALS}|sum|summa|suma|somme|soma|ergebnis`;
 
+/** The word alone, or as in "Grand Total", "Total for Oslo" and "Total (4 shops)". */
 const only = (words: string): RegExp =>
-  new RegExp(`^[\\s*]*(?:(?:grand|overall|общий)[ -]?)?(?:${words})[\\s:*]*$`, 'i');
+  new RegExp(`^[\\s*]*(?:(?:grand|overall|balance|общий)[ -]?)?(?:${words})(?:[\\s:*]*$| for | \\(\\d)`, 'i');
 export const IS_SUBTOTAL = only(SUBTOTALS);
 export const IS_SURELY_TOTAL = only(TOTALS);
 export const IS_TOTAL = only(WORDS);
-/** As in "Total for Oslo" and "Oslo Total". */
-export const MENTIONS_TOTAL = new RegExp(`^[\\s*]*(?:${WORDS}|all$)(?:[\\s:(]|$)|\\s(?:${WORDS})[\\s:*)]*$`, 'i');
+/** As in "Oslo Total" and "All shops", but also in "Total Wine". */
+export const MENTIONS_TOTAL = new RegExp(`^[\\s*]*(?:${WORDS}|all)(?:[\\s:(]|$)|\\s(?:${WORDS})[\\s:*)]*$`, 'i');
 export const HAS_TOTAL = new RegExp(`(?<![a-z])(?:${WORDS})(?![a-z])`, 'i');
 /** As SQL clients end their results. */
 export const ROW_COUNT = /^(?:\(\d+ rows?(?: affected)?\)|\d+ rows? selected\.)$/;
+export const IS_TRAILER =
+  /^(?:(?:record|row|line)[ _]?count|(?:number of|total) (?:records|rows|lines)|checksum|end of (?:file|report))[\s:]*$/i;
+/** These are names too, so their number must be that of the rows. */
+export const MAY_BE_TRAILER = /^(?:trailer|trl|footer|eof|end|count|records|rows)[\s:]*$/i;
 export const IS_MEAN = /^(?:average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|среднее|平均)[\s:]*$/i;
 const IS_STATISTIC = /^(?:average|avg|mean|median|count|min(?:imum)?|max(?:imum)?|(?:\w+ )?balance)[\s:]*$/i;
 
 export const labelOf = (cells: readonly string[]): string => cells.find((cell) => cell.trim() !== '') ?? '';
+
+export const hasWord = (cells: readonly string[]): boolean => cells.some((cell) => IS_TOTAL.test(cell));
+export const mentionsWord = (cells: readonly string[]): boolean => cells.some((cell) => MENTIONS_TOTAL.test(cell));
 
 /** Whether the row starts with a word such as Total or Average. */
 export const hasSummaryLabel = (cells: readonly string[]): boolean =>
@@ -26,21 +35,29 @@ export const hasSummaryLabel = (cells: readonly string[]): boolean =>
 
 /** By a word's first or last character, a bit for the third from that end. A word of two characters has them all. */
 const [STARTS, ENDS] = [new Int32Array(1 << 16), new Int32Array(1 << 16)];
+/** By the same characters, the length of the shortest such word. */
+const SHORTEST = new Uint8Array(1 << 16);
 for (const word of `${TOTALS}|ergebnis|total:|*`.split('|')) {
   const bitOf = (at: number): number =>
     word.length < 3 ? -1 : (1 << word.charCodeAt(at)) | (1 << word.toUpperCase().charCodeAt(at));
   for (const form of [word, word.toUpperCase()]) {
     STARTS[form.charCodeAt(0)]! |= bitOf(2);
     ENDS[form.charCodeAt(word.length - 1)]! |= bitOf(word.length - 3);
+    for (const end of [form.charCodeAt(0), form.charCodeAt(word.length - 1)])
+      SHORTEST[end] = Math.min(SHORTEST[end] || word.length, word.length);
   }
 }
 
 /** `MENTIONS_TOTAL` for a cell in its place, quick enough to be asked of every row. */
 export function mentionsTotalAt(text: string, start: number, end: number): boolean {
-  const starts = STARTS[text.charCodeAt(start)]!;
-  const ends = ENDS[text.charCodeAt(end - 1)]!;
+  const first = text.charCodeAt(start);
+  const last = text.charCodeAt(end - 1);
+  const starts = STARTS[first]!;
+  const ends = ENDS[last]!;
   if ((starts | ends) === 0) return false;
-  if (end - start < 3) return MENTIONS_TOTAL.test(text.slice(start, end));
-  const mayMention = (starts >>> text.charCodeAt(start + 2)) | (ends >>> text.charCodeAt(end - 3));
-  return (mayMention & 1) !== 0 && MENTIONS_TOTAL.test(text.slice(start, end));
+  const length = end - start;
+  const mayStart = length < 3 ? starts !== 0 : ((starts >>> text.charCodeAt(start + 2)) & 1) !== 0;
+  const mayEnd = length < 3 ? ends !== 0 : ((ends >>> text.charCodeAt(end - 3)) & 1) !== 0;
+  const mayMention = (mayStart && length >= SHORTEST[first]!) || (mayEnd && length >= SHORTEST[last]!);
+  return mayMention && MENTIONS_TOTAL.test(text.slice(start, end));
 }

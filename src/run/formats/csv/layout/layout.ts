@@ -13,7 +13,7 @@ import { type Dialect, LINE_BREAK } from '../rows/parse-row.js';
 import { SwallowedRows } from '../swallowed-rows.js';
 import { type TopRows, Totals } from '../totals.js';
 import { isPointDecimal } from './decimal-mark.js';
-import { hasNames, MOST_TITLE_ROWS } from './find-header.js';
+import { hasNames, MOST_TITLE_ROWS, schemaNames } from './find-header.js';
 import { HAS_TOTAL } from './labels.js';
 import { rowsOf, type SampleRow, usualWidth } from './sample.js';
 import { TableShape } from './table-shape.js';
@@ -127,6 +127,8 @@ function columnsOf(top: Top, path: string, width: number): Columns {
   // The job's own names say nothing of the file's header, and without rows it will ask for none.
   if (format.columns) columns.assertHeaderProven();
   if (header ?? data[0]) for (const name of format.require ?? []) columns.indexOf(name);
+  // To ask for a name that is there confirms the header.
+  for (const name of schemaNames(format)) columns.has(name);
   if (data.length === 0 && top.rest.whole) columns.assertHeaderProven();
   return columns;
 }
@@ -138,12 +140,22 @@ export const lacksHeader = (path: string): MaptallyError =>
   );
 
 /** The header of a file without records, unless the job's names vouch for it. A part of any tool's output may be empty. */
-function loneHeaderOf({ format, header, rest }: Top, shape: TableShape, path: string): SampleRow | undefined {
+function loneHeaderOf({ format, header, rest, text }: Top, shape: TableShape, path: string): SampleRow | undefined {
   if (format.header === false || !rest.whole || shape.rows.length > 0 || /^part-/.test(basename(path)))
     return undefined;
+  if (text.trim() === '') {
+    if (format.emptyFiles) return undefined;
+    throw unreadableInput(
+      phrase`${plain(path)} has no records and no header, so it may be a download that failed.`,
+      phrase`Fetch it again or leave it out. If its writer leaves a file empty when there are no rows, use csv({ emptyFiles: true }).`,
+    );
+  }
   if (header && format.require?.length && !format.columns) return undefined;
   if (!header || MARKUP.test(header.written[0]!)) throw lacksHeader(path);
-  return header;
+  const declared = schemaNames(format);
+  if (declared.length === 0) return header;
+  if (declared.some((name) => hasNames(header, [name]))) return undefined;
+  throw lacksHeader(path);
 }
 
 /** Looks at the top of a file without consuming any of it. */

@@ -95,6 +95,19 @@ export class TableShape {
     return countFilled(cells) > 1 && this.kinds.some(isValue) && this.kinds.every(isName);
   }
 
+  /** Whether a row is unlike the table in the way that a header or a caption is. A year may name a column. */
+  isHeading(cells: readonly string[]): boolean {
+    const usual = this.rows.filter(({ place }) => !place.afterGap);
+    if (countFilled(cells) === 1) {
+      const isCaption = kindOf(cells[0]) === 'text' && this.accepts(cells) && this.kinds.some(isValue);
+      return isCaption && usual.every(({ filled }) => filled > 1);
+    }
+    const isYear = (cell: string, column: number): boolean =>
+      /^(?:19|20)\d\d$/.test(cell) && !usual.some((row) => /^[12],?\d{3}(?!\d)/.test(row.cells[column] ?? ''));
+    const isLabelled = kindOf(cells[0]) === 'text' && !usual.some((row) => row.cells[0] === cells[0]);
+    return this.namesValues(cells.map((cell, column) => (isLabelled && isYear(cell, column) ? 'year' : cell)));
+  }
+
   /** Whether anything tells a row from the usual ones. */
   isOdd(cells: readonly string[]): boolean {
     if (!this.accepts(cells) || this.isSparse(cells) || (this.width > 1 && hasSummaryLabel(cells))) return true;
