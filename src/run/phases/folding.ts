@@ -9,6 +9,7 @@ import { outputOf } from '../formats/find-format.js';
 import { Cells, fieldText } from '../formats/text/value-text.js';
 import { aggregatesOf, isAggregate } from '../job/aggregates.js';
 import type { Job } from '../job/job.js';
+import { checkedCombine } from '../shuffle/aggregating/checked-combine.js';
 import { CombineFolder } from '../shuffle/aggregating/combine-folder.js';
 import { type FolderSite, returned, type TableSite } from '../shuffle/aggregating/folder.js';
 import type { Folding } from '../shuffle/aggregating/hash-collector.js';
@@ -68,9 +69,10 @@ export function mapSideOf({ reduce, combine }: Job, attempt: Attempt): MapSide {
       }
     };
   if (combine) {
+    const checked = checkedCombine(combine);
     return {
-      folding: { blame, createFolder: (site) => new CombineFolder(combine, attempt, { ...site, ...task }) },
-      combiner: combinerOf((group) => returned(combine(group.key(), group.values(attempt)), 'combine')),
+      folding: { blame, createFolder: (site) => new CombineFolder(checked, attempt, { ...site, ...task }) },
+      combiner: combinerOf((group) => returned(checked(group.key(), group.values(attempt)), 'combine')),
     };
   }
   if (typeof reduce !== 'object') return { folding: undefined, combiner: undefined };
