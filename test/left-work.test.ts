@@ -1,16 +1,22 @@
 import { execFile } from 'node:child_process';
 import { pbkdf2 } from 'node:crypto';
-import { readFile } from 'node:fs';
+import { createReadStream, readFile } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { Agent, createServer, get } from 'node:http';
 import { connect } from 'node:net';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gzip } from 'node:zlib';
+import { createGzip, gzip } from 'node:zlib';
 import { defineJob, definePipeline } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { afterAll, expect, test } from 'vitest';
 
 const MINUTE = 60_000;
-const server = createServer((_, response) => setTimeout(() => response.end('ok'), 20)).listen(0, '127.0.0.1');
+const server = createServer((_, response) => {
+  setTimeout(() => response.write('o'), 10);
+  setTimeout(() => response.end('k'), 30);
+}).listen(0, '127.0.0.1');
 const url = () => `http://127.0.0.1:${server.address().port}/`;
 afterAll(() => server.close().closeAllConnections());
 
@@ -82,12 +88,85 @@ test('a pipeline fails if work that its run has left behind would publish', asyn
   await expect(testJob(pipeline, { input: ['a'] })).rejects.toThrow('went on after run had returned');
 });
 
-test('a table that beforeMap does not await is there for the first record', async () => {
-  let table = 'empty';
-  const load = async () => {
-    table = await sleep(20, 'loaded');
+const { 'a distant timeout': _distant, ...SOON } = LEFT;
+
+test.each(
+  Object.entries({
+    ...SOON,
+    'a timeout': (done) => void setTimeout(done, 20),
+    'a stream of lines': (done) =>
+      void createInterface(createReadStream(import.meta.filename, { highWaterMark: 512 })).on('close', done),
+    'a stream through zlib': (done) =>
+      void createReadStream(import.meta.filename, { highWaterMark: 64 })
+        .pipe(createGzip({ level: 9 }))
+        .resume()
+        .on('end', done),
+    'a stream of an open file': async (done) => void (await open(import.meta.filename)).readLines().on('close', done),
+    'the body of a fetch': async (done) =>
+      void Readable.fromWeb((await fetch(url())).body)
+        .resume()
+        .on('end', done),
+    'a connection': (done) =>
+      void connect(server.address().port, '127.0.0.1').on('data', done).write('GET / HTTP/1.0\r\n\r\n'),
+  }),
+)('a table that beforeMap fills through %s is there for the first record', async (_, start) => {
+  let table = '';
+  const fill = () => {
+    table = 'loaded';
   };
-  expect((await once({ beforeMap: () => void load(), map: (_, ctx) => ctx.emit(table) })).output).toEqual(['loaded']);
+  function beforeMap() {
+    table = 'empty';
+    return start(fill);
+  }
+  expect((await once({ beforeMap, map: (_, ctx) => ctx.emit(table) })).output).toEqual(['loaded']);
+});
+
+test('a variable that a callback sets may be read at once only if the callback was called at once', async () => {
+  const jobOf = (ask) => ({
+    map(line, ctx) {
+      let answer = 'none';
+      ask(line, (_error, given) => {
+        answer = given;
+      });
+      ctx.emit(answer);
+    },
+  });
+  expect((await once(jobOf((line, done) => done(null, line)))).output).toEqual(['a']);
+  await expect(once(jobOf((_, done) => get(url(), (answer) => done(null, answer.resume()))))).rejects.toThrow(
+    'yet to call back',
+  );
+});
+
+/** For the item `b`, one branch throws and the other goes on. */
+function branches(item, ctx) {
+  const late = ctx.counter('C', 'LATE');
+  async function goOn() {
+    await sleep(item === 'b' ? 5 : 10);
+    late.increment();
+    ctx.counter('C', 'LATE').increment();
+    ctx.emit(item);
+  }
+  return Promise.all([goOn(), item === 'b' && Promise.reject(new Error('no'))]);
+}
+
+test.each(
+  Object.entries({
+    'an async map': { map: async (line, ctx) => void (await branches(line, ctx)) },
+    'a map that returns a promise': { map: (line, ctx) => branches(line, ctx).then(() => {}) },
+    reduce: { map: (line, ctx) => ctx.emit(line), reduce: async (key, _, ctx) => void (await branches(key, ctx)) },
+  }),
+)('what a skipped call of %s still does is dropped', async (_, fields) => {
+  const { output, counters } = await testJob(defineJob({ skip: 1, ...fields }), { input: ['b', 'c'] });
+  expect({ output, late: counters.find('C', 'LATE').total }).toEqual({ output: ['c'], late: 2 });
+});
+
+test('afterMap may emit although the last call was skipped and has a branch left', async () => {
+  const job = defineJob({
+    skip: 1,
+    map: async (line, ctx) => void (await branches(line, ctx)),
+    afterMap: (ctx) => ctx.emit('done'),
+  });
+  expect((await testJob(job, { input: ['b'], dependsOnSplits: true })).output).toEqual(['done']);
 });
 
 test.each(

@@ -188,9 +188,12 @@ export class CounterCells {
     this.ofUnknownOwner = before;
   }
 
-  /** A handle that speaks for the call that asked for it, for as long as that lasts. */
-  ownHandle(cell: CounterCell, lasts: () => boolean): Counter & CounterName {
-    return new OwnHandle(cell, (by = 1) => (lasts() ? this.incrementAsOwn(cell, by) : this.increment(cell, by)));
+  /** A handle that speaks for the call that asked for it, for as long as that lasts. A skipped call counts nothing. */
+  ownHandle(cell: CounterCell, lasts: () => boolean, isDropped: () => boolean): Counter & CounterName {
+    return new OwnHandle(cell, (by = 1) => {
+      if (lasts()) this.incrementAsOwn(cell, by);
+      else if (!isDropped()) this.increment(cell, by);
+    });
   }
 
   mark(): void {

@@ -31,6 +31,8 @@ export interface CodeFacts {
   texts: string[];
   /** Of its variables and properties. */
   names: string[];
+  /** That it reads what a callback sets without waiting for it. Only the run can show whether that is too early. */
+  expectsCallbackAtOnce?: boolean;
   /** By the text that a function gives of itself. */
   functions: [text: string, facts: FunctionFacts][];
 }

@@ -2,8 +2,9 @@ import type { CodeFacts, FunctionFacts } from './code-facts.js';
 import { fieldsRead } from './facts/fields-read.js';
 import { Statelessness } from './facts/stateless.js';
 import { namesIn, textsIn } from './facts/texts.js';
+import { expectsCallbackAtOnce } from './facts/unawaited.js';
 import { isFunction, type Syntax } from './syntax.js';
-import type { Uses } from './uses.js';
+import { Uses } from './uses.js';
 
 /** A function is known only by its text, so a fact must hold wherever that text stands. */
 function common(one: FunctionFacts, other: FunctionFacts): FunctionFacts {
@@ -38,6 +39,7 @@ export function learn(written: readonly Syntax[], scripts: readonly Uses[]): Cod
   return {
     texts: [...new Set(written.flatMap(textsIn))],
     names: [...new Set(written.flatMap(namesIn))],
+    expectsCallbackAtOnce: written.some((syntax) => expectsCallbackAtOnce(new Uses(syntax))),
     functions: functionsIn(scripts),
   };
 }

@@ -20,6 +20,7 @@ import { TraceFile } from '../attempt/trace-file.js';
 import type { Counter, StatisticOptions, TaskContext } from '../job/context.js';
 import type { Job } from '../job/job.js';
 import { runsSideBySide } from '../job/job.js';
+import { factsOf } from '../modules/program.js';
 import type { Actions } from './map/map-context.js';
 import { openNamedOutputs } from './outputs/open-output.js';
 import type { StagedOutput } from './outputs/staged-output.js';
@@ -27,8 +28,16 @@ import type { EmitTarget } from './record-scope.js';
 import { RecordScope } from './record-scope.js';
 
 const REASON_CHARACTERS = 2000;
+const DROPPED_COUNTER: Counter = { increment() {}, taskValue: 0, exactTaskValue: 0n };
 
 type StatisticActions = Pick<TaskContext, 'distribution' | 'distinct'>;
+
+/** A call that has a context of its own. */
+export interface OwnCall {
+  readonly ordinal: number;
+  /** One branch of a `Promise.all` goes on after another has thrown. What it still does is dropped with the rest. */
+  isSkipped: boolean;
+}
 
 /** Which of the job's functions is running, if any. */
 export const BETWEEN = 0;
@@ -52,6 +61,7 @@ export abstract class PhaseRunner {
   private readonly outputs: Map<string, StagedOutput>;
   protected readonly trace: TraceFile | undefined;
   protected readonly fatalRecords: Map<number, string>;
+  private ownCall: OwnCall | undefined = undefined;
   private statistics: StatisticCells | undefined = undefined;
   private described: { ordinal: number; place: Place } | undefined = undefined;
 
@@ -138,52 +148,75 @@ export abstract class PhaseRunner {
     else cell.increment();
   }
 
+  /** Whether the next call needs a context of its own. The first may show that a function returns promises. */
+  protected get mayAwait(): boolean {
+    return this.awaited || (this.done === 0 && this.careful && this.attempt.leftWork !== undefined);
+  }
+
+  protected beginOwnCall(): OwnCall {
+    this.ownCall = { ordinal: this.done, isSkipped: false };
+    return this.ownCall;
+  }
+
   /**
    * For the context of one call of an async function. Work that the call left behind would otherwise be charged to a
    * later item, and be taken back with it.
    */
-  protected guardedActions<Context extends Actions>({
-    emit,
-    write,
-    reject,
-    counter,
-    distribution,
-    distinct,
-  }: Context): Pick<Context, keyof Actions> {
+  protected guardedActions<Context extends Actions>(
+    { emit, write, reject, counter, distribution, distinct }: Context,
+    call: OwnCall,
+  ): Pick<Context, keyof Actions> {
     return {
-      emit: this.guarded('emit', emit),
-      write: this.guarded('write', write),
-      reject: this.guarded('reject', reject),
-      counter: this.guardedCounter(counter),
-      distribution: this.guardedStatistic(distribution),
-      distinct: this.guardedStatistic(distinct),
+      emit: this.guarded('emit', emit, call),
+      write: this.guarded('write', write, call),
+      reject: this.guarded('reject', reject, call),
+      counter: this.guardedCounter(counter, call),
+      distribution: this.guardedStatistic(distribution, call),
+      distinct: this.guardedStatistic(distinct, call),
     };
   }
 
-  private guarded<Args extends unknown[]>(action: string, act: (...args: Args) => void): (...args: Args) => void {
-    const ordinal = this.done;
+  /** A function that returns no promises may keep its first context for all its calls. */
+  protected isDropped(call: OwnCall): boolean {
+    return call.isSkipped && this.awaited;
+  }
+
+  private guarded<Args extends unknown[]>(
+    action: string,
+    act: (...args: Args) => void,
+    call: OwnCall,
+  ): (...args: Args) => void {
     return (...args) => {
-      if (this.stage === IN_ITEM && this.done !== ordinal) throw this.outOfTurn(action);
+      if (this.isDropped(call)) return;
+      if (this.awaited && this.stage === IN_ITEM && this.done !== call.ordinal) throw this.outOfTurn(action);
       act(...args);
     };
   }
 
   /** Without `skip` nothing is ever taken back, so a late increment simply counts. */
-  private guardedCounter(counter: TaskContext['counter']): TaskContext['counter'] {
+  private guardedCounter(counter: TaskContext['counter'], call: OwnCall): TaskContext['counter'] {
     if (this.attempt.spec.skip === undefined) return counter;
-    const ordinal = this.done;
     return (...name: unknown[]) => {
+      if (this.isDropped(call)) return DROPPED_COUNTER;
       const found = counter(...(name as [string, string]));
-      return found instanceof CounterCell ? this.cells.ownHandle(found, () => this.done === ordinal) : found;
+      if (!(found instanceof CounterCell)) return found;
+      return this.cells.ownHandle(
+        found,
+        () => this.done === call.ordinal,
+        () => this.isDropped(call),
+      );
     };
   }
 
-  private guardedStatistic<Find extends StatisticActions[StatisticKind]>(find: Find): Find {
+  private guardedStatistic<Find extends StatisticActions[StatisticKind]>(find: Find, call: OwnCall): Find {
     if (this.attempt.spec.skip === undefined) return find;
-    const ordinal = this.done;
     return ((group, name, options) => {
+      if (this.isDropped(call)) return { add() {} };
       const cell = find(group, name, options) as StatisticCell;
-      return { add: (value: unknown) => this.statistics!.add(cell, value, this.done === ordinal) };
+      const add = (value: unknown): void => {
+        if (!this.isDropped(call)) this.statistics!.add(cell, value, this.done === call.ordinal);
+      };
+      return { add };
     }) as Find;
   }
 
@@ -201,16 +234,16 @@ export abstract class PhaseRunner {
     return this.statistics;
   }
 
-  /** Waits for the promise that a call has returned. */
-  protected async outcomeOf(pending: PromiseLike<unknown>): Promise<void> {
-    // A function's first promise comes as a surprise, and that call has had only the shared context.
+  /** Before waiting for the promise that a call has returned. The caller awaits, since each promise costs a watched job time. */
+  protected suspend(): void {
+    // A function's first promise can come as a surprise, and that call has then had only the shared context.
     this.cells.suspended = this.awaited;
     this.awaited = true;
-    try {
-      if (await pending) this.attempt.evidence.returned = true;
-    } finally {
-      this.cells.suspended = false;
-    }
+  }
+
+  protected resume(result?: unknown): void {
+    this.cells.suspended = false;
+    if (result) this.attempt.evidence.returned = true;
   }
 
   protected tooManyArguments(): unknown {
@@ -239,10 +272,13 @@ export abstract class PhaseRunner {
   }
 
   protected async runLastHook(name: string, hook: () => unknown): Promise<void> {
-    const { leftWork } = this.attempt;
+    const { attempt, job } = this;
+    const { leftWork } = attempt;
     // What the last items have put off for only a moment is done before the hook reads its results.
-    if (name in this.job) await setImmediate();
+    if (name in job) await setImmediate();
     if (!leftWork) return this.runHook(name, hook);
+    if (name in job && (this.skipped > 0 || job.retry)) await leftWork.outlast(attempt);
+    if (factsOf(attempt.spec.program).expectsCallbackAtOnce) await leftWork.assertCalledBack();
     const effects = (): unknown[] => {
       const counters: CounterValues = emptyByCounter();
       this.cells.addValuesTo(counters);
@@ -305,6 +341,7 @@ export abstract class PhaseRunner {
     } catch (cause) {
       throw attempt.fail(cause, this.place());
     }
+    if (this.ownCall?.ordinal === this.done) this.ownCall.isSkipped = true;
     this.skipped++;
     this.skippedRecords = spent;
     return problemOfThrown(thrown, thrower);

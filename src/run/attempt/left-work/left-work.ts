@@ -4,7 +4,17 @@ import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
 import { isThenable } from '../job-error.js';
-import { floatingPromises, mayCallBack, type OwnTimer, ownTimers, type Pending, pendingWork } from './pending-work.js';
+import { withoutDeadlines } from './deadlines.js';
+import { type Load, loadsIn } from './loads.js';
+import {
+  floatingPromises,
+  hasLoser,
+  mayCallBack,
+  type OwnTimer,
+  ownTimers,
+  type Pending,
+  pendingWork,
+} from './pending-work.js';
 import { type Origin, type StartedPromise, type Timer, WorkLog } from './work-log.js';
 
 const START_MS = 2000;
@@ -17,11 +27,13 @@ interface Waiter {
   close(): void;
 }
 
+const isOfItems = ({ origin }: Pending): boolean => origin === 'items';
+
 function notAwaited(what: string, { birth }: Pending): MaptallyError {
   // The frame gives the failure its line of the job's code.
   const cause = Object.assign(new Error(), { stack: `Error\n${birth?.maker.frame ?? ''}` });
   return new MaptallyError('MISUSE', phrase`Work that the job did not await ${plain(what)}.`, {
-    advice: phrase`Await every promise that the job starts: use for…of or Promise.all in place of forEach. Work that outlasts a call can be awaited in afterMap or afterReduce.`,
+    advice: phrase`Await every promise that the job starts: use for…of or Promise.all in place of forEach. Await a stream with finished or pipeline from node:stream/promises. Work that outlasts a call can be awaited in afterMap or afterReduce.`,
     cause,
   });
 }
@@ -31,6 +43,7 @@ export class LeftWork {
   private readonly log: WorkLog;
   /** What the file or the first hook started, and what was still going on when the first item came. */
   private late: StartedPromise[] = [];
+  private lateLoads: Load[] = [];
   /** Where the timers were set that have had their last call. */
   private readonly called = new Set<string>();
   /** Each lets an interval go on. */
@@ -69,9 +82,35 @@ export class LeftWork {
   /** Before the first item: a table that is still being loaded gets a moment. */
   async start(waiter: Waiter, sparesFile: boolean): Promise<void> {
     this.sparesFile = sparesFile;
-    const floating = (): StartedPromise[] => (pendingWork(this.log).length > 0 ? floatingPromises(this.log) : []);
-    await this.waitWhile(waiter, () => floating().length > 0, performance.now() + START_MS);
+    const { log } = this;
+    const deadline = performance.now() + START_MS;
+    const floating = (): StartedPromise[] => (pendingWork(log).length > 0 ? floatingPromises(log) : []);
+    // A timer inside `new Promise` is work only if that promise is. One that is due later is part of a schedule.
+    const isSoon = ({ resource, birth }: OwnTimer): boolean =>
+      resource._repeat === null && !birth!.maker.isInPromise && performance.now() + resource._idleTimeout < deadline;
+    const isLoading = (): boolean => floating().length > 0 || loadsIn(log).length > 0;
+    const isBusy = async (): Promise<boolean> =>
+      (await withoutDeadlines(ownTimers(log).filter(isSoon))).length > 0 || isLoading();
+    // A request is made only in the next tick.
+    await setImmediate();
+    await this.waitWhile(waiter, isBusy, deadline);
     this.late = floating();
+    // A job that has set a limit with a race means to go on without what has lost it.
+    this.lateLoads = performance.now() < deadline || hasLoser(log) ? [] : loadsIn(log);
+    log.beginItems();
+  }
+
+  /** Before the last hook, if a call has thrown: its other branches go on through no fault of the job's. */
+  async outlast(waiter: Waiter): Promise<void> {
+    await this.waitWhile(waiter, () => this.pending().some(isOfItems), performance.now() + END_MS);
+  }
+
+  /** For a job that is right only if its callbacks are called at once. None can then be outstanding after the last item. */
+  async assertCalledBack(): Promise<void> {
+    await setImmediate();
+    const asked = this.log.sockets.asking().length > 0 ? ({ origin: 'items', birth: undefined } as const) : undefined;
+    const missed = (await this.workOfItems()) ?? asked;
+    if (missed) throw notAwaited('had yet to call back when the job read a variable that its callback sets', missed);
   }
 
   /** The last hook has emitted or counted, perhaps from variables that the work on the items was to fill. */
@@ -82,10 +121,9 @@ export class LeftWork {
   /** After the task's work. Whatever emits or counts from now on fails the attempt. */
   async end(waiter: Waiter): Promise<void> {
     const deadline = performance.now() + END_MS;
-    this.assertNothingMissed();
-    // A request is made only in the next tick.
+    await this.assertNothingMissed();
     await setImmediate();
-    this.assertNothingMissed();
+    await this.assertNothingMissed();
     waiter.close();
     const isBusy = (): boolean => this.pending().length > 0 || mayCallBack(this.log);
     for (;;) {
@@ -100,7 +138,9 @@ export class LeftWork {
       for (const call of calls) this.during('after', call);
       await setImmediate();
     }
-    const missed = this.late.find(({ id, isHeard }) => !isHeard && !this.log.promises.has(id));
+    const missed =
+      this.late.find(({ id, isHeard }) => !isHeard && !this.log.promises.has(id)) ??
+      this.unawaitedLoads().find((load) => load.hasArrived());
     if (missed) throw notAwaited('ended only after the task had begun without it', missed);
   }
 
@@ -110,18 +150,27 @@ export class LeftWork {
   }
 
   private pending(): Pending[] {
-    return pendingWork(this.log).filter(({ origin }) => origin !== 'file' || !this.sparesFile);
+    const all = [...pendingWork(this.log), ...this.unawaitedLoads().filter((load) => load.isUnderWay())];
+    return all.filter(({ origin }) => origin !== 'file' || !this.sparesFile);
   }
 
-  private assertNothingMissed(): void {
-    if (!this.hasSummedUp) return;
-    // A deadline has no results: it aborts a call or, if some promise is still waited for, it may end a race.
-    const isWaiting = this.log.unknown.size > 0 || [...this.log.promises.values()].some(({ parent }) => parent);
-    const isDeadline = ({ resource: { _onTimeout: callback }, birth }: OwnTimer): boolean =>
-      (isWaiting && birth!.maker.isInPromise) || `${callback.name} ${callback}`.includes('abort');
-    const timeouts = ownTimers(this.log).filter((timer) => timer.resource._repeat === null && !isDeadline(timer));
-    const missed = [...this.pending(), ...timeouts].find(({ origin }) => origin === 'items');
+  /** A job that waits for a promise of the first hook's has seen to its loads. */
+  private unawaitedLoads(): Load[] {
+    return this.log.awaitedEarly ? [] : this.lateLoads;
+  }
+
+  private async assertNothingMissed(): Promise<void> {
+    const missed = this.hasSummedUp && (await this.workOfItems());
     if (missed) throw notAwaited('was still running when the last hook gave its results', missed);
+  }
+
+  private async workOfItems(): Promise<Pending | undefined> {
+    // If some promise is still waited for, a timer may be there to end a race.
+    const isWaiting = this.log.unknown.size > 0 || [...this.log.promises.values()].some(({ parent }) => parent);
+    const mayEndRace = ({ birth }: OwnTimer): boolean =>
+      isWaiting && (birth!.maker.isInPromise || birth!.maker.through.includes('node:timers/promises'));
+    const timeouts = ownTimers(this.log).filter((timer) => timer.resource._repeat === null && !mayEndRace(timer));
+    return this.pending().find(isOfItems) ?? (await withoutDeadlines(timeouts.filter(isOfItems)))[0];
   }
 
   /**
@@ -142,8 +191,8 @@ export class LeftWork {
     return calls;
   }
 
-  private async waitWhile(waiter: Waiter, isBusy: () => boolean, deadline: number): Promise<void> {
-    for (let delay = POLL_MS; !waiter.fatal && isBusy() && performance.now() < deadline; delay *= 1.2) {
+  private async waitWhile(waiter: Waiter, isBusy: () => boolean | Promise<boolean>, deadline: number): Promise<void> {
+    for (let delay = POLL_MS; !waiter.fatal && (await isBusy()) && performance.now() < deadline; delay *= 1.2) {
       await sleep(delay);
       waiter.pulse();
     }

@@ -1,4 +1,14 @@
-import type { Origin, Started, StartedPromise, StartedResource, Timer, WorkLog } from './work-log.js';
+import type { Socket } from 'node:net';
+import {
+  isResting,
+  type Origin,
+  STEPS_OF_LOADS,
+  type Started,
+  type StartedPromise,
+  type StartedResource,
+  type Timer,
+  type WorkLog,
+} from './work-log.js';
 
 // Tells work, whose results the job's own code waits for, from what is merely open: sockets, pools, and whatever a package
 // does by itself.
@@ -31,7 +41,7 @@ function losersOf(waiting: readonly StartedPromise[], { promises }: WorkLog): (s
 
 function isRequest(started: StartedResource): boolean {
   const { type, origin, resource } = started;
-  if (type === 'Timeout') return false;
+  if (type === 'Timeout' || STEPS_OF_LOADS.has(type) || isResting(started)) return false;
   if (type !== 'HTTPCLIENTREQUEST' && type !== 'PROCESSWRAP')
     return started.birth?.maker.isForJob === true && !cameThrough(started, 'streams');
   return (origin === 'items' || origin === 'after') && (resource as Partial<Timer>).hasRef?.() !== false;
@@ -51,12 +61,24 @@ export function pendingWork(log: WorkLog): Pending[] {
 }
 
 /** A stream of a file, or a question on a connection, may yet call the job back. It may as well be a log. */
-export const mayCallBack = ({ resources, sockets }: WorkLog): boolean =>
-  sockets.awaitsAnswer || [...resources.values()].some(({ type }) => type === 'FSREQCALLBACK' || type === 'ZLIB');
+export function mayCallBack({ resources, sockets, unknown }: WorkLog): boolean {
+  // A `fetch` listens for no data. If every promise has its stack, those show whether it has only lost a race.
+  const mayBeHeard = (socket: Socket): boolean => unknown.size > 0 || socket.listenerCount('data') > 0;
+  return (
+    sockets.asking().some(mayBeHeard) ||
+    [...resources.values()].some((each) => ['FSREQCALLBACK', 'ZLIB'].includes(each.type) && !isResting(each))
+  );
+}
 
 const canWake = ({ resources }: WorkLog): boolean =>
   [...resources.values()].some(({ resource }) => (resource as Partial<Timer>).hasRef?.()) ||
   process.getActiveResourcesInfo().some((type) => /^(TCPSocket|FSReq|Connect|GetAddr|MessagePort)/.test(type));
+
+/** Whether something that has lost a `Promise.race` of the job's is still going on. */
+export const hasLoser = ({ promises }: WorkLog): boolean =>
+  [...promises.values()].some(
+    (promise) => isByJob(promise) && promise.parent !== undefined && cameThrough(promise, '.race '),
+  );
 
 /** What an async function or a `then` of the job's has returned, while nothing waits for it. */
 export const floatingPromises = ({ promises }: WorkLog): StartedPromise[] =>
@@ -78,8 +100,9 @@ export interface OwnTimer extends StartedResource {
 export function ownTimers(log: WorkLog): OwnTimer[] {
   log.prune();
   const timers = [...log.resources.values()].filter((started) => started.type === 'Timeout') as OwnTimer[];
+  // Whoever waits for a `sleep` is among the promises, unless some of those have no stack.
   const isPlain = (timer: OwnTimer): boolean =>
-    !cameThrough(timer, 'node:timers/promises') && cameThrough(timer, 'node:timers');
+    cameThrough(timer, 'node:timers') && (log.unknown.size > 0 || !cameThrough(timer, 'node:timers/promises'));
   return timers.filter(
     (timer) => isByJob(timer) && isPlain(timer) && (timer.resource._repeat !== null || timer.resource.hasRef()),
   );

@@ -18,16 +18,22 @@ export class Sockets {
     this.closed.register(handle, id);
   }
 
+  get isEmpty(): boolean {
+    return this.handles.size === 0;
+  }
+
   called(id: number): void {
     const socket = this.socketOf(this.handles.get(id));
     if (socket) this.written.set(socket, socket.bytesWritten);
   }
 
-  get awaitsAnswer(): boolean {
-    return [...this.handles.values()].some((handle) => {
-      const socket = this.socketOf(handle);
-      const listens = socket?.destroyed === false && socket.listenerCount('data') > 0;
-      return listens && socket.bytesWritten > (this.written.get(socket) ?? 0);
+  /** Those that are still connecting, or have sent something and listen for an answer. */
+  asking(): Socket[] {
+    const sockets = [...this.handles.values()].flatMap((handle) => this.socketOf(handle) ?? []);
+    return sockets.filter((socket) => {
+      if (socket.destroyed !== false) return false;
+      const listens = socket.listenerCount('data') + socket.listenerCount('readable') > 0;
+      return socket.connecting || (listens && socket.bytesWritten > (this.written.get(socket) ?? 0));
     });
   }
 

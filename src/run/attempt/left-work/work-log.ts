@@ -1,5 +1,6 @@
 import { AsyncLocalStorage, createHook, executionAsyncId } from 'node:async_hooks';
 import type { ChildProcess } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { Birth } from './birth.js';
@@ -11,7 +12,7 @@ export type Origin = 'file' | 'before' | 'items' | 'after';
 export interface Started {
   id: number;
   origin: Origin;
-  /** Absent if there was no time to take a stack. */
+  /** Absent if it does not matter who made it. */
   birth: Birth | undefined;
   /** The callback in which it was made. */
   turn: number;
@@ -33,16 +34,27 @@ export interface StartedResource extends Started {
 export interface Timer extends NodeJS.Timeout {
   _destroyed: boolean;
   _onTimeout: (...given: unknown[]) => unknown;
+  _idleTimeout: number;
   _repeat: number | null;
   _timerArgs: unknown[] | undefined;
 }
 
+/** A call of `fetch`, as Node.js tells of it. */
+export interface Fetch {
+  origin: Origin;
+  request: { completed: boolean; aborted: boolean };
+  socket: Socket;
+}
+
+const FETCH_SENT = 'undici:client:sendHeaders';
+/** A stream may go on by these too. They are followed only until the first item. */
+export const STEPS_OF_LOADS: ReadonlySet<string> = new Set(['FSREQPROMISE', 'Immediate']);
 const SOCKETS = new Set(['TCPWRAP', 'TLSWRAP']);
 /** Each ends with its one callback. */
 const CALLS_BACK = new Set(['FSREQCALLBACK', 'PBKDF2REQUEST', 'SCRYPTREQUEST']);
 const RESOURCES = new Set([...CALLS_BACK, 'ZLIB', 'Timeout', 'HTTPCLIENTREQUEST', 'PROCESSWRAP']);
 const LEAST_PRUNED = 4096;
-/** A stack takes some microseconds, so after the first thousands only a few are taken in each millisecond. */
+/** A stack takes some microseconds, so after the first thousands of promises only a few in each millisecond get one. */
 const SAVED_STACKS = 2000;
 const STACKS_PER_MS = 2;
 const TURNS_BETWEEN_CLOCKS = 16;
@@ -82,9 +94,13 @@ export class WorkLog {
   readonly unknown = new Map<number, Origin>();
   readonly resources = new Map<number, StartedResource>();
   readonly sockets = new Sockets();
+  readonly fetches: Fetch[] = [];
+  /** Whether the work on an item, or the last hook, has waited for a promise that was there before the first item. */
+  awaitedEarly = false;
+  /** Those promises, once the first item has come. They are kept even when they have settled. */
+  private early: Map<number, StartedPromise> | undefined = undefined;
   private readonly origins = new AsyncLocalStorage<Origin | undefined>();
   private readonly promiseStacks = new StackBudget();
-  private readonly resourceStacks = new StackBudget();
   private readonly pruneAt = { promises: LEAST_PRUNED, resources: LEAST_PRUNED };
   /** The request that was last called back. Reading a file takes several, and only the first is made by the job. */
   private answered: StartedResource | undefined = undefined;
@@ -94,7 +110,7 @@ export class WorkLog {
     before: (id) => {
       this.sockets.called(id);
       const started = this.resources.get(id);
-      if (!started || !CALLS_BACK.has(started.type)) return;
+      if (!started || !(CALLS_BACK.has(started.type) || STEPS_OF_LOADS.has(started.type))) return;
       this.resources.delete(id);
       this.answered = started;
     },
@@ -107,19 +123,20 @@ export class WorkLog {
       const turn = executionAsyncId();
       if (type === 'PROMISE') {
         const parent = trigger === turn ? undefined : trigger;
-        const heard = parent === undefined ? undefined : this.promises.get(parent);
-        if (heard) heard.isHeard = true;
+        if (parent !== undefined) this.hear(parent, origin);
         if (this.promiseStacks.spend(turn)) {
           if (this.promises.size >= this.pruneAt.promises) this.prunePromises();
           this.promises.set(id, { id, origin, turn, birth: new Birth(bundle, init), parent, isHeard: false });
         } else if (parent !== undefined) this.unknown.set(id, origin);
         return;
       }
-      if (SOCKETS.has(type) || CALLS_BACK.has(type)) this.callbacks.enable();
+      const isStep = !this.early && origin !== 'items' && STEPS_OF_LOADS.has(type);
+      if (isStep) this.resources.set(id, { id, origin, turn, birth: undefined, type, resource });
+      if (isStep || SOCKETS.has(type) || CALLS_BACK.has(type)) this.callbacks.enable();
       if (SOCKETS.has(type)) this.sockets.add(id, resource);
       if (!RESOURCES.has(type)) return;
       const earlier = CALLS_BACK.has(type) && this.answered?.id === turn ? this.answered.birth : undefined;
-      const birth = earlier ?? (this.resourceStacks.spend(turn) ? new Birth(bundle, init) : undefined);
+      const birth = earlier ?? new Birth(bundle, init);
       if (this.resources.size >= this.pruneAt.resources) this.prune();
       this.resources.set(id, { id, origin, turn, birth, type, resource });
     };
@@ -128,6 +145,26 @@ export class WorkLog {
       if (this.unknown.size > MOST_UNKNOWN) this.unknown.clear();
     };
     this.hook = createHook({ init, promiseResolve }).enable();
+    subscribe(FETCH_SENT, this.noteFetch);
+  }
+
+  private readonly noteFetch = (message: unknown): void => {
+    const origin = this.origins.getStore();
+    if (origin && origin !== 'items') this.fetches.push({ ...(message as Omit<Fetch, 'origin'>), origin });
+  };
+
+  private hear(id: number, origin: Origin): void {
+    const early = this.early?.get(id);
+    if (early && (origin === 'items' || origin === 'after')) this.awaitedEarly = true;
+    const heard = early ?? this.promises.get(id);
+    if (heard) heard.isHeard = true;
+  }
+
+  beginItems(): void {
+    this.early = new Map(this.promises);
+    unsubscribe(FETCH_SENT, this.noteFetch);
+    // With no load under way, a job that does no I/O is spared this hook.
+    if (this.resources.size === 0 && this.sockets.isEmpty) this.callbacks.disable();
   }
 
   during<T>(origin: Origin | undefined, work: () => T): T {
@@ -148,23 +185,34 @@ export class WorkLog {
   }
 
   close(): void {
+    unsubscribe(FETCH_SENT, this.noteFetch);
     this.hook.disable();
     this.callbacks.disable();
     this.origins.disable();
   }
 }
 
+export const requestOf = (resource: object): (ClientRequest & { res?: IncomingMessage }) | undefined =>
+  (resource as { req?: ClientRequest }).req;
+
+/** A process that has been sent something, and can be sent more, serves the job as a pool does. */
+export const isServing = ({ stdin, connected }: ChildProcess): boolean =>
+  connected || (stdin?.writable === true && (stdin as Socket).bytesWritten > 0);
+
+/** A stream of zlib's rests between its chunks, and has not ended then. */
+export const isResting = ({ type, resource }: StartedResource): boolean =>
+  type === 'ZLIB' && !(resource as { buffer?: unknown }).buffer;
+
 function hasEnded({ type, resource }: StartedResource): boolean {
-  if (type === 'Timeout') return (resource as Timer)._destroyed;
+  if (type === 'Timeout' || type === 'Immediate') return (resource as Timer)._destroyed;
+  if (type === 'FSREQPROMISE') return false;
   if (type === 'HTTPCLIENTREQUEST') {
-    const { req } = resource as { req?: ClientRequest & { res?: IncomingMessage } };
+    const req = requestOf(resource);
     return !req || req.destroyed || req.res?.complete === true;
   }
-  if (type === 'ZLIB') return !(resource as { buffer?: unknown }).buffer;
+  if (type === 'ZLIB') return !ownerOf<{ _handle: unknown }>(resource)?._handle;
   // The synchronous form of a call has no callback.
   if (type !== 'PROCESSWRAP') return !('oncomplete' in resource || 'ondone' in resource);
   const child = ownerOf<ChildProcess>(resource);
-  // A process that has been sent something, and can be sent more, serves the job as a pool does.
-  const serves = (child?.stdin?.writable && (child.stdin as Socket).bytesWritten > 0) || child?.connected;
-  return !child || child.exitCode !== null || child.signalCode !== null || child.killed || serves === true;
+  return !child || child.exitCode !== null || child.signalCode !== null || child.killed || isServing(child);
 }

@@ -2,6 +2,7 @@ import type { Node } from 'estree';
 import { type FunctionNode, holds, type NodeOf, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { ANY, calledName, functionAt, type Step } from '../values.js';
+import { errorFirstCallbacksOf, laterCallbacksOf } from './callbacks.js';
 import { couldDo, overlap, type Touch, touchesAt } from './touches.js';
 
 /** A place where code goes on as if async work were done. */
@@ -43,6 +44,8 @@ function isAsyncTest(call: Call, uses: Uses): boolean {
 
 /** What runs only after a call has returned, if nothing keeps the call's result. */
 function lateCodeOf(call: Call, syntax: Syntax): Node[] {
+  const callbacks = laterCallbacksOf(call, syntax);
+  if (callbacks.length > 0) return callbacks.flatMap((callback) => syntax.within(callback));
   const name = calledName(call);
   const takesCallback = name === 'then' || name === 'forEach' || name === 'map';
   const fn = functionAt((takesCallback && call.arguments[0]) || call.callee, syntax);
@@ -66,15 +69,15 @@ function isInLoopWith(node: Node, other: Node, syntax: Syntax): boolean {
 }
 
 /** Where a function reads one of its own variables before the work that it has just started can have set it. */
-function readTooEarly(call: Call, uses: Uses): Node | undefined {
+function readTooEarly(call: Call, uses: Uses, lateCode = lateCodeOf): Node | undefined {
   const { syntax } = uses;
   const owner = syntax.functionAround(call);
-  if (!owner || syntax.parentOf(call).type !== 'ExpressionStatement') return undefined;
+  if (!owner || owner.generator || syntax.parentOf(call).type !== 'ExpressionStatement') return undefined;
   const [, end] = call.range!;
   // After any later pause, the work may be done, and the reading may be a way to wait for it.
   if (awaitsIn(owner, syntax).some((pause) => pause.range![1] > end || isInLoopWith(call, pause, syntax)))
     return undefined;
-  for (const node of lateCodeOf(call, syntax)) {
+  for (const node of lateCode(call, syntax)) {
     const variable = syntax.variableOf(node);
     if (variable?.scope.variableScope.block !== owner) continue;
     const sets = touchesAt(node as NodeOf<'Identifier'>, uses).filter(({ effect }) => effect === 'sets');
@@ -88,6 +91,13 @@ function readTooEarly(call: Call, uses: Uses): Node | undefined {
     if (read) return read.node;
   }
   return undefined;
+}
+
+/** Whether a function reads what a callback sets, in a way that is right only if that is called at once. */
+export function expectsCallbackAtOnce(uses: Uses): boolean {
+  const { syntax } = uses;
+  const codeOf = (call: Call): Node[] => errorFirstCallbacksOf(call, syntax).flatMap((fn) => syntax.within(fn));
+  return syntax.ofType('CallExpression').some((call) => codeOf(call).length > 0 && readTooEarly(call, uses, codeOf));
 }
 
 /** It tells only of what is sure to be a mistake. The engine watches for other work that is not awaited. */

@@ -111,9 +111,11 @@ export class MapTask extends PhaseRunner {
       while (await reader.refill()) {
         for (let pending = mapOn(); pending; pending = mapOn()) {
           try {
-            await this.outcomeOf(pending);
+            this.suspend();
+            this.resume(await pending);
             this.assertNotFailed();
           } catch (error) {
+            this.resume();
             this.skip(error);
             continue;
           }
@@ -171,7 +173,7 @@ export class MapTask extends PhaseRunner {
         scope.open();
         if (source !== undefined) source.offset = reader.offset;
         if (careful) this.beginCarefully();
-        const result = map.call(job, record, awaited ? this.ownContext() : ctx);
+        const result = map.call(job, record, awaited || (careful && this.mayAwait) ? this.ownContext() : ctx);
         if (result !== undefined && isThenable(result)) return result;
         if (result) this.attempt.evidence.returned = true;
       } catch (error) {
@@ -283,6 +285,9 @@ export class MapTask extends PhaseRunner {
   }
 
   private ownContext(): MapContext<unknown, unknown> {
-    return new RecordContext(this.ctx, this.guardedActions(this.ownActions), this.source);
+    const call = this.beginOwnCall();
+    const { origin, offset } = this.current;
+    const source = (): Source => (this.isDropped(call) ? { file: origin.file, offset } : this.source());
+    return new RecordContext(this.ctx, this.guardedActions(this.ownActions, call), source);
   }
 }

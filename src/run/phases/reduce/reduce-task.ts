@@ -95,8 +95,10 @@ export class ReduceTask extends PhaseRunner {
     for (let pending = reduceOn(); pending; pending = reduceOn()) {
       this.loops.waits();
       try {
-        await this.outcomeOf(pending);
+        this.suspend();
+        this.resume(await pending);
       } catch (error) {
+        this.resume();
         this.skip(error);
         continue;
       }
@@ -126,7 +128,8 @@ export class ReduceTask extends PhaseRunner {
       return (groups) => {
         const key = groups.key();
         const values = sides ? sides.take(groups) : new ValueLoop(loops, loops.serial, new GroupCursor(groups), 0);
-        return reduce.call(job, key, values, this.awaited ? { ...ctx, ...this.guardedActions(ctx) } : ctx);
+        const own = this.mayAwait ? { ...ctx, ...this.guardedActions(ctx, this.beginOwnCall()) } : ctx;
+        return reduce.call(job, key, values, own);
       };
     }
     if (reduce === undefined) {
