@@ -39,6 +39,12 @@ export class RunningSum {
     this.isSerial = rows.length > 3 && amounts.every((amount, at) => amount === amounts[0]! + at);
   }
 
+  /** Whether the amounts only grow, as ids do, so that any size is to be expected further down. */
+  get isRising(): boolean {
+    const { amounts } = this;
+    return amounts.at(-1)! > amounts[0]! && amounts.every((amount, at) => at === 0 || amount >= amounts[at - 1]!);
+  }
+
   /** The least that a total is taken to be, if it covers the rows from this one on and unknown others. */
   leastTotal(from: number): number {
     if (this.addends.at(-1)! - this.addends[from]! < 2) return Number.POSITIVE_INFINITY;

@@ -66,10 +66,13 @@ export class Totals {
     const isNamed = labels.IS_TOTAL.test(label) && rest.length > 0 && rest.every((cell) => /\d/.test(cell));
     if (this.early.some(isSame) || (isNamed && (isLast || this.isNoName(label, cells)))) return true;
     // The first total of a file covers its top, so further down a number must exceed the sum of that.
-    if (!isLast) return mentionsWord(cells) && !this.topRows().whole && exceeds(this.top, cells, ALL);
+    if (!isLast) {
+      if (!mentionsWord(cells) || this.topRows().whole) return false;
+      return exceeds(this.top, cells, ALL) && !this.top.test(cells, ALL, (sum) => sum.isRising);
+    }
 
     if (!hasWord(cells) && rest.some((cell) => !['number', 'empty'].includes(kindOf(cell))))
-      return mentionsWord(cells) && this.looksLike(cells, false);
+      return this.looksLike(cells, false);
     if (labels.ROW_COUNT.test(label)) return rest.length === 0;
     if (labels.IS_TRAILER.test(label)) return true;
     if (labels.IS_MEAN.test(label) || labels.MAY_BE_TRAILER.test(label)) {

@@ -325,6 +325,11 @@ describe('subtotals', () => {
     ['a first row that is a firm', long.replace('\n', '\nTotal,14\n'), false],
     ['a later column', `${ledger}2026-01-05,"Total",1200\n${more}`, true],
     ['a firm in a later column', `${ledger}2026-01-05,Total,3\n${more}`, false],
+    [
+      'a title beside a large id',
+      `id,title\n${rows(700, (at) => `${at},${'A'.repeat(99)}`)}900000,All the best\n`,
+      false,
+    ],
     ['a last row after refunds', `${ledger}${more},Total for January,1\n`, true],
     ['the same, without labels', `${ledger}${more},,1\n`, true],
     ['a last row that lacks one label', `${ledger}${more}2026-01-06,,1\n`, false],
