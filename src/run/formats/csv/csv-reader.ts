@@ -38,7 +38,10 @@ export class CsvReader extends TextReader<Row> {
   private readonly margins: Margins;
   /** The number of cells of a row that needs no closer look, or -1 if all do. */
   private readonly plainCells: number;
+  /** Of `Totals.laterLabels`, at hand for every row. The amount's column is 0 if there are none. */
   private readonly laterLabels: readonly number[];
+  private readonly amountColumn: number = 0;
+  private readonly usualLength: number = 0;
 
   /** Of the window: where the rows start that must wait for more text, and what is known of single lines. */
   private limit = 0;
@@ -73,7 +76,10 @@ export class CsvReader extends TextReader<Row> {
     this.header = new RepeatedHeader(layout);
     this.margins = new Margins(layout);
     this.plainCells = layout.shape.trailing || layout.isStatedTotal ? -1 : layout.shape.width;
-    this.laterLabels = layout.totals?.laterLabels ?? [];
+    const { columns = [], amountColumn = 0, usualLength = 0 } = layout.totals?.laterLabels ?? {};
+    this.laterLabels = columns;
+    this.amountColumn = columns.length > 0 ? amountColumn : 0;
+    this.usualLength = usualLength;
     this.seeksHeaders = layout.isJoined || layout.expectsFooter || layout.topLines > 1;
     this.heading = layout.heading;
   }
@@ -121,18 +127,26 @@ export class CsvReader extends TextReader<Row> {
     const firstCellEnd = ends[this.cellsBefore]!;
     if (rows[2 * rowIndex]! - this.cellsBefore !== this.plainCells || firstCellEnd === position) return false;
     if (rows[2 * rowIndex + 1]! !== this.linesBefore + 1) return false;
-    const { text } = this.window;
-    return !header.mayStartWith(text, position, firstCellEnd) && !this.mentionsTotal(text, ends, this.cellsBefore);
+    return (
+      !header.mayStartWith(this.window.text, position, firstCellEnd) && !this.hasLaterTotal(ends, this.cellsBefore)
+    );
   }
 
-  /** In a later cell of a row that has them all. Its cells end at `ends`, from `first` on. */
-  private mentionsTotal(text: string, ends: ArrayLike<number>, first: number): boolean {
-    const { laterLabels } = this;
-    for (let at = 0; at < laterLabels.length; at++) {
-      const cell = first + laterLabels[at]!;
-      const start = ends[cell - 1]! + 1;
+  /** Whether a row that has all its cells may be a total by a later label. Its cells end at `ends`, from `first` on. */
+  private hasLaterTotal(ends: ArrayLike<number>, first: number): boolean {
+    if (this.amountColumn === 0) return false;
+    const cell = first + this.amountColumn;
+    return ends[cell]! - ends[cell - 1]! - 1 > this.usualLength && this.mentionsTotal(ends, first);
+  }
+
+  private mentionsTotal(ends: ArrayLike<number>, first: number): boolean {
+    const { text } = this.window;
+    for (const column of this.laterLabels) {
+      const start = ends[first + column - 1]! + 1;
+      const end = ends[first + column]!;
       const quotes = text.charCodeAt(start) === QUOTE ? 1 : 0;
-      if (mentionsTotalAt(text, start + quotes, ends[cell]! - quotes)) return true;
+      const isPadded = text.charCodeAt(start) <= 32 || text.charCodeAt(end - 1) <= 32;
+      if (isPadded || mentionsTotalAt(text, start + quotes, end - quotes)) return true;
     }
     return false;
   }
@@ -257,7 +271,7 @@ export class CsvReader extends TextReader<Row> {
     if (row.cellCount !== this.plainCells || this.hasOddBytes) return false;
     if (this.firstCellEnd === start) return false;
     if (this.header.mayStartWith(text, start, this.firstCellEnd)) return false;
-    return !this.mentionsTotal(text, row.ownEnds ?? this.scanner.ends, row.firstCell);
+    return !this.hasLaterTotal(row.ownEnds ?? this.scanner.ends, row.firstCell);
   }
 
   /** False for a row that is passed over. Throws for an unreadable one. */

@@ -22,12 +22,18 @@ export interface TopRows {
   whole: boolean;
 }
 
+/** Where a row may say that it is a total past its first cell. Only a row with an unusually long amount is looked at. */
+interface LaterLabels {
+  columns: readonly number[];
+  amountColumn: number;
+  usualLength: number;
+}
+
 /** Tells the totals and subtotals of one file from its data. */
 export class Totals {
   /** The rows near the top that are proven to be totals. */
   readonly early: readonly SampleRow[];
-  /** The columns past the first in which any row may say that it is a total. */
-  readonly laterLabels: readonly number[];
+  readonly laterLabels: LaterLabels;
   private readonly first: Sums;
   private readonly labelColumns: number[];
   #top: Sums | undefined;
@@ -45,8 +51,12 @@ export class Totals {
       .flatMap((kind, column) => (kind === 'empty' ? [] : [column]))
       .slice(0, LABEL_COLUMNS);
     this.first = new Sums(firstRows, shape.numberColumns);
-    const lastNumber = shape.numberColumns.at(-1) ?? 0;
-    this.laterLabels = this.labelColumns.filter((at) => at > 0 && at < lastNumber && shape.kinds[at] === 'text');
+    const amountColumn = shape.numberColumns.at(-1) ?? 0;
+    this.laterLabels = {
+      columns: this.labelColumns.filter((at) => at > 0 && at < amountColumn && shape.kinds[at] === 'text'),
+      amountColumn,
+      usualLength: Math.max(0, ...firstRows.map(({ cells }) => cells[amountColumn]?.length ?? 0)),
+    };
     this.early =
       shape.numberColumns.length === 0 || firstRows.length === 0
         ? []
@@ -56,7 +66,9 @@ export class Totals {
   /** Spares most rows the question of `looksLike`. */
   mayBeOne(label: string, cellAt: (column: number) => string): boolean {
     const mentions = (cell: string): boolean => labels.mentionsTotalAt(cell, 0, cell.length);
-    if (mentions(label) || this.laterLabels.some((column) => mentions(cellAt(column).trim()))) return true;
+    const { columns, amountColumn, usualLength } = this.laterLabels;
+    if (mentions(label)) return true;
+    if (cellAt(amountColumn).length > usualLength && columns.some((column) => mentions(cellAt(column)))) return true;
     return this.early.some(({ cells }) => labels.labelOf(cells) === label);
   }
 
