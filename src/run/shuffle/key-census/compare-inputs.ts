@@ -11,6 +11,9 @@ interface Input {
   byShape: Map<number, FormSample[]>;
 }
 
+/** So many keys of one form that are seen to have no twin show that the form stands for other things. */
+const ENOUGH_WITHOUT_TWINS = 100;
+
 const KEEP_APART = 'If they are different keys, put a letter before the keys of both inputs.';
 
 /** A mask hides the keys themselves, so each kind has an example of ours. */
@@ -97,14 +100,40 @@ function assertNoTwins(a: Input, b: Input): void {
   }
 }
 
-/** SQL would join the empty texts of JSON, and not the empty cells of CSV. Only the job can say which these are. */
-function assertNoEmptyTextsMeet(a: Input, b: Input): void {
-  for (const own of a.samples.filter(({ example }) => elementsOf(example).includes(''))) {
-    const other = formIn(b, own)?.byHash;
-    for (const [hash, key] of own.byHash) {
-      if (!other?.has(hash) || meaningOf(key) !== meaningOf(other.get(hash))) continue;
+/** The texts of a tuple that could not be written in another way, such as the country beside a postal code. */
+const labelsOf = (key: unknown): string =>
+  elementsOf(key)
+    .filter((element) => typeof element === 'string' && !/\d/.test(element))
+    .join('\0');
+
+/** A key in a form that the other input never uses may have its twin among the many keys that were not sampled. */
+function assertNoHiddenTwins(a: Input, b: Input): void {
+  for (const [odd, usual] of rivalForms(a, b)) {
+    if (b.isFull || usual.isWhole || formIn(b, odd)) continue;
+    if ([...odd.byHash.keys()].filter((hash) => hash <= usual.wholeUpTo).length >= ENOUGH_WITHOUT_TWINS) continue;
+    const labels = new Set(Array.from(usual.byHash.values(), labelsOf));
+    const [, key] = [...odd.byHash].find(([hash, own]) => hash > usual.wholeUpTo && labels.has(labelsOf(own))) ?? [];
+    if (key === undefined) continue;
+    throw misuse(
+      phrase`The input ${plain(a.name)} has keys in a form that ${plain(b.name)} never uses, so they cannot match. It has ${describe(key)}, and ${plain(b.name)} writes such keys as it does ${describe(usual.example)}.`,
+      plain(`Emit keys of one type and form from both, as with row.number or String(). ${KEEP_APART}`),
+    );
+  }
+}
+
+/**
+ * SQL would join the empty texts of JSON, and not the empty cells of CSV. Only the job can say which these are, but
+ * where both inputs repeat one, it is no key of anything.
+ */
+function assertNoBlanksMultiply(a: Input, b: Input): void {
+  for (const own of a.samples) {
+    const other = formIn(b, own);
+    for (const hash of own.repeatedBlanks) {
+      const key = own.byHash.get(hash);
+      if (key === undefined) continue;
+      if (!other?.repeatedBlanks.has(hash) || meaningOf(key) !== meaningOf(other.byHash.get(hash))) continue;
       throw misuse(
-        phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both have a key that is or holds an empty text, so records without a value would be joined with each other: ${describe(key)}.`,
+        phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both repeat a key that is or holds an empty text, so each of these records would be joined with all the others: ${describe(key)}.`,
         phrase`If it means a missing value, emit null, as in row.get('id') || null. If such records should meet, emit a text such as '(none)'.`,
       );
     }
@@ -114,9 +143,6 @@ function assertNoEmptyTextsMeet(a: Input, b: Input): void {
 /** Whether the two have no form in common, and it is not just by chance, as in a small batch. */
 function cannotMeet(a: Input, b: Input): [FormSample, FormSample] | undefined {
   if (a.isFull || b.isFull || a.samples.some((sample) => formIn(b, sample))) return undefined;
-  const beyond = (one: FormSample, other: FormSample) => [...one.byHash.keys()].some((hash) => hash > other.wholeUpTo);
-  const mayHideTwins = rivalForms(a, b).find(([own, other]) => beyond(own, other) || beyond(other, own));
-  if (mayHideTwins) return [...mayHideTwins];
   const share = (trait: (sample: FormSample) => unknown): boolean => {
     const own = new Set(a.samples.map(trait));
     return b.samples.some((sample) => own.has(trait(sample)));
@@ -136,14 +162,15 @@ export function assertKeysMatch(censuses: ReadonlyMap<string, KeyCensus>, isJoin
   });
   const othersOf = (input: Input): Input[] => inputs.filter((other) => other !== input);
   for (const a of inputs) for (const b of othersOf(a)) assertNoTwins(a, b);
+  for (const a of inputs) for (const b of othersOf(a)) assertNoHiddenTwins(a, b);
   for (const a of isJoin && inputs.length > 1 ? inputs : []) {
     const others = othersOf(a);
-    for (const b of others) assertNoEmptyTextsMeet(a, b);
+    for (const b of others) assertNoBlanksMultiply(a, b);
     const apart = others.map((b) => cannotMeet(a, b));
     if (!apart.every(Boolean)) continue;
     const [b, [own, other]] = [others[0]!, apart[0]!];
     throw misuse(
-      phrase`No key of the input ${plain(a.name)} can match one of ${plain(b.name)}, since their ${plain(own.types === other.types ? 'forms' : 'types')} differ. For example, ${examples(a, own.example, b, other.example)}.`,
+      phrase`No key of the input ${plain(a.name)} can match one of ${plain(b.name)}, since their types differ. For example, ${examples(a, own.example, b, other.example)}.`,
       phrase`Emit keys of one type, length and form from both, as with row.number or String().`,
     );
   }
