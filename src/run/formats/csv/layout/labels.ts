@@ -48,16 +48,17 @@ for (const word of `${TOTALS}|ergebnis|total:|*`.split('|')) {
   }
 }
 
-/** `MENTIONS_TOTAL` for a cell in its place, quick enough to be asked of every row. */
+function isLongAndMentions(text: string, start: number, end: number): boolean {
+  const least = Math.min(SHORTEST[text.charCodeAt(start)] || 255, SHORTEST[text.charCodeAt(end - 1)] || 255);
+  return end - start >= least && MENTIONS_TOTAL.test(text.slice(start, end));
+}
+
+/** `MENTIONS_TOTAL` for a cell in its place, quick and small enough to be asked of every row. */
 export function mentionsTotalAt(text: string, start: number, end: number): boolean {
-  const first = text.charCodeAt(start);
-  const last = text.charCodeAt(end - 1);
-  const starts = STARTS[first]!;
-  const ends = ENDS[last]!;
+  const starts = STARTS[text.charCodeAt(start)]!;
+  const ends = ENDS[text.charCodeAt(end - 1)]!;
   if ((starts | ends) === 0) return false;
-  const length = end - start;
-  const mayStart = length < 3 ? starts !== 0 : ((starts >>> text.charCodeAt(start + 2)) & 1) !== 0;
-  const mayEnd = length < 3 ? ends !== 0 : ((ends >>> text.charCodeAt(end - 3)) & 1) !== 0;
-  const mayMention = (mayStart && length >= SHORTEST[first]!) || (mayEnd && length >= SHORTEST[last]!);
-  return mayMention && MENTIONS_TOTAL.test(text.slice(start, end));
+  const mayMention =
+    end - start < 3 ? 1 : (starts >>> text.charCodeAt(start + 2)) | (ends >>> text.charCodeAt(end - 3));
+  return (mayMention & 1) !== 0 && isLongAndMentions(text, start, end);
 }
