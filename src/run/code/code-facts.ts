@@ -24,6 +24,8 @@ export interface FunctionFacts {
   keepsNothing?: boolean | undefined;
   /** That it learns nothing from its third argument, a context, that earlier calls could have changed. */
   onlyTellsContext?: boolean | undefined;
+  /** That it gathers things in a list from call to call, and empties that when there are enough. */
+  buffers?: boolean | undefined;
 }
 
 export interface CodeFacts {

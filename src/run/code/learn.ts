@@ -1,4 +1,5 @@
 import type { CodeFacts, FunctionFacts } from './code-facts.js';
+import { bufferingIn } from './facts/buffers.js';
 import { fieldsRead } from './facts/fields-read.js';
 import { Statelessness } from './facts/stateless.js';
 import { namesIn, textsIn } from './facts/texts.js';
@@ -12,6 +13,7 @@ function common(one: FunctionFacts, other: FunctionFacts): FunctionFacts {
     fieldsRead: one.fieldsRead && other.fieldsRead?.concat(one.fieldsRead),
     keepsNothing: one.keepsNothing && other.keepsNothing,
     onlyTellsContext: one.onlyTellsContext && other.onlyTellsContext,
+    buffers: one.buffers && other.buffers,
   };
 }
 
@@ -20,18 +22,20 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
   for (const uses of scripts) {
     const { syntax } = uses;
     const statelessness = syntax.hidesNames ? undefined : new Statelessness(uses);
+    const buffers = bufferingIn(uses);
     for (const fn of syntax.nodes.filter(isFunction)) {
       const keepsNothing = statelessness?.keepsNothing(fn);
       const facts: FunctionFacts = {
         fieldsRead: statelessness && fieldsRead(fn, uses),
         keepsNothing,
         onlyTellsContext: keepsNothing && statelessness!.onlyTellsContext(fn),
+        buffers: buffers(fn) || undefined,
       };
       const text = syntax.textOf(fn);
       byText.set(text, byText.has(text) ? common(facts, byText.get(text)!) : facts);
     }
   }
-  return [...byText].filter(([, facts]) => facts.fieldsRead || facts.keepsNothing);
+  return [...byText].filter(([, facts]) => Object.values(facts).some(Boolean));
 }
 
 /** `written` has the job's own files, and `scripts` the same code in the form that will run. */

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { isUrl } from '../../../base/files/paths.js';
+import { RELEASE } from '../../../base/settings/release.js';
 import { storableParams } from '../../../base/settings/secrets.js';
 import { type Params, SETTINGS } from '../../../base/settings/settings.js';
 import { digestIn } from '../../../tracker/history/digest.js';
@@ -27,10 +27,9 @@ export const versionsOf = (files: readonly ListedFile[]): string[][] =>
 
 /** Differs if the code, the parameters, the surroundings or a release differ. Work is reused only under the same one. */
 export function fingerprintOf({ codeHash, program }: LoadedJob, params: Params, ...more: unknown[]): string {
-  const { version } = createRequire(import.meta.url)('../package.json');
   const stored = storableParams(params, { digest: (secret) => digestIn(homeFolder(), secret) });
   const decisive = Object.entries(stored).filter(([name]) => !EFFORT.includes(name));
   const code = program.kind === 'job' ? [codeHash, program.step, program.packages] : codeHash;
   const surroundings = Object.entries(process.env).filter(([name]) => SURROUNDINGS.test(name));
-  return keyOf(version, process.version, code, surroundings.sort(), decisive.sort(), more);
+  return keyOf(RELEASE, process.version, code, surroundings.sort(), decisive.sort(), more);
 }

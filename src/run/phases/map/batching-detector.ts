@@ -14,6 +14,9 @@ export class BatchingDetector {
   private threwSinceBurst = false;
   private threwWithRecordsWaiting = false;
 
+  /** `isProven` says that the map's code shows it. Otherwise only the pattern of its emits can. */
+  constructor(private readonly isProven: boolean) {}
+
   mapped(emits: number): void {
     if (emits === 0) this.silent++;
     else {
@@ -37,7 +40,8 @@ export class BatchingDetector {
     // Every burst followed records that gave nothing, and the bursts are about as large as those gaps.
     const batches = !this.emitsAtOnce && this.emits >= Math.max(2 * this.bursts, this.silentInAll / 2, 1);
     // One or two bursts can be chance.
-    if (!batches || !(flushed || this.bursts > 2) || !this.threwWithRecordsWaiting) return;
+    const isSeen = batches && (flushed || this.bursts > 2);
+    if (!(this.isProven || isSeen) || !this.threwWithRecordsWaiting) return;
     throw misuse(
       phrase`map keeps records in a buffer and emits them later, and a call has thrown, so skip may have lost the records that were waiting.`,
       phrase`Let each call emit for its own record, and use concurrency to have many calls under way.`,

@@ -7,6 +7,7 @@ import type { Attempt } from '../../attempt/attempt.js';
 import { isAsync, isThenable } from '../../attempt/job-error.js';
 import { shownAs } from '../../attempt/masker.js';
 import type { TaskCounts } from '../../attempt/resource-meter.js';
+import { factsOfFunction } from '../../code/code-facts.js';
 import type { InputRecord, RecordReader } from '../../formats/format.js';
 import { WINDOW_END } from '../../formats/format.js';
 import { InvalidRecord } from '../../formats/schema/schema.js';
@@ -14,6 +15,7 @@ import { undefinedOutput } from '../../formats/text/value-text.js';
 import type { Counter, MapContext } from '../../job/context.js';
 import type { Job, MappedInput } from '../../job/job.js';
 import { inputsOf, runsSideBySide, UNNAMED } from '../../job/job.js';
+import { factsOf } from '../../modules/program.js';
 import { BETWEEN, IN_ITEM, PhaseRunner } from '../phase-runner.js';
 import type { EmitTarget } from '../record-scope.js';
 import { NO_RECORD } from '../reduce/pair-source.js';
@@ -52,7 +54,9 @@ export class MapTask extends PhaseRunner {
     const { input: name = UNNAMED } = attempt.spec.task;
     this.mapped = inputsOf(job)[name]!;
     this.awaited = isAsync(this.mapped.map);
-    this.batching = job.afterMap && attempt.spec.skip ? new BatchingDetector() : undefined;
+    const { skip, program } = attempt.spec;
+    const buffers = skip !== undefined && factsOfFunction(factsOf(program), String(this.mapped.map)).buffers === true;
+    this.batching = buffers || (skip && job.afterMap) ? new BatchingDetector(buffers) : undefined;
     if (job.inputs) attempt.counters.track(GROUP.inputs, () => ({ [name]: this.done }));
     attempt.counters.track(
       GROUP.task,
