@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { read, readWhole } from '../../../test/support/read.js';
+import { read } from '../../../test/support/read.js';
 import { csv } from './csv/csv.js';
 import { outputOf } from './find-format.js';
 import { jsonl } from './jsonl/jsonl.js';
@@ -41,12 +41,6 @@ test('CSV reads back as it was written, with no option', async () => {
     );
   });
   await fc.assert(property, { seed: 13, numRuns: 1500 });
-});
-
-test.each([[['v']], [['id', 'v']]])('a row that equals the header %j comes back from a part', async (columns) => {
-  const rows = [columns.map(() => 'a'), columns, columns.map(() => 'b')];
-  const bytes = written(csv({ columns }), (writer) => rows.map((row) => writer.add(row)));
-  expect(await readWhole(bytes, { file: 'part-m-00000', format: csv() })).toHaveLength(3);
 });
 
 test('JSON Lines read back as they were written', async () => {

@@ -40,8 +40,7 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
       text += index > 0 ? delimiter + cell : cell;
     }
     // Quotes around every cell show that they are meant.
-    const isLikeHeader = header && cells[0] === columns[0] && cells.every((cell, at) => cell === columns[at]);
-    if (isLikeHeader || (hasLines && looksLikeRows(text))) return cells.map(inQuotes).join(delimiter);
+    if (hasLines && looksLikeRows(text)) return cells.map(inQuotes).join(delimiter);
     // A row of bare separators would be passed over as empty.
     return text.length < cells.length ? `""${text}` : text;
   }

@@ -346,7 +346,6 @@ export class CsvReader extends TextReader<Row> {
     if (likeness === 'other' && layout.shape.namesValues(row.firstCells(row.cellCount)))
       throw this.ambiguous(problems.ANOTHER_TABLE);
     if (likeness === 'data' || likeness === 'other' || row.cell(layout.header.length) !== '') return undefined;
-    if (likeness === 'same' && layout.quotesMarkData && this.text.startsWith('"')) return undefined;
     if (layout.deniesFooter) throw this.ambiguous(problems.JOINED_REJECTS);
     // In a table of nothing but text, names in another letter case could be values.
     const isClear =

@@ -45,8 +45,6 @@ export interface CsvLayout {
   isUnderlined: boolean;
   /** Whether a row that equals the header may be passed over unasked. */
   repeatsAreHeaders: boolean;
-  /** Whether such a row is data if it starts with a quote. That is how a job writes one below a bare header. */
-  quotesMarkData: boolean;
   /** The `sep=` line and the titles, which stand again where files were joined. */
   titles: readonly string[];
   /** The header's line, if titles or footers may stand above it where it stands again. */
@@ -209,7 +207,6 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
     isUnderlined: top.underline !== undefined,
     // One word is often a value too, and a job writes its header only once in each part.
     repeatsAreHeaders: format.repeatedHeaders ?? (shape.width > 1 && !isPart(path)),
-    quotesMarkData: isPart(path) && !headerLine?.startsWith('"'),
     joinedAt: shape.width > 1 || titles.length > 0 || format.footerRows || isJoined ? headerLine : undefined,
     footerRows: format.footerRows,
     expectsFooter: Boolean(given.footerRows),
