@@ -88,9 +88,15 @@ export class LeftWork {
     // A timer inside `new Promise` is work only if that promise is. One that is due later is part of a schedule.
     const isSoon = ({ resource, birth }: OwnTimer): boolean =>
       resource._repeat === null && !birth!.maker.isInPromise && performance.now() + resource._idleTimeout < deadline;
+    // So is one that sets itself again, which would hold up every task until the deadline.
+    const firstTurns = new Map<string, number>();
+    const isFirst = ({ birth, turn }: OwnTimer): boolean => {
+      if (!firstTurns.has(birth!.maker.frame)) firstTurns.set(birth!.maker.frame, turn);
+      return firstTurns.get(birth!.maker.frame) === turn;
+    };
     const isLoading = (): boolean => floating().length > 0 || loadsIn(log).length > 0;
     const isBusy = async (): Promise<boolean> =>
-      (await withoutDeadlines(ownTimers(log).filter(isSoon))).length > 0 || isLoading();
+      (await withoutDeadlines(ownTimers(log).filter(isSoon).filter(isFirst))).length > 0 || isLoading();
     // A request is made only in the next tick.
     await setImmediate();
     await this.waitWhile(waiter, isBusy, deadline);
