@@ -55,10 +55,8 @@ function isLongAndMentions(text: string, start: number, end: number): boolean {
 
 /** `MENTIONS_TOTAL` for a cell in its place, quick and small enough to be asked of every row. */
 export function mentionsTotalAt(text: string, start: number, end: number): boolean {
-  const starts = STARTS[text.charCodeAt(start)]!;
-  const ends = ENDS[text.charCodeAt(end - 1)]!;
-  if ((starts | ends) === 0) return false;
-  const mayMention =
-    end - start < 3 ? 1 : (starts >>> text.charCodeAt(start + 2)) | (ends >>> text.charCodeAt(end - 3));
-  return (mayMention & 1) !== 0 && isLongAndMentions(text, start, end);
+  // There is one test and not several, since the processor could not foresee them.
+  const starts = STARTS[text.charCodeAt(start)]! >>> text.charCodeAt(Math.min(start + 2, end - 1));
+  const ends = ENDS[text.charCodeAt(end - 1)]! >>> text.charCodeAt(Math.max(end - 3, start));
+  return ((starts | ends) & 1) !== 0 && isLongAndMentions(text, start, end);
 }
