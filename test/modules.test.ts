@@ -54,6 +54,20 @@ describe('state starts fresh in each attempt', () => {
 });
 
 describe('work that is left over', () => {
+  test('is not set off early if it has no results, and does not spoil a hook that cannot see it', async () => {
+    const { path, exists } = project({
+      'job.ts': jobFile(
+        `async map(line, ctx) { n++; setTimeout(() => alarm(), 3_600_000); ctx.emit(await within(never(), 5).catch(() => 'late')); },
+        afterMap: (ctx) => ctx.emit(n)`,
+        `import fs from 'node:fs'; let n = 0; const alarm = () => fs.writeFileSync(new URL('./alarm', import.meta.url), '');
+        const never = async () => void (await new Promise(() => {}));
+        const within = (work, ms) => new Promise((ok, no) => { const t = setTimeout(no, ms); work.then(ok, no).finally(() => clearTimeout(t)); });`,
+      ),
+    });
+    const { output } = await testJob(path('job.ts'), { input: ['a'], dependsOnSplits: true });
+    expect({ output, alarm: exists('alarm') }).toEqual({ output: ['late', '1'], alarm: false });
+  });
+
   test('does not keep a test running', () => {
     const { path } = project({
       'job.ts': closingIn('afterMap'),

@@ -148,6 +148,8 @@ const SHAPES = {
 };
 
 export default defineJob({
+  // Undeclared, the kinds of fault would be hidden wherever an error names them.
+  params: { faults: '[]' },
   beforeMap(ctx) {
     begin(ctx, 'm');
     return reach(ctx, `beforeMap ${ctx.task.index}`);

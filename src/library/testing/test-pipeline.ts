@@ -116,7 +116,7 @@ export async function tryPipeline(
   const tried = new TriedSteps(subjects, options, folder);
   // As in a real run, the pipeline's code never hears that a step has failed.
   const failure = new Latch();
-  const leftWork = new LeftWork(subjects().program.bundle);
+  const leftWork = new LeftWork(subjects().program);
   const conductor = new Conductor(pipeline, (call) =>
     leftWork
       .during(undefined, () => tried.run(call))

@@ -26,6 +26,8 @@ export interface FunctionFacts {
   onlyTellsContext?: boolean | undefined;
   /** That it gathers things in a list from call to call, and empties that when there are enough. */
   buffers?: boolean | undefined;
+  /** That a call of it neither emits nor counts, or could do so only through a package that it calls. */
+  effects?: 'no results' | 'through packages' | undefined;
 }
 
 export interface CodeFacts {
@@ -35,6 +37,8 @@ export interface CodeFacts {
   names: string[];
   /** That it reads what a callback sets without waiting for it. Only the run can show whether that is too early. */
   expectsCallbackAtOnce?: boolean;
+  /** That nothing which a task leaves running could change what its last hook reads. */
+  lastHooksAreSettled?: boolean;
   /** By the text that a function gives of itself. */
   functions: [text: string, facts: FunctionFacts][];
 }

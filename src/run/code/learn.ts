@@ -1,6 +1,8 @@
 import type { CodeFacts, FunctionFacts } from './code-facts.js';
 import { bufferingIn } from './facts/buffers.js';
+import { effectsIn } from './facts/effects.js';
 import { fieldsRead } from './facts/fields-read.js';
+import { lastHooksAreSettled } from './facts/last-hooks.js';
 import { Statelessness } from './facts/stateless.js';
 import { namesIn, textsIn } from './facts/texts.js';
 import { expectsCallbackAtOnce } from './facts/unawaited.js';
@@ -14,6 +16,7 @@ function common(one: FunctionFacts, other: FunctionFacts): FunctionFacts {
     keepsNothing: one.keepsNothing && other.keepsNothing,
     onlyTellsContext: one.onlyTellsContext && other.onlyTellsContext,
     buffers: one.buffers && other.buffers,
+    effects: one.effects === other.effects ? one.effects : undefined,
   };
 }
 
@@ -23,6 +26,9 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
     const { syntax } = uses;
     const statelessness = syntax.hidesNames ? undefined : new Statelessness(uses);
     const buffers = bufferingIn(uses);
+    // Only the callbacks of timers are asked about.
+    const hasTimers = namesIn(syntax).some((name) => name === 'setTimeout' || name === 'setInterval');
+    const effectsOf = hasTimers && !syntax.hidesNames ? effectsIn(syntax) : undefined;
     for (const fn of syntax.nodes.filter(isFunction)) {
       const keepsNothing = statelessness?.keepsNothing(fn);
       const facts: FunctionFacts = {
@@ -30,6 +36,7 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
         keepsNothing,
         onlyTellsContext: keepsNothing && statelessness!.onlyTellsContext(fn),
         buffers: buffers(fn) || undefined,
+        effects: effectsOf?.(fn),
       };
       const text = syntax.textOf(fn);
       byText.set(text, byText.has(text) ? common(facts, byText.get(text)!) : facts);
@@ -38,12 +45,13 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
   return [...byText].filter(([, facts]) => Object.values(facts).some(Boolean));
 }
 
-/** `written` has the job's own files, and `scripts` the same code in the form that will run. */
-export function learn(written: readonly Syntax[], scripts: readonly Uses[]): CodeFacts {
+/** `written` has the job's own files, `scripts` the same code in the form that will run, and `whole` all of it in one tree. */
+export function learn(written: readonly Syntax[], scripts: readonly Uses[], whole?: Uses): CodeFacts {
   return {
     texts: [...new Set(written.flatMap(textsIn))],
     names: [...new Set(written.flatMap(namesIn))],
     expectsCallbackAtOnce: written.some((syntax) => expectsCallbackAtOnce(new Uses(syntax))),
+    lastHooksAreSettled: whole !== undefined && lastHooksAreSettled(whole),
     functions: functionsIn(scripts),
   };
 }

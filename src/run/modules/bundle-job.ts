@@ -110,7 +110,8 @@ export async function bundleJob(
     plugins: [{ name: 'job-modules', setup: modules.setup }],
   };
   const whole = await compile(file, options).catch((error: unknown) => Promise.reject(modules.error ?? error));
-  if (whole.syntax) refuseMistakes(whole, new Uses(whole.syntax));
+  const uses = whole.syntax && new Uses(whole.syntax);
+  if (uses) refuseMistakes(whole, uses);
 
   const written = [...modules.sources.keys()].sort().flatMap((path) => modules.sources.get(path)!.syntax ?? []);
   const canJoin = !separately && !modules.needsNode && whole.syntax && isPlainGraph(whole.metafile);
@@ -126,7 +127,7 @@ export async function bundleJob(
     entry: needsNode ? entry : undefined,
     outside: built.reach.isEmpty ? undefined : built.outside,
   };
-  const facts = JSON.stringify(learn(written, built.scripts));
+  const facts = JSON.stringify(learn(written, built.scripts, uses));
   try {
     writeFileSync(program.bundle, built.code);
     writeFileSync(`${program.bundle}.map`, built.map);

@@ -18,6 +18,8 @@ export interface Maker {
   isForJob: boolean;
   /** Whether that code is the function given to `new Promise`. */
   isInPromise: boolean;
+  /** If so, the frame of that `new Promise`. */
+  promiseFrame: string | undefined;
 }
 
 /** The stack at which something was made. Reading it costs as much again as taking it, so that waits until it is asked for. */
@@ -48,12 +50,14 @@ export class Birth {
     const caller = frames.find((frame) => isOutsideNode(frame) && this.ownerOf(frame) !== 'maptally');
     const frame = frames[at] ?? '';
     const through = frames.slice(0, Math.max(at, 0)).join('\n');
+    const isInPromise = frames[at + 1]?.includes('new Promise') === true;
     return {
       who: this.ownerOf(frame),
       frame: caller ?? frame,
       through,
       isForJob: this.ownerOf(caller ?? '') === 'job',
-      isInPromise: frames[at + 1]?.includes('new Promise') === true,
+      isInPromise,
+      promiseFrame: isInPromise ? frames[at + 2] : undefined,
     };
   }
 

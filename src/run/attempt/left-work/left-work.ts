@@ -2,7 +2,9 @@ import { clearTimeout } from 'node:timers';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
+import { type CodeFacts, factsOfFunction } from '../../code/code-facts.js';
 import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
+import { factsOf, type JobProgram } from '../../modules/program.js';
 import { isThenable } from '../job-error.js';
 import { withoutDeadlines } from './deadlines.js';
 import { type Load, loadsIn } from './loads.js';
@@ -33,7 +35,7 @@ function notAwaited(what: string, { birth }: Pending): MaptallyError {
   // The frame gives the failure its line of the job's code.
   const cause = Object.assign(new Error(), { stack: `Error\n${birth?.maker.frame ?? ''}` });
   return new MaptallyError('MISUSE', phrase`Work that the job did not await ${plain(what)}.`, {
-    advice: phrase`Await every promise that the job starts: use for…of or Promise.all in place of forEach. Await a stream with finished or pipeline from node:stream/promises. Work that outlasts a call can be awaited in afterMap or afterReduce.`,
+    advice: phrase`Await every promise that the job starts: use for…of or Promise.all in place of forEach. Await a stream with finished or pipeline from node:stream/promises. Work that outlasts a call can be awaited in afterMap or afterReduce. If it does not matter, clear or unref its timeout, and use setInterval in place of a loop in the background.`,
     cause,
   });
 }
@@ -52,8 +54,10 @@ export class LeftWork {
   /** Whether the other phase has a hook that may end what the job's file has started. */
   private sparesFile = false;
 
-  constructor(bundle: string) {
-    this.log = new WorkLog(bundle);
+  private known: CodeFacts | undefined = undefined;
+
+  constructor(private readonly program: JobProgram) {
+    this.log = new WorkLog(program.bundle);
   }
 
   /** Without an origin, the work is none of the job's. */
@@ -121,7 +125,7 @@ export class LeftWork {
 
   /** The last hook has emitted or counted, perhaps from variables that the work on the items was to fill. */
   summedUp(): void {
-    this.hasSummedUp = true;
+    this.hasSummedUp = !this.facts.lastHooksAreSettled;
   }
 
   /** After the task's work. Whatever emits or counts from now on fails the attempt. */
@@ -153,6 +157,17 @@ export class LeftWork {
   close(): void {
     this.log.close();
     for (const resume of this.paused) resume();
+  }
+
+  private get facts(): CodeFacts {
+    this.known ??= factsOf(this.program);
+    return this.known;
+  }
+
+  /** An early call would do harm if the timer is an alarm or a clean-up, so it needs a reason. */
+  private mayHaveResults({ resource }: OwnTimer): boolean {
+    const { effects } = factsOfFunction(this.facts, String(resource._onTimeout));
+    return effects === undefined || (effects === 'through packages' && resource._idleTimeout <= END_MS);
   }
 
   private pending(): Pending[] {
@@ -187,7 +202,10 @@ export class LeftWork {
     const isSpared = ({ origin, resource }: OwnTimer): boolean =>
       origin === 'file' && this.sparesFile && resource._repeat === null;
     const timers = ownTimers(this.log).filter((timer) => isChosen(timer) && !isSpared(timer));
-    const calls = timers.filter(({ birth }) => !this.called.has(birth!.maker.frame)).map(lastCallOf);
+    const calls = timers
+      .filter(({ birth }) => !this.called.has(birth!.maker.frame))
+      .filter((timer) => this.mayHaveResults(timer))
+      .map(lastCallOf);
     for (const { id, resource, birth } of timers) {
       this.called.add(birth!.maker.frame);
       this.log.resources.delete(id);

@@ -27,14 +27,29 @@ const isAwaitedByJob = (promise: StartedPromise): boolean =>
 /** What was started for one `Promise.race` and has lost it, as a timeout does. A pool races each promise many times. */
 function losersOf(waiting: readonly StartedPromise[], { promises }: WorkLog): (started: Started) => boolean {
   const races = new Map<number, StartedPromise[]>();
-  for (const race of waiting.filter((promise) => cameThrough(promise, '.race ') || cameThrough(promise, '.any ')))
-    races.set(race.parent!, [...(races.get(race.parent!) ?? []), race]);
+  const open = new Set(Array.from(promises.values(), ({ turn, birth }) => `${turn}${birth?.maker.frame}`));
+  // A race by hand: a `then` inside a `new Promise` that something else has settled.
+  const isByHand = ({ turn, birth }: StartedPromise): boolean =>
+    birth?.maker.promiseFrame !== undefined && !open.has(`${turn}${birth.maker.promiseFrame}`);
+  const isRace = (promise: StartedPromise): boolean =>
+    cameThrough(promise, '.race ') ||
+    cameThrough(promise, '.any ') ||
+    (cameThrough(promise, '.then ') && isByHand(promise));
+  for (const race of waiting.filter(isRace)) races.set(race.parent!, [...(races.get(race.parent!) ?? []), race]);
   const spans = new Map<number, [from: number, to: number][]>();
   for (const [contestant, [race, again]] of races) {
     let first = promises.get(contestant);
     if (again || first?.turn !== race!.turn) continue;
     while (promises.get(first.parent!)?.turn === first.turn) first = promises.get(first.parent!)!;
-    spans.set(first.turn, [...(spans.get(first.turn) ?? []), [first.id, race!.id]]);
+    // A `catch` and a `finally` may follow its `then`.
+    let last = race!;
+    for (
+      let next = promises.get(last.id + 1);
+      next?.parent === last.id && isByHand(next);
+      next = promises.get(last.id + 1)
+    )
+      last = next;
+    spans.set(first.turn, [...(spans.get(first.turn) ?? []), [first.id, last.id]]);
   }
   return ({ id, turn }) => spans.get(turn)?.some(([from, to]) => id >= from && id <= to) === true;
 }

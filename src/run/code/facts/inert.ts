@@ -1,5 +1,5 @@
 import type { Node } from 'estree';
-import type { Syntax } from '../syntax.js';
+import { isFunction, type NodeOf, type Syntax } from '../syntax.js';
 import { calledName, labelAt, type Step } from '../values.js';
 
 const ENDING: ReadonlySet<Step> = new Set([
@@ -28,6 +28,8 @@ function isInert(node: Node | null | undefined, syntax: Syntax): boolean {
     case 'ExpressionStatement':
     case 'ChainExpression':
       return isInert(node.expression, syntax);
+    case 'IfStatement':
+      return isInert(node.consequent, syntax) && isInert(node.alternate, syntax);
     case 'LogicalExpression':
       return isInert(node.right, syntax);
     case 'AwaitExpression':
@@ -39,12 +41,22 @@ function isInert(node: Node | null | undefined, syntax: Syntax): boolean {
   }
 }
 
+/** The statements that run or not by an `if`. One that only returns decides on all that follows it in its function. */
+function guardedBy(choice: NodeOf<'IfStatement'>, syntax: Syntax): (Node | null | undefined)[] {
+  const [first, second] = choice.consequent.type === 'BlockStatement' ? choice.consequent.body : [choice.consequent];
+  const block = syntax.parentOf(choice);
+  const onlyReturns = first?.type === 'ReturnStatement' && !first.argument && !second;
+  if (!onlyReturns || block.type !== 'BlockStatement' || !isFunction(syntax.parentOf(block)))
+    return [choice.consequent, choice.alternate];
+  return [choice.alternate, ...block.body.slice(block.body.indexOf(choice) + 1)];
+}
+
 /** Whether a job's results are sure enough to be the same whatever this expression gives. */
 export function isWithoutConsequence(node: Node, syntax: Syntax): boolean {
   const parent = syntax.parentOf(node);
   if (parent.type === 'ExpressionStatement') return isInert(parent, syntax);
   if (parent.type === 'IfStatement')
-    return parent.test === node && isInert(parent.consequent, syntax) && isInert(parent.alternate, syntax);
+    return parent.test === node && guardedBy(parent, syntax).every((each) => isInert(each, syntax));
   if (isLogging(parent, syntax)) return true;
   // What a cache lacks is worked out again.
   const fallback = node.type === 'LogicalExpression' && node.operator !== '&&' ? syntax.within(node.right) : [];

@@ -9,8 +9,9 @@ export interface Role {
   definition: Node;
   /** All that it can run. */
   reaches: ReadonlySet<Node>;
-  /** The hook that runs after all else, and what can run without it. */
+  /** The hook that runs after all else, what it can run, and what can run without it. */
   lastHook: Node | undefined;
+  last: ReadonlySet<Node>;
   earlier: ReadonlySet<Node>;
 }
 
@@ -25,6 +26,10 @@ export class Roles {
   readonly all: Role[] = [];
   /** All that can run while the file is loaded, which every process does. */
   readonly loading: ReadonlySet<Node>;
+  /** The functions that the engine calls itself, and waits for. */
+  readonly awaited = new Set<Node>();
+  /** Whether all fields of all definitions are known. */
+  isWhole = true;
   /** The expressions that only hand a function to the engine. */
   readonly #handedOver = new Set<Node>();
 
@@ -32,10 +37,11 @@ export class Roles {
     for (const call of syntax.ofType('CallExpression')) {
       const called = labelAt(call.callee, syntax);
       const definition = call.arguments[0] && resolve(call.arguments[0], syntax);
-      if (definition?.type !== 'ObjectExpression') continue;
+      if (!definition) continue;
       if (called === 'maptally:definePipeline') this.#add('run', definition);
       if (called === 'maptally:defineJob') for (const kind of ['map', 'reduce'] as const) this.#add(kind, definition);
     }
+    this.isWhole &&= this.all.length > 0;
     this.loading = this.#reachOf([syntax.root], this.#handedOver);
   }
 
@@ -62,6 +68,8 @@ export class Roles {
       .flatMap((part) => syntax.within(part))
       .flatMap((node) => (node.type === 'CallExpression' ? node.arguments : []));
     for (const part of [...parts, ...passed]) if (functionAt(part, syntax)) this.#handedOver.add(part);
+    for (const part of parts) this.awaited.add(functionAt(part, syntax) ?? part);
+    this.isWhole &&= fields.every(({ name }) => name !== ANY);
     // An aggregate folds on both sides, but only its `result` is sure to run in a reducer.
     const reduce = named('reduce');
     const aggregate = reduce && this.#isAggregate(reduce) ? reduce : undefined;
@@ -71,6 +79,7 @@ export class Roles {
     this.all.push({
       ...{ kind, definition, lastHook: last && functionAt(last, syntax) },
       reaches: this.#reachOf(starts, new Set()),
+      last: this.#reachOf(last ? [last] : [], new Set()),
       earlier: this.#reachOf(
         starts.filter((start) => start !== last),
         new Set(),

@@ -103,6 +103,11 @@ test.each([
     'let n = 0; const reset = () => { n = 0; }',
     'map(l, c) { c.emit(n); }, afterMap: reset, reduce(k, v, c) { c.emit(n); }, afterReduce: reset',
   ),
+  job('let loud; function log(m) { if (!loud) return; console.log(m); }', 'beforeMap() { loud = true; }, reduce: log'),
+  job(
+    'const n = { a: 0 }, flush = (c) => c.counter(1).increment(n.a)',
+    'map() { n.a++; }, afterMap: flush, afterReduce: flush',
+  ),
   pipeline('', 'process.exitCode = 0', 'ctx.emit(process.pid)'),
   job(
     'let rates; function load() { rates = {}; }',

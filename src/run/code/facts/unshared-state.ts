@@ -39,6 +39,8 @@ function readOf(
       read.effect === 'reads' &&
       overlap(read, set) &&
       !(areTwoJobs && setter.reaches.has(read.node)) &&
+      // Each side may end by reporting its own share with the same code.
+      !(setter.last.has(read.node) && !reader.earlier.has(read.node)) &&
       !own.some((touch) => couldDo(touch, set) && comesInTime(touch, read, reader)) &&
       !isWithoutConsequence(read.end, uses.syntax),
   );

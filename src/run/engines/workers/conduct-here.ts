@@ -32,7 +32,7 @@ export async function obey(
       send({ type: 'unneeded', calls: conductor.takeUnreachable() });
       return done;
     });
-    const publications = await new LeftWork(command.program.bundle).conduct(conductor, command);
+    const publications = await new LeftWork(command.program).conduct(conductor, command);
     return () => send({ type: 'conducted', publications });
   });
 }

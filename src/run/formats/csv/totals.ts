@@ -134,9 +134,11 @@ export class Totals {
     const isSure = byWord.length > 1 || byWord.every(({ cells }) => hasWord(cells));
     const sure = isSure ? byWord : provenByMark(sums, mentionsWord, HALF);
     const weights = new Map(sure.map((row) => [row, ENOUGH]));
-    const byGap = this.labelColumns.map((column, at) =>
-      provenByMark(sums, (cells) => this.lacks(cells, column), at === 0 ? ANY : HALF),
-    );
+    // A cell that is empty behind the amounts is a missing note, and no missing label.
+    const amounts = Math.max(this.shape.numberColumns.at(-1) ?? 0, 1);
+    const byGap = this.labelColumns
+      .filter((column) => column < amounts || column === this.shape.kinds.indexOf('text'))
+      .map((column, at) => provenByMark(sums, (cells) => this.lacks(cells, column), at === 0 ? ANY : HALF));
     for (const rows of [byGap.find(({ length }) => length > 1) ?? byGap[0] ?? [], provenByNumbers(sums)])
       for (const row of rows) weights.set(row, (weights.get(row) ?? 0) + rows.length);
     return [...weights].flatMap(([row, weight]) => (weight + Number(row === sums.rows[0]) >= leastWeight ? [row] : []));
