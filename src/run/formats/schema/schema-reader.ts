@@ -10,6 +10,7 @@ import { CellReadings } from './numbers/cell-readings.js';
 import { doubtfulCellsOfLine, doubtfulCellsOfRow, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
 import { GuardedRecord } from './numbers/guarded-record.js';
 import type { Outcome, Runs } from './numbers/trial.js';
+import { WatchedRun } from './numbers/watched-run.js';
 import { InvalidRecord, type Schema, type SchemaIssue } from './schema.js';
 
 const MOST_FIELDS_IN_REASON = 3;
@@ -141,7 +142,8 @@ export class SchemaReader implements RecordReader {
     try {
       for (let step = runs.next(last!); ; ) {
         if (step.done) return step.value;
-        const outcome = this.run(step.value);
+        const { value } = step;
+        const outcome = value instanceof WatchedRun ? value.perform((record) => this.run(record)) : this.run(value);
         if (outcome instanceof Promise) return outcome.then((later) => this.runAll(runs, later));
         step = runs.next(outcome);
       }

@@ -1,4 +1,5 @@
 import type { DoubtfulCell } from './doubtful-cells.js';
+import { hasOnlyFraction } from './intent.js';
 import { hasNewNumbers, isSameLeaf, leafName, leavesOf, valueAt } from './places.js';
 import { blames, type Finding, type Run, type Runs, tryCell } from './trial.js';
 
@@ -121,7 +122,9 @@ export class CellReadings {
     known = this.#below(this.#below(known, END_OF_PATH), cell.kind);
     known = this.#below(this.#below(known, typeof cell.written), cell.part?.key);
     known = this.#below(known, outcome.issues ? blames(outcome, cell.path) : made === null ? null : typeof made);
-    if (cell.kind === 'foreign') return this.#below(known, marksOf(cell.written));
+    if (cell.kind === 'empty') return this.#below(known, cell.written === '');
+    if (cell.kind === 'foreign')
+      return this.#below(this.#below(known, marksOf(cell.written)), hasOnlyFraction(cell.written));
     if (cell.kind !== 'marked') return known;
     known = this.#below(this.#below(known, run.isRespelled(cell)), cell.respelled.includes('.'));
     return this.#below(known, Number(cell.respelled) === 0);

@@ -1,3 +1,5 @@
+import { unreadableInput } from '../../../../base/errors/maptally-error.js';
+import { phrase, quoted } from '../../../../base/text/phrase.js';
 import { optionsThatRead } from '../../csv/rows/number-parser.js';
 import type { SchemaIssue } from '../schema.js';
 import type { CellReadings } from './cell-readings.js';
@@ -6,12 +8,20 @@ import { type Change, changed, leafName, leavesOf, valueAt, watchReads } from '.
 import { blames, type Finding, isAbout, type Outcome, type Run, type Runs } from './trial.js';
 
 function issueOf({ kind, path, written, part }: DoubtfulCell, isCsv: boolean): SchemaIssue {
-  if (kind === 'empty' && part) return { path, message: 'A field is empty, and would become 0' };
-  if (kind === 'empty') return { path, message: written === null ? 'It is null' : 'It is empty' };
+  if (kind === 'empty' && part)
+    return { path, message: 'A field is empty, and would become 0; if that is meant, write Number(field) || 0' };
+  if (kind === 'empty')
+    return { path, message: `It is ${written === null ? 'null' : 'empty'}; to count it as 0, use default(0)` };
   if (kind === 'large') return { path, message: 'A number would round it; take it as a bigint or as text' };
   const options = isCsv ? optionsThatRead(String(written).trim()).join(' or ') : '';
   return { path, message: `It is not a number${options && `; to read it, use ${options}`}` };
 }
+
+const oneNumberOrTwo = ({ path, written }: DoubtfulCell): Error =>
+  unreadableInput(
+    phrase`The field ${quoted(String(path[0]))} holds ${quoted(String(written))}, which may be one number or two, and the schema takes only its first digits.`,
+    phrase`If those are meant, write Number(text.split(/\\D/)[0]). If it is one number, remove its marks in the schema, or give csv() its thousands.`,
+  );
 
 /**
  * One record with doubtful cells on its way through a schema. Where the schema reads such a cell as a number, an empty
@@ -99,6 +109,7 @@ export class GuardedRecord {
   #mend(cell: DoubtfulCell, finding?: Finding): void {
     if (this.#unsettled.includes(cell)) this.#unsettled = this.#unsettled.filter((other) => other !== cell);
     if (cell.kind === 'ambiguous') throw cell.refusal;
+    if (finding?.isOpen) throw oneNumberOrTwo(cell);
     // A part of a text cannot be left out.
     if (cell.kind === 'large' || cell.kind === 'foreign' || (cell.kind === 'empty' && cell.part))
       return void this.#misread.push(cell);

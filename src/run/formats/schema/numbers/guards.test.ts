@@ -428,3 +428,46 @@ test('the line 12,5 is a misread number only if the schema makes one number of i
   expect((await read(lines({ schema: fields }), '12,5\n')).got).toEqual([{ id: 12, code: '5' }]);
   expect((await read(lines({ schema: z.string().transform(Number.parseFloat) }), '12,5\n')).got).toEqual([]);
 });
+
+const text = z.string().nullable();
+
+test.each([
+  [
+    'a fallback for null',
+    z.coerce
+      .number()
+      .nullable()
+      .transform((n) => n ?? 0),
+    null,
+    true,
+  ],
+  ['a test for null', text.transform((s) => (s === null ? 0 : Number(s))), null, true],
+  ['a fallback before Number', text.transform((s) => Number(s ?? 0)), null, true],
+  ['a test for no text', text.transform((s) => (s === '' ? 0 : Number(s))), '', true],
+  ['the same, with parseFloat', text.transform((s) => (s === '' ? 0 : Number.parseFloat(s))), '', true],
+  ['a fallback behind Number', text.transform((s) => Number(s) || 0), '', true],
+  ['a test for another value', text.transform((s) => (s === null ? 0 : Number(s))), '', false],
+  ['a call of Number', text.transform((s) => Number(s)), null, false],
+  ['Number itself', text.transform(Number), null, false],
+  ['a plus', text.transform((s) => +s), '', false],
+])('an empty value is 0 only on purpose: %s', async (_, n, empty, isMeant) => {
+  const job = defineJob({ input: jsonl({ schema: z.object({ n }) }), map: (row, ctx) => ctx.emit(row.n) });
+  const result = testJob(job, { input: [{ n: empty }, { n: '5' }, { n: empty }] });
+  if (isMeant) expect((await result).output).toEqual(['0', '5', '0']);
+  else await expect(result).rejects.toThrow('default(0)');
+});
+
+test('the first digits of a text are taken where they are meant, and the job stops where that is open', async () => {
+  const amounts = async (parse, ...cells) => {
+    const { got, failed } = await read(
+      csv({ schema: z.object({ amount: z.string().transform(parse) }) }),
+      table(...cells),
+    );
+    return [...got.map(({ amount }) => amount), ...failed];
+  };
+  const whole = (s) => Number.parseInt(s, 10);
+  expect(await amounts(whole, '4,5 Mill Lane')).toEqual([4]);
+  await expect(amounts(whole, '4,5 Mill Lane', '4,500 Mill Lane')).rejects.toThrow('one number or two');
+  expect(await amounts((s) => Number(s.split(/\D/)[0]), '4,500 Mill Lane', '7 100 Street')).toEqual([4, 7]);
+  expect(await amounts((s) => Number(s.split('.')[0]), '192.168.100.200', '2.100')).toEqual([192, 2]);
+});

@@ -6,6 +6,7 @@ import { phrase } from '../../../../base/text/phrase.js';
 import { stepsOf } from '../field-names.js';
 import type { SchemaIssue, SchemaResult } from '../schema.js';
 import type { DoubtfulCell } from './doubtful-cells.js';
+import { cutsAtMark, dropsFractions, hasOnlyFraction, sparesEmpty } from './intent.js';
 import { type Change, isSameLeaf, type Leaves, leafName, leavesOf, type Path, type Place, valueAt } from './places.js';
 
 /** What one run of a schema gave. If it threw, it also has an issue without a path. */
@@ -29,6 +30,8 @@ export interface Finding {
   leaf?: string | undefined;
   /** Another number that the schema takes in the cell's place. Absent if other records need no check. */
   other?: unknown;
+  /** The schema takes the first digits of a text, and nothing shows whether those behind the mark belong to them. */
+  isOpen?: boolean;
 }
 
 /** Chance can make a leaf look as if it followed the cell once, but not so many times. */
@@ -185,6 +188,17 @@ function* fallsBack(cell: DoubtfulCell, run: Run): Runs<boolean> {
   });
 }
 
+/** Whether the schema has a value of its own for an empty cell, and cannot do without the cell. */
+function* meansEmpty(cell: DoubtfulCell, run: Run): Runs<boolean> {
+  if (!cell.part) {
+    if (blames(run.outcome, cell.path)) return false;
+    const without = yield run.with([[cell, undefined]]);
+    const isMissed = without.issues ? blames(without, cell.path) : Number.isNaN(valueAt(without.value, cell.path));
+    if (!isMissed) return false;
+  }
+  return (yield* fallsBack(cell, run)) || (yield* sparesEmpty(cell, run));
+}
+
 /** Runs the schema some twenty times, to find out how it reads one cell. */
 export function* tryCell(cell: DoubtfulCell, run: Run): Runs<Finding> {
   const { outcome } = run;
@@ -200,10 +214,15 @@ export function* tryCell(cell: DoubtfulCell, run: Run): Runs<Finding> {
   // The line 12,5 may be two fields, unless all that comes of it is a number.
   const isWholeLine = path.length === 0 && part !== undefined && given === whole;
   if (isWholeLine && typeof made !== 'number') return { readsAs: 'text' };
-  // A fallback suits an empty field of a line, but not a number with other marks.
-  if (cell.kind === 'empty' && part && (yield* fallsBack(cell, run))) return { readsAs: 'text', other: '01' };
+  // A fallback suits an empty cell, but not a number with other marks.
+  if (cell.kind === 'empty' && (yield* meansEmpty(cell, run))) return { readsAs: 'text', other: '01' };
   if (cell.kind === 'foreign' && typeof given === 'string' && (yield* fallsBack(cell, run)))
     return { readsAs: 'number' };
+  if ((cell.kind === 'foreign' || cell.kind === 'ambiguous') && path.length > 0) {
+    if (yield* cutsAtMark(cell, run)) return { readsAs: 'text' };
+    if (cell.kind === 'foreign' && (yield* dropsFractions(cell, run)))
+      return hasOnlyFraction(cell.written) ? { readsAs: 'text' } : { readsAs: 'number', isOpen: part !== undefined };
+  }
   const numbers = typeof given === 'bigint' ? [2n * given, 1n] : OTHER_NUMBERS;
   const trials: Trials = {
     spelt: yield* runEach(run, cell, spellingsOf(cell, given)),
