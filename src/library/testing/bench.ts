@@ -19,6 +19,7 @@ import { withinPartition } from '../../run/formats/partitions.js';
 import { spanOf } from '../../run/formats/span-of.js';
 import type { Job } from '../../run/job/job.js';
 import { inputsOf, UNNAMED } from '../../run/job/job.js';
+import { factsOf } from '../../run/modules/program.js';
 import { describeJob } from '../../run/phases/describe-job.js';
 import { failureText } from '../../tracker/console/failure-text.js';
 import type { Split } from '../../tracker/report/events.js';
@@ -111,6 +112,7 @@ export class Bench {
     const { job, description } = this.plan;
     const formats = new Map<string, Format>();
     const splits: Split[] = [];
+    const code = (): string[] => factsOf(job.program).texts;
     const agreements: Record<string, unknown> = {};
     for (const [name, format] of Object.entries(description.inputs)) {
       const each = given[name]!;
@@ -123,7 +125,7 @@ export class Bench {
       formats.set(name, file.format);
       const all = [...(own === undefined ? [] : ['']), ...paths];
       const requests = all.map((path) => this.#requestFor(path || name || STDIN, file.format));
-      agreements[name] = await inputOf(format).survey?.(requests);
+      agreements[name] = await inputOf(format).survey?.(requests.map((request) => ({ ...request, code })));
       for (const path of all)
         for (const split of await this.#splits({ input: name, file: path || name || STDIN }, file.format, way))
           splits.push(alreadyCounted.has(path) ? { ...split, alreadyCounted: true } : split);

@@ -178,11 +178,12 @@ export class Inputs {
   }
 
   /** Refuses files that cannot be what the job requires, such as those that lack a column. Returns their agreement. */
-  async preflight(input: string, format: Format, precedent?: Precedent): Promise<unknown> {
+  async preflight(input: string, format: Format, code: () => string[], precedent?: Precedent): Promise<unknown> {
     const { survey, checksAhead } = inputOf(format);
     const files = this.filesOf(input).map(({ path: file, bytes }) => ({
       file,
       format,
+      code,
       fileBytes: bytes,
       open: () => this.open(file),
     }));

@@ -12,7 +12,7 @@ import { describeInWorker } from '../engines/workers/describe-in-worker.js';
 import { inputOf } from '../formats/find-format.js';
 import { UNNAMED } from '../job/job.js';
 import { withDefaults } from '../job/params.js';
-import type { Program, ProgramSource } from '../modules/program.js';
+import { factsOf, type Program, type ProgramSource } from '../modules/program.js';
 import { reducersOf } from '../phases/describe-job.js';
 import type { Precedent } from './append/appending.js';
 import type { Inputs } from './inputs.js';
@@ -67,7 +67,7 @@ export async function planStep(loaded: LoadedJob, inputs: Inputs, request: StepR
   const job = jobSpecOf(loaded, request, inputs);
   const splits: Split[] = [];
   for (const [input, format] of Object.entries(description.inputs)) {
-    const agreement = await inputs.preflight(input, format, request.precedent);
+    const agreement = await inputs.preflight(input, format, () => factsOf(loaded.program).texts, request.precedent);
     if (agreement !== undefined) job.agreements = { ...job.agreements, [input]: agreement };
     const limit = request.limitOf?.(input);
     if (limit) job.recordLimits = { ...job.recordLimits, [input]: limit };

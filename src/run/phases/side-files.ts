@@ -6,6 +6,7 @@ import type { Attempt } from '../attempt/attempt.js';
 import { inputOf, openReader, validateFormat } from '../formats/find-format.js';
 import type { Format } from '../formats/format.js';
 import { WINDOW_END } from '../formats/format.js';
+import { factsOf } from '../modules/program.js';
 
 export function sideFilePath({ spec: { sideFiles } }: Attempt, name: string): string {
   if (Object.hasOwn(sideFiles, name)) return sideFiles[name]!;
@@ -37,6 +38,7 @@ export async function* sideFileRecords(attempt: Attempt, name: string, format: F
     file,
     format,
     fileBytes: bytes,
+    code: () => factsOf(attempt.spec.program).texts,
     open: () => attempt.files.local.open(file),
   }));
   const agreement = await survey?.(requests);

@@ -27,14 +27,19 @@ async function layoutOf({ file, format, open }: Request): Promise<CsvLayout | un
   }
 }
 
-/** `known` has the names of files that do have records. Without any, a header must at least be no message. */
-function assertExpectedHeader({ path, format, loneHeader }: CsvLayout, known: readonly string[]): void {
+/** `known` has the names of files that do have records. Without any, a header must at least be no message. One word is none if the job's code has it. */
+function assertExpectedHeader(
+  { path, format, loneHeader }: CsvLayout,
+  known: readonly string[],
+  code: Request['code'],
+): void {
   if (!loneHeader) return;
   const { cells, written } = loneHeader;
   const names = new Set([...known, ...(format.columns ?? [])].filter(Boolean).map(comparableName));
   if (cells.some((cell) => names.has(comparableName(cell)))) return;
   const isWordy = 2 * cells.filter((cell) => countWords(cell) > 2).length >= cells.length;
-  const isMessage = cells.length === 1 || hasPadding(written) || isWordy || FAILURE.test(cells[0]!);
+  const isAskedFor = (): boolean => (code?.() ?? []).map(comparableName).includes(comparableName(cells[0]!));
+  const isMessage = (cells.length === 1 && !isAskedFor()) || hasPadding(written) || isWordy || FAILURE.test(cells[0]!);
   if (known.length > 0 || isMessage) throw lacksHeader(path);
 }
 
@@ -54,5 +59,5 @@ export async function assertExpectedHeaders(files: readonly Request[]): Promise<
   for (let at = 0; at < small.length; at += FILES_AT_ONCE) await lookAt(small.slice(at, at + FILES_AT_ONCE));
   if (lone.length > 0)
     await lookAt(files.filter(({ fileBytes = 0 }) => fileBytes > MESSAGE_BYTES).slice(-FILES_AT_ONCE));
-  for (const layout of lone) assertExpectedHeader(layout, [...known]);
+  for (const layout of lone) assertExpectedHeader(layout, [...known], files[0]!.code);
 }

@@ -100,7 +100,10 @@ export class TableShape {
     const usual = this.rows.filter(({ place }) => !place.afterGap);
     if (countFilled(cells) === 1) {
       const isCaption = kindOf(cells[0]) === 'text' && this.accepts(cells) && this.kinds.some(isValue);
-      return isCaption && usual.every(({ filled }) => filled > 1);
+      // A label that the table has, or one in lower case as all of its own are, starts a row with empty cells.
+      const labels = usual.map((row) => row.cells[0]!);
+      const isLabel = labels.includes(cells[0]!) || [cells[0]!, ...labels].every((label) => /^\p{Ll}/u.test(label));
+      return isCaption && !isLabel && usual.every(({ filled }) => filled > 1);
     }
     const isYear = (cell: string, column: number): boolean =>
       /^(?:19|20)\d\d$/.test(cell) && !usual.some((row) => /^[12],?\d{3}(?!\d)/.test(row.cells[column] ?? ''));
