@@ -35,6 +35,37 @@ test('a pipeline is one run, whose steps can be looked into and go with it', asy
   expect(readdirSync(path('.home/runs'))).toEqual([]);
 });
 
+test('rejects --raw prints only what the whole pipeline can read again, and each record once', async () => {
+  const { run, cli } = project({
+    'job.ts': pipelineFile(
+      `steps: { a: rejecting('A'), b: rejecting('B'), later: rejecting('L') },
+      async run({ step, input, publish }) {
+        const kept = await step('a', { input });
+        await step('b', { input });
+        publish(await step('later', { input: kept }));
+      }`,
+      `const rejecting = (letter) =>
+        defineJob({ map: (line, ctx) => (line.includes(letter) ? ctx.reject(ctx.counter('Bad', line)) : ctx.emit(line)) });`,
+    ),
+    in: 'AB\nB\nL\n',
+  });
+  await run();
+  const [both, one, made, named] = await Promise.all(
+    [
+      ['last', '--counter', 'Bad.AB'],
+      ['last', '--counter', 'Bad.B'],
+      ['last', '--counter', 'Bad.L'],
+      ['last/later'],
+    ].map((args) => cli('rejects', ...args, '--raw')),
+  );
+  expect({ both, one, made, named }).toMatchObject({
+    both: { stdout: 'AB\n' },
+    one: { stdout: '', stderr: expect.stringContaining('b has rejects that a has not set aside') },
+    made: { stdout: '', stderr: expect.stringContaining('later has rejects that the pipeline has made itself') },
+    named: { stdout: 'L\n' },
+  });
+});
+
 test.each([
   ['a check across steps', `checks: ['copy.RECORDS_READ == halve.RECORDS_USED']`, '', 3, 'Check FAILED: copy.'],
   ["a step's own check", '', `halve.checks = ['RECORDS_FILTERED == 0'];`, 3, 'Check FAILED in halve'],

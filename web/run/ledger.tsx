@@ -4,7 +4,7 @@ import { getAt } from '../../src/base/counters/by-counter.js';
 import type { CounterName } from '../../src/base/counters/counter-name.js';
 import type { Integer } from '../../src/base/counters/integer.js';
 import { grouped, plural } from '../../src/base/text/units.js';
-import { LEDGER_CLASSES, setAsideLater } from '../../src/tracker/report/input-ledgers.js';
+import { LEDGER_CLASSES, SUMMED_LEDGER, setAsideLater } from '../../src/tracker/report/input-ledgers.js';
 import { reduceLedger } from '../../src/tracker/report/reduce-ledger.js';
 import type { InputLedger } from '../../src/tracker/report/report.js';
 import type { RunView } from '../../src/tracker/server/api/views.js';
@@ -134,6 +134,7 @@ export function LedgerBar({ run }: { run: RunView }): JSX.Element | null {
   const totalOf = (counter: CounterName): Integer | undefined => getAt(run.builtIn, counter)?.total;
   const read = totalOf(Ledger.RECORDS_READ);
   if (read === undefined || totalOf(Ledger.RECORDS_USED) === undefined) return null;
+  if (run.pipeline && !run.pipeline.countsOnce) return <p>{SUMMED_LEDGER}</p>;
   const later = run.pipeline ? setAsideLater(run.builtIn) : 0;
   const others = run.pipeline
     ? []

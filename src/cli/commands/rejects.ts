@@ -1,14 +1,13 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { emptyByCounter, entriesOf, setAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { CounterColumns, Phase } from '../../base/counters/counter-table.js';
 import { ZERO_COLUMNS } from '../../base/counters/counter-table.js';
-import { usageError } from '../../base/errors/maptally-error.js';
 import { isUrl } from '../../base/files/paths.js';
 import { encodingNamed } from '../../base/text/encoding.js';
 import { stringifyExactJson } from '../../base/text/exact-json.js';
 import { printable, printableLines, shorten } from '../../base/text/printable.js';
-import { placeText, shortPath } from '../../tracker/console/failure-text.js';
+import { placeText } from '../../tracker/console/failure-text.js';
 import { causesText, shortLabel } from '../../tracker/console/verdict-text.js';
 import { digesterIn } from '../../tracker/history/digest.js';
 import { History } from '../../tracker/history/history.js';
@@ -24,6 +23,8 @@ import { RejectNames, storedCounterNamed } from '../../tracker/report/hiding/sta
 import { filesFor, type RejectFilter } from '../../tracker/report/reject-filter.js';
 import type { Report } from '../../tracker/report/report.js';
 import { note, write } from '../output.js';
+import { commonOrigin } from './raw-rejects/common-origin.js';
+import { Readings } from './raw-rejects/readings.js';
 
 const BATCH = 1000;
 const LISTED_CHARACTERS = 2000;
@@ -69,35 +70,6 @@ async function listed(record: QuarantinedRecord, { json, raw }: RejectsFlags): P
   return `${causes.join(', ')} at ${placeText(place)}\n`;
 }
 
-const shapeOf = ({ heading, encoding, file }: Origin): string =>
-  // Two headers that differ only in their line breaks are the same.
-  [
-    file === undefined,
-    encoding,
-    Buffer.from(heading, 'base64')
-      .toString('latin1')
-      .replace(/[\r\n\0]/g, ''),
-  ].join();
-
-/** Nothing is printed unless all of it can be read again as one file. */
-function commonOrigin(records: Iterable<QuarantinedRecord>): Origin | undefined {
-  let [first, last]: (Origin | undefined)[] = [];
-  for (const { origin } of records) {
-    first ??= origin;
-    if (origin === last || shapeOf(origin) === shapeOf(first)) last = origin;
-    else {
-      const [one, other] = [first, origin].map(({ file }) => (file === undefined ? 'the reducers' : shortPath(file)));
-      throw usageError(
-        `The rejects of ${one} and ${other} have different headers, so they cannot be printed as one file.`,
-        origin.file && first.file
-          ? 'Choose some with --input FILE or --counter.'
-          : 'Choose some with --phase or --counter.',
-      );
-    }
-  }
-  return first;
-}
-
 async function printRaw(origin: Origin, batches: Iterable<QuarantinedRecord[]>): Promise<void> {
   const encoding = await encodingNamed(origin.encoding);
   const lineFeed = Buffer.from(encoding.unitBytes === 1 ? [10] : encoding.bigEndian ? [0, 10] : [10, 0]);
@@ -135,7 +107,14 @@ function noneText({ id, rejects }: Report, { counter, line }: RejectFilter): str
 }
 
 export async function rejects(run: string, flags: RejectsFlags): Promise<void> {
-  const report = reportBeside(run) ?? new History().resolve(run);
+  const history = reportBeside(run) ? undefined : new History();
+  const report = history?.resolve(run) ?? reportBeside(run)!;
+  const readings =
+    flags.raw && !flags.json
+      ? new Readings(report, history ? undefined : run, (id) =>
+          history ? history.find(id) : reportBeside(join(run, id)),
+        )
+      : undefined;
   const { phase, line, search } = flags;
   const filter = {
     ...{ phase, line, search },
@@ -144,17 +123,28 @@ export async function rejects(run: string, flags: RejectsFlags): Promise<void> {
   };
   let wanted = flags.limit ?? Number.POSITIVE_INFINITY;
   const isEnough = (oneMoreFile: Report): boolean => {
-    if (flags.limit !== undefined)
+    if (flags.limit !== undefined && !readings?.overlap)
       for (const _ of quarantinedRecords(oneMoreFile, filter, { digest: digesterIn() })) wanted--;
     return wanted <= 0;
   };
-  await withReadableRejects(report, (readable) => printRejects(readable, filter, flags), isEnough);
+  await withReadableRejects(report, (readable) => printRejects(readable, filter, { ...flags, readings }), isEnough);
 }
 
-async function printRejects(report: Report, filter: RejectFilter, flags: RejectsFlags): Promise<void> {
+/** With `readings`, they are printed to be read again. */
+async function printRejects(
+  report: Report,
+  filter: RejectFilter,
+  { readings, ...flags }: RejectsFlags & { readings: Readings | undefined },
+): Promise<void> {
   const records = (): Iterable<QuarantinedRecord> => quarantinedRecords(report, filter, { digest: digesterIn() });
   if (batchesOf(records(), 1).next().done) return note(noneText(report, filter));
-  if (flags.raw && !flags.json) return printRaw(commonOrigin(records())!, batchesOf(records(), flags.limit));
+  if (readings) {
+    readings.assertFitForPipeline(records(), quarantinedRecords(report, {}, { digest: digesterIn() }));
+    const origin = commonOrigin(records(), filter.file !== undefined)!;
+    if (origin.lacksPartition)
+      note("These records lack their partition's fields, so save them in folders named as theirs.");
+    return printRaw(origin, batchesOf(readings.onceEach(records()), flags.limit));
+  }
   for (const batch of batchesOf(records(), flags.limit)) {
     await write((await Promise.all(batch.map((record) => listed(record, flags)))).join(''));
   }

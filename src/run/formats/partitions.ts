@@ -1,9 +1,10 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { sep } from 'node:path';
 import { invalidJob } from '../../base/data/field-rules.js';
 import { isPlainObject, setField } from '../../base/data/values.js';
 import { invalidValue, misuse } from '../../base/errors/maptally-error.js';
 import { isUrl } from '../../base/files/paths.js';
+import type { Encoding } from '../../base/text/encoding.js';
 import { phrase, plain, quoted } from '../../base/text/phrase.js';
 import { describeValue, quote } from '../../base/text/printable.js';
 import type { Encoded, FieldFinder, Format, OutputFormat, RecordEncoder } from './format.js';
@@ -58,6 +59,10 @@ export function partitionFields(path: string): FolderFields {
   const folders = foldersOf(path);
   return fieldsIn(folders.slice(folders.findLastIndex((folder) => !FOLDER.test(folder)) + 1));
 }
+
+/** Whether the fields, written in UTF-8, read the same in a file of this encoding. */
+export const canAddFields = (fields: FolderFields, { name, unitBytes }: Encoding): boolean =>
+  name === 'utf-8' || (unitBytes === 1 && isAscii(Buffer.from([...fields].join())));
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && isPlainObject(value);

@@ -17,6 +17,15 @@ async function firstWithout(content, format, fields = ['email', 'card']) {
 }
 
 test.each([
+  ['{"key":"a@x.org","value":2}', '{"key":"***","value":"***"}'],
+  ['{"key":["a@x.org",1],"value":{"email":"a","n":1}}', '{"key":"***","value":{"email":"***","n":1}}'],
+  ['{"value":"a@x.org"}', '{"value":"***"}'],
+  ['{"email":"a","value":2}', '{"email":"***","value":2}'],
+])('a line that may be an emitted pair, %s, is shown as %s', async (line, shown) => {
+  expect(await firstWithout(line, jsonl())).toBe(shown);
+});
+
+test.each([
   ['n, EMAIL ,card,email\n1,"a,\nb",4,c\n', {}, '1,***,***,***'],
   ['email;card;n;\na;4;"x";\n', {}, '***;***;"x";'],
   ['a\\,b,4,1\n', { header: false, columns: ['email', 'card', 'n'], escape: '\\' }, '***,***,1'],

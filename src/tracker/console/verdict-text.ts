@@ -6,7 +6,7 @@ import { printable } from '../../base/text/printable.js';
 import { grouped, percent, plural } from '../../base/text/units.js';
 import { rejectsOfCounter, samplesBehind } from '../report/check-evidence.js';
 import { figureSubject } from '../report/figures.js';
-import { LEDGER_CLASSES, setAsideLater } from '../report/input-ledgers.js';
+import { LEDGER_CLASSES, SUMMED_LEDGER, setAsideLater } from '../report/input-ledgers.js';
 import { PASSED_OVER_NOUNS, passedOverText } from '../report/passed-over.js';
 import { reduceLedger } from '../report/reduce-ledger.js';
 import { rejectsCommand } from '../report/reject-filter.js';
@@ -63,10 +63,11 @@ function passedOverLines({ passedOver }: Report, withHeaders: boolean): string[]
   return counts ? [counts, ...samples] : [];
 }
 
-function ledgerLines({ counters, steps }: Report): string[] {
+function ledgerLines({ counters, steps, countsOnce }: Report): string[] {
   const total = (counter: CounterName): number => Number(getAt(counters, counter)?.total);
   const read = total(Ledger.RECORDS_READ);
   if (Number.isNaN(read)) return [];
+  if (steps && !countsOnce) return [SUMMED_LEDGER];
   // A Streaming mapper does not say which records it used.
   if (Number.isNaN(total(Ledger.RECORDS_USED))) return [`Records: ${grouped(read)} read`];
   const parts = Object.entries(LEDGER_CLASSES).map(([word, counter]) => countOf(total(counter), read, word));

@@ -13,7 +13,11 @@ import { positionOf, readRejectsFile, type StoredReject } from './rejects-file.j
 import { textPattern } from './text-pattern.js';
 
 /** A record in quarantine. Its `line` is from the top of its file, where that is known. */
-export type QuarantinedRecord = Omit<StoredReject, 'line'> & { line: number | undefined; names: RejectNames };
+export type QuarantinedRecord = Omit<StoredReject, 'line'> & {
+  line: number | undefined;
+  names: RejectNames;
+  keptIn: RejectsFile;
+};
 
 /** It never sees the hidden part of a path. */
 function originTest(
@@ -51,13 +55,15 @@ export function* quarantinedRecords(
     isFrom: file === undefined ? undefined : originTest(report, file, names),
     patternIn: search ? patternsOf(search) : undefined,
   });
-  for (const { name, linesBefore } of filesFor(rejects, filter)) {
+  for (const keptIn of filesFor(rejects, filter)) {
+    const { name, linesBefore } = keptIn;
     const path = join(rejects!.folder, name);
     if (!existsSync(path)) throw rejectsGone(path);
     const lineOf = (line: number): number | undefined => (linesBefore === undefined ? undefined : linesBefore + line);
     if (asked !== undefined)
       selection.isAt = ({ byRow, file }, line, offset) => asked === (byRow ? offset + 1 : file && lineOf(line));
-    for (const stored of readRejectsFile(path, selection)) yield { ...stored, line: lineOf(stored.line), names };
+    for (const stored of readRejectsFile(path, selection))
+      yield { ...stored, line: lineOf(stored.line), names, keptIn };
   }
 }
 

@@ -42,6 +42,10 @@ export interface Origin {
   encoding: string;
   /** In base64, what must stand above the records for them to be read again. */
   heading: string;
+  /** Which of the heading's bytes are titles. Those have no bearing on how the records are read. */
+  titlesAt?: [start: number, end: number] | undefined;
+  /** Whether the records have fields from their folders that their stored bytes lack. */
+  lacksPartition?: true | undefined;
 }
 
 /** Where a record lies in its file. */

@@ -11,6 +11,10 @@ export const LEDGER_CLASSES = {
   skipped: Ledger.RECORDS_SKIPPED,
 } as const;
 
+/** Stands in place of the ledger of a pipeline whose report lacks `countsOnce`. */
+export const SUMMED_LEDGER =
+  'An earlier release stored this run, so its RECORDS_ counters are sums over all steps. Each step has its own ledger.';
+
 /** Of a pipeline: how many records went to quarantine after their first reading, in a reducer or a later step. */
 export const setAsideLater = (totals: CounterTable): number =>
   approximate(totals, Ledger.RECORDS_QUARANTINED) -

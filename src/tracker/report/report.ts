@@ -319,6 +319,8 @@ export interface Report extends Statistics {
   timeline?: TimelinePoint[];
   /** Of a pipeline, in the order in which they were called. Its own counters add up theirs, but for the ledger. */
   steps?: StepReport[] | undefined;
+  /** Whether a pipeline's ledger has each record once. Version 0.2 stored the sums over all steps. */
+  countsOnce?: true | undefined;
   published?: DataSource[] | undefined;
   /** What a pipeline's `run` function has logged. */
   log?: string | undefined;

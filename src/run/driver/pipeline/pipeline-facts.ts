@@ -116,6 +116,7 @@ export function factsOf(steps: readonly PipelineStep[], rejectsFolder: string, e
     })),
     progress: { map: progress('map'), reduce: progress('reduce') },
     counters: totalsOf(reports),
+    countsOnce: true,
     samples: samplesOf(reports),
     ...statisticsOf(steps.map(({ call, report }) => [call.step, report])),
     rejects: quarantineOf(reports, rejectsFolder),

@@ -1,3 +1,4 @@
+import { canAddFields } from '../partitions.js';
 import type { TextWindow } from '../text/text-window.js';
 import { CsvReader } from './csv-reader.js';
 import type { CsvLayout } from './layout/layout.js';
@@ -10,7 +11,7 @@ export const takesFolderCells = (
 ): boolean =>
   columns.folders.size > 0 &&
   columns.names !== undefined &&
-  window.encoding.name === 'utf-8' &&
+  canAddFields(columns.folders, window.encoding) &&
   dialect.quotes &&
   !(format.columns || shape.ragged || shape.trailing || isUnderlined || dialect.escape);
 
@@ -31,6 +32,7 @@ export class PartitionReader extends CsvReader {
     const written = (cells: Iterable<string | null>): Buffer =>
       Buffer.from(Array.from(cells, (cell) => `${delimiter}"${(cell ?? '').replaceAll('"', '""')}"`).join(''));
     this.folderCells = written(folders.values());
+    this.lacksPartition = false;
     this.heading = beforeLineBreak(layout.heading, written(folders.keys()));
   }
 

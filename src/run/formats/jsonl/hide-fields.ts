@@ -92,12 +92,22 @@ function isJsonObject(text: string): boolean {
   }
 }
 
+/** `jsonl()` chose the names of an emitted key and value, so they say nothing of what a side that is no object holds. */
+function namelessSides(fields: readonly Field[], json: string): Field[] {
+  const top = fields.filter(({ parent }) => !parent);
+  const sides = top.filter(({ name }) => name === 'key' || name === 'value');
+  // A partition's folder may have taken one side away, or added fields.
+  const isPair = sides.length > 1 || sides.length === top.length;
+  return isPair ? sides.filter(({ start, end }) => !json.slice(start, end).trimStart().startsWith('{')) : [];
+}
+
 /** The line with HIDDEN as the value of the named fields, or undefined if it is no JSON object. */
-export function jsonWithout(line: string, names: readonly string[]): string | undefined {
+export function jsonWithout(line: string, names: readonly string[], { mayBePair = false } = {}): string | undefined {
   const json = line.trim();
   if (!isJsonObject(json)) return undefined;
   const fields = fieldsOf(json);
   const hidden = new Set(names.flatMap((name) => fieldsNamed(fields, comparable(name))));
+  if (mayBePair) for (const side of namelessSides(fields, json)) hidden.add(side);
   let [text, copied] = ['', 0];
   for (const field of fields) {
     if (!hidden.has(field) || field.start < copied) continue;

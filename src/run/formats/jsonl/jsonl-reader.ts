@@ -2,7 +2,7 @@ import { MaptallyError, messageOf, unreadableInput } from '../../../base/errors/
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { type FieldSelection, WINDOW_END } from '../format.js';
-import { addFields, partitionFields } from '../partitions.js';
+import { addFields, canAddFields, partitionFields } from '../partitions.js';
 import { LineCutter } from '../text/lines-reader.js';
 import { isPart } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
@@ -43,7 +43,8 @@ export class JsonlReader extends LineCutter<unknown> {
   }
 
   override textWithout(fields: readonly string[]): string | undefined {
-    return this.window.damagedLines?.has(this.recordStart) ? undefined : jsonWithout(this.text, fields);
+    if (this.window.damagedLines?.has(this.recordStart)) return undefined;
+    return jsonWithout(this.text, fields, { mayBePair: true });
   }
 
   private parseQuickly(length: number): unknown {
@@ -95,6 +96,7 @@ export class JsonlReader extends LineCutter<unknown> {
 /** For a file in a partition, whose records get the fields of its folders. */
 export class PartitionReader extends JsonlReader {
   private readonly fields = partitionFields(this.window.buffer.path);
+  override lacksPartition = !canAddFields(this.fields, this.window.encoding);
 
   override next(): unknown {
     const record = super.next();
@@ -107,7 +109,7 @@ export class PartitionReader extends JsonlReader {
     const [raw, { text }] = [super.raw, this];
     const start = /^\s*\{(\s*\})?/.exec(text);
     const lacking = [...this.fields].filter(([name]) => !Object.hasOwn(fieldsOfLine(text), name));
-    if (!start || lacking.length === 0 || this.window.encoding.name !== 'utf-8') return raw;
+    if (!start || lacking.length === 0 || this.lacksPartition) return raw;
     const added = JSON.stringify(Object.fromEntries(lacking)).slice(1, -1) + (start[1] ? '' : ',');
     const inside = raw.indexOf('{') + 1;
     return Buffer.concat([raw.subarray(0, inside), Buffer.from(added), raw.subarray(inside)]);

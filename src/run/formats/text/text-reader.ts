@@ -39,6 +39,9 @@ export abstract class TextReader<R> implements RecordReader<R> {
   readonly passedOver = nothingPassedOver();
   /** What must stand above records of this file for them to be read again: its byte order mark and header. */
   heading: Buffer = Buffer.alloc(0);
+  /** As in `Origin`. */
+  titlesAt: [start: number, end: number] | undefined = undefined;
+  lacksPartition = false;
   line = 0;
   /** The current record's place in the window's text; `position` is past its line break. */
   protected recordStart = 0;
@@ -88,7 +91,13 @@ export abstract class TextReader<R> implements RecordReader<R> {
 
   get origin(): RecordReader['origin'] {
     const { buffer, encoding } = this.window;
-    this.knownOrigin ??= { file: buffer.path, encoding: encoding.name, heading: this.heading.toString('base64') };
+    this.knownOrigin ??= {
+      file: buffer.path,
+      encoding: encoding.name,
+      heading: this.heading.toString('base64'),
+      ...(this.titlesAt && { titlesAt: this.titlesAt }),
+      ...(this.lacksPartition && { lacksPartition: true }),
+    };
     return this.knownOrigin;
   }
 

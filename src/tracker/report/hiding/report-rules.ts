@@ -142,7 +142,18 @@ const distinct: Rule<Model.DistinctReport> = ({ top, ...counts }, hider) => ({
 export const reportRule: Rule<Model.Report> = fields<Model.Report>(
   [
     ...TIMING,
-    ...(['final', 'source', 'user', 'queue', 'clusterJob', 'uber', 'workers', 'ledgers', 'nothingNew'] as const),
+    ...([
+      'final',
+      'source',
+      'user',
+      'queue',
+      'clusterJob',
+      'uber',
+      'workers',
+      'ledgers',
+      'nothingNew',
+      'countsOnce',
+    ] as const),
     // These lead to other runs, and to the run's private folders.
     ...(['partOf', 'resumes', 'privateFolder', 'kept'] as const),
   ],

@@ -4,7 +4,7 @@ import type { DataSource, Report, StepReport } from '../../report/report.js';
 import { recordsWritten, stepLabel } from '../../report/steps.js';
 import type { StepEdge, StepsView } from './views.js';
 
-export function stepsView({ steps, published = [], log }: Report): StepsView | undefined {
+export function stepsView({ steps, published = [], log, countsOnce }: Report): StepsView | undefined {
   if (!steps) return undefined;
   const places = new Map(steps.map(({ id }, place) => [id, place]));
   const edgeOf = ({ step, ...source }: DataSource, taken: string | undefined): StepEdge => {
@@ -27,5 +27,5 @@ export function stepsView({ steps, published = [], log }: Report): StepsView | u
     // A result as an input is only what its job has emitted, while all of it is published.
     sources: sources.map((source) => edgeOf(source, '')),
   });
-  return { steps: steps.map(viewOf), published: published.map((source) => edgeOf(source, undefined)), log };
+  return { steps: steps.map(viewOf), published: published.map((source) => edgeOf(source, undefined)), log, countsOnce };
 }

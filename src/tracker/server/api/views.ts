@@ -74,7 +74,7 @@ export interface StepView
   sources: StepEdge[];
 }
 
-export interface StepsView extends Pick<Report, 'log'> {
+export interface StepsView extends Pick<Report, 'log' | 'countsOnce'> {
   steps: StepView[];
   published: StepEdge[];
 }
