@@ -183,6 +183,38 @@ describe('a copy', () => {
     await expect(taken({ job })).rejects.toThrow(/c opens with the same records as .*in\/a/);
   });
 
+  test.each([
+    ['footer', 'Sales', '', 'Made at 02:07'],
+    ['title', 'Sales again', '', 'Made at 02:00'],
+    ['footer and more rows', 'Sales', 'D,4\n', 'Made at 02:07'],
+  ])('with another %s is refused', async (_, title, more, footer) => {
+    const job = { inputs: { '': csv({ titleRows: 1, footerRows: 1 }) } };
+    const table = 'shop,cents\nA,1\nbad,row,here\nB,5\nC,9\n';
+    const { write, taken } = load({ a: `Sales\n${table}Made at 02:00\n` });
+    await taken({ job });
+    write('b.gz', gzipSync(`${title}\n${table}${more}${footer}\n`.replaceAll('\n', '\r\n')));
+    await expect(taken({ job })).rejects.toThrow(/b.gz opens with the same records as .*in\/a/);
+    write('b.gz', gzipSync(`${title}\n${table.replace('C,9', 'C,8')}${footer}\n`));
+    expect(await taken({ job })).toEqual(['b.gz']);
+  });
+
+  test('is none among the parts of one output, unless they have only got new numbers', async () => {
+    const { write, move, taken } = load({ 'part-m-00001': 'one\n', 'part-m-00002': 'one\n', _SUCCESS: '' });
+    expect(await taken()).toHaveLength(2);
+    write('part-m-00003', 'one\n');
+    expect(await taken()).toEqual(['part-m-00003']);
+    move('part-m-00001', 'part-m-00000');
+    expect(await taken()).toEqual([]);
+  });
+
+  test('is none in an appended output, though the equal part is gone', async () => {
+    const { write, remove, taken } = load({ 'part-m-00000': 'one\n', '_batches/00000/inputs.json': '', _SUCCESS: '' });
+    await taken();
+    write('part-m-00001', 'one\n');
+    remove('part-m-00000');
+    expect(await taken()).toEqual(['part-m-00001']);
+  });
+
   test('is none in another partition or another input', async () => {
     expect(await load({ 'day=1/a': 'one\n', 'day=2/a': 'one\n' }).taken()).toHaveLength(2);
     expect(await load({ l: 'one\n', r: 'one\n' }).taken({ input: { left: 'in/l', right: 'in/r' } })).toHaveLength(2);

@@ -1,9 +1,12 @@
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
+import { liesInside, parentOf } from '../../../base/files/paths.js';
 import { Digester, plainBytes } from '../../files/identity/content.js';
 import { bytesOf, firstBytes, type Reading } from '../../files/identity/file-bytes.js';
 import { foundOn } from '../../files/identity/masked-folders.js';
 import type { Recognised } from '../../files/identity/recognise.js';
 import { type Sighting, type Sightings, unpackedPath } from '../../files/identity/sighting.js';
+import { appendedOutputsAbove } from '../../files/listing/appended-outputs.js';
+import { isPart } from '../../formats/text/text-reader.js';
 import { giveSameRecords, isAnotherDelivery, isRotation, isUploadOf, mayBeOne, plainName } from './file-names.js';
 import type { RecordProbe } from './record-probe.js';
 import { changedFile, copiedFile, cutFile, grownFile, overlappingFile, unprovenFile } from './refusals.js';
@@ -14,7 +17,7 @@ import { changedFile, copiedFile, cutFile, grownFile, overlappingFile, unprovenF
 //   3. an error, if other records had its place, compressed or not, or its inode, unless those were rotated away;
 //   4. an error, if its content or another file's starts with the other, or both open alike, unless copies are allowed;
 //   5. new.
-// A file without records doubles nothing. It is no copy, and anything may follow it.
+// A file without records doubles nothing. It is no copy, and anything may follow it. Nor are two parts of one output copies.
 
 export interface IntakeSetting {
   earlier: Sightings;
@@ -46,13 +49,15 @@ export class Intake {
   readonly #unproven: Sighting[];
   readonly #byDigest = new Map<string | undefined, Sighting[]>();
   readonly #byContent: ReadonlyMap<string, Recognised>;
-  readonly #listed: ReadonlySet<string>;
+  /** The digest of each file of the input, by its path. */
+  readonly #listed: ReadonlyMap<string, string>;
 
   private constructor(
     files: readonly Recognised[],
     private readonly setting: IntakeSetting,
+    private readonly appendedOutputs: readonly string[],
   ) {
-    this.#listed = new Set(files.map(({ now }) => now.path));
+    this.#listed = new Map(files.map(({ now }) => [now.path, now.content!.sha256]));
     this.#byContent = new Map(files.map((met) => [met.now.content!.sha256, met]));
     for (const then of setting.earlier.all) this.#remember(then);
     this.#unproven = setting.earlier.all.filter(({ content }) => !content);
@@ -61,8 +66,14 @@ export class Intake {
   static async of(files: readonly Recognised[], setting: IntakeSetting): Promise<Intake> {
     const shorter = new Map<Recognised, string[]>();
     const unnoted = files.filter(({ isCurrent }) => !isCurrent);
-    await fewAtATime(unnoted, async (met) => shorter.set(met, await setting.probe.noteOpening(met)), 2);
-    const intake = new Intake(files, setting);
+    const { earlier, probe, reading } = setting;
+    const noted = earlier.all.flatMap(({ content }) => content?.records ?? []);
+    const counts = new Set(noted.map((records) => Number.parseInt(records, 10)));
+    const note = async (met: Recognised): Promise<unknown> =>
+      shorter.set(met, [...(await probe.noteOpening(met)), ...(await probe.noteRecords(met, counts))]);
+    await fewAtATime(unnoted, note, 2);
+    const parts = unnoted.map(({ now }) => now.path).filter(isPart);
+    const intake = new Intake(files, setting, await appendedOutputsAbove(parts, reading.systems));
     for (const met of files) if (met.was) intake.#passOver(met, met.was);
     for (const among of ['namesakes', 'all'] as const)
       for (const met of files) if (!intake.old.has(met)) await intake.#followMove(met, among);
@@ -72,15 +83,30 @@ export class Intake {
   }
 
   #remember(sighting: Sighting): void {
-    const { sha256, opening, marks } = sighting.content ?? {};
+    const { sha256, opening, marks, records = [] } = sighting.content ?? {};
     const ofMarks = marks?.split(' ').map((mark) => `${MARK} ${mark}`) ?? [];
-    for (const key of [sha256, opening && `${OPENING} ${opening}`, ...ofMarks])
+    const ofOpenings = [opening, ...records].map((each) => each && `${OPENING} ${each}`);
+    for (const key of [sha256, ...ofOpenings, ...ofMarks])
       if (key && !this.#byDigest.get(key)?.push(sighting)) this.#byDigest.set(key, [sighting]);
   }
 
   /** The files of this run come last. */
   #holdersOf(digest: string, now: Sighting): Sighting[] {
-    return (this.#byDigest.get(digest) ?? []).filter((then) => giveSameRecords(then, now));
+    return (this.#byDigest.get(digest) ?? []).filter(
+      (then) => giveSameRecords(then, now) && !this.#areTwoParts(then, now),
+    );
+  }
+
+  /** Only an appended output never gives a part a new number, so in any other the earlier one must still be there. */
+  #areTwoParts(then: Sighting, now: Sighting): boolean {
+    if (!isPart(then.path) || !isPart(now.path)) return false;
+    const places = this.setting.earlier.placesOf(then);
+    if (places.some((path) => unpackedPath(path) === unpackedPath(now.path))) return false;
+    return places.some(
+      (path) =>
+        this.appendedOutputs.some((output) => liesInside(path, output) && liesInside(now.path, output)) ||
+        (parentOf(path) === parentOf(now.path) && this.#listed.get(path) === then.content?.sha256),
+    );
   }
 
   #passOver(met: Recognised, then?: Sighting): void {
@@ -144,11 +170,13 @@ export class Intake {
     this.#remember(now);
   }
 
-  /** Once all new files are known, so that their order does not matter. `shorter` has its openings with fewer rows. */
+  /** Once all new files are known, so that their order does not matter. `shorter` has its openings, also with fewer rows. */
   async #refuseOverlap(met: Recognised, shorter: readonly string[]): Promise<void> {
     const { now } = met;
     const content = now.content!;
-    const [smaller] = shorter.flatMap((opening) => this.#holdersOf(`${OPENING} ${opening}`, now));
+    const smaller = shorter
+      .flatMap((opening) => this.#holdersOf(`${OPENING} ${opening}`, now))
+      .find((then) => then.content!.sha256 !== content.sha256);
     if (smaller) throw overlappingFile(now, smaller);
     const alike = this.#holdersOf(`${MARK} ${content.marks?.split(' ').at(-1)}`, now);
     const longer = alike.filter((then) => then.content!.bytes > content.bytes);

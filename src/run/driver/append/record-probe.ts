@@ -5,7 +5,7 @@ import type { Recognised } from '../../files/identity/recognise.js';
 import type { ListedFile } from '../../files/listing/list-inputs.js';
 import { inputOf } from '../../formats/find-format.js';
 import type { Format } from '../../formats/format.js';
-import { firstRecords, inMemory, type Source } from './first-records.js';
+import { digestRecords, firstRecords, inMemory, type Source } from './first-records.js';
 
 /** Titles, a header or a footer are never longer than this. */
 const MOST_BYTES_WITHOUT_RECORDS = 2 ** 20;
@@ -52,6 +52,21 @@ export class RecordProbe {
       return openings;
     }
     return [];
+  }
+
+  /**
+   * An export that is sent again often has another time in its title or footer, so its bytes do not give it away.
+   * Returns what it notes, and what it would have noted had the file only these numbers of records.
+   */
+  async noteRecords(met: Recognised, counts: ReadonlySet<number>): Promise<string[]> {
+    const content = met.now.content!;
+    const tables = (await this.formatsOf(met.now.input)).filter(({ format }) => format === 'csv');
+    const source = await this.#sourceOf(met, content);
+    const readings: string[][] = [];
+    for (const format of tables) readings.push(await digestRecords({ ...source, format }, counts));
+    const own = new Set(readings.flatMap((digests) => digests.slice(-1)));
+    if (own.size > 0) content.records = [...own];
+    return readings.flat();
   }
 
   /** Whether all the files are in order and have no record. It throws for a text that only passes for a header. */

@@ -7,7 +7,7 @@ const [LF, CR] = [0x0a, 0x0d];
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const HEAD_BYTES = 1024;
 /** Far more than any titles and header. */
-const OPENING_BYTES = 256 * 1024;
+export const OPENING_BYTES = 256 * 1024;
 /** From 4 bytes to half of the opening. */
 const MARKED_BYTES = Array.from({ length: 16 }, (_, power) => 4 << power);
 const MARK_DIGITS = 12;
@@ -22,6 +22,8 @@ export interface Content {
   opening?: string | undefined;
   /** Short digests of its first 4, 8, 16… bytes, between spaces. They tell which shorter files may be a start of it. */
   marks?: string | undefined;
+  /** Of a CSV file: the number and the digest of its first records, without titles or footer. One for each way to read it. */
+  records?: string[] | undefined;
 }
 
 /** Works in place, and most files have nothing to move. */

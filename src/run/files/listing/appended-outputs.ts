@@ -1,6 +1,7 @@
 import { fewAtATime, SMALL_REQUESTS } from '../../../base/files/few-at-a-time.js';
 import type { FileSource } from '../../../base/files/file-system.js';
 import { childOf, liesInside, parentOf } from '../../../base/files/paths.js';
+import type { FileSystems } from '../file-systems.js';
 import { batchesOf, lossIn, nameInBatch, partsIn } from '../publishing/listed-parts.js';
 import { BATCHES_FOLDER } from '../publishing/output.js';
 import { isPart } from '../publishing/part-numbers.js';
@@ -25,4 +26,13 @@ export async function refuseLostParts(system: FileSource, given: string, { walk,
   };
   const above = foldersAbove([...parts, ...Array.from(walk.listed.keys(), (folder) => childOf(folder, 'part'))]);
   await fewAtATime(above, (folder) => inspect(folder).catch(unlessDenied), SMALL_REQUESTS);
+}
+
+/** The outputs of `--append` that hold any of these parts. */
+export async function appendedOutputsAbove(parts: readonly string[], systems: FileSystems): Promise<string[]> {
+  const inspect = async (folder: string): Promise<string[]> => {
+    const batches = await batchesOf(await systems.of(folder), folder).catch(unlessDenied);
+    return batches?.length ? [folder] : [];
+  };
+  return (await fewAtATime(foldersAbove(parts), inspect, SMALL_REQUESTS)).flat();
 }
