@@ -296,6 +296,7 @@ export class CsvReader extends TextReader<Row> {
       this.linesRead === this.line &&
       isStatedTotal?.((at) => (at < row.cellCount || shape.ragged ? row.cell(at) : undefined))
     ) {
+      if (this.layout.isPart) throw this.ambiguous(problems.TOTAL_IN_PART);
       this.passOver('totalRows');
       return false;
     }

@@ -125,3 +125,8 @@ export const TITLE_AT_JOINT: Problem = {
   problem: phrase`This row stands above a repeated header, so it could be the title of a file that was joined on.`,
   advice: phrase`Say how many lines stand above each header with csv({ titleRows: N }), or give the job the files that were joined.`,
 };
+
+export const TOTAL_IN_PART: Problem = {
+  problem: phrase`This row has a label that totalRows names, but a job has written it, so it may be data.`,
+  advice: phrase`Read a job's output with csv({ totalRows: false }), and leave out in map any totals that it has.`,
+};

@@ -9,6 +9,9 @@ const POINT_IS_THOUSANDS =
 
 export const readsBothWays = (cell: string): boolean => EITHER.test(cell);
 
+/** Whether a job could have written a number so, and marks between thousands would make another of it. */
+export const isWrittenWithPoint = (cell: string): boolean => /^-?[1-9]\d{0,2}\.\d{3}(?:e[+-]?\d+)?$/.test(cell);
+
 /** What most of the cells say that can be read in only one way; undefined if there are none. */
 function showsDecimalPoint(cells: readonly string[]): boolean | undefined {
   const numbers = cells.map((cell) => cell.trim()).filter((cell) => !readsBothWays(cell));

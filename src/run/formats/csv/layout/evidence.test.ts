@@ -256,6 +256,9 @@ describe('a row that is no data', () => {
     expect((await part(top, one)).records).toEqual(both);
     expect((await part(`${top}Total,7\n`, {})).records).toEqual([...both, 'Total=7']);
     await expect(part(`${top}Total,30\n`, one)).rejects.toThrow('totalRows: false');
+    const stated = { totalRows: { shop: '' } };
+    expect((await part(`${top}Total,7\n`, stated)).records).toEqual([...both, 'Total=7']);
+    await expect(part(`${top},5\n`, stated)).rejects.toThrow(/a job has written it.*totalRows: false/s);
   });
 });
 
@@ -403,6 +406,19 @@ describe('1.200', () => {
     ['with a stated point', 'shop;amount\nA;1.200\n', { decimal: '.' }, sales, ['A=1.2']],
     ['with stated thousands', 'shop;amount\nA;1.200\n', { decimal: ',', thousands: '.' }, sales, ['A=1200']],
   ])('%s', check);
+
+  test('may be a number that a job has written, in a part or a folder', async () => {
+    const german = { decimal: ',', thousands: '.' };
+    const schema = z.object({ amount: z.coerce.number() });
+    const part = (cell, options) => outcome(`shop;amount\nA;${cell}\n`, options, { file: 'part-r-00000', view: sales });
+    for (const cell of ['1.125', '-1.125e-7']) expect((await part(cell, german)).refusal).toMatch(/in a part/);
+    expect((await part('1.125', { ...german, schema })).refusal).toMatch(/in a part/);
+    expect((await part('1.125', { decimal: '.' })).records).toEqual(['A=1.125']);
+    expect((await part('1.200,5', german)).records).toEqual(['A=1200.5']);
+    const inFolder = (view) => outcome('shop;amount\nA;1.200\n', german, { file: 'in/rate=1.125/a.csv', view });
+    expect((await inFolder((row) => row.number('rate'))).refusal).toMatch(/in a partition's folder/);
+    expect((await inFolder(sales)).records).toEqual(['A=1200']);
+  });
 });
 
 describe('escapes and comments', () => {

@@ -26,6 +26,8 @@ const MARKUP = /^\s*(?:[<{]|\[[{"])/;
 /** What the top of a CSV file says about all of it. Every split of the file works out the same one. */
 export interface CsvLayout {
   path: string;
+  /** Whether a job has written the file. */
+  isPart: boolean;
   format: CsvFormat;
   dialect: Dialect;
   columns: Columns;
@@ -187,8 +189,9 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
   };
   const belowHeader = header ? rest.text.slice(rest.text.indexOf(textOf(header)) + textOf(header).length) : rest.text;
   const mayHaveTotals = HAS_TOTAL.test(belowHeader) || belowHeader.includes(`\n${delimiter}`);
-  const totals =
-    format.totalRows === false ? undefined : new Totals(shape, shape.rows.filter(isUnstated), topRows, mayHaveTotals);
+  // What a job wrote is data, whatever it looks like.
+  const isAllData = format.totalRows === false || (isPart(path) && !given.footerRows);
+  const totals = isAllData ? undefined : new Totals(shape, shape.rows.filter(isUnstated), topRows, mayHaveTotals);
   // Only where commas are the likelier decimal mark is a closer look worth its time.
   const numberRows = (): readonly SampleRow[] => (delimiter === ';' ? topRows().rows : data);
   const statesMarks = format.decimal !== undefined || format.thousands !== undefined;
@@ -200,6 +203,7 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
   return {
     // With a spread in first place, V8 would give each layout a hidden class of its own, and slow every cell's reading.
     path,
+    isPart: isPart(path),
     ...{ format, dialect, shape, swallowed, topRows, titles, topLines, isJoined },
     ...{ columns, totals, isStatedTotal, loneHeader, names: header?.cells },
     numbers: new NumberParser(format, (column) => statesMarks || isPointDecimal(numberRows(), column, delimiter)),

@@ -44,9 +44,7 @@ export async function readTop(file: TextFile, given: CsvFormat): Promise<Top> {
     const { start, lines } = pastLines(text, preambleLines + (given.titleRows ?? 0));
     const rest = { text: text.slice(start), whole, linesBefore: lines };
     const footerRows = saysNoFooter || isPart(file.buffer.path) ? 0 : given.footerRows;
-    // What a job wrote is data, whatever it looks like.
-    const totalRows = given.totalRows ?? (isPart(file.buffer.path) && !given.footerRows ? false : undefined);
-    const format = { ...given, delimiter: given.delimiter ?? separator, footerRows, totalRows };
+    const format = { ...given, delimiter: given.delimiter ?? separator, footerRows };
     const reading = sniff(file.buffer.path, rest, format);
     const rows = [reading.header, ...reading.data].filter((row) => row?.wellFormed).length;
     if (whole || rows >= (size > SAMPLE_CHARACTERS ? 1 : 3) || size >= LARGEST_SAMPLE_CHARACTERS) {

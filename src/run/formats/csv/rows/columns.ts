@@ -79,6 +79,10 @@ export class Columns {
     return found || this.folderNames.includes(comparableName(column));
   }
 
+  isOfFolder(index: number): boolean {
+    return index >= FIRST_OF_FOLDERS;
+  }
+
   /** For an index past the cells of a row. */
   cellBeyond(index: number): string {
     return index < FIRST_OF_FOLDERS ? '' : (this.folderCells[index - FIRST_OF_FOLDERS] ?? '');

@@ -1,5 +1,6 @@
 import { invalidValue, type MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
+import { isWrittenWithPoint } from '../layout/decimal-mark.js';
 import type { CsvLayout } from '../layout/layout.js';
 import type { Column, CsvRow } from '../options.js';
 import { optionsThatRead } from './number-parser.js';
@@ -132,13 +133,26 @@ export class Row implements CsvRow {
   }
 
   private numberText(column: Column): string {
-    const { columns, numbers, path } = this.layout;
+    const { columns, numbers, path, format, isPart } = this.layout;
     const index = columns.indexOf(column);
     const text = this.cell(index).trim();
+    if (format.thousands === '.' && (isPart || columns.isOfFolder(index)) && isWrittenWithPoint(text))
+      throw this.numberOrText(column, columns.isOfFolder(index));
     if (!numbers.isAmbiguous(text, index)) return text;
     throw unreadableInput(
       phrase`${this.describe(column)}, and ${plain(path)} does not show that its point is a decimal mark and not one between thousands.`,
       phrase`Say which, with csv({ decimal: '.' }) or csv({ decimal: ',', thousands: '.' }).`,
+    );
+  }
+
+  /** A job writes its numbers with a point whatever marks it reads, but it may also pass on a cell's text. */
+  private numberOrText(column: Column, isOfFolder: boolean): MaptallyError {
+    const place = plain(isOfFolder ? "a partition's folder" : "a part of a job's output");
+    return unreadableInput(
+      phrase`${this.describe(column)} in ${place}, where its point may be a decimal mark and not one between thousands.`,
+      isOfFolder
+        ? phrase`Take it as text, with row.get or a schema's string, and make the number in map.`
+        : phrase`Read a job's output with csv({ decimal: '.' }). If that job passes on the text of such cells, let it emit their row.number instead.`,
     );
   }
 
