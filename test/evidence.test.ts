@@ -94,22 +94,22 @@ Rejects: Bad.EMPTY 2, Bad.NEGATIVE 2, Bad.ODD 1
     expect((await cli('rejects', 'last', '--raw', '--input', 'in/b')).stdout).toBe('n,x\n,b\n');
   });
 
-  test('never lose their partition', async () => {
+  test('are joined under one title, and never lose their partition', async () => {
     const { run, cli, write } = project({
       'job.ts': jobFile(AMOUNTS.replace('csv()', "csv({ titleRows: 1, encoding: 'windows-1252' })"), BAD),
       'in/day=1/a': 'Monday\nx,n\na,\n',
-      'in/day=2/a': 'Monday\nx,n\nb,\n',
+      'in/day=2/a': 'Tuesday\nx,n\nb,\n',
     });
     await run();
     expect((await cli('rejects', 'last', '--raw')).stdout).toBe('Monday\nx,n,"day"\na,,"1"\nb,,"2"\n');
-    write('in/day=2/a', 'Monday\nx,n,\nb,,\n');
+    write('in/day=2/a', 'Tuesday\nx,n,\nb,,\n');
     await run();
     expect(await cli('rejects', 'last', '--raw')).toMatchObject({
       status: 2,
       stdout: '',
       stderr: expect.stringContaining('one partition at a time'),
     });
-    expect((await cli('rejects', 'last', '--raw', '--input', 'day=2/')).stdout).toBe('Monday\nx,n,\nb,,\n');
+    expect((await cli('rejects', 'last', '--raw', '--input', 'day=2/')).stdout).toBe('Tuesday\nx,n,\nb,,\n');
   });
 
   test('are never read as input', async () => {

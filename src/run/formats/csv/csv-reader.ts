@@ -82,6 +82,7 @@ export class CsvReader extends TextReader<Row> {
     this.usualLength = usualLength;
     this.seeksHeaders = layout.isJoined || layout.expectsFooter || layout.topLines > 1;
     this.heading = layout.heading;
+    this.titlesAt = layout.titlesAt;
     this.lacksPartition = layout.columns.folders.size > 0;
   }
 

@@ -65,6 +65,7 @@ export interface CsvLayout {
   passedOver: PassedOver;
   dataStart: number;
   heading: Buffer;
+  titlesAt: [start: number, end: number] | undefined;
 }
 
 /** A last column with no name and no content is only a trailing separator. */
@@ -218,6 +219,6 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
     mayHaveComments: top.titles.some(isLikeComment) && !isLikeComment(header!),
     passedOver: passedOverAt(top, file),
     dataStart: offset + bytesOfLines(file, 0, topLines).length,
-    heading: headingOf(top, file, given),
+    ...headingOf(top, file, given),
   };
 }

@@ -86,17 +86,26 @@ export function passedOverAt(top: Top, { buffer }: TextFile): PassedOver {
   return passedOver;
 }
 
-/** What must stand above some rows of the file for the job to read them again. */
-export function headingOf(top: Top, file: TextFile, given: CsvFormat): Buffer {
+/** What must stand above some rows of the file for the job to read them again, and where the titles lie in that. */
+export function headingOf(
+  top: Top,
+  file: TextFile,
+  given: CsvFormat,
+): { heading: Buffer; titlesAt: [start: number, end: number] | undefined } {
   const { format, header, rest, preambleLines, saysNoFooter } = top;
   const { unitBytes, bigEndian } = file.encoding;
   const line = given.footerRows && !saysNoFooter ? `${NO_FOOTER_LINE}\n` : '';
   const noFooter = Buffer.from(line, unitBytes === 2 ? 'utf16le' : 'latin1');
-  return Buffer.concat([
+  const preamble = Buffer.concat([
     unitBytes === 2 ? file.mark : Buffer.alloc(0),
     bigEndian ? noFooter.swap16() : noFooter,
-    // The job will pass over as many title rows again as it was told to.
-    bytesOfLines(file, 0, format.titleRows ? rest.linesBefore : preambleLines),
-    bytesOfLines(file, header?.place.line ?? linesAboveData(top), linesAboveData(top)),
+    bytesOfLines(file, 0, preambleLines),
   ]);
+  // The job will pass over as many title rows again as it was told to.
+  const titles = bytesOfLines(file, preambleLines, format.titleRows ? rest.linesBefore : preambleLines);
+  const names = bytesOfLines(file, header?.place.line ?? linesAboveData(top), linesAboveData(top));
+  return {
+    heading: Buffer.concat([preamble, titles, names]),
+    titlesAt: titles.length > 0 ? [preamble.length, preamble.length + titles.length] : undefined,
+  };
 }
