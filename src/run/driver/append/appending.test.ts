@@ -133,8 +133,19 @@ describe('a copy', () => {
     const { resave, night, taken } = load({ '2026-01-01/s': 'one\n' });
     await taken();
     resave('2026-01-01/s', '2026-01-02/s');
-    expect(await night()).toMatchObject({ taken: [], warnings: [expect.stringContaining('is passed over')] });
+    await expect(night()).rejects.toThrow(/another date.*--allow-copies/s);
     expect(await taken({ allowCopies: true })).toEqual(['2026-01-02/s']);
+  });
+
+  test('is not a day that shares its only row with the start of another', async () => {
+    const { write, taken } = load({ d1: 'shop,n\nA,1\n' });
+    await taken({ job: CSV });
+    write('d2', 'shop,n\nA,1\nB,2\n');
+    write('d3', 'shop,n\nC,1\nB,2\n');
+    write('d4', 'shop,n\nC,1\n');
+    expect(await taken({ job: CSV })).toEqual(['d2', 'd3', 'd4']);
+    write('d5', 'shop,n\nA,1\nB,2\nC,3\n');
+    await expect(taken({ job: CSV })).rejects.toThrow('starts with all the records');
   });
 
   test('does not take the place of a file that has moved under its own name', async () => {

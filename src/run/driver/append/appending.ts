@@ -126,7 +126,9 @@ export class Appending {
     );
     for (const { now, earlier: then } of renamed.slice(0, 1)) {
       const more = renamed.length > 1 ? ` The same goes for ${plural(renamed.length - 1, 'other file')}.` : '';
-      this.warnings.push(`${now.path} is passed over, since its records were taken in from ${then.path}.${more}`);
+      this.warnings.push(
+        `${now.path} is passed over, since its records were taken in from ${then.path}.${more} For equal deliveries to count, keep the old files or put dates in their names, and add --allow-copies.`,
+      );
     }
     const isNew = new Set(this.#fresh.map(({ file }) => file.identity));
     for (const [name, listing] of listings) {

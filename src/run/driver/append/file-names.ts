@@ -25,10 +25,18 @@ export function giveSameRecords(a: Sighting, b: Sighting): boolean {
 /** A month or a day, and any time after it. A bare number may be that of a rotated log, or of a build's folder. */
 const DATE = /(?<!\d)(19|20)\d\d[-_./\\]?(0[1-9]|1[0-2])([-_./\\T:]?\d\d)*(?!\d)/g;
 
-/** Paths that differ only in a date are those of two deliveries. No file moves that way. */
+const datesOf = ({ path }: Sighting): string[] => (path.match(DATE) ?? []).map((date) => date.replace(/\D/g, ''));
+
+/** Paths that each have a date which the other lacks may be those of two deliveries. A file that moves keeps its date. */
 export function isAnotherDelivery(then: Sighting, now: Sighting): boolean {
-  const [a, b] = [unpackedPath(then.path), unpackedPath(now.path)];
-  return a !== b && a.replace(DATE, '\0') === b.replace(DATE, '\0');
+  const [a, b] = [datesOf(then), datesOf(now)];
+  return a.some((date) => !b.includes(date)) && b.some((date) => !a.includes(date));
+}
+
+/** Whether two paths differ only in a number that is no version, as `day-1.csv` and `day-5.csv` do. */
+export function areOfOneSeries(a: Sighting, b: Sighting): boolean {
+  const patternOf = ({ path }: Sighting): string => unpackedPath(path).replace(/(?<![v\d])\d+/gi, '\0');
+  return unpackedPath(a.path) !== unpackedPath(b.path) && patternOf(a) === patternOf(b);
 }
 
 /** For a file of a list of version 1 whose content was never learnt: by its name, and by its size where that can tell. */

@@ -1,19 +1,27 @@
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { liesInside, parentOf } from '../../../base/files/paths.js';
-import { Digester, plainBytes } from '../../files/identity/content.js';
+import { type Content, Digester, plainBytes } from '../../files/identity/content.js';
 import { bytesOf, firstBytes, type Reading } from '../../files/identity/file-bytes.js';
 import { foundOn } from '../../files/identity/masked-folders.js';
 import type { Recognised } from '../../files/identity/recognise.js';
 import { type Sighting, type Sightings, unpackedPath } from '../../files/identity/sighting.js';
 import { appendedOutputsAbove } from '../../files/listing/appended-outputs.js';
 import { isPart } from '../../formats/text/text-reader.js';
-import { giveSameRecords, isAnotherDelivery, isRotation, isUploadOf, mayBeOne, plainName } from './file-names.js';
+import {
+  areOfOneSeries,
+  giveSameRecords,
+  isAnotherDelivery,
+  isRotation,
+  isUploadOf,
+  mayBeOne,
+  plainName,
+} from './file-names.js';
 import type { RecordProbe } from './record-probe.js';
-import { changedFile, copiedFile, cutFile, grownFile, overlappingFile, unprovenFile } from './refusals.js';
+import { changedFile, copiedFile, cutFile, grownFile, overlappingFile, redatedFile, unprovenFile } from './refusals.js';
 
 // In this order, a file of the input is:
 //   1. one that was seen before, if it has that one's place or inode, and its content;
-//   2. one that has moved, if it has the content of a file that is gone;
+//   2. one that has moved, if it has the content of a file that is gone, and no other date in its path;
 //   3. an error, if other records had its place, compressed or not, or its inode, unless those were rotated away;
 //   4. an error, if its content or another file's starts with the other, or both open alike, unless copies are allowed;
 //   5. new.
@@ -123,11 +131,10 @@ export class Intake {
     const others =
       among === 'all' && unfound.length > namesakes.length && (await probe.mayHaveRecords(met)) ? unfound : [];
     for (const then of new Set([...namesakes, ...others])) {
-      if (allowCopies && isAnotherDelivery(then, now)) continue;
+      if (isAnotherDelivery(then, now)) continue;
       if ((allowCopies || !isUploadOf(then, now)) && (await this.#isStillThere(then))) continue;
       const isElsewhere = unpackedPath(then.path) !== unpackedPath(now.path);
-      if (!namesakes.includes(then) || isAnotherDelivery(then, now) || (allowCopies && isElsewhere))
-        this.renamed.push({ now, earlier: then });
+      if (!namesakes.includes(then) || (allowCopies && isElsewhere)) this.renamed.push({ now, earlier: then });
       return this.#passOver(met, then);
     }
   }
@@ -158,9 +165,12 @@ export class Intake {
       if (then) await this.#refuseChange(met, then);
     if (holders.some(isTwin)) return this.#passOver(met);
     if (!allowCopies) {
-      if (holders.length > 0) await probe.refuseRecords(met, now.content!, copiedFile(now, holders.at(-1)!));
+      const twin = holders.at(-1);
+      const refusal = twin && (isAnotherDelivery(twin, now) ? redatedFile : copiedFile)(now, twin);
+      if (refusal) await probe.refuseRecords(met, now.content!, refusal);
       for (const then of starts.flatMap((digest) => this.#holdersOf(digest, now).slice(-1)))
-        await probe.refuseRecords(met, then.content!, grownFile(now, then, target));
+        if (!(await this.#shareByChance(met, then, then.content!)))
+          await probe.refuseRecords(met, then.content!, grownFile(now, then, target));
       const unproven = this.#unproven.find((then) => mayBeOne(then, now));
       if (unproven) throw unprovenFile(now, unproven);
       const alike = this.#holdersOf(`${OPENING} ${now.content!.opening}`, now).at(-1);
@@ -174,14 +184,27 @@ export class Intake {
   async #refuseOverlap(met: Recognised, shorter: readonly string[]): Promise<void> {
     const { now } = met;
     const content = now.content!;
-    const smaller = shorter
-      .flatMap((opening) => this.#holdersOf(`${OPENING} ${opening}`, now))
-      .find((then) => then.content!.sha256 !== content.sha256);
-    if (smaller) throw overlappingFile(now, smaller);
+    for (const opening of shorter) {
+      const isFirstRecord = opening.startsWith('1:') && !content.records?.includes(opening);
+      for (const then of this.#holdersOf(`${OPENING} ${opening}`, now))
+        if (then.content!.sha256 !== content.sha256 && !(isFirstRecord && this.#areTwoDays(then, now)))
+          throw overlappingFile(now, then);
+    }
     const alike = this.#holdersOf(`${MARK} ${content.marks?.split(' ').at(-1)}`, now);
     const longer = alike.filter((then) => then.content!.bytes > content.bytes);
     for (const then of longer.slice(-MOST_COMPARED))
-      if (await this.#startsWith(then, now)) return this.setting.probe.refuseRecords(met, content, cutFile(now, then));
+      if ((await this.#startsWith(then, now)) && !(await this.#shareByChance(met, then, content)))
+        return this.setting.probe.refuseRecords(met, content, cutFile(now, then));
+  }
+
+  /** A numbered file that is gone may be a log that was rotated. */
+  #areTwoDays(then: Sighting, now: Sighting): boolean {
+    return isAnotherDelivery(then, now) || (this.#byContent.has(then.content!.sha256) && areOfOneSeries(then, now));
+  }
+
+  /** Two days may well start with the same record. */
+  async #shareByChance(met: Recognised, then: Sighting, start: Content): Promise<boolean> {
+    return this.#areTwoDays(then, met.now) && this.setting.probe.hasOneRecord(met, start);
   }
 
   async #startsWith(long: Sighting, { content }: Sighting): Promise<boolean> {

@@ -88,6 +88,15 @@ export class RecordProbe {
     return answers.includes('readable') || !answers.includes('none');
   }
 
+  /** For the file's own content, or one that it starts with. */
+  async hasOneRecord(met: Recognised, content: Content): Promise<boolean> {
+    if (content.bytes > MOST_BYTES_WITHOUT_RECORDS) return false;
+    const source = await this.#sourceOf(met, content);
+    for (const format of await this.formatsOf(met.now.input))
+      if ((await firstRecords({ ...source, format }, 2))?.length !== 1) return false;
+    return true;
+  }
+
   /** `content` is the file's own, or one that it starts with. If some format finds no record in it, `confirm` decides. */
   async refuseRecords(met: Recognised, content: Content, error: Error): Promise<void> {
     if (!(await this.#askAll(met, content)).includes('none')) throw error;

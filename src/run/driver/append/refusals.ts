@@ -25,6 +25,12 @@ export const copiedFile = (now: Sighting, other: Sighting): Error =>
     phrase`If it is a copy, remove one of the two or leave it out of the input. If both count, add --allow-copies.`,
   );
 
+export const redatedFile = (now: Sighting, other: Sighting): Error =>
+  usageError(
+    phrase`${plain(now.path)} has the same records as ${plain(other.path)}, but another date, so it may be a copy or a new delivery.`,
+    phrase`If both count, add --allow-copies. If it is a copy, remove it or leave it out of the input.`,
+  );
+
 export const grownFile = (now: Sighting, then: Sighting, target: string): Error =>
   usageError(
     phrase`${plain(now.path)} starts with all the records of ${plain(then.path)}, which ${plain(target)} has taken in.`,

@@ -98,7 +98,7 @@ export const FOOTER_IS_DATA: Problem = {
 
 export const TOTALS: Problem = {
   problem: phrase`This row looks like a total or a subtotal of rows above or below it, which would then count twice.`,
-  advice: phrase`Pass over such rows by their label, as in csv({ totalRows: { shop: '*Total*' } }), or with footerRows if they end a table. Read them as data with csv({ totalRows: false }).`,
+  advice: phrase`If it is data, use csv({ totalRows: false }). If it is a total, pass over such rows by their label, as in csv({ totalRows: { shop: '*Total*' } }), or with footerRows if they end a table.`,
 };
 
 export const ANOTHER_TABLE: Problem = {

@@ -176,8 +176,22 @@ export class Totals {
         (isCut && isMixed) || Math.abs(amountIn(cells)) > TOO_SMALL * Math.abs(sums[to]! - sums[from]!);
       return !this.top.test(cells, ANY, mayBeTotal);
     });
-    this.names.set(label, isName);
-    return isName;
+    this.names.set(label, isName || this.addUpNothing(marks));
+    return this.names.get(label)!;
+  }
+
+  /** Whether several rows stand amid the table, and none comes near the sum of the group above it or below it. */
+  private addUpNothing(marks: readonly number[]): boolean {
+    const { rows } = this.top;
+    if (marks.length < 2 || marks[0] === 0 || marks.at(-1) === rows.length - 1) return false;
+    return !marks.some((at, index) =>
+      this.top.test(rows[at]!.cells, ANY, ({ sums, amountIn }) => {
+        const above = sums[at]! - sums[(marks[index - 1] ?? -1) + 1]!;
+        const below = sums[marks[index + 1] ?? rows.length]! - sums[at + 1]!;
+        const amount = amountIn(rows[at]!.cells);
+        return [above, below].some((sum) => Math.abs(amount - sum) <= (1 - TOO_SMALL) * Math.abs(sum));
+      }),
+    );
   }
 
   private isInTop(label: string): boolean {

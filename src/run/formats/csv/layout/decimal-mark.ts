@@ -20,6 +20,11 @@ function showsDecimalPoint(cells: readonly string[]): boolean | undefined {
   return points + commas === 0 ? undefined : points > commas;
 }
 
+/** For a column of texts such as `0.5 kg`, only its own first numbers decide. */
+export function isPointDecimalBesideUnit(rows: readonly SampleRow[], column: number): boolean {
+  return showsDecimalPoint(rows.map(({ cells }) => /\d+(?:[.,]\d+)*/.exec(cells[column] ?? '')?.[0] ?? '')) === true;
+}
+
 /**
  * The column's own numbers decide. Failing those, a point is the convention, unless other columns have decimal commas.
  * Semicolons are what is written where the comma is the decimal mark, so there the other columns must show the point,

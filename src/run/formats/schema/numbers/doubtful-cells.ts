@@ -1,9 +1,10 @@
 import { isPlainObject } from '../../../../base/data/values.js';
 import { MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
 import { phrase, quoted } from '../../../../base/text/phrase.js';
-import { readsBothWays } from '../../csv/layout/decimal-mark.js';
+import { isPointDecimalBesideUnit, readsBothWays } from '../../csv/layout/decimal-mark.js';
 import type { Column, CsvOptions, CsvRow } from '../../csv/options.js';
 import { NumberParser, optionsThatRead } from '../../csv/rows/number-parser.js';
+import type { Row } from '../../csv/rows/row.js';
 import type { Place } from './places.js';
 
 /** A value of a record, or a part of its text, of which `Number()` would make something else than `row.number` does. */
@@ -26,8 +27,8 @@ const LONG_INTEGER = /^([+-]?\d{16,})(?:\.0*)?$/;
 const NUMBER_LIKE = /^[+\-\u2212]?(?:[\d.,][^a-z:/-]*(?:e[+-]?\d+)?|Infinity)$/i;
 const IP_ADDRESS = /^\d+(?:\.\d+){3}$/;
 const RADIX = /^0(?:x[\da-f]+|b[01]+|o[0-7]+)$/i;
-/** The number of a text such as `EUR 1.200,50` or `12,5 kg`, if it has a mark or is long. */
-const BESIDE_UNIT = /^(\D{0,12})(\d+(?:[.,'’]\d+|\s\d{3}(?!\d))+|\d{16,})/;
+/** The number of a text such as `EUR 1.200,50` or `12,5 kg`, if it has a mark or is long. `7 100th` is two. */
+const BESIDE_UNIT = /^(\D{0,12})(\d+(?:[.,'’]\d+|\s\d{3}(?!\d|(?:th|nd|rd|(?<=1)st)\b))+|\d{16,})/;
 const LONG_DIGITS = /(?<![\d.])\d{16,}(?!\d|\.\d*[1-9])/g;
 /** A line is taken to be split at the first of these that it has. */
 const DELIMITERS = ['\t', '|', ';', ',', ' '];
@@ -37,6 +38,8 @@ const MOST_FIELDS = 200;
 
 const JAVASCRIPT: CsvOptions = { decimal: '.' };
 const parsers = new WeakMap<CsvOptions, NumberParser>();
+/** By column, whether the texts of a file show that their point is a decimal mark. */
+const pointsByFile = new WeakMap<object, (boolean | undefined)[]>();
 
 function largeCell(place: Place, written: unknown, text: string): DoubtfulCell | undefined {
   const digits = LONG_INTEGER.exec(text)?.[1];
@@ -61,14 +64,19 @@ function attempt<T>(read: () => T): T | MaptallyError {
 const isMisread = (text: string): boolean => !IP_ADDRESS.test(text) && optionsThatRead(text).length > 0;
 
 /** For a text that is no number as a whole, but in which a schema may find one. */
-function doubtsInText({ path, part: field }: Place, text: string, options: CsvOptions): DoubtfulCell[] {
+function doubtsInText(
+  { path, part: field }: Place,
+  text: string,
+  options: CsvOptions,
+  showsPoint?: () => boolean,
+): DoubtfulCell[] {
   if (RADIX.test(text.trim())) return [{ path, part: field, written: text, kind: 'foreign' }];
   const match = BESIDE_UNIT.exec(text);
   if (!match) return [];
   const [whole, before = '', written = ''] = match;
   const start = field?.from ?? 0;
   const part = { from: start + before.length, to: start + whole.length, key: `${field?.key}${before === ''}` };
-  if ((options.decimal ?? options.thousands) === undefined && readsBothWays(written)) {
+  if ((options.decimal ?? options.thousands) === undefined && readsBothWays(written) && !showsPoint?.()) {
     const refusal = unreadableInput(
       phrase`The column ${quoted(String(path[0]))} holds ${quoted(text)}, whose point may be a decimal mark or one between thousands.`,
       phrase`Say which, with csv({ decimal: '.' }) or csv({ decimal: ',', thousands: '.' }).`,
@@ -90,6 +98,15 @@ function doubtsOfNumber(place: Place, written: string, options: CsvOptions): Dou
   return large ? [...marked, large] : marked;
 }
 
+function showsPointIn(row: CsvRow, name: string): boolean {
+  const { layout } = row as Row;
+  const known = pointsByFile.get(layout) ?? [];
+  pointsByFile.set(layout, known);
+  const column = layout.columns.indexOf(row.has(name) ? name : Number(name));
+  known[column] ??= isPointDecimalBesideUnit(layout.topRows().rows, column);
+  return known[column];
+}
+
 /** `cells` is the row as an object. The row itself says what each number is, so both ways of reading it agree. */
 export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, options: CsvOptions): DoubtfulCell[] {
   const found: DoubtfulCell[] = [];
@@ -99,8 +116,9 @@ export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, o
     const text = written.trim();
     if (text === '') found.push({ path: [name], written, kind: 'empty' });
     if (text === '' || plain.test(text)) continue;
+    const showsPoint = (): boolean => showsPointIn(row, name);
     if (!NUMBER_LIKE.test(text)) {
-      found.push(...doubtsInText({ path: [name] }, written, options));
+      found.push(...doubtsInText({ path: [name] }, written, options, showsPoint));
       continue;
     }
     const column: Column = row.has(name) ? name : Number(name);
@@ -111,7 +129,7 @@ export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, o
     else if (value !== undefined || typeof attempt(() => row.bigint(column)) === 'bigint')
       found.push(...doubtsOfNumber({ path }, written, options));
     else if (!Number.isNaN(Number(text)) || isMisread(text)) found.push({ path, written, kind: 'foreign' });
-    else found.push(...doubtsInText({ path }, written, options));
+    else found.push(...doubtsInText({ path }, written, options, showsPoint));
   }
   return found;
 }

@@ -466,8 +466,14 @@ test('the first digits of a text are taken where they are meant, and the job sto
     return [...got.map(({ amount }) => amount), ...failed];
   };
   const whole = (s) => Number.parseInt(s, 10);
-  expect(await amounts(whole, '4,5 Mill Lane')).toEqual([4]);
+  expect(await amounts(whole, '7 100th Street', '4,5 Mill Lane')).toEqual([7, 4]);
   await expect(amounts(whole, '4,5 Mill Lane', '4,500 Mill Lane')).rejects.toThrow('one number or two');
   expect(await amounts((s) => Number(s.split(/\D/)[0]), '4,500 Mill Lane', '7 100 Street')).toEqual([4, 7]);
   expect(await amounts((s) => Number(s.split('.')[0]), '192.168.100.200', '2.100')).toEqual([192, 2]);
+  expect(await amounts(Number.parseFloat, '1.125 kg', '0.5 kg', '1.25 kg', '4,5 kg')).toEqual([
+    1.125,
+    0.5,
+    1.25,
+    'amount',
+  ]);
 });
