@@ -50,7 +50,7 @@ export interface ReadRequest<F extends Format = Format> {
   agreement?: unknown;
   /** Tells which fields of a record the job can see. A reader may leave out the others. */
   fieldsRead?(): FieldSelection;
-  /** The job's own sources. */
+  /** The names and the strings in the job's own code. */
   code?(): readonly string[];
 }
 
