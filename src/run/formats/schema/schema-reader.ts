@@ -9,7 +9,7 @@ import { declaredFields, FieldNames } from './field-names.js';
 import { CellReadings } from './numbers/cell-readings.js';
 import { doubtfulCellsOfLine, doubtfulCellsOfRow, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
 import { GuardedRecord } from './numbers/guarded-record.js';
-import type { Outcome, Runs } from './numbers/trial.js';
+import type { Outcome, Runs } from './numbers/runs.js';
 import { WatchedRun } from './numbers/watched-run.js';
 import { InvalidRecord, type Schema, type SchemaIssue } from './schema.js';
 

@@ -1,7 +1,8 @@
 import type { DoubtfulCell } from './doubtful-cells.js';
 import { hasOnlyFraction } from './intent.js';
 import { hasNewNumbers, isSameLeaf, leafName, leavesOf, valueAt } from './places.js';
-import { blames, type Finding, type Run, type Runs, tryCell } from './trial.js';
+import type { Run, Runs } from './runs.js';
+import { blames, type Finding, tryCell } from './trial.js';
 
 /** Keys can be data. Past this many, new ones share their findings. */
 const MOST_KNOWN = 20_000;

@@ -5,7 +5,8 @@ import type { SchemaIssue } from '../schema.js';
 import type { CellReadings } from './cell-readings.js';
 import type { DoubtfulCell } from './doubtful-cells.js';
 import { type Change, changed, leafName, leavesOf, valueAt, watchReads } from './places.js';
-import { blames, type Finding, isAbout, type Outcome, type Run, type Runs } from './trial.js';
+import type { Outcome, Run, Runs } from './runs.js';
+import { blames, type Finding, isAbout } from './trial.js';
 
 function issueOf({ kind, path, written, part }: DoubtfulCell, isCsv: boolean): SchemaIssue {
   if (kind === 'empty' && part)

@@ -2,7 +2,7 @@
 
 import type { DoubtfulCell } from './doubtful-cells.js';
 import { leavesOf } from './places.js';
-import type { Run, Runs } from './trial.js';
+import type { Run, Runs } from './runs.js';
 import { WatchedRun } from './watched-run.js';
 
 /** A number to follow through a schema. */

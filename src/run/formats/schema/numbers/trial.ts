@@ -4,24 +4,11 @@
 import { misuse } from '../../../../base/errors/maptally-error.js';
 import { phrase } from '../../../../base/text/phrase.js';
 import { stepsOf } from '../field-names.js';
-import type { SchemaIssue, SchemaResult } from '../schema.js';
+import type { SchemaIssue } from '../schema.js';
 import type { DoubtfulCell } from './doubtful-cells.js';
 import { cutsAtMark, dropsFractions, hasOnlyFraction, sparesEmpty } from './intent.js';
 import { type Change, isSameLeaf, type Leaves, leafName, leavesOf, type Path, type Place, valueAt } from './places.js';
-
-/** What one run of a schema gave. If it threw, it also has an issue without a path. */
-export type Outcome = SchemaResult & { thrown?: Error };
-
-/** Yields each record on which the schema must run, so that the same code serves sync and async schemas. */
-export type Runs<Result> = Generator<unknown, Result, Outcome>;
-
-/** A record and its outcome. */
-export interface Run {
-  outcome: Outcome;
-  /** The record again, with these changes. */
-  with(changes: readonly Change[]): unknown;
-  isRespelled(cell: DoubtfulCell): boolean;
-}
+import type { Outcome, Run, Runs } from './runs.js';
 
 export interface Finding {
   /** `nothing` says that the cell made no difference in this record. */
