@@ -15,7 +15,7 @@ export interface Origin {
 
 /** The global that stands for `import.meta` in an origin. */
 export const META = 'import.meta';
-export const GLOBAL_OBJECT: ReadonlySet<Step> = new Set(['globalThis', 'global', 'self']);
+const GLOBAL_OBJECT: ReadonlySet<Step> = new Set(['globalThis', 'global', 'self']);
 
 export function keyOf(node: NodeOf<'MemberExpression' | 'Property' | 'PropertyDefinition' | 'MethodDefinition'>): Step {
   const key = node.type === 'MemberExpression' ? node.property : node.key;

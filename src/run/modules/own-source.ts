@@ -9,7 +9,7 @@ import { isCommonJs } from './packages.js';
 export const IS_CODE = /\.[cm]?[jt]sx?$/;
 export const NEEDS_COMPILING = /\.([cm]?ts|[jt]sx)$/;
 
-export const loaderOf = (path: string): Loader => extname(path).replace(/^\.[cm]?/, '') as Loader;
+const loaderOf = (path: string): Loader => extname(path).replace(/^\.[cm]?/, '') as Loader;
 
 /** One of the job's own files, as JavaScript. */
 export interface OwnSource {

@@ -67,10 +67,15 @@ export type Program = JobProgram | StreamingProgram;
 
 export const factsFileOf = ({ bundle }: JobProgram): string => `${bundle}.facts`;
 
+const factsRead = new WeakMap<Program, CodeFacts>();
+
 /** Nothing is known of commands, or of maptally's own jobs. */
 export function factsOf(program: Program): CodeFacts {
-  const isKnown = program.kind === 'job' && existsSync(factsFileOf(program));
-  return isKnown ? JSON.parse(readFileSync(factsFileOf(program), 'utf8')) : NO_FACTS;
+  if (!factsRead.has(program)) {
+    const isKnown = program.kind === 'job' && existsSync(factsFileOf(program));
+    factsRead.set(program, isKnown ? JSON.parse(readFileSync(factsFileOf(program), 'utf8')) : NO_FACTS);
+  }
+  return factsRead.get(program)!;
 }
 
 export interface InputFiles {

@@ -2,7 +2,7 @@ import { clearTimeout } from 'node:timers';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import { type CodeFacts, factsOfFunction } from '../../code/code-facts.js';
+import { factsOfFunction } from '../../code/code-facts.js';
 import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
 import { factsOf, type JobProgram } from '../../modules/program.js';
 import { isThenable } from '../job-error.js';
@@ -53,8 +53,6 @@ export class LeftWork {
   private hasSummedUp = false;
   /** Whether the other phase has a hook that may end what the job's file has started. */
   private sparesFile = false;
-
-  private known: CodeFacts | undefined = undefined;
 
   constructor(private readonly program: JobProgram) {
     this.log = new WorkLog(program.bundle);
@@ -125,7 +123,7 @@ export class LeftWork {
 
   /** The last hook has emitted or counted, perhaps from variables that the work on the items was to fill. */
   summedUp(): void {
-    this.hasSummedUp = !this.facts.lastHooksAreSettled;
+    this.hasSummedUp = !factsOf(this.program).lastHooksAreSettled;
   }
 
   /** After the task's work. Whatever emits or counts from now on fails the attempt. */
@@ -159,14 +157,9 @@ export class LeftWork {
     for (const resume of this.paused) resume();
   }
 
-  private get facts(): CodeFacts {
-    this.known ??= factsOf(this.program);
-    return this.known;
-  }
-
   /** An early call would do harm if the timer is an alarm or a clean-up, so it needs a reason. */
   private mayHaveResults({ resource }: OwnTimer): boolean {
-    const { effects } = factsOfFunction(this.facts, String(resource._onTimeout));
+    const { effects } = factsOfFunction(factsOf(this.program), String(resource._onTimeout));
     return effects === undefined || (effects === 'through packages' && resource._idleTimeout <= END_MS);
   }
 

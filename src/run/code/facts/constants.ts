@@ -12,7 +12,7 @@ const BORROWING: ReadonlySet<Step> = new Set([
   ...['map', 'flatMap', 'filter', 'forEach', 'reduce', 'some', 'every', 'find', 'findIndex', 'findLast', 'from'],
   ...['sort', 'toSorted', 'match', 'matchAll', 'replace', 'replaceAll', 'search', 'split'],
 ]);
-const FIXED_GLOBALS = ['undefined', 'NaN', 'Infinity'];
+export const FIXED_GLOBALS = ['undefined', 'NaN', 'Infinity'];
 
 /** Whether a name is one that JavaScript gives only to numbers that never change, such as `PI` or `MAX_SAFE_INTEGER`. */
 export const isConstantName = (step: Step | undefined): boolean =>

@@ -2,16 +2,15 @@ import type { Node } from 'estree';
 import { type FunctionNode, holds } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
 import { ANY, functionAt, keyOf, type Step } from '../values.js';
-import { Constants, isConstantName, isLent } from './constants.js';
+import { Constants, FIXED_GLOBALS, isConstantName, isLent } from './constants.js';
 
 /** A call of these, or of one of their functions, leaves nothing behind. */
 const BUILT_INS: ReadonlySet<string> = new Set([
   ...['Array', 'BigInt', 'Boolean', 'Date', 'JSON', 'Map', 'Math', 'Number', 'Object', 'RegExp', 'Set', 'String'],
   ...['Error', 'RangeError', 'TypeError', 'Float64Array', 'Int32Array', 'Uint8Array', 'Uint32Array'],
   ...['isFinite', 'isNaN', 'parseFloat', 'parseInt', 'decodeURIComponent', 'encodeURIComponent', 'structuredClone'],
-  ...['undefined', 'NaN', 'Infinity'],
+  ...FIXED_GLOBALS,
 ]);
-const SCALARS = ['undefined', 'NaN', 'Infinity'];
 /** These lead from a function's own values to what all values share. */
 const SHARED: ReadonlySet<Step> = new Set(['prototype', '__proto__', 'constructor', 'getPrototypeOf']);
 const REACHING_OUT: ReadonlySet<Node['type']> = new Set([
@@ -91,6 +90,8 @@ export class Statelessness {
 
   #leavesBuiltInAlone(name: string, use: Use): boolean {
     if (use.kind === 'write') return false;
-    return SCALARS.includes(name) || (name !== 'RegExp' && isConstantName(use.path[0])) || this.#onlyCalls(use, 1);
+    return (
+      FIXED_GLOBALS.includes(name) || (name !== 'RegExp' && isConstantName(use.path[0])) || this.#onlyCalls(use, 1)
+    );
   }
 }

@@ -12,7 +12,7 @@ export const ANY_TRAIT: Traits = {
   readsOutside: true,
   seesStacks: true,
 };
-export const NO_TRAIT: Traits = {
+const NO_TRAIT: Traits = {
   needsNode: false,
   keepsState: false,
   opensHandles: false,

@@ -43,8 +43,7 @@ export class MapInput {
     attempt.evidence.passedOver = passedOver;
     const limit = attempt.spec.recordLimits?.[attempt.spec.task.input ?? UNNAMED];
     const allowance = limit === undefined ? undefined : { records: limit };
-    let known: CodeFacts | undefined;
-    const facts = (): CodeFacts => (known ??= factsOf(attempt.spec.program));
+    const facts = (): CodeFacts => factsOf(attempt.spec.program);
     let bytesBefore = 0;
     for (const piece of this.pieces) {
       if (allowance?.records === 0) return;
