@@ -106,34 +106,30 @@ const labelsOf = (key: unknown): string =>
     .filter((element) => typeof element === 'string' && !/\d/.test(element))
     .join('\0');
 
-/** A key in a form that the other input never uses may have its twin among the many keys that were not sampled. */
+/** A key that the other input lacks may have its twin among the many keys that were not sampled. */
 function assertNoHiddenTwins(a: Input, b: Input): void {
   for (const [odd, usual] of rivalForms(a, b)) {
-    if (b.isFull || usual.isWhole || formIn(b, odd)) continue;
+    if (usual.isWhole) continue;
     if ([...odd.byHash.keys()].filter((hash) => hash <= usual.wholeUpTo).length >= ENOUGH_WITHOUT_TWINS) continue;
     const labels = new Set(Array.from(usual.byHash.values(), labelsOf));
-    const [, key] = [...odd.byHash].find(([hash, own]) => hash > usual.wholeUpTo && labels.has(labelsOf(own))) ?? [];
+    const mayHaveTwin = (hash: number): boolean => hash > usual.wholeUpTo && lacks(b, odd, hash);
+    const [, key] = [...odd.byHash].find(([hash, own]) => mayHaveTwin(hash) && labels.has(labelsOf(own))) ?? [];
     if (key === undefined) continue;
     throw misuse(
-      phrase`The input ${plain(a.name)} has keys in a form that ${plain(b.name)} never uses, so they cannot match. It has ${describe(key)}, and ${plain(b.name)} writes such keys as it does ${describe(usual.example)}.`,
+      phrase`The input ${plain(a.name)} has a key that ${plain(b.name)} lacks, but may have in another form. It has ${describe(key)}, and ${plain(b.name)} writes such keys as it does ${describe(usual.example)}.`,
       plain(`Emit keys of one type and form from both, as with row.number or String(). ${KEEP_APART}`),
     );
   }
 }
 
-/**
- * SQL would join the empty texts of JSON, and not the empty cells of CSV. Only the job can say which these are, but
- * where both inputs repeat one, it is no key of anything.
- */
-function assertNoBlanksMultiply(a: Input, b: Input): void {
+/** SQL would join the empty texts of JSON, and not the empty cells of CSV. Only the job can say which these are. */
+function assertNoBlanksMeet(a: Input, b: Input): void {
   for (const own of a.samples) {
-    const other = formIn(b, own);
-    for (const hash of own.repeatedBlanks) {
-      const key = own.byHash.get(hash);
-      if (key === undefined) continue;
-      if (!other?.repeatedBlanks.has(hash) || meaningOf(key) !== meaningOf(other.byHash.get(hash))) continue;
+    const other = elementsOf(own.example).includes('') ? formIn(b, own) : undefined;
+    for (const [hash, key] of other ? own.byHash : []) {
+      if (meaningOf(key) !== meaningOf(other!.byHash.get(hash))) continue;
       throw misuse(
-        phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both repeat a key that is or holds an empty text, so each of these records would be joined with all the others: ${describe(key)}.`,
+        phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both have a key that is or holds an empty text, which may be a value or a missing one: ${describe(key)}.`,
         phrase`If it means a missing value, emit null, as in row.get('id') || null. If such records should meet, emit a text such as '(none)'.`,
       );
     }
@@ -165,7 +161,7 @@ export function assertKeysMatch(censuses: ReadonlyMap<string, KeyCensus>, isJoin
   for (const a of inputs) for (const b of othersOf(a)) assertNoHiddenTwins(a, b);
   for (const a of isJoin && inputs.length > 1 ? inputs : []) {
     const others = othersOf(a);
-    for (const b of others) assertNoBlanksMultiply(a, b);
+    for (const b of others) assertNoBlanksMeet(a, b);
     const apart = others.map((b) => cannotMeet(a, b));
     if (!apart.every(Boolean)) continue;
     const [b, [own, other]] = [others[0]!, apart[0]!];

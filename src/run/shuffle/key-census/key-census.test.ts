@@ -47,8 +47,8 @@ test.each([
   [['13:00+01:00'], ['12:00Z'], 'of a timestamp'],
   [['2026-02-01T00:30:00+05:30'], ['2026-01-31T19:00:00Z'], 'of a timestamp'],
   [['2026-01-31'], ['2026-01-31T00:00:00.000Z'], 'of a timestamp'],
-  [['', ''], ['', 'x', 'y', ''], 'an empty text'],
-  [Array(2).fill(['A', '']), Array(2).fill(['A', '']), 'an empty text'],
+  [['', '', 'x'], ['', 'x'], 'an empty text'],
+  [[['A', '']], [['A', '']], 'an empty text'],
   [['x', 'y'], [1, 2], 'No key of the input a can match one of b'],
   [[[1]], [1], 'No key of the input a can match one of b'],
 ])('%o and %o cannot match', (a, b, message) => {
@@ -92,10 +92,6 @@ test.each([
   ],
   [[['A', '']], [['B', '']]],
   [
-    ['', '', 'x'],
-    ['', 'x'],
-  ],
-  [
     ['12e4', '1e03'],
     ['120000', '1000'],
   ],
@@ -112,6 +108,8 @@ test('among more keys than a sample holds, odd ones are found, and sound ones pa
     onePadded: verdict({ a: [...many.map(String), '0105000'], b: many.map(String) }),
     fewAgainstMany: verdict({ a: ['00105000'], b: many.map(String) }),
     manyAgainstMany: verdict({ a: many.map(padded), b: range(109_990, 10_000, String) }),
+    bothForms: verdict({ a: [...many, '105000'], b: [...many, '900000'] }),
+    bothFormsMatch: verdict({ a: [...many, '900000'], b: [...many, '900000'] }),
     same: verdict({ a: many.map(padded), b: range(105_000, 10_000, padded) }),
     postcodes: verdict({
       a: range(1000, 12_000, (n) => ['DE', String(n).padStart(5, '0')]),
@@ -121,8 +119,10 @@ test('among more keys than a sample holds, odd ones are found, and sound ones pa
   }).toEqual({
     oneOdd: expect.stringContaining('the text "105000"'),
     onePadded: expect.stringContaining('the text "0105000"'),
-    fewAgainstMany: expect.stringContaining('a form that b never uses'),
-    manyAgainstMany: expect.stringMatching(/never uses|their digits/),
+    fewAgainstMany: expect.stringContaining('may have in another form'),
+    manyAgainstMany: expect.stringMatching(/another form|their digits/),
+    bothForms: expect.stringContaining('the text "105000"'),
+    bothFormsMatch: 'sound',
     same: 'sound',
     postcodes: 'sound',
     twoKinds: 'sound',

@@ -13,8 +13,6 @@ const HASH_BITS = 2 ** 30 - 1;
  */
 export class FormSample {
   readonly byHash = new Map<number, unknown>();
-  /** The hashes of the keys that hold an empty text and have come more than once. */
-  readonly repeatedBlanks = new Set<number>();
   /** Every key with a hash up to this one is here. */
   wholeUpTo = HASH_BITS;
 
@@ -64,8 +62,7 @@ export class KeyCensus {
     // Of keys that can have no twins, it is enough to know whether there are several.
     if (!form.mayHaveTwins && sample.byHash.size > 1) return;
     const hash = (form.mayHaveTwins || typeof key !== 'string' ? form.meaning : textHash(key)) & HASH_BITS;
-    if (hash > sample.wholeUpTo) return;
-    if (sample.byHash.has(hash)) return void (form.hasBlank && sample.repeatedBlanks.add(hash));
+    if (hash > sample.wholeUpTo || sample.byHash.has(hash)) return;
     if (sample.isWhole) this.kept++;
     if (sample.byHash.set(hash, this.copy(key)).size >= 2 * SAMPLE_KEYS) sample.trim();
   }
@@ -77,9 +74,7 @@ export class KeyCensus {
 
   /** Adding these to another census does what adding all keys would. */
   keys(): unknown[] {
-    return this.samples().flatMap(({ byHash, repeatedBlanks }) =>
-      [...byHash].flatMap(([hash, key]) => (repeatedBlanks.has(hash) ? [key, key] : [key])),
-    );
+    return this.samples().flatMap(({ byHash }) => [...byHash.values()]);
   }
 
   private open(id: number): FormSample | undefined {

@@ -38,12 +38,11 @@ export class KeyForm {
   meaning = 0;
   /** An empty text counts too, since it may be another spelling of null. */
   mayHaveTwins = false;
-  hasBlank = false;
 
   /** Returns false for a key that holds null, and so meets none. Of a tuple, only so many elements count. */
   read(key: unknown, elements: number): boolean {
     this.types = this.shape = this.spelling = this.meaning = 0;
-    this.mayHaveTwins = this.hasBlank = false;
+    this.mayHaveTwins = false;
     if (!Array.isArray(key)) return this.readElement(key, false);
     this.types = this.shape = Shape.tuple;
     const count = Math.min(key.length, elements);
@@ -68,7 +67,6 @@ export class KeyForm {
 
   private readText(text: string): boolean {
     const { length } = text;
-    this.hasBlank ||= length === 0;
     if (length === 0) this.add(Shape.empty, 0, 0);
     else if (text.charCodeAt(0) <= NINE)
       return length <= LONGEST_NUMBER && (this.readDecimal(text, 1) || this.readTime(text) || this.readRare(text));
