@@ -1,7 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 import { setField } from '../../../base/data/values.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
-import { phrase, plain, quoted } from '../../../base/text/phrase.js';
+import { type Phrase, phrase, plain, quoted } from '../../../base/text/phrase.js';
+import { kindOf } from '../csv/layout/cell-kinds.js';
 import { comparableName } from '../csv/rows/columns.js';
 
 type Cells = Record<string, string>;
@@ -26,32 +27,54 @@ function isSlipFor(name: string, column: string): boolean {
 }
 
 /**
- * Gives the cells of a file's rows the names that a schema has for them, matched as `row.get` matches them. A column
- * may be missing, since a field may be optional, but not beside one that the schema leaves unread and seems to mean.
+ * Matches the fields of a schema with the columns of one file, as `row.get` matches names. A column may be missing, since
+ * a field may be optional, but not beside one that the schema leaves unread and may mean.
  */
-export function renamer(
-  declared: readonly string[],
-  columns: readonly string[],
-  file: string,
-): (cells: Cells) => Cells {
-  const unread = new Set(columns.filter((column) => !declared.includes(column)));
-  const pairs = declared
-    .filter((name) => !columns.includes(name))
-    .map((name) => ({ name, column: columns.find((column) => comparableName(column) === comparableName(name)) }));
-  const renamed = pairs.filter(({ column }) => column !== undefined);
-  const dropped = renamed.flatMap(({ column }) => (unread.delete(column!) ? column! : []));
-  for (const { name, column } of pairs) {
-    const meant = column === undefined ? [...unread].find((other) => isSlipFor(name, other)) : undefined;
-    if (meant === undefined) continue;
-    const problem = phrase`${plain(file)} has no column ${quoted(name)}, which the schema reads, but it has ${quoted(meant)}.`;
-    const advice = phrase`If that is the one, spell the field like it. If it is another, give the schema an optional field for it too.`;
-    throw new MaptallyError('UNKNOWN_COLUMN', problem, { advice });
+export class ColumnNames {
+  private readonly renamed: { name: string; column: string }[] = [];
+  private readonly dropped = new Set<string>();
+  private readonly missing: string[] = [];
+  private readonly unread: Set<string>;
+
+  constructor(
+    declared: readonly string[],
+    columns: readonly string[],
+    private readonly file: string,
+  ) {
+    this.unread = new Set(columns.filter((column) => !declared.includes(column)));
+    for (const name of declared.filter((one) => !columns.includes(one))) {
+      const column = columns.find((other) => comparableName(other) === comparableName(name));
+      if (column === undefined) this.missing.push(name);
+      else this.renamed.push({ name, column });
+      if (column !== undefined && this.unread.delete(column)) this.dropped.add(column);
+    }
+    for (const name of this.missing) {
+      const meant = [...this.unread].find((other) => isSlipFor(name, other));
+      if (meant !== undefined) throw this.mayMean(name, meant, phrase`give the schema an optional field for it too`);
+    }
   }
-  if (renamed.length === 0) return (cells) => cells;
-  return (cells) => {
+
+  rename(cells: Cells): Cells {
+    if (this.renamed.length === 0) return cells;
     const named: Cells = {};
-    for (const column in cells) if (!dropped.includes(column)) setField(named, column, cells[column]);
-    for (const { name, column } of renamed) named[name] = cells[column!]!;
+    for (const column in cells) if (!this.dropped.has(column)) setField(named, column, cells[column]);
+    for (const { name, column } of this.renamed) named[name] = cells[column]!;
     return named;
-  };
+  }
+
+  /** A default that stands in for a whole column of numbers would be added up as if it had been read. */
+  assertNoNumberMadeUp(cells: Cells, made: unknown): void {
+    for (const name of this.missing) {
+      if (!['number', 'bigint'].includes(typeof (made as Record<string, unknown> | null)?.[name])) continue;
+      const meant = [...this.unread].find((column) => kindOf(cells[column]) === 'number');
+      if (meant !== undefined)
+        throw this.mayMean(name, meant, phrase`make the field optional without a default, and supply that in map`);
+    }
+  }
+
+  private mayMean(name: string, column: string, otherwise: Phrase): MaptallyError {
+    const problem = phrase`${plain(this.file)} has no column ${quoted(name)}, which the schema reads, but it has ${quoted(column)}.`;
+    const advice = phrase`If that is the one, spell the field like it. If it is another, ${otherwise}.`;
+    return new MaptallyError('UNKNOWN_COLUMN', problem, { advice });
+  }
 }

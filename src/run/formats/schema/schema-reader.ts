@@ -4,7 +4,7 @@ import { shorten } from '../../../base/text/printable.js';
 import { plural } from '../../../base/text/units.js';
 import type { CsvFormat, CsvRow } from '../csv/options.js';
 import { type InputFormat, type ReadRequest, type RecordReader, WINDOW_END } from '../format.js';
-import { renamer } from './column-names.js';
+import { ColumnNames } from './column-names.js';
 import { declaredFields, FieldNames } from './field-names.js';
 import { CellReadings } from './numbers/cell-readings.js';
 import { doubtfulCellsOfLine, doubtfulCellsOfRow, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
@@ -37,7 +37,9 @@ export class SchemaReader implements RecordReader {
   private pending: Promise<Outcome> | undefined = undefined;
   private readonly readings: CellReadings;
   private awaited: Outcome | undefined = undefined;
-  private rename: ReturnType<typeof renamer> | undefined = undefined;
+  private columns: ColumnNames | undefined = undefined;
+  /** Of the current record, if it is a row. */
+  private cells: Record<string, string> | undefined = undefined;
 
   constructor(
     private readonly reader: RecordReader,
@@ -70,6 +72,7 @@ export class SchemaReader implements RecordReader {
     }
     if (outcome.thrown) throw outcome.thrown;
     if (outcome.issues) throw this.invalid(outcome.issues);
+    this.columns?.assertNoNumberMadeUp(this.cells!, outcome.value);
     return outcome.value;
   }
 
@@ -120,8 +123,9 @@ export class SchemaReader implements RecordReader {
   private cellsOf(read: unknown): Record<string, string> | undefined {
     const cells = this.input.cellsOf?.(read);
     if (!cells) return undefined;
-    this.rename ??= renamer(declaredFields(this.schema), Object.keys(cells), this.request.file);
-    return this.rename(cells);
+    this.columns ??= new ColumnNames(declaredFields(this.schema), Object.keys(cells), this.request.file);
+    this.cells = cells;
+    return this.columns.rename(cells);
   }
 
   private judge(read: unknown): Outcome | Promise<Outcome> {

@@ -172,8 +172,16 @@ describe('the names of columns', () => {
   });
 
   test('an optional column may be missing beside others', async () => {
-    const schema = z.object({ tip: amount, line2: amount, price: amount, prize: amount });
+    const optional = z.coerce.number().optional();
+    const schema = z.object({ tip: optional, line2: optional, price: optional, prize: amount });
     const { output } = await testJob(echo(csv({ schema })), { input: 'zip,line1,prize\n1,2,3\n' });
-    expect(output).toEqual(['{"tip":0,"line2":0,"price":0,"prize":3}']);
+    expect(output).toEqual(['{"prize":3}']);
+  });
+
+  test('a default stands in for a missing column only if no unread one has numbers', async () => {
+    const job = echo(csv({ schema: z.object({ shop: z.string(), amount }) }));
+    expect((await testJob(job, { input: 'shop,note\na,x\n' })).output).toEqual(['{"shop":"a","amount":0}']);
+    const failure = await failureOf(job, { input: 'shop,Betrag\na,\nb,5\n' });
+    expect(failure.message).toContain('has no column "amount", which the schema reads, but it has "Betrag"');
   });
 });

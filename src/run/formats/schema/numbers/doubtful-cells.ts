@@ -1,6 +1,6 @@
 import { isPlainObject } from '../../../../base/data/values.js';
 import { MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
-import { phrase, quoted } from '../../../../base/text/phrase.js';
+import { type Phrase, phrase, quoted } from '../../../../base/text/phrase.js';
 import { isPointDecimalBesideUnit, readsBothWays } from '../../csv/layout/decimal-mark.js';
 import type { Column, CsvOptions, CsvRow } from '../../csv/options.js';
 import { NumberParser, optionsThatRead } from '../../csv/rows/number-parser.js';
@@ -68,7 +68,7 @@ function doubtsInText(
   { path, part: field }: Place,
   text: string,
   options: CsvOptions,
-  showsPoint?: () => boolean,
+  doubtOfPoint?: () => Phrase | undefined,
 ): DoubtfulCell[] {
   if (RADIX.test(text.trim())) return [{ path, part: field, written: text, kind: 'foreign' }];
   const match = BESIDE_UNIT.exec(text);
@@ -76,10 +76,11 @@ function doubtsInText(
   const [whole, before = '', written = ''] = match;
   const start = field?.from ?? 0;
   const part = { from: start + before.length, to: start + whole.length, key: `${field?.key}${before === ''}` };
-  if ((options.decimal ?? options.thousands) === undefined && readsBothWays(written) && !showsPoint?.()) {
+  const advice = readsBothWays(written) && doubtOfPoint?.();
+  if (advice) {
     const refusal = unreadableInput(
       phrase`The column ${quoted(String(path[0]))} holds ${quoted(text)}, whose point may be a decimal mark or one between thousands.`,
-      phrase`Say which, with csv({ decimal: '.' }) or csv({ decimal: ',', thousands: '.' }).`,
+      advice,
     );
     return [{ path, part, written, kind: 'ambiguous', refusal }];
   }
@@ -98,13 +99,19 @@ function doubtsOfNumber(place: Place, written: string, options: CsvOptions): Dou
   return large ? [...marked, large] : marked;
 }
 
-function showsPointIn(row: CsvRow, name: string): boolean {
+/** What to do if neither the job nor the file settles what the point of `1.125 kg` means. */
+function doubtOfPointIn(row: CsvRow, name: string, { decimal, thousands }: CsvOptions): Phrase | undefined {
   const { layout } = row as Row;
+  const column = layout.columns.indexOf(row.has(name) ? name : Number(name));
+  if (thousands === '.' && (layout.isPart || layout.columns.isOfFolder(column)))
+    return phrase`A job has written it, and jobs write a decimal point. Read a job's output with csv({ decimal: '.' }), or take the cell as text and make the number in map.`;
+  if ((decimal ?? thousands) !== undefined) return undefined;
   const known = pointsByFile.get(layout) ?? [];
   pointsByFile.set(layout, known);
-  const column = layout.columns.indexOf(row.has(name) ? name : Number(name));
   known[column] ??= isPointDecimalBesideUnit(layout.topRows().rows, column);
-  return known[column];
+  return known[column]
+    ? undefined
+    : phrase`Say which, with csv({ decimal: '.' }) or csv({ decimal: ',', thousands: '.' }).`;
 }
 
 /** `cells` is the row as an object. The row itself says what each number is, so both ways of reading it agree. */
@@ -116,9 +123,9 @@ export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, o
     const text = written.trim();
     if (text === '') found.push({ path: [name], written, kind: 'empty' });
     if (text === '' || plain.test(text)) continue;
-    const showsPoint = (): boolean => showsPointIn(row, name);
+    const doubtOfPoint = (): Phrase | undefined => doubtOfPointIn(row, name, options);
     if (!NUMBER_LIKE.test(text)) {
-      found.push(...doubtsInText({ path: [name] }, written, options, showsPoint));
+      found.push(...doubtsInText({ path: [name] }, written, options, doubtOfPoint));
       continue;
     }
     const column: Column = row.has(name) ? name : Number(name);
@@ -129,7 +136,7 @@ export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, o
     else if (value !== undefined || typeof attempt(() => row.bigint(column)) === 'bigint')
       found.push(...doubtsOfNumber({ path }, written, options));
     else if (!Number.isNaN(Number(text)) || isMisread(text)) found.push({ path, written, kind: 'foreign' });
-    else found.push(...doubtsInText({ path }, written, options, showsPoint));
+    else found.push(...doubtsInText({ path }, written, options, doubtOfPoint));
   }
   return found;
 }
