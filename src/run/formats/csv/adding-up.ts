@@ -1,81 +1,100 @@
-// The ways in which numbers show a row to be a total. Each must be too unlikely to hold for ordinary data by chance.
+// Rows are totals if they add up their groups, and the odds against that being chance are high enough. A mark, such as a
+// missing label, raises the odds and says where the groups end. Without one, the numbers must show that too.
 
-import { isValue, kindOf } from './layout/cell-kinds.js';
+import { isValue } from './layout/cell-kinds.js';
 import { mentionsWord } from './layout/labels.js';
 import type { SampleRow } from './layout/sample.js';
-import type { Cells, RunningSum, Sums } from './sums.js';
+import { ALL, ANY, type Cells, type Group, type Sums } from './sums.js';
 
-/** A row that nothing else sets apart can equal a small sum of few numbers by chance. */
-const BEYOND_CHANCE = { addends: 3, sum: 100 };
-/** For totals above their groups: the least that counts, the weight that settles it, and the strays that end the search. */
-const LEADERS = { sum: 20, weight: 6, strays: 3 };
-/** Shares of a row's numbers. */
-export const [ANY, HALF, ALL] = [0, 0.5, 1];
+export const BEYOND_CHANCE = 100;
+/** Two rows that make a third are common in data, as cost and profit make revenue. */
+const LEAST_UNMARKED_ROWS = 3;
+/** For totals above their groups: the least odds that count, and the rows outside of any group that end the search. */
+const LEADERS = { odds: 10, strays: 3 };
 
-/** The marked rows that add up the group which they end or lead, provided that half of the marked ones do. */
-export function provenByMark(sums: Sums, isMarked: (cells: Cells) => boolean, share: number): SampleRow[] {
-  const { rows } = sums;
-  const marks = rows.flatMap(({ cells }, at) => (isMarked(cells) ? [at] : []));
-  let ofOneRow = 0;
-  const proven = marks.filter((at, index) => {
-    const { cells } = rows[at]!;
-    const from = (marks[index - 1] ?? -1) + 1;
-    const addsUp = (range: [number, number], least = 2): boolean =>
-      sums.test(cells, share, (sum) => sum.addendsOf(cells, range) >= least);
-    if (at === from + 1 && addsUp([from, at], 1)) ofOneRow++;
-    return addsUp([from, at]) || addsUp([0, at]) || addsUp([at + 1, marks[index + 1] ?? rows.length]);
-  });
-  return 2 * (proven.length + ofOneRow) >= marks.length ? proven.map((at) => rows[at]!) : [];
+export interface Mark {
+  isOn(cells: Cells): boolean;
+  odds: number;
 }
 
-/** Rows with a label in any language, whose numbers all add up beyond chance. */
-export function provenByNumbers(sums: Sums): SampleRow[] {
-  let from = 0;
-  return sums.rows.filter(({ cells }, at) => {
-    const isTelling = (sum: RunningSum): boolean =>
-      sum.addendsOf(cells, [from, at]) >= BEYOND_CHANCE.addends && Math.abs(sum.amountIn(cells)) >= BEYOND_CHANCE.sum;
-    if (!sums.test(cells, ALL, isTelling) || cells.every((cell) => isValue(kindOf(cell)))) return false;
-    from = at + 1;
-    return true;
+/** A row that adds up a group. */
+interface Match {
+  row: SampleRow;
+  odds: number;
+  size: number;
+}
+
+const hasLabel = ({ kinds }: SampleRow): boolean => !kinds.every(isValue);
+
+function proven(matches: readonly Match[], oddsOfMark = 1): SampleRow[] {
+  const telling = matches.filter(({ odds }) => odds !== 1);
+  const odds = telling.reduce((all, match) => all * match.odds, oddsOfMark);
+  const size = telling.reduce((all, match) => all + match.size, 0);
+  return odds >= BEYOND_CHANCE && size >= (oddsOfMark > 1 ? 1 : LEAST_UNMARKED_ROWS)
+    ? telling.map(({ row }) => row)
+    : [];
+}
+
+/** Each marked row with the groups that it could sum up: back to the last such row, on to the next, and all above it. */
+export function markedRows({ rows }: Sums, isOn: Mark['isOn']): { row: SampleRow; groups: Group[] }[] {
+  const places = rows.flatMap(({ cells }, at) => (isOn(cells) ? [at] : []));
+  return places.map((at, index) => {
+    const [from, to] = [(places[index - 1] ?? -1) + 1, places[index + 1] ?? rows.length];
+    const groups: Group[] = [
+      [from, at],
+      [at + 1, to],
+      [0, at],
+    ];
+    const mayLead = at === 0 || places.length > 1;
+    return { row: rows[at]!, groups: groups.filter(([start, end]) => start < end && (start <= at || mayLead)) };
   });
+}
+
+/** A mark means a total only if half of the rows that have it add up. */
+export function markedTotals(sums: Sums, mark: Mark): SampleRow[] {
+  const marked = markedRows(sums, mark.isOn);
+  const matches = marked.flatMap(({ row, groups }) => {
+    const odds = Math.max(0, ...groups.map((group) => sums.odds(row.cells, ANY, group)));
+    return odds > 0 ? { row, odds, size: Number(odds > 1) } : [];
+  });
+  return 2 * matches.length >= marked.length ? proven(matches, mark.odds) : [];
+}
+
+/** Rows with any label that add up all since the last such row. */
+export function closingTotals(sums: Sums): SampleRow[] {
+  const matches: Match[] = [];
+  let from = 0;
+  for (const [at, row] of sums.rows.entries()) {
+    const odds = at - from >= LEAST_UNMARKED_ROWS ? sums.odds(row.cells, ALL, [from, at]) : 0;
+    if (odds < LEADERS.odds || !hasLabel(row)) continue;
+    matches.push({ row, odds, size: at - from });
+    from = at + 1;
+  }
+  return proven(matches);
 }
 
 /**
- * Rows with any label that stand above the rows which they add up, as in a pivot table. The table must start with such
- * groups. A group weighs more the longer it is, and each row outside of one weighs against them.
+ * Rows with any label that stand above their groups, as in a pivot table. Some run of small amounts will make a large
+ * one, so a group counts only if another follows it or the table ends.
  */
-export function provenAsLeaders(sums: Sums): SampleRow[] {
+export function leadingTotals(sums: Sums): SampleRow[] {
   const { rows } = sums;
-  const leaders: SampleRow[] = [];
-  let [weight, strays, most] = [0, 0, 0];
-  for (let at = 0; at < rows.length && weight - strays < LEADERS.weight; at++) {
-    const { cells, kinds } = rows[at]!;
-    if (!kinds.includes('number')) continue;
-    let [end, addends, largest] = [0, 0, 0];
-    const leads = sums.test(cells, ALL, (sum) => {
-      if (sum.amountIn(cells) === 0) return true;
-      end ||= sum.groupEnd(at);
-      addends = end && sum.addendsOf(cells, [at + 1, end]);
-      if (addends === 0) return false;
-      largest = Math.max(largest, Math.abs(sum.amountIn(cells)));
-      return true;
-    });
-    if (!leads || end === 0 || kinds.every(isValue)) {
-      if (!mentionsWord(cells) && ++strays - weight >= LEADERS.strays) return [];
-      continue;
+  const matches: Match[] = [];
+  let open: Match[] = [];
+  for (let at = 0, strays = 0; at < rows.length; at++) {
+    const row = rows[at]!;
+    const ends = sums.under(row.cells).flatMap((both) => both.map((sum) => sum.groupEnd(at)));
+    const end = ends.find((to) => hasLabel(row) && sums.odds(row.cells, ALL, [at + 1, to]) > 0);
+    if (end !== undefined) {
+      const odds = sums.odds(row.cells, ALL, [at + 1, end]);
+      if (odds >= LEADERS.odds) matches.push(...open.splice(0, 1, { row, odds, size: end - at - 1 }));
+      at = end - 1;
+    } else if (ends.length > 0 && !mentionsWord(row.cells)) {
+      open = [];
+      if (++strays >= LEADERS.strays + matches.length) break;
     }
-    if (addends > 1 && largest >= LEADERS.sum) {
-      most = Math.max(most, largest);
-      leaders.push(rows[at]!);
-      weight += Math.min(addends - 1, LEADERS.weight / 2);
-    }
-    at = end - 1;
+    // One group alone must be the whole table.
+    if (at === rows.length - 1 && (strays === 0 || matches.length > 0)) matches.push(...open);
   }
-  // The groups of a short table must cover it, but for rows that sum up several of them.
-  const isOneSum = strays === 0 && weight >= BEYOND_CHANCE.addends - 1 && most >= BEYOND_CHANCE.sum;
-  return weight - strays >= LEADERS.weight || leaders.length > 1 + strays || isOneSum ? leaders : [];
+  return proven(matches);
 }
-
-/** Whether a row is too large for data, and so could be a total of more than these rows from `from` on. */
-export const exceeds = (sums: Sums, cells: Cells, share: number, from = 0): boolean =>
-  sums.test(cells, share, (sum) => Math.abs(sum.amountIn(cells)) >= sum.leastTotal(from));

@@ -148,7 +148,7 @@ export class CsvReader extends TextReader<Row> {
       const end = ends[first + column]!;
       const quotes = text.charCodeAt(start) === QUOTE ? 1 : 0;
       const isPadded = text.charCodeAt(start) <= 32 || text.charCodeAt(end - 1) <= 32;
-      if (isPadded || mentionsTotalAt(text, start + quotes, end - quotes)) return true;
+      if (isPadded || start === end || mentionsTotalAt(text, start + quotes, end - quotes)) return true;
     }
     return false;
   }

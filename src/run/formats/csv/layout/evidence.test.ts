@@ -304,6 +304,9 @@ describe('subtotals', () => {
     ['are not words of a list', `word,n\nsubtotal,2\nsum,9\nthe,50\ntotal,4\n${tail}`, {}, count, Array(10).fill(1)],
     ['are not a brand that adds up nothing', 'shop,litres,amount\nShell,20,41\nTotal,35,66\nBP,12,23\nTotal,30,58\nEsso,9,17\n', {}, count, Array(5).fill(1)],
     ['are not a brand that adds up by chance', `brand,n\n${rows(8, (at) => `A,1\nB,${at + 1}\nTotal,2`)}${tail}`, {}, count, Array(30).fill(1)],
+    ['are not round numbers that add up', 'shop,amount\nA,100\nB,200\nC,300\nD,600\n', {}, count, [1, 1, 1, 1]],
+    ['are not shares of a first row', 'shop,amount\nA,100\nB,50\nC,30\nD,20\n', {}, count, [1, 1, 1, 1]],
+    ['in any language, under long groups', `shop,amount\n${rows(150, () => 'A,3')}Netto,450\n${tail}`, {}, sales, STOP],
     ['are not a third row', `id,firm\n1,A\n2,B\n3,Total Wine\n4,C\n`, {}, count, [1, 1, 1, 1]],
     ['are not an id that lacks its note', 'id,name,note\n1,Ann,x\n2,Bo,y\n3,Cy,\n', {}, count, [1, 1, 1]],
   ])('%s', check);
@@ -328,6 +331,7 @@ describe('subtotals', () => {
     ['a first row in other words', long.replace('\n', '\nAll shops,1400\n'), true],
     ['a first row that is a firm', long.replace('\n', '\nTotal,14\n'), false],
     ['a later column', `${ledger}2026-01-05,"Total",1200\n${more}`, true],
+    ['a later column without a label', `${ledger}2026-01-05,,1200\n${more}`, true],
     ['a firm in a later column', `${ledger}2026-01-05,Total,3\n${more}`, false],
     [
       'a title beside a large id',
@@ -341,6 +345,22 @@ describe('subtotals', () => {
     for (const how of [{}, { splitBytes: ledger.length }]) {
       const { refusal = '' } = await outcome(text, {}, how);
       expect(/looks like (a total|totals)/.test(refusal)).toBe(stops);
+    }
+  });
+
+  const amounts = (count) => Array.from({ length: count }, (_, at) => 101 + ((at * 37) % 89));
+  const shops = (count) => rows(count, (at) => `${'A'.repeat(60)}${at},${amounts(at + 1)[at]}`);
+  const totalOf = (count) => amounts(count).reduce((all, one) => all + one);
+  test.each([
+    ['an unlabelled subtotal', (count) => `${shops(count)},${totalOf(count)}\n${tail}`, true],
+    ['a first row with a name', (count) => `Norway,${totalOf(count)}\n${shops(count)}`, true],
+    ['a last row with a name', (count) => `${shops(count)}Net,${totalOf(count)}\n`, true],
+    ['a row that only lacks its label', (count) => `${shops(count)},150\n${tail}`, false],
+    ['a large first row', (count) => `Norway,400\n${shops(count)}`, false],
+  ])('%s is judged alike in a short table and a long one', async (_, table, stops) => {
+    for (const count of [3, 150, 1100]) {
+      const { refusal = '' } = await outcome(`shop,amount\n${table(count)}`, {}, { splitBytes: 40_000 });
+      expect({ count, stops: /looks like (a total|totals)/.test(refusal) }).toEqual({ count, stops });
     }
   });
 
@@ -415,6 +435,8 @@ describe('1.200', () => {
     const part = (cell, options) => outcome(`shop;amount\nA;${cell}\n`, options, { file: 'part-r-00000', view: sales });
     for (const cell of ['1.125', '-1.125e-7']) expect((await part(cell, german)).refusal).toMatch(/in a part/);
     expect((await part('1.125', { ...german, schema })).refusal).toMatch(/in a part/);
+    const weight = z.object({ amount: z.string().transform(Number.parseFloat) });
+    expect((await part('1.125 kg', { ...german, schema: weight })).refusal).toMatch(/A job has written it/);
     expect((await part('1.125', { decimal: '.' })).records).toEqual(['A=1.125']);
     expect((await part('1.200,5', german)).records).toEqual(['A=1200.5']);
     const inFolder = (view) => outcome('shop;amount\nA;1.200\n', german, { file: 'in/rate=1.125/a.csv', view });
