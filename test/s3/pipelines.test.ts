@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { parseExactJson } from '../../src/base/text/exact-json.js';
 import { EXAMPLE_PIPELINES } from '../support/example-pipelines.js';
@@ -36,8 +35,6 @@ test.each([
     { 'job.ts': job },
   );
   await run(['--append']);
-  // S3 gives times in whole seconds, and only its time tells a new _SUCCESS from the old one.
-  await setTimeout(1000);
   await put('in/2', 'tu\nwe\n');
   expect(await killAt(proxy, start(['--append']), moment)).toBe(true);
   const resumed = parseExactJson((await folder.cli('resume', 'last', '--json')).stdout);

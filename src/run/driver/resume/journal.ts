@@ -41,7 +41,7 @@ export interface JournalUse {
 interface Publishing {
   report: Report;
   names: string[];
-  /** The version of the old output's _SUCCESS. */
+  /** What `successOf` gave for the old output. */
   before: string | undefined;
 }
 
@@ -56,10 +56,14 @@ export function newPlaces(localFolder: string, target: string, stepsHome: string
   return { temporary, besideOutput, steps: stepsHome ? childOf(stepsHome, name) : temporary };
 }
 
-/** On S3 all empty objects have one version, so the time counts too. */
-async function successOf(target: string, systems: FileSystems): Promise<string | undefined> {
-  const entry = await (await systems.of(target)).stat(childOf(target, SUCCESS_FILE));
-  return entry && `${entry.version} ${entry.modifiedAt}`;
+/**
+ * Changes when these files are published, and is undefined without a _SUCCESS. On S3 that file has always one version and
+ * a time in whole seconds, so the last of the files counts too. For a run that appends, that is a list of its new batch.
+ */
+async function successOf(target: string, names: readonly string[], systems: FileSystems): Promise<string | undefined> {
+  const files = await systems.of(target);
+  const entries = await fewAtATime([SUCCESS_FILE, ...names.slice(-1)], (name) => files.stat(childOf(target, name)));
+  return entries[0] && entries.map((entry) => `${entry?.version} ${entry?.modifiedAt}`).join(' ');
 }
 
 /** Notes what a run has finished, and recalls what the runs before it had. One that cannot be written stops no job. */
@@ -108,8 +112,9 @@ export class Journal implements JournalUse {
   }
 
   async notePublishing(report: Report, files: readonly OutputFile[]): Promise<void> {
-    const before = await successOf(this.request.target, this.systems).catch(() => undefined);
-    const value: Publishing = { report, names: files.map(({ name }) => name), before };
+    const names = files.map(({ name }) => name);
+    const before = await successOf(this.request.target, names, this.systems).catch(() => undefined);
+    const value: Publishing = { report, names, before };
     this.note(() => ({ key: PUBLISHING, value, files: [] }));
   }
 
@@ -141,7 +146,7 @@ export async function discard(work: KeptWork, systems: FileSystems): Promise<voi
 export async function publishedReport(work: KeptWork, systems: FileSystems): Promise<Report | undefined> {
   const noted = work.entries().get(PUBLISHING)?.value as Publishing | undefined;
   const { target } = work.request;
-  if (!noted || [noted.before, undefined].includes(await successOf(target, systems))) return undefined;
+  if (!noted || [noted.before, undefined].includes(await successOf(target, noted.names, systems))) return undefined;
   const files = await systems.of(target);
   const found = await fewAtATime(noted.names, (name) => files.stat(childOf(target, name)));
   return found.every(Boolean) ? noted.report : undefined;
