@@ -249,7 +249,15 @@ test("an aggregate's keys are compared too, but not those of a skipped record", 
   expect((await counted(true)).output).toEqual(['1\t1']);
 });
 
+test('a partition may have a name that is only like a masked one', async () => {
+  const output = jsonl({ partitionBy: ['who', 'date'] });
+  const job = defineJob({ input: jsonl(), mask: ['phone', 'name'], output, map: (record, ctx) => ctx.emit(record) });
+  const { outputs } = await testJob(job, { input: [{ who: 'a', date: 'b', n: 1 }], ...ONCE });
+  expect(outputs).toEqual({ 'who=a/date=b': ['{"n":1}'] });
+});
+
 test.each([
+  [{ inputs, mask: ['user.mail'], output: jsonl({ partitionBy: ['Mail'] }) }, 'into the names of folders'],
   [{ inputs, mask: ['M*'], output: jsonl({ partitionBy: ['mail'] }) }, 'into the names of folders'],
   [{ inputs, map() {} }, 'cannot have map'],
   [{ inputs, combine: () => 1, reduce() {} }, 'cannot have combine'],

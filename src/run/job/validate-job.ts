@@ -15,7 +15,7 @@ import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { LIMITS } from '../../base/settings/limits.js';
 import { describeValue, quote } from '../../base/text/printable.js';
 import { FORMAT, inputOf, validateFormat } from '../formats/find-format.js';
-import { fieldTest } from '../formats/jsonl/hide-fields.js';
+import { jsonWithout } from '../formats/jsonl/hide-fields.js';
 import type { Job } from './job.js';
 import { inputsOf } from './job.js';
 import { isPipeline, jobOfStep, type Pipeline } from './pipeline.js';
@@ -68,10 +68,16 @@ const JOB_RULES: Record<keyof Job, Rule> = {
 
 const isParamDefault = (value: unknown): boolean => ['string', 'number', 'boolean', 'undefined'].includes(typeof value);
 
+/** Whether a mask names this very field. A record that has the mask's own name too is not searched for a misspelling. */
+function isNamedBy(mask: readonly string[], field: string): boolean {
+  const names = mask.flatMap((path) => (path.includes('*') ? path : [path, path.split('.').at(-1)!]));
+  return names.some((name) => JSON.parse(jsonWithout(JSON.stringify({ [name]: 0, [field]: 0 }), [name])!)[field] !== 0);
+}
+
 /** The names of files are shown and stored everywhere, so no mask could keep such a field private. */
 function assertNoMaskedPartition({ mask, output, outputs = {} }: Job): void {
   const fields = [output, ...Object.values(outputs)].flatMap((format) => format?.partitionBy ?? []);
-  const masked = Array.isArray(mask) ? fields.find(fieldTest(mask)) : undefined;
+  const masked = Array.isArray(mask) ? fields.find((field) => isNamedBy(mask, field)) : undefined;
   if (masked === undefined) return;
   throw invalidJob(
     `partitionBy would put the masked field ${quote(masked)} into the names of folders, which are not private.`,
