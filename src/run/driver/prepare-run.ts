@@ -60,6 +60,7 @@ async function findFiles(
   const appending = request.append
     ? await (await import('./append/appending.js')).Appending.open(output, workspace, {
         allowCopies: request.allowCopies,
+        params: request.params,
         described,
       })
     : undefined;

@@ -42,6 +42,7 @@ function load(files = {}, sample?: string) {
     parts = ['part-m-00000'],
     input = { '': 'in' },
     text = '',
+    params = {},
   } = {}) {
     const [systems, read] = [new FileSystems(), new Set<string>()];
     const disk = await systems.of(root);
@@ -54,7 +55,11 @@ function load(files = {}, sample?: string) {
     const workspace = { id: 'job_1_0001', systems, scratch, signal: new AbortController().signal };
     const description = { inputs: { '': lines() }, ...job };
     const output = await openCommitter(systems, path('sales'), { overwrite: false, append: true, scratch });
-    const appending = await Appending.open(output, workspace, { allowCopies, described: async () => description });
+    const appending = await Appending.open(output, workspace, {
+      allowCopies,
+      params,
+      described: async () => description,
+    });
     const named = Object.entries(input).map(([name, folder]) => [name, [path(folder)]]);
     const listings = await listByName(Object.fromEntries(named), systems, 'leave');
     await appending.narrow(listings);
@@ -119,11 +124,14 @@ describe('a copy', () => {
   test.each([
     ['beside it', 3, (all) => all.taken()],
     ['in its batch', 300, () => {}],
+    ['that is gone, though it is short', 3, (all) => all.taken().then(() => all.remove('whole'))],
     ['that is gone', 900, (all) => all.taken().then(() => all.remove('whole'))],
   ])('that is cut off is refused, for a file %s', async (_, kept, before) => {
     const all = load({ whole: rows(2000) });
     await before(all);
     all.write('cut', rows(kept));
+    await expect(all.taken()).rejects.toThrow(/cut is a start of .*whole/);
+    all.write('cut', `${rows(kept)}${kept},so`);
     await expect(all.taken()).rejects.toThrow(/cut is a start of .*whole/);
     all.write('cut', `${rows(3)}other\n`);
     expect(await all.taken()).toContain('cut');
@@ -135,6 +143,48 @@ describe('a copy', () => {
     resave('2026-01-01/s', '2026-01-02/s');
     await expect(night()).rejects.toThrow(/another date.*--allow-copies/s);
     expect(await taken({ allowCopies: true })).toEqual(['2026-01-02/s']);
+  });
+
+  test('under the next number is no moved file, unless it is a rotated log', async () => {
+    const { resave, taken } = load({ 'batch-1.csv': 'one\n', 'app.1.log': 'two\n' });
+    await taken();
+    resave('app.1.log', 'app.2.log');
+    resave('batch-1.csv', 'batch-2.csv');
+    await expect(taken()).rejects.toThrow(/batch-2.csv has the same records.*another date or number/);
+    expect(await taken({ allowCopies: true })).toEqual(['batch-2.csv']);
+  });
+
+  test.each([3, 40_000])(
+    'of %i records in another order is refused, but not one with swapped values',
+    async (count) => {
+      const { write, remove, taken } = load({ a: `${rows(count)}x,1\ny,2\n` });
+      await taken();
+      remove('a');
+      write('b', `y,2\nx,1\n${rows(count)}`);
+      await expect(taken()).rejects.toThrow(/b has the records of .*a in another order/);
+      write('b', `y,1\nx,2\n${rows(count)}`);
+      expect(await taken()).toEqual(['b']);
+    },
+  );
+
+  test.each([
+    ['fewer rows', 'A,1\nB,5\n', 'is a start of'],
+    ['another order', 'C,9\nA,1\nB,5\n', 'in another order'],
+  ])('with another footer and %s is refused', async (_, table, problem) => {
+    const job = { inputs: { '': csv({ footerRows: 1 }) } };
+    const { write, remove, taken } = load({ a: 'shop,cents\nA,1\nB,5\nC,9\nMade at 02:00\n' });
+    await taken({ job });
+    remove('a');
+    write('b', `shop,cents\n${table}Made at 02:07\n`);
+    await expect(taken({ job })).rejects.toThrow(problem);
+  });
+
+  test('is told by the format of the step that reads it', async () => {
+    const steps = (first, second) => ({ first: { inputs: { '': first } }, second: { inputs: { '': second } } });
+    const files = { a: 'shop,n\nA,1\nB,2\nC,3\n', b: 'name,n\nA,1\nB,2\n' };
+    const taken = (first, second) => load(files).taken({ job: { inputs: {}, steps: steps(first, second) } });
+    expect(await taken(lines(), csv())).toEqual(['a', 'b']);
+    await expect(taken(csv(), lines())).rejects.toThrow('b is a start of');
   });
 
   test('is not a day that shares its only row with the start of another', async () => {
@@ -190,6 +240,8 @@ describe('a copy', () => {
     expect(await taken({ job })).toHaveLength(2);
     write('c', parquetFile([2, 3, 4]));
     await expect(taken({ job })).rejects.toThrow(/c opens with the same records as .*in\/b/);
+    write('c', parquetFile([3, 2]));
+    await expect(taken({ job })).rejects.toThrow('in another order');
     write('c', parquetFile([1], true));
     await expect(taken({ job })).rejects.toThrow(/c opens with the same records as .*in\/a/);
   });
@@ -404,6 +456,25 @@ describe.each([
     const changed = { ...job, outputFormats: { ...formats, [name]: format } };
     await expect(load({}, sample).taken({ job: changed })).rejects.toThrow(problem);
   });
+});
+
+test.each([
+  ['a folder', 'NAME/a.txt', 'NAME'],
+  ['the name of a file', 'to-NAME-NAME.txt', 'NAME'],
+  ['a partition', 'shop=NAME/a.txt', 'NAME'],
+  ['several folders', 'NAME/shop=NAME/a.txt', '/NAME/shop=NAME/a.txt'],
+])('a list has no hidden parameter in %s, and a run with another one still knows the path', async (_, file, value) => {
+  const [north, south] = ['north', 'south'].map((name) => ({
+    file: file.replaceAll('NAME', name),
+    params: { client: value.replace(/^\//, 'in/').replaceAll('NAME', name) },
+  }));
+  const { night, write, resave, path } = load({ [north.file]: 'a\n' });
+  await night({ params: north.params });
+  expect(fs.readFileSync(path('sales/_batches/00000/inputs.json'), 'utf8')).not.toContain('north');
+  write(south.file, 'b\n');
+  expect(await night({ params: south.params })).toMatchObject({ taken: [south.file], filesRead: 1 });
+  resave(north.file, north.file, () => 'corrected\n');
+  await expect(night()).rejects.toThrow('has changed since');
 });
 
 test('a list has no value of a masked folder, and its files are still known', async () => {

@@ -1,10 +1,13 @@
 import { usageError } from '../../../base/errors/maptally-error.js';
 import { fewAtATime, SMALL_REQUESTS } from '../../../base/files/few-at-a-time.js';
 import { childOf } from '../../../base/files/paths.js';
+import { removerOf } from '../../../base/settings/secret-forms.js';
+import { secretsIn } from '../../../base/settings/secrets.js';
+import type { Params } from '../../../base/settings/settings.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
 import type { JobDescription } from '../../attempt/spec.js';
-import { unmaskFolders, withFoldersMasked } from '../../files/identity/masked-folders.js';
+import { HiddenPaths } from '../../files/identity/hidden-paths.js';
 import { type Met, recognise } from '../../files/identity/recognise.js';
 import { Sightings, sightingOf } from '../../files/identity/sighting.js';
 import { assertUnchanged } from '../../files/listing/changed-files.js';
@@ -17,6 +20,7 @@ import { isPart, numberOfPart, shiftedPart } from '../../files/publishing/part-n
 import type { Format } from '../../formats/format.js';
 import { fieldTest } from '../../formats/jsonl/hide-fields.js';
 import { UNNAMED } from '../../job/job.js';
+import { declaredIn } from '../privacy-of.js';
 import type { Workspace } from '../workspace.js';
 import { type BatchList, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
 import { Intake } from './intake.js';
@@ -25,6 +29,7 @@ import { RecordProbe } from './record-probe.js';
 
 export interface AppendOptions {
   allowCopies?: boolean | undefined;
+  params: Params;
   /** It is asked for only if it matters, since the job is still being loaded. */
   described(): Promise<JobDescription>;
 }
@@ -62,6 +67,7 @@ export class Appending {
   readonly #agreements: Record<string, unknown>;
   readonly #layouts: Layouts;
   readonly #probe: RecordProbe;
+  readonly #hiddenPaths: HiddenPaths;
   /** By folder. */
   readonly #formats = new Map<string, Format>();
   #fresh: Met[] = [];
@@ -78,6 +84,7 @@ export class Appending {
     const { batches, parts } = past;
     this.firstPart = batches.at(-1)?.nextPart ?? 0;
     this.runs = batches.map(({ run }) => run);
+    this.#hiddenPaths = new HiddenPaths(this.runs[0] ?? workspace.id);
     this.steps = batches.at(-1)?.steps;
     this.#agreements = { ...batches.at(-1)?.agreements };
     const noted = new Map(batches.flatMap(({ layouts = {} }) => Object.entries(layouts)));
@@ -101,7 +108,7 @@ export class Appending {
   /** Leaves in the listings only the files that are new. */
   async narrow(listings: Map<string, Listing>): Promise<void> {
     const { target } = this.output;
-    unmaskFolders(
+    this.#hiddenPaths.reveal(
       this.past.batches.flatMap(({ files, seen = [] }) => [...files, ...seen]),
       [...listings.values()].flatMap(({ files }) => files.map(({ identity }) => identity)),
     );
@@ -112,7 +119,7 @@ export class Appending {
     for (const [input, { files }] of listings)
       for (const file of files) met.set(file.identity, { file, now: sightingOf(file, input, target) });
     const { fresh, old, renamed } = await Intake.of(await recognise([...met.values()], earlier, this.workspace), {
-      ...{ earlier, target, probe: this.#probe, reading: this.workspace },
+      ...{ earlier, target, probe: this.#probe, hiddenPaths: this.#hiddenPaths, reading: this.workspace },
       former: new Sightings(former, target),
       allowCopies: this.options.allowCopies === true,
     });
@@ -198,7 +205,10 @@ export class Appending {
       workspace.systems,
     );
     const description = await this.options.described();
-    const hidesField = description.masks ? fieldTest(description.maskedFields) : () => false;
+    const privacy = {
+      hidesField: description.masks ? fieldTest(description.maskedFields) : () => false,
+      removeSecrets: removerOf(secretsIn(this.options.params, declaredIn(description))),
+    };
     const batch: BatchList & { parts: Part[] } = {
       version: 2,
       run: workspace.id,
@@ -206,8 +216,8 @@ export class Appending {
       layouts,
       agreements: this.#agreements,
       steps: this.steps,
-      files: this.#fresh.map(({ now }) => withFoldersMasked(now, hidesField)),
-      seen: this.#seen.map((each) => withFoldersMasked(each, hidesField)),
+      files: this.#fresh.map(({ now }) => this.#hiddenPaths.hide(now, privacy)),
+      seen: this.#seen.map((each) => this.#hiddenPaths.hide(each, privacy)),
       // Lists of version 1 name no parts, so the first later one names theirs too.
       parts: [...(past.batches.at(-1)?.version === 1 ? past.parts : []), ...parts],
     };

@@ -1,6 +1,7 @@
 import { isUrl, nameOf, originOf } from '../../../base/files/paths.js';
 import { type Sighting, unpackedPath } from '../../files/identity/sighting.js';
 import { folderFields } from '../../formats/partitions.js';
+import { isPart } from '../../formats/text/text-reader.js';
 
 // What the paths of two files say of how they are related.
 
@@ -37,6 +38,15 @@ export function isAnotherDelivery(then: Sighting, now: Sighting): boolean {
 export function areOfOneSeries(a: Sighting, b: Sighting): boolean {
   const patternOf = ({ path }: Sighting): string => unpackedPath(path).replace(/(?<![v\d])\d+/gi, '\0');
   return unpackedPath(a.path) !== unpackedPath(b.path) && patternOf(a) === patternOf(b);
+}
+
+/** As in `batch-17.csv`. A rotated log has its number after a dot, or at its end. */
+const NUMBERED = /(?<![\d.])\d+\.[a-z]+$/i;
+
+/** Whether the names of two equal files speak against a move. */
+export function mayBeTwoDeliveries(then: Sighting, now: Sighting): boolean {
+  const isNumbered = plainName(then) !== plainName(now) && NUMBERED.test(plainName(now)) && !isPart(now.path);
+  return isAnotherDelivery(then, now) || (isNumbered && areOfOneSeries(then, now));
 }
 
 /** For a file of a list of version 1 whose content was never learnt: by its name, and by its size where that can tell. */

@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
-import { OPENING_BYTES } from '../../files/identity/content.js';
 import { inputOf, openReader } from '../../formats/find-format.js';
 import { type ReadRequest, type RecordReader, WINDOW_END } from '../../formats/format.js';
+import { OPENING_CHARACTERS } from './openings.js';
 
 export type Source = Pick<ReadRequest, 'file' | 'fileBytes' | 'open'>;
 
@@ -53,23 +52,19 @@ function hasNext(reader: RecordReader): boolean {
   }
 }
 
-/** `COUNT:DIGEST` for each of these numbers of a file's first records, and last for all those of its opening. */
-export async function digestRecords(request: ReadRequest, counts: ReadonlySet<number>): Promise<string[]> {
-  const [hash, digests] = [createHash('sha256'), [] as string[]];
-  let [count, length] = [0, 0];
-  const note = (): number => digests.push(`${count}:${hash.copy().digest('hex')}`);
-  const all = await withReader(inputOf(request.format).open(request), async (reader) => {
-    while (length < OPENING_BYTES && (await reader.refill())) {
-      while (length < OPENING_BYTES && hasNext(reader)) {
-        if (counts.has(count)) note();
-        const text = `${reader.text.replace(/\r\n?/g, '\n')}\n`;
-        hash.update(text);
-        length += text.length;
-        count++;
+/** The texts of the records of a file's opening, as far as the format can read them. */
+export async function openingRecords(request: ReadRequest, counts: (text: string) => boolean): Promise<string[]> {
+  const texts: string[] = [];
+  let length = 0;
+  await withReader(inputOf(request.format).open(request), async (reader) => {
+    while (length < OPENING_CHARACTERS && (await reader.refill())) {
+      while (length < OPENING_CHARACTERS && hasNext(reader)) {
+        const text = reader.text.replace(/\r\n?/g, '\n');
+        if (!counts(text)) continue;
+        texts.push(text);
+        length += text.length + 1;
       }
     }
-    if (count > 0) note();
-    return digests;
   });
-  return all ?? [];
+  return texts;
 }

@@ -1,8 +1,8 @@
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { liesInside, parentOf } from '../../../base/files/paths.js';
-import { type Content, Digester, plainBytes } from '../../files/identity/content.js';
-import { bytesOf, firstBytes, type Reading } from '../../files/identity/file-bytes.js';
-import { foundOn } from '../../files/identity/masked-folders.js';
+import type { Content } from '../../files/identity/content.js';
+import type { Reading } from '../../files/identity/file-bytes.js';
+import type { HiddenPaths } from '../../files/identity/hidden-paths.js';
 import type { Recognised } from '../../files/identity/recognise.js';
 import { type Sighting, type Sightings, unpackedPath } from '../../files/identity/sighting.js';
 import { appendedOutputsAbove } from '../../files/listing/appended-outputs.js';
@@ -14,16 +14,26 @@ import {
   isRotation,
   isUploadOf,
   mayBeOne,
+  mayBeTwoDeliveries,
   plainName,
 } from './file-names.js';
-import type { RecordProbe } from './record-probe.js';
-import { changedFile, copiedFile, cutFile, grownFile, overlappingFile, redatedFile, unprovenFile } from './refusals.js';
+import type { FormatTrace, RecordProbe } from './record-probe.js';
+import {
+  changedFile,
+  copiedFile,
+  cutFile,
+  grownFile,
+  overlappingFile,
+  redatedFile,
+  reorderedFile,
+  unprovenFile,
+} from './refusals.js';
 
 // In this order, a file of the input is:
 //   1. one that was seen before, if it has that one's place or inode, and its content;
-//   2. one that has moved, if it has the content of a file that is gone, and no other date in its path;
+//   2. one that has moved, if it has the content of a file that is gone, and no other date or number in its path;
 //   3. an error, if other records had its place, compressed or not, or its inode, unless those were rotated away;
-//   4. an error, if its content or another file's starts with the other, or both open alike, unless copies are allowed;
+//   4. an error, if it has another file's records in any order, or one of the two starts with the other, unless copies are allowed;
 //   5. new.
 // A file without records doubles nothing. It is no copy, and anything may follow it. Nor are two parts of one output copies.
 
@@ -34,15 +44,9 @@ export interface IntakeSetting {
   target: string;
   allowCopies: boolean;
   probe: RecordProbe;
+  hiddenPaths: HiddenPaths;
   reading: Reading;
 }
-
-const OPENING = 'opening';
-const MARK = 'mark';
-/** Where a longer file is gone, so many bytes in common must do as proof that a shorter one is its start. */
-const TELLING_BYTES = 4096;
-/** A file that is mostly its header shares its marks with all the others. */
-const MOST_COMPARED = 100;
 
 /** Decides which files of the input are new. */
 export class Intake {
@@ -64,6 +68,8 @@ export class Intake {
     files: readonly Recognised[],
     private readonly setting: IntakeSetting,
     private readonly appendedOutputs: readonly string[],
+    /** The marks that will be looked for. All of them would take too much memory. */
+    private readonly tips: ReadonlySet<string | undefined>,
   ) {
     this.#listed = new Map(files.map(({ now }) => [now.path, now.content!.sha256]));
     this.#byContent = new Map(files.map((met) => [met.now.content!.sha256, met]));
@@ -72,29 +78,29 @@ export class Intake {
   }
 
   static async of(files: readonly Recognised[], setting: IntakeSetting): Promise<Intake> {
-    const shorter = new Map<Recognised, string[]>();
+    const traces = new Map<Recognised, FormatTrace[]>();
     const unnoted = files.filter(({ isCurrent }) => !isCurrent);
     const { earlier, probe, reading } = setting;
-    const noted = earlier.all.flatMap(({ content }) => content?.records ?? []);
-    const counts = new Set(noted.map((records) => Number.parseInt(records, 10)));
-    const note = async (met: Recognised): Promise<unknown> =>
-      shorter.set(met, [...(await probe.noteOpening(met)), ...(await probe.noteRecords(met, counts))]);
-    await fewAtATime(unnoted, note, 2);
+    const counts = new Set(earlier.all.flatMap(({ content }) => content?.openings?.map(({ count }) => count) ?? []));
+    await fewAtATime(unnoted, async (met) => traces.set(met, await probe.noteOpenings(met, counts)), 2);
+    const tips = new Set([...traces.values()].flat().flatMap(({ tip, tipIfCut }) => [tip, tipIfCut]));
     const parts = unnoted.map(({ now }) => now.path).filter(isPart);
-    const intake = new Intake(files, setting, await appendedOutputsAbove(parts, reading.systems));
+    const intake = new Intake(files, setting, await appendedOutputsAbove(parts, reading.systems), tips);
     for (const met of files) if (met.was) intake.#passOver(met, met.was);
     for (const among of ['namesakes', 'all'] as const)
       for (const met of files) if (!intake.old.has(met)) await intake.#followMove(met, among);
     for (const met of files) if (!intake.old.has(met)) await intake.#admit(met);
-    if (!setting.allowCopies) for (const met of intake.fresh) await intake.#refuseOverlap(met, shorter.get(met)!);
+    if (!setting.allowCopies) for (const met of intake.fresh) await intake.#refuseOverlap(met, traces.get(met)!);
     return intake;
   }
 
   #remember(sighting: Sighting): void {
-    const { sha256, opening, marks, records = [] } = sighting.content ?? {};
-    const ofMarks = marks?.split(' ').map((mark) => `${MARK} ${mark}`) ?? [];
-    const ofOpenings = [opening, ...records].map((each) => each && `${OPENING} ${each}`);
-    for (const key of [sha256, ...ofOpenings, ...ofMarks])
+    const { sha256, lines, openings = [] } = sighting.content ?? {};
+    const ofOpenings = openings.flatMap(({ digest, sorted, marks }) => [
+      ...[digest, sorted],
+      ...marks.split(' ').filter((mark) => this.tips.has(mark)),
+    ]);
+    for (const key of [sha256, lines, ...ofOpenings])
       if (key && !this.#byDigest.get(key)?.push(sighting)) this.#byDigest.set(key, [sighting]);
   }
 
@@ -131,7 +137,7 @@ export class Intake {
     const others =
       among === 'all' && unfound.length > namesakes.length && (await probe.mayHaveRecords(met)) ? unfound : [];
     for (const then of new Set([...namesakes, ...others])) {
-      if (isAnotherDelivery(then, now)) continue;
+      if (mayBeTwoDeliveries(then, now)) continue;
       if ((allowCopies || !isUploadOf(then, now)) && (await this.#isStillThere(then))) continue;
       const isElsewhere = unpackedPath(then.path) !== unpackedPath(now.path);
       if (!namesakes.includes(then) || (allowCopies && isElsewhere)) this.renamed.push({ now, earlier: then });
@@ -141,12 +147,12 @@ export class Intake {
 
   /** A file of the input that has its place has other content, or it would have been found. */
   async #isStillThere(then: Sighting): Promise<boolean> {
-    const { earlier, reading } = this.setting;
+    const { earlier, reading, hiddenPaths } = this.setting;
     if (earlier.atPath(then.path) !== then) return false;
     for (const path of earlier.placesOf(then).filter((place) => !this.#listed.has(place))) {
       const isThere = reading.systems
         .of(path)
-        .then(async (files) => (await files.stat(await foundOn(files, path)))?.bytes === then.bytes);
+        .then(async (files) => (await files.stat(await hiddenPaths.foundOn(files, path)))?.bytes === then.bytes);
       // What cannot be reached is not known to be gone.
       if (await isThere.catch(() => true)) return true;
     }
@@ -166,35 +172,50 @@ export class Intake {
     if (holders.some(isTwin)) return this.#passOver(met);
     if (!allowCopies) {
       const twin = holders.at(-1);
-      const refusal = twin && (isAnotherDelivery(twin, now) ? redatedFile : copiedFile)(now, twin);
+      const refusal = twin && (mayBeTwoDeliveries(twin, now) ? redatedFile : copiedFile)(now, twin);
       if (refusal) await probe.refuseRecords(met, now.content!, refusal);
       for (const then of starts.flatMap((digest) => this.#holdersOf(digest, now).slice(-1)))
         if (!(await this.#shareByChance(met, then, then.content!)))
           await probe.refuseRecords(met, then.content!, grownFile(now, then, target));
       const unproven = this.#unproven.find((then) => mayBeOne(then, now));
       if (unproven) throw unprovenFile(now, unproven);
-      const alike = this.#holdersOf(`${OPENING} ${now.content!.opening}`, now).at(-1);
-      if (alike) throw overlappingFile(now, alike);
     }
     this.fresh.push(met);
     this.#remember(now);
   }
 
-  /** Once all new files are known, so that their order does not matter. `shorter` has its openings, also with fewer rows. */
-  async #refuseOverlap(met: Recognised, shorter: readonly string[]): Promise<void> {
+  /** Once all new files are known, so that their order does not matter. */
+  async #refuseOverlap(met: Recognised, traces: readonly FormatTrace[]): Promise<void> {
     const { now } = met;
-    const content = now.content!;
-    for (const opening of shorter) {
-      const isFirstRecord = opening.startsWith('1:') && !content.records?.includes(opening);
-      for (const then of this.#holdersOf(`${OPENING} ${opening}`, now))
-        if (then.content!.sha256 !== content.sha256 && !(isFirstRecord && this.#areTwoDays(then, now)))
-          throw overlappingFile(now, then);
+    const { probe } = this.setting;
+    const [reordered] = this.#othersWith(now.content!.lines, now);
+    if (reordered) await probe.refuseRecords(met, now.content!, reorderedFile(now, reordered));
+    for (const trace of traces) {
+      const error = this.#overlapOf(met, trace);
+      if (error) await probe.refuseIn(met, trace.format, error);
     }
-    const alike = this.#holdersOf(`${MARK} ${content.marks?.split(' ').at(-1)}`, now);
-    const longer = alike.filter((then) => then.content!.bytes > content.bytes);
-    for (const then of longer.slice(-MOST_COMPARED))
-      if ((await this.#startsWith(then, now)) && !(await this.#shareByChance(met, then, content)))
-        return this.setting.probe.refuseRecords(met, content, cutFile(now, then));
+  }
+
+  #overlapOf({ now, endsInLine }: Recognised, { opening, shorter, tip, tipIfCut }: FormatTrace): Error | undefined {
+    const others = (digest: string | undefined): Sighting[] => (digest ? this.#othersWith(digest, now) : []);
+    const isChance = (then: Sighting): boolean =>
+      then.content!.openings!.some(({ count }) => count === 1) && this.#areTwoDays(then, now);
+    const alike = others(opening.digest).at(0) ?? shorter.flatMap(others).find((then) => !isChance(then));
+    if (alike) return overlappingFile(now, alike);
+    const [reordered] = others(opening.sorted);
+    if (reordered) return reorderedFile(now, reordered);
+    const hasMore = (then: Sighting): boolean =>
+      then.content!.openings!.some(({ count, marks }) => count > opening.count && marks.includes(tip));
+    const mayBeCut = (then: Sighting): boolean =>
+      opening.count > 1 || !(isAnotherDelivery(then, now) || areOfOneSeries(then, now));
+    const longer =
+      others(tip).find((then) => hasMore(then) && mayBeCut(then)) ??
+      others(endsInLine ? tipIfCut : undefined).find((then) => then.content!.bytes > now.content!.bytes);
+    return longer && cutFile(now, longer);
+  }
+
+  #othersWith(digest: string, now: Sighting): Sighting[] {
+    return this.#holdersOf(digest, now).filter((then) => then.content!.sha256 !== now.content!.sha256);
   }
 
   /** A numbered file that is gone may be a log that was rotated. */
@@ -205,13 +226,6 @@ export class Intake {
   /** Two days may well start with the same record. */
   async #shareByChance(met: Recognised, then: Sighting, start: Content): Promise<boolean> {
     return this.#areTwoDays(then, met.now) && this.setting.probe.hasOneRecord(met, start);
-  }
-
-  async #startsWith(long: Sighting, { content }: Sighting): Promise<boolean> {
-    const file = this.#byContent.get(long.content!.sha256)?.file;
-    if (!file) return content!.bytes > TELLING_BYTES;
-    const top = firstBytes(plainBytes(bytesOf(file, 'unpacked', this.setting.reading)), content!.bytes + 1);
-    return (await new Digester([content!]).digestPlain(top)).starts.includes(content!.sha256);
   }
 
   async #refuseChange(met: Recognised, then: Sighting): Promise<void> {

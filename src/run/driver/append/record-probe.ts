@@ -1,26 +1,37 @@
-import { createHash } from 'node:crypto';
 import { type Content, plainBytes } from '../../files/identity/content.js';
 import { bytesOf, firstBytes, type Reading } from '../../files/identity/file-bytes.js';
 import type { Recognised } from '../../files/identity/recognise.js';
 import type { ListedFile } from '../../files/listing/list-inputs.js';
 import { inputOf } from '../../formats/find-format.js';
 import type { Format } from '../../formats/format.js';
-import { digestRecords, firstRecords, inMemory, type Source } from './first-records.js';
+import { firstRecords, inMemory, openingRecords, type Source } from './first-records.js';
+import { type Trace, traceOf } from './openings.js';
 
 /** Titles, a header or a footer are never longer than this. */
 const MOST_BYTES_WITHOUT_RECORDS = 2 ** 20;
 
-const OPENING_ROWS = 1000;
-
 /** A remark, or a directive such as `#Fields: date time`. Every log of one server opens with the same ones. */
 const REMARK = /^(#(\s|$|[\w-]+[:\s])|$)/;
+
+const countsIn =
+  ({ format }: Format) =>
+  (text: string): boolean =>
+    format !== 'lines' || !REMARK.test(text);
+
+/** An error that holds only if a step reads the file with a format for which `holds` says so. */
+interface Doubt {
+  error: Error;
+  holds(format: Format): boolean | Promise<boolean>;
+}
+
+export type FormatTrace = Trace & { format: Format };
 
 type Answer = 'none' | 'readable' | 'unreadable';
 
 /** What only a format can say of a file, such as whether it has records or only a header. */
 export class RecordProbe {
   readonly #answers = new Map<string, Answer>();
-  readonly #doubts = new Map<string, { met: Recognised; content: Content; error: Error }[]>();
+  readonly #doubts = new Map<string, Doubt[]>();
 
   /** For a pipeline, `formatsOf` gives those of all its steps. */
   constructor(
@@ -28,45 +39,21 @@ export class RecordProbe {
     private readonly reading: Reading,
   ) {}
 
-  /**
-   * The same rows can be stored in many ways, so a binary file's opening is that of its rows and not of its bytes.
-   * Returns the openings that the file had, or would have had, with fewer rows.
-   */
-  async noteOpening(met: Recognised): Promise<string[]> {
+  /** The same records can be stored in many ways, and under many titles, so a file's bytes do not give it away. */
+  async noteOpenings(met: Recognised, counts: ReadonlySet<number>): Promise<FormatTrace[]> {
     const content = met.now.content!;
-    const binary = (await this.formatsOf(met.now.input)).filter((format) => inputOf(format).byRow);
-    for (const format of new Set(binary.map(({ format }) => format))) {
-      // Without its path, the rows do not get the fields of its folders.
-      const request = { ...(await this.#sourceOf(met, content)), file: 'part', format: { format } };
-      const rows = await firstRecords(request, OPENING_ROWS);
-      if (!rows) continue;
-      const hash = createHash('sha256');
-      const openings = rows.map((row, at) =>
-        hash
-          .update(at > 0 ? `\n${row}` : row)
-          .copy()
-          .digest('hex'),
-      );
-      content.opening = openings.pop();
-      content.marks = undefined;
-      return openings;
-    }
-    return [];
-  }
-
-  /**
-   * An export that is sent again often has another time in its title or footer, so its bytes do not give it away.
-   * Returns what it notes, and what it would have noted had the file only these numbers of records.
-   */
-  async noteRecords(met: Recognised, counts: ReadonlySet<number>): Promise<string[]> {
-    const content = met.now.content!;
-    const tables = (await this.formatsOf(met.now.input)).filter(({ format }) => format === 'csv');
     const source = await this.#sourceOf(met, content);
-    const readings: string[][] = [];
-    for (const format of tables) readings.push(await digestRecords({ ...source, format }, counts));
-    const own = new Set(readings.flatMap((digests) => digests.slice(-1)));
-    if (own.size > 0) content.records = [...own];
-    return readings.flat();
+    const formats = new Map((await this.formatsOf(met.now.input)).map((format) => [JSON.stringify(format), format]));
+    const traces: FormatTrace[] = [];
+    for (const format of formats.values()) {
+      // Without its path and the job's options, the rows have all their own fields and none of its folders'.
+      const bare = inputOf(format).byRow && { file: 'part', format: { format: format.format } };
+      const trace = traceOf(await openingRecords({ ...source, format, ...bare }, countsIn(format)), counts);
+      if (trace) traces.push({ ...trace, format, ...(bare && { tipIfCut: undefined }) });
+    }
+    if (traces.length > 0)
+      content.openings = [...new Map(traces.map(({ opening }) => [opening.digest, opening])).values()];
+    return traces;
   }
 
   /** Whether all the files are in order and have no record. It throws for a text that only passes for a header. */
@@ -100,13 +87,24 @@ export class RecordProbe {
   /** `content` is the file's own, or one that it starts with. If some format finds no record in it, `confirm` decides. */
   async refuseRecords(met: Recognised, content: Content, error: Error): Promise<void> {
     if (!(await this.#askAll(met, content)).includes('none')) throw error;
-    this.#doubts.set(met.now.path, [...(this.#doubts.get(met.now.path) ?? []), { met, content, error }]);
+    this.#doubt(met, { error, holds: async (format) => (await this.#ask(met, content, format)) !== 'none' });
+  }
+
+  /** For what only one kind of format has found. If there are others, `confirm` decides. */
+  async refuseIn(met: Recognised, found: Format, error: Error): Promise<void> {
+    const holds = ({ format }: Format): boolean => format === found.format;
+    if ((await this.formatsOf(met.now.input)).every(holds)) throw error;
+    this.#doubt(met, { error, holds });
   }
 
   /** For a step that is about to read these files. */
   async confirm(files: readonly ListedFile[], format: Format): Promise<void> {
-    for (const { met, content, error } of files.flatMap(({ identity }) => this.#doubts.get(identity) ?? []))
-      if ((await this.#ask(met, content, format)) !== 'none') throw error;
+    for (const { error, holds } of files.flatMap(({ identity }) => this.#doubts.get(identity) ?? []))
+      if (await holds(format)) throw error;
+  }
+
+  #doubt({ now }: Recognised, doubt: Doubt): void {
+    this.#doubts.set(now.path, [...(this.#doubts.get(now.path) ?? []), doubt]);
   }
 
   async #askAll(met: Recognised, content: Content): Promise<Answer[]> {
@@ -120,8 +118,7 @@ export class RecordProbe {
     if (content.bytes > MOST_BYTES_WITHOUT_RECORDS) return 'readable';
     const key = `${content.sha256} ${JSON.stringify(format)}`;
     if (!this.#answers.has(key)) {
-      const counts = (text: string): boolean => format.format !== 'lines' || !REMARK.test(text);
-      const first = await firstRecords({ ...(await this.#sourceOf(met, content)), format }, 1, counts);
+      const first = await firstRecords({ ...(await this.#sourceOf(met, content)), format }, 1, countsIn(format));
       this.#answers.set(key, first ? (first.length > 0 ? 'readable' : 'none') : 'unreadable');
     }
     return this.#answers.get(key)!;

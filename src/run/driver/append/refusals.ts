@@ -27,8 +27,14 @@ export const copiedFile = (now: Sighting, other: Sighting): Error =>
 
 export const redatedFile = (now: Sighting, other: Sighting): Error =>
   usageError(
-    phrase`${plain(now.path)} has the same records as ${plain(other.path)}, but another date, so it may be a copy or a new delivery.`,
+    phrase`${plain(now.path)} has the same records as ${plain(other.path)}, but another date or number, so it may be a copy or a new delivery.`,
     phrase`If both count, add --allow-copies. If it is a copy, remove it or leave it out of the input.`,
+  );
+
+export const reorderedFile = (now: Sighting, other: Sighting): Error =>
+  usageError(
+    phrase`${plain(now.path)} has the records of ${plain(other.path)} in another order, so the output would have them twice.`,
+    phrase`If it is a copy, remove it or leave it out of the input. If both count, add --allow-copies.`,
   );
 
 export const grownFile = (now: Sighting, then: Sighting, target: string): Error =>

@@ -1,4 +1,5 @@
 import type { Chunks } from './file-bytes.js';
+import { LineSum } from './line-sum.js';
 import { RunningHash } from './running-hash.js';
 
 // What a file holds, apart from how it was saved. Stored outputs depend on this: see docs/storage.md.
@@ -6,11 +7,16 @@ import { RunningHash } from './running-hash.js';
 const [LF, CR] = [0x0a, 0x0d];
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const HEAD_BYTES = 1024;
-/** Far more than any titles and header. */
-export const OPENING_BYTES = 256 * 1024;
-/** From 4 bytes to half of the opening. */
-const MARKED_BYTES = Array.from({ length: 16 }, (_, power) => 4 << power);
-const MARK_DIGITS = 12;
+
+/** A file's first records, without titles, header or footer. */
+export interface Opening {
+  count: number;
+  digest: string;
+  /** The digest of the same records in sorted order. */
+  sorted: string;
+  /** Short digests of ever more of them, between spaces. They tell which shorter files are a start of this one. */
+  marks: string;
+}
 
 export interface Content {
   /** These two are of its plain bytes. */
@@ -18,12 +24,10 @@ export interface Content {
   sha256: string;
   /** The digest of the first of them, if there are more. It tells which longer files are worth comparing with it. */
   head?: string | undefined;
-  /** The digest of so long a start that two files which share it share records. */
-  opening?: string | undefined;
-  /** Short digests of its first 4, 8, 16… bytes, between spaces. They tell which shorter files may be a start of it. */
-  marks?: string | undefined;
-  /** Of a CSV file: the number and the digest of its first records, without titles or footer. One for each way to read it. */
-  records?: string[] | undefined;
+  /** A digest of all its lines that does not depend on their order. */
+  lines: string;
+  /** One for each way in which the job reads it. */
+  openings?: Opening[] | undefined;
 }
 
 /** Works in place, and most files have nothing to move. */
@@ -62,6 +66,8 @@ export interface Digested {
   content: Content;
   /** The digests of those of its starts that may be the whole of an earlier file, which has then grown. */
   starts: string[];
+  /** Whether it has no line break at its end, as is usual for a file that was cut off. */
+  endsInLine: boolean;
 }
 
 /** Finds, in one pass over a file, what it holds and whether it starts with any of some earlier contents. */
@@ -73,15 +79,19 @@ export class Digester {
       if (bytes > 0) this.#lengthsByHead.set(head, (this.#lengthsByHead.get(head) ?? new Set<number>()).add(bytes));
   }
 
-  digest(chunks: Chunks): Promise<Digested> {
-    return this.digestPlain(plainBytes(chunks));
-  }
-
-  async digestPlain(chunks: Chunks): Promise<Digested> {
-    const hash = new RunningHash().stopAt([...MARKED_BYTES, OPENING_BYTES]);
-    hash.stopAt(this.#lengthsByHead.get(undefined) ?? []);
+  async digest(chunks: Chunks): Promise<Digested> {
+    let endsInLine = false;
+    async function* watched(): AsyncGenerator<Buffer> {
+      for await (const chunk of chunks) {
+        endsInLine = chunk.at(-1) !== LF && chunk.at(-1) !== CR;
+        yield chunk;
+      }
+    }
+    const hash = new RunningHash().stopAt(this.#lengthsByHead.get(undefined) ?? []);
+    const lines = new LineSum();
     let head: string | undefined;
-    for await (const chunk of chunks) {
+    for await (const chunk of plainBytes(watched())) {
+      lines.update(chunk);
       const room = head === undefined ? HEAD_BYTES - hash.bytes : 0;
       hash.update(chunk.subarray(0, room));
       if (chunk.length <= room) continue;
@@ -93,11 +103,9 @@ export class Digester {
     }
     // `1` has not grown into `12`, but a long text that stops in the middle of a line was cut there.
     const starts = hash.starts.filter(({ bytes, nextByte }) => nextByte === LF || bytes > HEAD_BYTES);
-    const opening = hash.starts.find(({ bytes }) => bytes === OPENING_BYTES)?.digest;
-    const marked = hash.starts.filter(({ bytes }) => MARKED_BYTES.includes(bytes));
-    const marks = marked.map(({ digest }) => digest.slice(0, MARK_DIGITS)).join(' ') || undefined;
     return {
-      content: { bytes: hash.bytes, sha256: hash.digest, head, opening, marks },
+      content: { bytes: hash.bytes, sha256: hash.digest, head, lines: lines.digest },
+      endsInLine,
       starts: starts.map(({ digest }) => digest),
     };
   }

@@ -1,6 +1,6 @@
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import type { ListedFile } from '../listing/list-inputs.js';
-import { Digester } from './content.js';
+import { type Digested, Digester } from './content.js';
 import { bytesOf, type Reading } from './file-bytes.js';
 import { learnContents } from './first-lists.js';
 import type { Sighting, Sightings } from './sighting.js';
@@ -11,19 +11,22 @@ export interface Met {
   now: Sighting;
 }
 
-export interface Recognised extends Met {
+export interface Recognised extends Met, Omit<Digested, 'content'> {
   /** The earlier sighting that is of this very file: it has its place or its inode, and the same content. */
   was: Sighting | undefined;
   /** Whether that sighting still spares the next run from reading the file. */
   isCurrent: boolean;
-  /** The digests of earlier contents that it may start with. */
-  starts: string[];
 }
 
 /** Gives each file its content, and finds which were seen before. Only a file whose marks are new is read. */
 export async function recognise(met: readonly Met[], earlier: Sightings, reading: Reading): Promise<Recognised[]> {
   const unproven = new Set(earlier.all.filter(({ content }) => !content));
-  const files = met.map((each) => ({ ...each, same: earlier.withSameBytes(each.now), starts: [] as string[] }));
+  const files = met.map((each) => ({
+    ...each,
+    same: earlier.withSameBytes(each.now),
+    starts: [] as string[],
+    endsInLine: false,
+  }));
   await fewAtATime(files, async ({ file, same }) => {
     if (same) same.content ??= (await new Digester().digest(bytesOf(file, 'unpacked', reading))).content;
   });
@@ -31,9 +34,9 @@ export async function recognise(met: readonly Met[], earlier: Sightings, reading
   await fewAtATime(unknown, ({ file }) => learnContents(file, [...unproven], reading));
   const digester = new Digester(earlier.all.flatMap(({ content }) => content ?? []));
   await fewAtATime(unknown, async (each) => {
-    const { content, starts } = await digester.digest(bytesOf(each.file, 'unpacked', reading));
+    const { content, ...rest } = await digester.digest(bytesOf(each.file, 'unpacked', reading));
     each.now.content = content;
-    each.starts = starts;
+    Object.assign(each, rest);
   });
   for (const { now, same } of files) if (same) now.content = same.content;
 
@@ -48,9 +51,9 @@ export async function recognise(met: readonly Met[], earlier: Sightings, reading
       taken.add(then);
     }
   }
-  return files.map(({ file, now, same, starts }) => {
+  return files.map(({ file, now, same, starts, endsInLine }) => {
     const was = found.get(now);
     const isCurrent = was !== undefined && was === same && was === earlier.atPath(now.path) && !unproven.has(was);
-    return { file, now, was, isCurrent, starts };
+    return { file, now, was, isCurrent, starts, endsInLine };
   });
 }
