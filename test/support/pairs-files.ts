@@ -1,8 +1,8 @@
 import { MemorySink } from '../../src/run/formats/binary/in-memory.js';
 import { inputOf } from '../../src/run/formats/find-format.js';
-import { WINDOW_END } from '../../src/run/formats/format.js';
 import { flattenPair, PairsWriter } from '../../src/run/formats/pairs/output.js';
 import { pairs } from '../../src/run/formats/pairs/pairs.js';
+import { RecordCursor, WINDOW_END } from '../../src/run/formats/record-cursor.js';
 
 export function pairsFile(records, options = {}) {
   const sink = new MemorySink();
@@ -25,9 +25,10 @@ export async function readPairs(content, { splitBytes = 1e9, mostReadBytes = 1e9
   for (const planned of await split(request, { fileBytes: bytes.length, splitBytes })) {
     const [{ start, end, last, fileBytes = end }] = planned.split;
     const reader = await open({ ...request, fileBytes, start, end: last ? undefined : end });
+    const cursor = new RecordCursor(reader);
     all.raw ||= Buffer.from(reader.origin.heading, 'base64').toString();
     while (await reader.refill()) {
-      for (let record = reader.next(); record !== WINDOW_END; record = reader.next()) {
+      for (let record = cursor.next(); record !== WINDOW_END; record = cursor.next()) {
         all.records.push(record);
         all.offsets.push(reader.offset);
         all.raw += reader.raw;

@@ -1,5 +1,5 @@
 import { openReader } from '../../src/run/formats/find-format.js';
-import { WINDOW_END } from '../../src/run/formats/format.js';
+import { RecordCursor, WINDOW_END } from '../../src/run/formats/record-cursor.js';
 import { addPassedOver, nothingPassedOver } from '../../src/tracker/report/passed-over.js';
 
 export const sourceOf = (bytes) => ({
@@ -9,12 +9,13 @@ export const sourceOf = (bytes) => ({
 
 async function readSplit(request, view) {
   const reader = await openReader(request);
+  const cursor = new RecordCursor(reader);
   const records = [];
   while (await reader.refill()) {
     for (;;) {
       let entry: object;
       try {
-        const record = reader.next();
+        const record = cursor.next();
         if (record === WINDOW_END) break;
         entry = { record: view(record, reader) };
       } catch (error) {

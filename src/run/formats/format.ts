@@ -57,15 +57,21 @@ export interface ReadRequest<F extends Format = Format> {
 /** All of a value, or some of its fields, each with a selection of its own. */
 export type FieldSelection = 'all' | ReadonlyMap<string, FieldSelection>;
 
-/** What `next` returns when it needs a `refill`. Null and undefined would not do, since null is a JSON record. */
-export const WINDOW_END: unique symbol = Symbol('end of window');
-
-/** The records of one piece of a file. Call `refill`, then `next` until it gives WINDOW_END, and so on. */
+/**
+ * The records of one piece of a file. `refill` brings a window of the file into memory, and `nextBlock` cuts that into
+ * blocks. The records of a block need no closer look, so giving one takes no more than its index. A record that does need
+ * one is a block by itself. `RecordCursor` is for those who take one record at a time.
+ */
 export interface RecordReader<R = unknown> {
   /** Returns false at the end of the split. */
   refill(): Promise<boolean>;
-  /** An unreadable record throws UNREADABLE_RECORD and is then the current one, so reading can go on. */
-  next(): R | typeof WINDOW_END;
+  /**
+   * Returns how many records the next block has, or 0 at the end of the window. All records of the last block must have been
+   * taken. Here and in `recordAt`, an unreadable record throws UNREADABLE_RECORD and is then the current one, so reading can go on.
+   */
+  nextBlock(): number;
+  /** Makes a record of the block the current one. Each is taken once, in order. */
+  recordAt(at: number): R;
   /** Where the current record is. Its line counts from 1 at the start of the span. See `byRow` for its offset. */
   readonly line: number;
   readonly offset: number;

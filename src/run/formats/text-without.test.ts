@@ -5,13 +5,14 @@ import { csv } from './csv/csv.js';
 import { openReader } from './find-format.js';
 import { jsonWithout } from './jsonl/hide-fields.js';
 import { jsonl } from './jsonl/jsonl.js';
+import { RecordCursor } from './record-cursor.js';
 
 /** The first record, readable or not, without the fields. */
 async function firstWithout(content, format, fields = ['email', 'card']) {
   const reader = await openReader({ file: 'in', format, open: () => sourceOf(Buffer.from(content, 'latin1')) });
   await reader.refill();
   try {
-    reader.next();
+    new RecordCursor(reader).next();
   } catch {}
   return reader.textWithout(fields);
 }

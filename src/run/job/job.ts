@@ -109,7 +109,7 @@ export interface JoinDefinition<Names extends string, Values, P, O>
 export interface MappedInput {
   format: Format;
   /** A profile's `map` is given each reader first, and uses every record that it does not reject. */
-  map: MapFunction<unknown, unknown, unknown> & { adaptReader?(reader: RecordReader): void };
+  map: MapFunction<unknown, unknown, unknown> & { adaptReader?(reader: RecordReader): RecordReader };
 }
 
 /** A job of any types, as the engine sees it. It has either `map` or `inputs`. */

@@ -5,7 +5,7 @@ import type { InputFile } from '../../tracker/report/report.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { inputOf, openReader, validateFormat } from '../formats/find-format.js';
 import type { Format } from '../formats/format.js';
-import { WINDOW_END } from '../formats/format.js';
+import { RecordCursor, WINDOW_END } from '../formats/record-cursor.js';
 import { factsOf } from '../modules/program.js';
 
 export function sideFilePath({ spec: { sideFiles } }: Attempt, name: string): string {
@@ -44,9 +44,10 @@ export async function* sideFileRecords(attempt: Attempt, name: string, format: F
   const agreement = await survey?.(requests);
   for (const request of requests) {
     const reader = await openReader({ ...request, agreement });
+    const records = new RecordCursor(reader);
     try {
       while (await reader.refill()) {
-        for (let record = reader.next(); record !== WINDOW_END; record = reader.next()) {
+        for (let record = records.next(); record !== WINDOW_END; record = records.next()) {
           attempt.pulse();
           yield record;
         }

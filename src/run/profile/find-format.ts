@@ -7,12 +7,13 @@ import { isValue } from '../formats/csv/layout/cell-kinds.js';
 import { type CsvLayout, readLayout } from '../formats/csv/layout/layout.js';
 import type { CsvFormat } from '../formats/csv/options.js';
 import { openReader } from '../formats/find-format.js';
-import { type Format, type ReadRequest, type RecordReader, WINDOW_END } from '../formats/format.js';
+import type { Format, ReadRequest, RecordReader } from '../formats/format.js';
+import { RecordCursor, WINDOW_END } from '../formats/record-cursor.js';
 import { openAtTop, openContent } from '../formats/text/text-file.js';
 import { isPart } from '../formats/text/text-reader.js';
 import { dateIn } from './dates.js';
 import { findMarks } from './find-marks.js';
-import { readPastDirt } from './read-past-dirt.js';
+import { LenientReader } from './lenient-reader.js';
 
 const ENCODING_BYTES = 2 ** 20;
 const SAMPLE_RECORDS = 1000;
@@ -52,10 +53,10 @@ export async function sample(
   take: (record: unknown, reader: RecordReader) => void,
 ): Promise<void> {
   const reader = await openReader({ ...file, format });
-  readPastDirt(reader);
+  const records = new RecordCursor(new LenientReader(reader));
   try {
     for (let left = SAMPLE_RECORDS; left > 0 && (await reader.refill()); )
-      for (let record = reader.next(); record !== WINDOW_END && left-- > 0; record = reader.next())
+      for (let record = records.next(); record !== WINDOW_END && left-- > 0; record = records.next())
         take(record, reader);
   } finally {
     reader.close();

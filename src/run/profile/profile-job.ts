@@ -5,16 +5,14 @@ import type { CsvLayout } from '../formats/csv/layout/layout.js';
 import { REORDERED_HEADER } from '../formats/csv/row-problems.js';
 import { cellsOfLine } from '../formats/csv/rows/parse-row.js';
 import { Row } from '../formats/csv/rows/row.js';
-import { sharedScanner } from '../formats/csv/rows/scanner.js';
 import type { RecordReader } from '../formats/format.js';
 import type { MapContext, TaskContext } from '../job/context.js';
 import type { Job } from '../job/job.js';
 import { classifierFor } from './classify.js';
 import { ColumnTally } from './column-tally.js';
+import { LenientReader } from './lenient-reader.js';
 import type { KnownColumn, ProfilePlan } from './profile-plan.js';
-import { readPastDirt } from './read-past-dirt.js';
 import { asObject, columnsOfTable, Field, indexesOfTable } from './record-columns.js';
-import { ShortCells } from './short-cells.js';
 import { totalLabelOf } from './total-labels.js';
 
 /** The columns of one map task. */
@@ -25,9 +23,8 @@ class Profiler {
   private records = 0;
   /** Of the CSV file at hand. A column that is not listed has a hole. */
   private layout: CsvLayout | undefined = undefined;
-  private cells: (ShortCells | undefined)[] = [];
+  private cells: (ColumnTally | undefined)[] = [];
   private indexes: number[] = [];
-  private characters: DataView | undefined = undefined;
 
   constructor(
     private readonly plan: ProfilePlan,
@@ -54,7 +51,6 @@ class Profiler {
   }
 
   finish(): void {
-    for (const cells of this.cells) cells?.flush();
     for (const tally of this.tallies.values()) tally.finish(this.records);
   }
 
@@ -82,32 +78,16 @@ class Profiler {
 
   private addRow(row: Row): void {
     if (row.layout !== this.layout) this.startTable(row.layout);
-    const { cells, characters } = this;
-    const { scanner, firstCell } = row;
-    const { ends } = scanner;
-    const scanned = row.version === scanner.version ? Math.min(row.cellCount, row.layout.shape.width) : 0;
-    for (let column = 0, start = row.start; column < cells.length; column++) {
-      const own = cells[column];
-      const end = column < scanned ? ends[firstCell + column]! : -1;
-      if (own === undefined) this.ctx.counter(PROFILE_COUNTER.unlisted).increment();
-      else if (end < 0) own.tally.add(row.cell(this.indexes[column]!));
-      else own.add(row, characters!, start, end - start);
-      start = end + 1;
+    for (const [column, tally] of this.cells.entries()) {
+      if (tally) tally.add(row.cell(this.indexes[column]!));
+      else this.ctx.counter(PROFILE_COUNTER.unlisted).increment();
     }
   }
 
   private startTable(layout: CsvLayout): void {
-    for (const cells of this.cells) cells?.flush();
     this.layout = layout;
     this.indexes = indexesOfTable(layout);
-    this.characters = new DataView(sharedScanner().characters.buffer);
-    this.cells = columnsOfTable(layout, this.plan.mask).map((column, at) => {
-      const tally = this.tallyOf(column);
-      return (
-        tally &&
-        (this.cells[at]?.tally === tally ? this.cells[at] : new ShortCells(tally, at, layout.format.decimal !== ','))
-      );
-    });
+    this.cells = columnsOfTable(layout, this.plan.mask).map((column) => this.tallyOf(column));
   }
 
   private tallyOf({ name, masked, dayFirst }: Omit<KnownColumn, 'path'>): ColumnTally | undefined {
@@ -131,9 +111,9 @@ export function profileJob(plan: ProfilePlan): Job {
   let profiler: Profiler;
   let reader: RecordReader;
   const map = (record: unknown, ctx: MapContext<unknown, unknown>): void => profiler.add(record, ctx, reader);
-  const adaptReader = (opened: RecordReader): void => {
+  const adaptReader = (opened: RecordReader): RecordReader => {
     reader = opened;
-    readPastDirt(opened);
+    return new LenientReader(opened);
   };
   const lacksFields = format.format === 'lines' || format.format === 'pairs';
   return {

@@ -2,7 +2,6 @@ import { MaptallyError, unreadableInput } from '../../../base/errors/maptally-er
 import { LIMITS } from '../../../base/settings/limits.js';
 import { HIDDEN, phrase, plain } from '../../../base/text/phrase.js';
 import { addPassedOver } from '../../../tracker/report/passed-over.js';
-import { WINDOW_END } from '../format.js';
 import { lineEndIn, TextReader } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
 import { isValue } from './layout/cell-kinds.js';
@@ -112,7 +111,18 @@ export class CsvReader extends TextReader<Row> {
     return more || unfinished;
   }
 
-  next(): Row | typeof WINDOW_END {
+  private row: Row | undefined = undefined;
+
+  nextBlock(): number {
+    this.row = this.next();
+    return this.row ? 1 : 0;
+  }
+
+  recordAt(): Row {
+    return this.row!;
+  }
+
+  private next(): Row | undefined {
     if (!this.isPlainRowNext()) return this.nextWithCare();
     this.recordStart = this.position;
     this.line = this.linesRead + 1;
@@ -153,7 +163,7 @@ export class CsvReader extends TextReader<Row> {
     return false;
   }
 
-  private nextWithCare(): Row | typeof WINDOW_END {
+  private nextWithCare(): Row | undefined {
     const { text } = this.window;
     while (this.position < this.limit && !this.isPastSplit()) {
       this.recordStart = this.position;
@@ -170,7 +180,7 @@ export class CsvReader extends TextReader<Row> {
       this.gaveRows = true;
       return row;
     }
-    return WINDOW_END;
+    return undefined;
   }
 
   override assertProven(): void {

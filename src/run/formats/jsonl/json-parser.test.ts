@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import { openReader } from '../find-format.js';
-import { WINDOW_END } from '../format.js';
+import { RecordCursor, WINDOW_END } from '../record-cursor.js';
 import { JsonParser } from './json-parser.js';
 import { jsonl } from './jsonl.js';
 
@@ -131,9 +131,10 @@ test('a file whose objects have ever new shapes is read whole, beside the usual 
   const bytes = Buffer.from(lines.join('\n'));
   const open = () => ({ read: (target, position) => bytes.subarray(position).copy(target), close() {} });
   const reader = await openReader({ file: 'in', format: jsonl(), open });
+  const cursor = new RecordCursor(reader);
   const read = [];
   while (await reader.refill()) {
-    for (let record = reader.next(); record !== WINDOW_END; record = reader.next()) read.push(JSON.stringify(record));
+    for (let record = cursor.next(); record !== WINDOW_END; record = cursor.next()) read.push(JSON.stringify(record));
   }
   expect(read).toEqual(lines);
 });

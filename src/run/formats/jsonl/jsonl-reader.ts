@@ -1,7 +1,7 @@
 import { MaptallyError, messageOf, unreadableInput } from '../../../base/errors/maptally-error.js';
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import { type FieldSelection, WINDOW_END } from '../format.js';
+import type { FieldSelection } from '../format.js';
 import { addFields, canAddFields, partitionFields } from '../partitions.js';
 import { LineCutter } from '../text/lines-reader.js';
 import { isPart } from '../text/text-reader.js';
@@ -22,6 +22,7 @@ export class JsonlReader extends LineCutter<unknown> {
   /** Whether no record of the file has come yet. */
   private atTop: boolean;
   private debt = 0;
+  private record: unknown = undefined;
 
   constructor(window: TextWindow, markBytes: number, { atTop, wanted }: { atTop: boolean; wanted: FieldSelection }) {
     super(window, markBytes);
@@ -29,17 +30,23 @@ export class JsonlReader extends LineCutter<unknown> {
     this.parser = lineParserFor(wanted);
   }
 
-  next(): unknown {
-    for (;;) {
-      const line = this.nextLine();
-      if (line === WINDOW_END) return line;
-      const record = this.atTop || line === '' ? undefined : this.parseQuickly(line.length);
-      if (record !== undefined) return record;
+  nextBlock(): number {
+    for (let line = this.nextLine(); line !== undefined; line = this.nextLine()) {
+      this.record = this.atTop || line === '' ? undefined : this.parseQuickly(line.length);
+      if (this.record !== undefined) return 1;
       // `trim` also drops the byte order marks of joined files.
       const json = line.trim();
-      if (json !== '') return this.parse(json);
-      this.passedOver.emptyRows++;
+      if (json === '') this.passedOver.emptyRows++;
+      else {
+        this.record = this.parse(json);
+        return 1;
+      }
     }
+    return 0;
+  }
+
+  recordAt(): unknown {
+    return this.record;
   }
 
   override textWithout(fields: readonly string[]): string | undefined {
@@ -98,8 +105,8 @@ export class PartitionReader extends JsonlReader {
   private readonly fields = partitionFields(this.window.buffer.path);
   override lacksPartition = !canAddFields(this.fields, this.window.encoding);
 
-  override next(): unknown {
-    const record = super.next();
+  override recordAt(): unknown {
+    const record = super.recordAt();
     addFields(record, this.fields);
     return record;
   }

@@ -2,7 +2,7 @@ import { crc32, inflateRawSync } from 'node:zlib';
 import type { Span } from '../../../tracker/report/evidence.js';
 import { nothingPassedOver } from '../../../tracker/report/passed-over.js';
 import { Damage, type StoredFile } from '../binary/stored-file.js';
-import { type RecordReader, WINDOW_END } from '../format.js';
+import type { RecordReader } from '../format.js';
 import { addFields, type FolderFields, partitionFields } from '../partitions.js';
 import { BlockDecoder } from './block-decoder.js';
 import type { Block } from './block-index.js';
@@ -17,7 +17,7 @@ export class PairsReader implements RecordReader<Pair> {
   readonly origin: RecordReader['origin'];
   line = 0;
   private readonly fields: FolderFields;
-  private nextBlock = 0;
+  private blocksRead = 0;
   private leftInBlock = 0;
   private decoder: BlockDecoder | undefined = undefined;
   /** What has been read of the file from the next block on. */
@@ -33,7 +33,7 @@ export class PairsReader implements RecordReader<Pair> {
   }
 
   async refill(): Promise<boolean> {
-    const block = this.blocks[this.nextBlock];
+    const block = this.blocks[this.blocksRead];
     if (!block) return false;
     try {
       if (this.ahead.length === 0) this.ahead = await this.readAhead();
@@ -48,12 +48,15 @@ export class PairsReader implements RecordReader<Pair> {
     }
     this.ahead = this.ahead.subarray(block.bytes);
     this.leftInBlock = block.records;
-    this.nextBlock++;
+    this.blocksRead++;
     return true;
   }
 
-  next(): Pair | typeof WINDOW_END {
-    if (this.leftInBlock === 0) return WINDOW_END;
+  nextBlock(): number {
+    return this.leftInBlock;
+  }
+
+  recordAt(): Pair {
     try {
       const pair = this.decoder!.next();
       if (--this.leftInBlock === 0) this.decoder!.assertUsedUp();
@@ -70,10 +73,10 @@ export class PairsReader implements RecordReader<Pair> {
   }
 
   progress(): number {
-    const { blocks, nextBlock, leftInBlock } = this;
+    const { blocks, blocksRead, leftInBlock } = this;
     return leftInBlock === 0
-      ? nextBlock / (blocks.length || 1)
-      : (nextBlock - leftInBlock / blocks[nextBlock - 1]!.records) / blocks.length;
+      ? blocksRead / (blocks.length || 1)
+      : (blocksRead - leftInBlock / blocks[blocksRead - 1]!.records) / blocks.length;
   }
 
   get text(): string {
@@ -106,9 +109,9 @@ export class PairsReader implements RecordReader<Pair> {
 
   /** Reads whole blocks, at least one. */
   private readAhead(): Promise<Buffer> {
-    const { blocks, nextBlock } = this;
+    const { blocks, blocksRead } = this;
     let length = 0;
-    for (let index = nextBlock; index < blocks.length && length < READ_BYTES; index++) length += blocks[index]!.bytes;
-    return this.file.read(blocks[nextBlock]!.position, length);
+    for (let index = blocksRead; index < blocks.length && length < READ_BYTES; index++) length += blocks[index]!.bytes;
+    return this.file.read(blocks[blocksRead]!.position, length);
   }
 }

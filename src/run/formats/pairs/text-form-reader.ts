@@ -1,4 +1,4 @@
-import { type RecordReader, WINDOW_END } from '../format.js';
+import type { RecordReader } from '../format.js';
 import { LineCutter } from '../text/lines-reader.js';
 import type { Pair } from './layout.js';
 import { HEADING, originOf, pairTextWithout, parsePair } from './pair-text.js';
@@ -7,14 +7,17 @@ import { HEADING, originOf, pairTextWithout, parsePair } from './pair-text.js';
 export class TextFormReader extends LineCutter<Pair> {
   private readonly ownOrigin = originOf(this.window.buffer.path);
 
-  next(): Pair | typeof WINDOW_END {
-    for (;;) {
-      const line = this.nextLine();
-      if (line === WINDOW_END) return line;
+  nextBlock(): number {
+    for (let line = this.nextLine(); line !== undefined; line = this.nextLine()) {
       const json = line.trim();
       if (json === '') this.passedOver.emptyRows++;
-      else if (json !== HEADING) return parsePair(json);
+      else if (json !== HEADING) return 1;
     }
+    return 0;
+  }
+
+  recordAt(): Pair {
+    return parsePair(this.text.trim());
   }
 
   override get offset(): number {

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { parquetOf, sql } from '../../../../test/support/duckdb.js';
 import { inputOf, openReader } from '../find-format.js';
-import { WINDOW_END } from '../format.js';
+import { RecordCursor, WINDOW_END } from '../record-cursor.js';
 import { csv, jsonl, parquet } from '../registered.js';
 import { fileOf } from './in-memory.js';
 
@@ -16,9 +16,10 @@ function requestFor(bytes, { file = 'a.parquet', format = parquet(), reads = [],
 
 async function readAll(bytes, options?, take = (record, _reader) => record) {
   const reader = await openReader(requestFor(bytes, options));
+  const cursor = new RecordCursor(reader);
   const records = [];
   while (await reader.refill())
-    for (let record = reader.next(); record !== WINDOW_END; record = reader.next()) records.push(take(record, reader));
+    for (let record = cursor.next(); record !== WINDOW_END; record = cursor.next()) records.push(take(record, reader));
   return records;
 }
 
@@ -144,12 +145,13 @@ test('a cell that is not valid costs only its row', async () => {
   const query = `SELECT * FROM (VALUES ('a', '1'::JSON), ('QQQ', '2'), ('b', '"ZZ"'), ('c', '3')) t(text, json)`;
   const bytes = replaced(replaced(await parquetOf(query, 'COMPRESSION uncompressed'), 'QQQ', 'Q\xffQ'), '"ZZ"', '"ZZZ');
   const reader = await openReader(requestFor(bytes));
+  const cursor = new RecordCursor(reader);
   await reader.refill();
-  expect(reader.next()).toEqual({ text: 'a', json: 1 });
-  expect(() => reader.next()).toThrow('The column "text" holds bytes that are not UTF-8.');
+  expect(cursor.next()).toEqual({ text: 'a', json: 1 });
+  expect(() => cursor.next()).toThrow('The column "text" holds bytes that are not UTF-8.');
   expect([reader.text, reader.textWithout(['json'])]).toEqual(['{"text":"Q\ufffdQ","json":2}', undefined]);
-  expect(() => reader.next()).toThrow(expect.objectContaining({ code: 'UNREADABLE_RECORD' }));
-  expect([reader.next(), reader.offset]).toEqual([{ text: 'c', json: 3 }, 3]);
+  expect(() => cursor.next()).toThrow(expect.objectContaining({ code: 'UNREADABLE_RECORD' }));
+  expect([cursor.next(), reader.offset]).toEqual([{ text: 'c', json: 3 }, 3]);
 });
 
 test('JSON that is too deep to be shown makes its row unreadable', async () => {

@@ -3,7 +3,9 @@ import { phrase, plain } from '../../../base/text/phrase.js';
 import { shorten } from '../../../base/text/printable.js';
 import { plural } from '../../../base/text/units.js';
 import type { CsvFormat, CsvRow } from '../csv/options.js';
-import { type InputFormat, type ReadRequest, type RecordReader, WINDOW_END } from '../format.js';
+import type { InputFormat, ReadRequest, RecordReader } from '../format.js';
+import { RecordCursor, WINDOW_END } from '../record-cursor.js';
+import { WrappedReader } from '../wrapped-reader.js';
 import { ColumnNames } from './column-names.js';
 import { declaredFields, FieldNames } from './field-names.js';
 import { CellReadings } from './numbers/cell-readings.js';
@@ -31,93 +33,54 @@ const schemaThrew = (cause: unknown): MaptallyError =>
 const ended = (thrown: MaptallyError): Outcome => ({ thrown, issues: [{ message: thrown.message }] });
 
 /** Gives what a schema makes of another reader's records. */
-export class SchemaReader implements RecordReader {
+export class SchemaReader extends WrappedReader {
+  private readonly records: RecordCursor;
   private readonly schema: Schema;
   /** The outcome of the current record, if the schema is async. The window then ends, so that `refill` can wait. */
   private pending: Promise<Outcome> | undefined = undefined;
   private readonly readings: CellReadings;
-  private awaited: Outcome | undefined = undefined;
+  private outcome: Outcome | undefined = undefined;
   private columns: ColumnNames | undefined = undefined;
   /** Of the current record, if it is a row. */
   private cells: Record<string, string> | undefined = undefined;
 
   constructor(
-    private readonly reader: RecordReader,
+    reader: RecordReader,
     private readonly request: ReadRequest,
     private readonly input: Pick<InputFormat, 'cellsOf' | 'positions'>,
   ) {
+    super(reader);
+    this.records = new RecordCursor(reader);
     this.schema = request.format.schema!;
     this.readings = readingsBySchema.get(this.schema) ?? new CellReadings();
     readingsBySchema.set(this.schema, this.readings);
   }
 
-  async refill(): Promise<boolean> {
+  override async refill(): Promise<boolean> {
     if (!this.pending) return this.reader.refill();
-    this.awaited = await this.pending;
+    this.outcome = await this.pending;
     this.pending = undefined;
     return true;
   }
 
-  next(): unknown {
-    let outcome: Outcome | Promise<Outcome> | undefined = this.awaited;
-    this.awaited = undefined;
-    if (outcome === undefined) {
-      const record = this.reader.next();
-      if (record === WINDOW_END) return record;
-      outcome = this.judge(record);
-    }
-    if (outcome instanceof Promise) {
-      this.pending = outcome;
-      return WINDOW_END;
-    }
+  /** Any record may make the schema wait, so each is a block. */
+  override nextBlock(): number {
+    if (this.outcome !== undefined) return 1;
+    const record = this.records.next();
+    if (record === WINDOW_END) return 0;
+    const outcome = this.judge(record);
+    if (outcome instanceof Promise) this.pending = outcome;
+    else this.outcome = outcome;
+    return this.pending ? 0 : 1;
+  }
+
+  override recordAt(): unknown {
+    const outcome = this.outcome!;
+    this.outcome = undefined;
     if (outcome.thrown) throw outcome.thrown;
     if (outcome.issues) throw this.invalid(outcome.issues);
     this.columns?.assertNoNumberMadeUp(this.cells!, outcome.value);
     return outcome.value;
-  }
-
-  get line(): number {
-    return this.reader.line;
-  }
-
-  get offset(): number {
-    return this.reader.offset;
-  }
-
-  get text(): string {
-    return this.reader.text;
-  }
-
-  get raw(): Buffer {
-    return this.reader.raw;
-  }
-
-  get origin(): RecordReader['origin'] {
-    return this.reader.origin;
-  }
-
-  get span(): RecordReader['span'] {
-    return this.reader.span;
-  }
-
-  get passedOver(): RecordReader['passedOver'] {
-    return this.reader.passedOver;
-  }
-
-  textWithout(fields: readonly string[]): string | undefined {
-    return this.reader.textWithout(fields);
-  }
-
-  progress(...how: Parameters<RecordReader['progress']>): number {
-    return this.reader.progress(...how);
-  }
-
-  assertProven(): void {
-    this.reader.assertProven();
-  }
-
-  close(): void {
-    this.reader.close();
   }
 
   private cellsOf(read: unknown): Record<string, string> | undefined {

@@ -1,4 +1,3 @@
-import { WINDOW_END } from '../format.js';
 import { TextReader } from './text-reader.js';
 
 function indexOrLength(text: string, character: string, from: number): number {
@@ -18,10 +17,10 @@ export abstract class LineCutter<R> extends TextReader<R> {
     return super.refill();
   }
 
-  protected nextLine(): string | typeof WINDOW_END {
+  protected nextLine(): string | undefined {
     const { text, damagedLines } = this.window;
     const start = this.position;
-    if (start >= text.length) return WINDOW_END;
+    if (start >= text.length) return undefined;
     if (this.nextLf < start) this.nextLf = indexOrLength(text, '\n', start);
     if (this.nextCr < start) this.nextCr = indexOrLength(text, '\r', start);
     const end = Math.min(this.nextLf, this.nextCr);
@@ -34,7 +33,14 @@ export abstract class LineCutter<R> extends TextReader<R> {
 }
 
 export class LinesReader extends LineCutter<string> {
-  next(): string | typeof WINDOW_END {
-    return this.nextLine();
+  private record: string | undefined = undefined;
+
+  nextBlock(): number {
+    this.record = this.nextLine();
+    return this.record === undefined ? 0 : 1;
+  }
+
+  recordAt(): string {
+    return this.record!;
   }
 }

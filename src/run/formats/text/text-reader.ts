@@ -6,7 +6,7 @@ import { detached } from '../../../base/text/printable.js';
 import type { Span } from '../../../tracker/report/evidence.js';
 import { nothingPassedOver, wantsSample } from '../../../tracker/report/passed-over.js';
 import type { PassedOver, PassedOverKind, Place, SplitPiece } from '../../../tracker/report/report.js';
-import type { RecordReader, WINDOW_END } from '../format.js';
+import type { RecordReader } from '../format.js';
 import type { TextWindow } from './text-window.js';
 
 /** Where a line ends in decoded text, its line break included. */
@@ -57,7 +57,9 @@ export abstract class TextReader<R> implements RecordReader<R> {
     this.spanStart = window.buffer.offset;
   }
 
-  abstract next(): R | typeof WINDOW_END;
+  abstract nextBlock(): number;
+
+  abstract recordAt(at: number): R;
 
   async refill(): Promise<boolean> {
     // A heartbeat may ask for the progress while the window moves.

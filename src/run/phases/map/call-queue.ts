@@ -4,7 +4,7 @@ import { plain } from '../../../base/text/phrase.js';
 import type { CounterCells } from '../../attempt/counter-cells.js';
 import { jobError } from '../../attempt/job-error.js';
 import type { InputRecord, RecordReader } from '../../formats/format.js';
-import { WINDOW_END } from '../../formats/format.js';
+import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import type { Job, MappedInput } from '../../job/job.js';
 import type { CallSite } from './call-scope.js';
 import { CallScope } from './call-scope.js';
@@ -69,8 +69,10 @@ export class CallQueue {
       this.#running < this.#concurrency && this.#length < BACKLOG_FACTOR * this.#concurrency;
     cells.refusesIncrements = true;
     for await (const reader of input.readers(mapped, (finish) => void this.#append(finish))) {
+      const records = new RecordCursor(reader);
       while (await reader.refill()) {
-        for (let more = true; more; more = this.#startNext(reader, sourceIndex)) await this.#commitUntil(hasRoom);
+        for (let more = true; more; more = this.#startNext(records, reader, sourceIndex))
+          await this.#commitUntil(hasRoom);
       }
       sourceIndex++;
     }
@@ -107,11 +109,11 @@ export class CallQueue {
   }
 
   /** Returns false at the end of the reader's window. */
-  #startNext(reader: RecordReader, sourceIndex: number): boolean {
+  #startNext(records: RecordCursor, reader: RecordReader, sourceIndex: number): boolean {
     const { fatalRecords, commit, job, attempt } = this.options;
     let [value, replay]: [unknown?, (() => void)?] = [];
     try {
-      value = reader.next();
+      value = records.next();
       if (value === WINDOW_END) return false;
     } catch (error) {
       if (!(error instanceof MaptallyError)) throw error;

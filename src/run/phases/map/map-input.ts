@@ -11,7 +11,7 @@ import { UNNAMED } from '../../job/job.js';
 import { factsOf } from '../../modules/program.js';
 import type { PairSource } from '../reduce/pair-source.js';
 import { NO_RECORD } from '../reduce/pair-source.js';
-import { endEarly } from './end-early.js';
+import { LimitedReader } from './limited-reader.js';
 
 /** The pieces of a map's split, read one after another, with their counters and their progress. */
 export class MapInput {
@@ -47,13 +47,13 @@ export class MapInput {
     let bytesBefore = 0;
     for (const piece of this.pieces) {
       if (allowance?.records === 0) return;
-      const reader = await openReader({
+      const opened = await openReader({
         ...this.requestFor(piece, format),
         fieldsRead: () => fieldsReadBy(facts(), map),
         code: () => [...facts().names, ...facts().texts],
       });
-      map.adaptReader?.(reader);
-      if (allowance) endEarly(reader, allowance);
+      const adapted = map.adaptReader?.(opened) ?? opened;
+      const reader = allowance ? new LimitedReader(adapted, allowance) : adapted;
       this.reading = { reader, piece, bytesBefore };
       bytesBefore += piece.end - piece.start;
       if (piece.start > 0) attempt.heartbeat.announceSpan(reader.span.start);

@@ -9,7 +9,7 @@ import { shownAs } from '../../attempt/masker.js';
 import type { TaskCounts } from '../../attempt/resource-meter.js';
 import { factsOfFunction } from '../../code/code-facts.js';
 import type { InputRecord, RecordReader } from '../../formats/format.js';
-import { WINDOW_END } from '../../formats/format.js';
+import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import { InvalidRecord } from '../../formats/schema/schema.js';
 import { undefinedOutput } from '../../formats/text/value-text.js';
 import type { Counter, MapContext } from '../../job/context.js';
@@ -110,7 +110,8 @@ export class MapTask extends PhaseRunner {
     for await (const reader of this.input.readers(this.mapped)) {
       this.current = reader;
       source.index = index++;
-      const mapWindow = () => this.mapWindow(reader);
+      const records = new RecordCursor(reader);
+      const mapWindow = () => this.mapWindow(records, reader);
       const mapOn = () => this.attempt.during('items', mapWindow);
       while (await reader.refill()) {
         for (let pending = mapOn(); pending; pending = mapOn()) {
@@ -164,14 +165,14 @@ export class MapTask extends PhaseRunner {
   }
 
   /** Maps records until the window ends, or `map` returns a promise. */
-  private mapWindow(reader: RecordReader): PromiseLike<unknown> | undefined {
+  private mapWindow(records: RecordCursor, reader: RecordReader): PromiseLike<unknown> | undefined {
     const { job, ctx, careful, awaited, scope } = this;
     const { map } = this.mapped;
     const source = job.inputs && this.input.source;
     for (;;) {
       if (careful) this.mark();
       try {
-        const record = reader.next();
+        const record = records.next();
         if (record === WINDOW_END) return undefined;
         this.stage = IN_ITEM;
         scope.open();

@@ -4,7 +4,7 @@ import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase
 import type { Span } from '../../../../tracker/report/evidence.js';
 import { nothingPassedOver } from '../../../../tracker/report/passed-over.js';
 import type { StoredFile } from '../../binary/stored-file.js';
-import { type RecordReader, WINDOW_END } from '../../format.js';
+import type { RecordReader } from '../../format.js';
 import { jsonWithout } from '../../jsonl/hide-fields.js';
 import { jsonText } from '../../text/value-text.js';
 import { type ChunkBytes, openChunks } from './chunk-bytes.js';
@@ -111,9 +111,12 @@ export class ParquetReader implements RecordReader<Fields> {
     return true;
   }
 
-  next(): Fields | typeof WINDOW_END {
-    if (this.row + 1 === this.count) return WINDOW_END;
-    this.row++;
+  nextBlock(): number {
+    return this.row < 0 ? this.count : 0;
+  }
+
+  recordAt(row: number): Fields {
+    this.row = row;
     if (this.unfinished.length === 0) return this.build(this.cells, this.row);
     const record = this.record();
     if (this.complaint === undefined) return record;
