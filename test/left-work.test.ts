@@ -11,6 +11,7 @@ import { createGzip, gzip } from 'node:zlib';
 import { defineJob, definePipeline } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { afterAll, expect, test } from 'vitest';
+import { jobFile, project } from './support/project.js';
 
 const MINUTE = 60_000;
 const server = createServer((_, response) => {
@@ -189,4 +190,39 @@ test.each(
 )('%s is no work, and the job succeeds', async (_, open) => {
   const job = { map: async () => void (await open()), afterMap: (ctx) => ctx.emit('done') };
   expect((await once(job)).output).toEqual(['done']);
+});
+
+const fileOf = (fields, above) =>
+  project({
+    'job.ts': jobFile(fields, above),
+    'node_modules/slow/index.js': 'exports.later = (ms, done) => void setTimeout(() => done(), ms);',
+  }).path('job.ts');
+
+test("a callback that a package's distant timer would call fails the job", async () => {
+  const file = fileOf(
+    'map: (line, ctx) => later(60_000, () => { try { ctx.emit(line); } catch {} })',
+    "import { later } from 'slow';",
+  );
+  await expect(testJob(file, { input: ['a'] })).rejects.toThrow('emit after');
+});
+
+test('a loop in the background and a cache that expires are no work', async () => {
+  const file = fileOf(
+    `beforeMap: () => void tick(), async map(key) { await Promise.all([put(key), 0].map(async (each) => each)); },
+    afterMap: (ctx) => ctx.emit(cache.size)`,
+    `const cache = new Map(); async function put(key) { cache.set(key, 1); setTimeout(() => cache.delete(key), 60_000); }
+    async function tick() { for (;;) await new Promise((done) => setTimeout(done, 60_000)); }`,
+  );
+  expect((await testJob(file, { input: ['a'], dependsOnSplits: true })).output).toEqual(['1']);
+});
+
+test('one await is seen among many promises, beside the loser of a race', async () => {
+  let total = 0;
+  async function map(line) {
+    if (line === 'first') await Promise.race([new Promise(() => {}), 0]);
+    for (let n = 0; n < 3000; n++) await n;
+    if (line === 'last') void new Promise(() => {}).then(() => total++);
+  }
+  const job = defineJob({ map, afterMap: (ctx) => ctx.emit(total) });
+  await expect(testJob(job, { input: ['first', 'last'], dependsOnSplits: true })).rejects.toThrow('still running when');
 });

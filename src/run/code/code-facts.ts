@@ -26,8 +26,13 @@ export interface FunctionFacts {
   onlyTellsContext?: boolean | undefined;
   /** That it gathers things in a list from call to call, and empties that when there are enough. */
   buffers?: boolean | undefined;
-  /** That a call of it neither emits nor counts, or could do so only through a package that it calls. */
-  effects?: 'no results' | 'through packages' | undefined;
+  /**
+   * The most that a call of it does, if it neither emits nor counts. It may only log and end things, or also take back what
+   * the function around it has set, or change anything but results, or reach those only through a package that it calls.
+   */
+  effects?: 'ends' | 'resets' | 'no results' | 'through packages' | undefined;
+  /** That a timeout calls it, and that it gives a variable a value which nothing else gives it. */
+  fills?: boolean | undefined;
 }
 
 export interface CodeFacts {
@@ -39,11 +44,24 @@ export interface CodeFacts {
   expectsCallbackAtOnce?: boolean;
   /** That nothing which a task leaves running could change what its last hook reads. */
   lastHooksAreSettled?: boolean;
+  /** That the engine's own waiting covers each `await` and `then` in it. */
+  awaitsAll?: boolean;
+  /** That it hands a function which may have results to what could be a package. */
+  lendsCallbacks?: boolean;
+  /** That nothing shows it to wait for all of those functions. */
+  leavesCallbacks?: boolean;
+  /** That one which it does not wait for gives a variable a value which nothing else gives it. */
+  leavesFilling?: boolean;
+  /** Where its endless loops sleep, as `line:column` in the code that runs. */
+  sleeps?: string[];
   /** By the text that a function gives of itself. */
   functions: [text: string, facts: FunctionFacts][];
 }
 
 export const NO_FACTS: CodeFacts = { texts: [], names: [], functions: [] };
+
+export const onlyEndsOrResets = (effects: FunctionFacts['effects']): boolean =>
+  effects === 'ends' || effects === 'resets';
 
 /** Says whether a text stands in the job's own code as a whole string, and so tells nothing of the data. */
 export type CodeTexts = (text: string) => boolean;

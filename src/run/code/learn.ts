@@ -1,8 +1,10 @@
 import type { CodeFacts, FunctionFacts } from './code-facts.js';
+import { awaitsAll, lentCallbacks } from './facts/awaited.js';
 import { bufferingIn } from './facts/buffers.js';
-import { effectsIn } from './facts/effects.js';
+import { effectsOf } from './facts/effects.js';
 import { fieldsRead } from './facts/fields-read.js';
 import { lastHooksAreSettled } from './facts/last-hooks.js';
+import { fills, sleepsOfEndlessLoops, timerCallbacksIn } from './facts/schedules.js';
 import { Statelessness } from './facts/stateless.js';
 import { namesIn, textsIn } from './facts/texts.js';
 import { expectsCallbackAtOnce } from './facts/unawaited.js';
@@ -16,6 +18,7 @@ function common(one: FunctionFacts, other: FunctionFacts): FunctionFacts {
     keepsNothing: one.keepsNothing && other.keepsNothing,
     onlyTellsContext: one.onlyTellsContext && other.onlyTellsContext,
     buffers: one.buffers && other.buffers,
+    fills: one.fills && other.fills,
     effects: one.effects === other.effects ? one.effects : undefined,
   };
 }
@@ -27,8 +30,9 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
     const statelessness = syntax.hidesNames ? undefined : new Statelessness(uses);
     const buffers = bufferingIn(uses);
     // Only the callbacks of timers are asked about.
-    const hasTimers = namesIn(syntax).some((name) => name === 'setTimeout' || name === 'setInterval');
-    const effectsOf = hasTimers && !syntax.hidesNames ? effectsIn(syntax) : undefined;
+    const hasTimers =
+      !syntax.hidesNames && namesIn(syntax).some((name) => name === 'setTimeout' || name === 'setInterval');
+    const timeouts = timerCallbacksIn(syntax, 'setTimeout');
     for (const fn of syntax.nodes.filter(isFunction)) {
       const keepsNothing = statelessness?.keepsNothing(fn);
       const facts: FunctionFacts = {
@@ -36,7 +40,8 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
         keepsNothing,
         onlyTellsContext: keepsNothing && statelessness!.onlyTellsContext(fn),
         buffers: buffers(fn) || undefined,
-        effects: effectsOf?.(fn),
+        effects: hasTimers ? effectsOf(fn, syntax) : undefined,
+        fills: timeouts.some((timeout) => timeout.fn === fn && fills(fn, timeout.call, uses)) || undefined,
       };
       const text = syntax.textOf(fn);
       byText.set(text, byText.has(text) ? common(facts, byText.get(text)!) : facts);
@@ -47,11 +52,19 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
 
 /** `written` has the job's own files, `scripts` the same code in the form that will run, and `whole` all of it in one tree. */
 export function learn(written: readonly Syntax[], scripts: readonly Uses[], whole?: Uses): CodeFacts {
+  const lent = whole ? lentCallbacks(whole.syntax) : [];
+  // A package that takes an async function and is awaited, as a pool is, waits for that function.
+  const left = lent.filter(({ call, fn }) => !fn.async || whole!.syntax.parentOf(call).type !== 'AwaitExpression');
   return {
     texts: [...new Set(written.flatMap(textsIn))],
     names: [...new Set(written.flatMap(namesIn))],
     expectsCallbackAtOnce: written.some((syntax) => expectsCallbackAtOnce(new Uses(syntax))),
     lastHooksAreSettled: whole !== undefined && lastHooksAreSettled(whole),
+    awaitsAll: whole !== undefined && awaitsAll(whole),
+    lendsCallbacks: lent.length > 0,
+    leavesCallbacks: left.length > 0,
+    leavesFilling: left.some(({ fn, call }) => fills(fn, call, whole!)),
+    sleeps: scripts.flatMap(({ syntax }) => sleepsOfEndlessLoops(syntax)),
     functions: functionsIn(scripts),
   };
 }

@@ -16,6 +16,12 @@ export const isFunction = (node: Node | undefined): node is FunctionNode =>
 export const holds = (outer: Node, inner: Node): boolean =>
   outer.range![0] <= inner.range![0] && inner.range![1] <= outer.range![1];
 
+/** For what several facts need of the same code. */
+export function once<Code extends object, Found>(find: (code: Code) => Found): (code: Code) => Found {
+  const found = new WeakMap<Code, Found>();
+  return (code) => found.get(code) ?? found.set(code, find(code)).get(code)!;
+}
+
 /** The tree of some JavaScript, with each node's parent and each name's variable. */
 export class Syntax {
   /** Each comes before its children. */

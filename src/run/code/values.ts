@@ -1,5 +1,5 @@
 import type { Node } from 'estree';
-import { type FunctionNode, isFunction, type NodeOf, type Syntax, type Variable } from './syntax.js';
+import { type FunctionNode, isFunction, type NodeOf, once, type Syntax, type Variable } from './syntax.js';
 
 // What an expression stands for, where the tree alone can tell.
 
@@ -30,7 +30,7 @@ export function calledName({ callee }: NodeOf<'CallExpression'> | NodeOf<'NewExp
 }
 
 /** The compiler wraps a function in this call to keep its name. */
-export const isNaming = (node: Node): node is NodeOf<'CallExpression'> =>
+export const isNaming = (node: Node): node is NodeOf<'CallExpression'> & { callee: { name: '__name' } } =>
   node.type === 'CallExpression' && node.callee.type === 'Identifier' && node.callee.name === '__name';
 
 /** The expression or declaration that gives a variable its only value. */
@@ -58,6 +58,44 @@ export function resolve(node: Node, syntax: Syntax): Node {
 export function functionAt(node: Node, syntax: Syntax): FunctionNode | undefined {
   const value = resolve(node, syntax);
   return isFunction(value) ? value : undefined;
+}
+
+/** The functions that objects and classes hold, by their names. */
+export const methodsIn = once((syntax: Syntax): ReadonlyMap<Step, FunctionNode[]> => {
+  const methods = new Map<Step, FunctionNode[]>();
+  for (const node of syntax.nodes) {
+    if (node.type !== 'Property' && node.type !== 'MethodDefinition' && node.type !== 'PropertyDefinition') continue;
+    const method = node.value && functionAt(node.value, syntax);
+    if (method) methods.set(keyOf(node), [...(methods.get(keyOf(node)) ?? []), method]);
+  }
+  return methods;
+});
+
+/**
+ * All the code that can run from `starts`: what stands in them, and in whatever that leads to. A node leads to the
+ * function that it names, and to what `leadsTo` adds. Nothing below a node that `skips` is reached through it.
+ */
+export function reachOf(
+  starts: readonly Node[],
+  syntax: Syntax,
+  { leadsTo, skips }: { leadsTo?(node: Node): readonly Node[]; skips?(node: Node, entry: Node): boolean } = {},
+): Set<Node> {
+  const reached = new Set<Node>();
+  const entries = new Set(starts);
+  for (const entry of entries) {
+    const nodes = syntax.within(entry);
+    for (let at = 0; at < nodes.length; at++) {
+      const node = nodes[at]!;
+      if (skips?.(node, entry)) {
+        at += syntax.within(node).length - 1;
+        continue;
+      }
+      reached.add(node);
+      const helper = syntax.isReference(node) && !syntax.isWritten(node) && functionAt(node, syntax);
+      for (const next of [...(helper ? [helper] : []), ...(leadsTo?.(node) ?? [])]) entries.add(next);
+    }
+  }
+  return reached;
 }
 
 /** Gives an origin in its one spelling: without `node:`, a default export or a leading `globalThis`. */

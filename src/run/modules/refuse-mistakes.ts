@@ -1,6 +1,7 @@
 import type { Node } from 'estree';
 import { FailureError } from '../../tracker/report/failure.js';
 import type { Failure } from '../../tracker/report/report.js';
+import { readBeforeLastTurn } from '../code/facts/last-hooks.js';
 import type { Role } from '../code/facts/roles.js';
 import { type Unawaited, unawaitedIn } from '../code/facts/unawaited.js';
 import { type UnsharedState, unsharedStateIn } from '../code/facts/unshared-state.js';
@@ -47,12 +48,20 @@ const UNAWAITED: Record<Unawaited['kind'], Wording> = {
   },
 };
 
+const BEFORE_LAST_TURN: Wording = {
+  message:
+    'The last hook reads what an interval or a loop in the background works out from a queue, and would miss what is still in that queue.',
+  advice: 'Do that work once more in the hook, and await it.',
+};
+
 /** Refuses code that would run without an error, and give another result than its author can have meant. */
 export function refuseMistakes(bundle: Compiled, uses: Uses): void {
   const refusal = (wording: Wording, node: Node): FailureError =>
     new FailureError({ code: 'INVALID_JOB', ...wording, source: bundle.sourceOf(node) });
   const unawaited = unawaitedIn(uses);
   if (unawaited) throw refusal(UNAWAITED[unawaited.kind], unawaited.node);
+  const early = readBeforeLastTurn(uses);
+  if (early) throw refusal(BEFORE_LAST_TURN, early);
   const found = unsharedStateIn(uses);
   if (!found) return;
   const { node } = found;

@@ -12,6 +12,8 @@ export interface Maker {
   who: 'job' | 'maptally' | 'other';
   /** The nearest frame that is neither Node's nor ours. */
   frame: string;
+  /** The `line:column` of that frame. */
+  position: string;
   /** The frames in between, such as those of `Promise.race` or `setTimeout`. An `await` has none. */
   through: string;
   /** Whether the job is the nearest code once ours is passed over too, as where we watch its reading of a file. */
@@ -54,6 +56,7 @@ export class Birth {
     return {
       who: this.ownerOf(frame),
       frame: caller ?? frame,
+      position: /\d+:\d+(?=\)?$)/.exec(caller ?? frame)?.[0] ?? '',
       through,
       isForJob: this.ownerOf(caller ?? '') === 'job',
       isInPromise,

@@ -2,20 +2,20 @@ import { clearTimeout } from 'node:timers';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import { factsOfFunction } from '../../code/code-facts.js';
+import { type CodeFacts, type FunctionFacts, factsOfFunction, onlyEndsOrResets } from '../../code/code-facts.js';
 import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
 import { factsOf, type JobProgram } from '../../modules/program.js';
 import { isThenable } from '../job-error.js';
-import { withoutDeadlines } from './deadlines.js';
-import { type Load, loadsIn } from './loads.js';
+import { type Load, loadOfTimeout, loadsIn } from './loads.js';
 import {
   floatingPromises,
   hasLoser,
   mayCallBack,
-  type OwnTimer,
   ownTimers,
   type Pending,
   pendingWork,
+  type StartedTimer,
+  timersOfPackages,
 } from './pending-work.js';
 import { type Origin, type StartedPromise, type Timer, WorkLog } from './work-log.js';
 
@@ -31,11 +31,19 @@ interface Waiter {
 
 const isOfItems = ({ origin }: Pending): boolean => origin === 'items';
 
+const servesPromise = ({ birth }: StartedTimer): boolean =>
+  birth!.maker.isInPromise || birth!.maker.through.includes('node:timers/promises');
+
+const isDueBy =
+  (deadline: number) =>
+  ({ resource }: StartedTimer): boolean =>
+    performance.now() + resource._idleTimeout < deadline;
+
 function notAwaited(what: string, { birth }: Pending): MaptallyError {
   // The frame gives the failure its line of the job's code.
   const cause = Object.assign(new Error(), { stack: `Error\n${birth?.maker.frame ?? ''}` });
   return new MaptallyError('MISUSE', phrase`Work that the job did not await ${plain(what)}.`, {
-    advice: phrase`Await every promise that the job starts: use for…of or Promise.all in place of forEach. Await a stream with finished or pipeline from node:stream/promises. Work that outlasts a call can be awaited in afterMap or afterReduce. If it does not matter, clear or unref its timeout, and use setInterval in place of a loop in the background.`,
+    advice: phrase`Await every promise that the job starts: use for…of or Promise.all in place of forEach. Await a stream with finished or pipeline from node:stream/promises. Work that outlasts a call can be awaited in afterMap or afterReduce. If it does not matter, clear or unref its timeout, or close the package that has set it.`,
     cause,
   });
 }
@@ -43,6 +51,7 @@ function notAwaited(what: string, { birth }: Pending): MaptallyError {
 /** Sees to it that no task succeeds without the results of work that its job started and did not await. */
 export class LeftWork {
   private readonly log: WorkLog;
+  private readonly facts: CodeFacts;
   /** What the file or the first hook started, and what was still going on when the first item came. */
   private late: StartedPromise[] = [];
   private lateLoads: Load[] = [];
@@ -50,12 +59,14 @@ export class LeftWork {
   private readonly called = new Set<string>();
   /** Each lets an interval go on. */
   private readonly paused: (() => void)[] = [];
+  private mayHaveBranches = false;
   private hasSummedUp = false;
   /** Whether the other phase has a hook that may end what the job's file has started. */
   private sparesFile = false;
 
   constructor(private readonly program: JobProgram) {
-    this.log = new WorkLog(program.bundle);
+    this.facts = factsOf(program);
+    this.log = new WorkLog(program.bundle, this.facts.awaitsAll === true);
   }
 
   /** Without an origin, the work is none of the job's. */
@@ -86,30 +97,42 @@ export class LeftWork {
     this.sparesFile = sparesFile;
     const { log } = this;
     const deadline = performance.now() + START_MS;
-    const floating = (): StartedPromise[] => (pendingWork(log).length > 0 ? floatingPromises(log) : []);
-    // A timer inside `new Promise` is work only if that promise is. One that is due later is part of a schedule.
-    const isSoon = ({ resource, birth }: OwnTimer): boolean =>
-      resource._repeat === null && !birth!.maker.isInPromise && performance.now() + resource._idleTimeout < deadline;
+    const floating = (): StartedPromise[] =>
+      pendingWork(log, this.facts.sleeps ?? []).length > 0 ? floatingPromises(log) : [];
+    // A timer inside `new Promise` is work only if that promise is. One that is due later is a schedule, unless it fills something.
+    const isSoon = (timer: StartedTimer): boolean =>
+      timer.resource._repeat === null && !servesPromise(timer) && isDueBy(deadline)(timer);
     // So is one that sets itself again, which would hold up every task until the deadline.
     const firstTurns = new Map<string, number>();
-    const isFirst = ({ birth, turn }: OwnTimer): boolean => {
+    const isFirst = ({ birth, turn }: StartedTimer): boolean => {
       if (!firstTurns.has(birth!.maker.frame)) firstTurns.set(birth!.maker.frame, turn);
       return firstTurns.get(birth!.maker.frame) === turn;
     };
-    const isLoading = (): boolean => floating().length > 0 || loadsIn(log).length > 0;
+    const loads = (): Load[] => [
+      ...loadsIn(log),
+      ...ownTimers(log)
+        .filter((timer) => this.factsOfCallback(timer).fills)
+        .map(loadOfTimeout),
+      ...this.timersOfPackagesIf('leavesFilling').map(loadOfTimeout),
+    ];
     const isBusy = async (): Promise<boolean> =>
-      (await withoutDeadlines(ownTimers(log).filter(isSoon).filter(isFirst))).length > 0 || isLoading();
+      (await this.effectsOf(ownTimers(log).filter(isSoon).filter(isFirst))).some((effects) => effects !== 'ends') ||
+      this.timersOfPackagesIf('leavesCallbacks').some(isDueBy(deadline)) ||
+      floating().length > 0 ||
+      loads().length > 0;
     // A request is made only in the next tick.
     await setImmediate();
     await this.waitWhile(waiter, isBusy, deadline);
     this.late = floating();
     // A job that has set a limit with a race means to go on without what has lost it.
-    this.lateLoads = performance.now() < deadline || hasLoser(log) ? [] : loadsIn(log);
+    this.lateLoads = performance.now() < deadline || hasLoser(log) ? [] : loads();
     log.beginItems();
   }
 
   /** Before the last hook, if a call has thrown: its other branches go on through no fault of the job's. */
   async outlast(waiter: Waiter): Promise<void> {
+    // Their promises have not been followed, so their timers must not be held against the job.
+    this.mayHaveBranches = this.facts.awaitsAll === true;
     await this.waitWhile(waiter, () => this.pending().some(isOfItems), performance.now() + END_MS);
   }
 
@@ -123,7 +146,7 @@ export class LeftWork {
 
   /** The last hook has emitted or counted, perhaps from variables that the work on the items was to fill. */
   summedUp(): void {
-    this.hasSummedUp = !factsOf(this.program).lastHooksAreSettled;
+    this.hasSummedUp = !this.facts.lastHooksAreSettled;
   }
 
   /** After the task's work. Whatever emits or counts from now on fails the attempt. */
@@ -133,7 +156,10 @@ export class LeftWork {
     await setImmediate();
     await this.assertNothingMissed();
     waiter.close();
-    const isBusy = (): boolean => this.pending().length > 0 || mayCallBack(this.log);
+    const isBusy = (): boolean =>
+      this.pending().length > 0 ||
+      mayCallBack(this.log) ||
+      this.timersOfPackagesIf('lendsCallbacks').some(isDueBy(deadline));
     for (;;) {
       // Intervals would keep starting new work.
       const intervals = this.stop(({ resource }) => resource._repeat !== null);
@@ -157,14 +183,35 @@ export class LeftWork {
     for (const resume of this.paused) resume();
   }
 
-  /** An early call would do harm if the timer is an alarm or a clean-up, so it needs a reason. */
-  private mayHaveResults({ resource }: OwnTimer): boolean {
-    const { effects } = factsOfFunction(factsOf(this.program), String(resource._onTimeout));
-    return effects === undefined || (effects === 'through packages' && resource._idleTimeout <= END_MS);
+  private factsOfCallback({ resource }: StartedTimer): FunctionFacts {
+    return factsOfFunction(this.facts, String(resource._onTimeout));
   }
 
-  private pending(): Pending[] {
-    const all = [...pendingWork(this.log), ...this.unawaitedLoads().filter((load) => load.isUnderWay())];
+  private async effectsOf(timers: readonly StartedTimer[]): Promise<FunctionFacts['effects'][]> {
+    // A definition that a test has made has no file to learn from.
+    const parser = this.program.file || timers.length === 0 ? undefined : await import('../../code/facts/effects.js');
+    return timers.map((timer) => {
+      const { _onTimeout: callback, _destroyed: hasFired } = timer.resource;
+      if (hasFired || callback.name === 'bound abort') return 'ends';
+      return parser ? parser.effectsOfText(String(callback)) : this.factsOfCallback(timer).effects;
+    });
+  }
+
+  /** An early call would do harm if the timer is an alarm or a clean-up, so it needs a reason. */
+  private mayHaveResults(timer: StartedTimer): boolean {
+    const { effects } = this.factsOfCallback(timer);
+    return effects === undefined || (effects === 'through packages' && timer.resource._idleTimeout <= END_MS);
+  }
+
+  /** Without such a fact, they call none of the job's code. What a package starts as it is imported is its own affair. */
+  private timersOfPackagesIf(fact: 'lendsCallbacks' | 'leavesCallbacks' | 'leavesFilling'): StartedTimer[] {
+    return this.facts[fact]
+      ? timersOfPackages(this.log).filter(({ origin }) => origin !== 'file' || fact === 'leavesFilling')
+      : [];
+  }
+
+  private pending(sleeps = this.facts.sleeps ?? []): Pending[] {
+    const all = [...pendingWork(this.log, sleeps), ...this.unawaitedLoads().filter((load) => load.isUnderWay())];
     return all.filter(({ origin }) => origin !== 'file' || !this.sparesFile);
   }
 
@@ -180,21 +227,25 @@ export class LeftWork {
 
   private async workOfItems(): Promise<Pending | undefined> {
     // If some promise is still waited for, a timer may be there to end a race.
-    const isWaiting = this.log.unknown.size > 0 || [...this.log.promises.values()].some(({ parent }) => parent);
-    const mayEndRace = ({ birth }: OwnTimer): boolean =>
-      isWaiting && (birth!.maker.isInPromise || birth!.maker.through.includes('node:timers/promises'));
-    const timeouts = ownTimers(this.log).filter((timer) => timer.resource._repeat === null && !mayEndRace(timer));
-    return this.pending().find(isOfItems) ?? (await withoutDeadlines(timeouts.filter(isOfItems)))[0];
+    const isWaiting = this.mayHaveBranches || [...this.log.promises.values()].some(({ parent }) => parent);
+    const mayEndRace = (timer: StartedTimer): boolean => isWaiting && servesPromise(timer);
+    const timeouts = ownTimers(this.log).filter(
+      (timer) => isOfItems(timer) && timer.resource._repeat === null && !mayEndRace(timer),
+    );
+    const found = this.pending([]).find(isOfItems) ?? this.timersOfPackagesIf('leavesCallbacks').find(isOfItems);
+    const effects = await this.effectsOf(timeouts);
+    return found ?? timeouts.find((_, at) => !onlyEndsOrResets(effects[at]));
   }
 
   /**
    * Stops timers, and returns their last calls, which show whether they had anything left to emit. A timer that sets
    * itself again is called only once.
    */
-  private stop(isChosen: (timer: OwnTimer) => boolean): (() => void)[] {
-    const isSpared = ({ origin, resource }: OwnTimer): boolean =>
+  private stop(isChosen: (timer: StartedTimer) => boolean): (() => void)[] {
+    const isSpared = ({ origin, resource }: StartedTimer): boolean =>
       origin === 'file' && this.sparesFile && resource._repeat === null;
-    const timers = ownTimers(this.log).filter((timer) => isChosen(timer) && !isSpared(timer));
+    const lent = this.timersOfPackagesIf('lendsCallbacks').filter(({ resource }) => resource._repeat === null);
+    const timers = [...ownTimers(this.log), ...lent].filter((timer) => isChosen(timer) && !isSpared(timer));
     const calls = timers
       .filter(({ birth }) => !this.called.has(birth!.maker.frame))
       .filter((timer) => this.mayHaveResults(timer))
@@ -226,7 +277,7 @@ function pause(interval: Timer): () => void {
 }
 
 /** It comes early, perhaps after a hook has closed what it uses, so its errors are no fault of the job's. */
-function lastCallOf({ resource }: OwnTimer): () => void {
+function lastCallOf({ resource }: StartedTimer): () => void {
   const { _onTimeout: callback, _timerArgs: given = [] } = resource;
   return () => {
     try {

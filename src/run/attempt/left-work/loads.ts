@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import type { Pending } from './pending-work.js';
+import type { Pending, StartedTimer } from './pending-work.js';
 import { ownerOf } from './sockets.js';
 import { type Fetch, isResting, isServing, requestOf, type StartedResource, type WorkLog } from './work-log.js';
 
@@ -43,6 +43,14 @@ const loadOfFetch = ({ request, socket, origin }: Fetch): Load => ({
   hasArrived: () => request.completed,
   // The bytes of a body that nothing reads pile up in the socket.
   isUnderWay: () => !request.completed && !request.aborted && socket.readableLength === 0,
+});
+
+/** A timeout that has been cleared has lost its callback. */
+export const loadOfTimeout = ({ origin, birth, resource }: StartedTimer): Load => ({
+  origin,
+  birth,
+  hasArrived: () => resource._destroyed && Boolean(resource._onTimeout),
+  isUnderWay: () => !resource._destroyed,
 });
 
 /** The other end may be a log, which never answers. */

@@ -1,7 +1,5 @@
-import type { Socket } from 'node:net';
 import {
   isResting,
-  type Origin,
   STEPS_OF_LOADS,
   type Started,
   type StartedPromise,
@@ -24,8 +22,15 @@ const isAwaitedByJob = (promise: StartedPromise): boolean =>
   isByJob(promise) &&
   !['node:', '.catch ', '.race ', '.any ', '.all ', '.allSettled '].some((name) => cameThrough(promise, name));
 
-/** What was started for one `Promise.race` and has lost it, as a timeout does. A pool races each promise many times. */
-function losersOf(waiting: readonly StartedPromise[], { promises }: WorkLog): (started: Started) => boolean {
+/**
+ * What was started for one `Promise.race` and has lost it, as a timeout does, or for one of the `sleeps` of an endless loop.
+ * A pool races each promise many times.
+ */
+function idleOf(
+  waiting: readonly StartedPromise[],
+  { promises }: WorkLog,
+  sleeps: readonly string[],
+): (started: Started) => boolean {
   const races = new Map<number, StartedPromise[]>();
   const open = new Set(Array.from(promises.values(), ({ turn, birth }) => `${turn}${birth?.maker.frame}`));
   // A race by hand: a `then` inside a `new Promise` that something else has settled.
@@ -35,7 +40,9 @@ function losersOf(waiting: readonly StartedPromise[], { promises }: WorkLog): (s
     cameThrough(promise, '.race ') ||
     cameThrough(promise, '.any ') ||
     (cameThrough(promise, '.then ') && isByHand(promise));
-  for (const race of waiting.filter(isRace)) races.set(race.parent!, [...(races.get(race.parent!) ?? []), race]);
+  const isSleep = ({ birth }: StartedPromise): boolean => sleeps.includes(birth?.maker.position ?? '');
+  for (const race of waiting.filter((each) => isRace(each) || isSleep(each)))
+    races.set(race.parent!, [...(races.get(race.parent!) ?? []), race]);
   const spans = new Map<number, [from: number, to: number][]>();
   for (const [contestant, [race, again]] of races) {
     let first = promises.get(contestant);
@@ -63,31 +70,23 @@ function isRequest(started: StartedResource): boolean {
 }
 
 /** The awaits, requests and processes that the job has not seen the end of. */
-export function pendingWork(log: WorkLog): Pending[] {
+export function pendingWork(log: WorkLog, sleeps: readonly string[]): Pending[] {
   log.prune();
   const waiting = [...log.promises.values()].filter(({ parent }) => parent !== undefined);
-  const hasLost = losersOf(waiting, log);
-  const awaits = waiting.filter((promise) => isAwaitedByJob(promise) && !hasLost(promise));
-  const requests = [...log.resources.values()].filter((started) => isRequest(started) && !hasLost(started));
-  // A promise without a stack is taken for the job's, unless the others show that harmless ones are left too.
-  const doubts = awaits.length === waiting.length && log.unknown.size > 0 && canWake(log);
-  const unknown = [...new Set<Origin>(doubts ? log.unknown.values() : [])];
-  return [...awaits, ...requests, ...unknown.map((origin) => ({ origin, birth: undefined }))];
-}
-
-/** A stream of a file, or a question on a connection, may yet call the job back. It may as well be a log. */
-export function mayCallBack({ resources, sockets, unknown }: WorkLog): boolean {
-  // A `fetch` listens for no data. If every promise has its stack, those show whether it has only lost a race.
-  const mayBeHeard = (socket: Socket): boolean => unknown.size > 0 || socket.listenerCount('data') > 0;
-  return (
-    sockets.asking().some(mayBeHeard) ||
-    [...resources.values()].some((each) => ['FSREQCALLBACK', 'ZLIB'].includes(each.type) && !isResting(each))
+  const isIdle = idleOf(waiting, log, sleeps);
+  return [...waiting.filter(isAwaitedByJob), ...[...log.resources.values()].filter(isRequest)].filter(
+    (each) => !isIdle(each),
   );
 }
 
-const canWake = ({ resources }: WorkLog): boolean =>
-  [...resources.values()].some(({ resource }) => (resource as Partial<Timer>).hasRef?.()) ||
-  process.getActiveResourcesInfo().some((type) => /^(TCPSocket|FSReq|Connect|GetAddr|MessagePort)/.test(type));
+/** A stream of a file, or a question on a connection, may yet call the job back. It may as well be a log. */
+export function mayCallBack({ resources, sockets }: WorkLog): boolean {
+  return (
+    // A `fetch` listens for no data. The promises show whether it has only lost a race.
+    sockets.asking().some((socket) => socket.listenerCount('data') > 0) ||
+    [...resources.values()].some((each) => ['FSREQCALLBACK', 'ZLIB'].includes(each.type) && !isResting(each))
+  );
+}
 
 /** Whether something that has lost a `Promise.race` of the job's is still going on. */
 export const hasLoser = ({ promises }: WorkLog): boolean =>
@@ -107,18 +106,24 @@ export const floatingPromises = ({ promises }: WorkLog): StartedPromise[] =>
     );
   });
 
-export interface OwnTimer extends StartedResource {
+export interface StartedTimer extends StartedResource {
   resource: Timer;
 }
 
 /** The intervals and timeouts that call the job's own code. One that it has let go of with `unref` is no promise to run. */
-export function ownTimers(log: WorkLog): OwnTimer[] {
+export function ownTimers(log: WorkLog): StartedTimer[] {
+  return timersIn(log).filter(
+    (timer) => isByJob(timer) && (timer.resource._repeat !== null || timer.resource.hasRef()),
+  );
+}
+
+/** The timers by which packages would keep Node.js running, and may call the job back. */
+export const timersOfPackages = (log: WorkLog): StartedTimer[] =>
+  timersIn(log).filter(({ birth, resource }) => birth!.maker.who === 'other' && resource.hasRef());
+
+function timersIn(log: WorkLog): StartedTimer[] {
   log.prune();
-  const timers = [...log.resources.values()].filter((started) => started.type === 'Timeout') as OwnTimer[];
-  // Whoever waits for a `sleep` is among the promises, unless some of those have no stack.
-  const isPlain = (timer: OwnTimer): boolean =>
-    cameThrough(timer, 'node:timers') && (log.unknown.size > 0 || !cameThrough(timer, 'node:timers/promises'));
-  return timers.filter(
-    (timer) => isByJob(timer) && isPlain(timer) && (timer.resource._repeat !== null || timer.resource.hasRef()),
+  return [...log.resources.values()].filter(
+    (each): each is StartedTimer => each.type === 'Timeout' && cameThrough(each, 'node:timers'),
   );
 }

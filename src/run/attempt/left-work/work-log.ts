@@ -54,44 +54,10 @@ const SOCKETS = new Set(['TCPWRAP', 'TLSWRAP']);
 const CALLS_BACK = new Set(['FSREQCALLBACK', 'PBKDF2REQUEST', 'SCRYPTREQUEST']);
 const RESOURCES = new Set([...CALLS_BACK, 'ZLIB', 'Timeout', 'HTTPCLIENTREQUEST', 'PROCESSWRAP']);
 const LEAST_PRUNED = 4096;
-/** A stack takes some microseconds, so after the first thousands of promises only a few in each millisecond get one. */
-const SAVED_STACKS = 2000;
-const STACKS_PER_MS = 2;
-const TURNS_BETWEEN_CLOCKS = 16;
-/** Packages leave promises that never settle. Those without a stack are forgotten when there are this many. */
-const MOST_UNKNOWN = 500_000;
-
-/** Decides for a whole callback at a time, so that what belongs together is seen together. */
-class StackBudget {
-  private left = SAVED_STACKS;
-  private filledAt = performance.now();
-  private turn = -1;
-  private turns = 0;
-  private allows = true;
-
-  spend(turn: number): boolean {
-    if (turn !== this.turn) {
-      this.turn = turn;
-      if (++this.turns % TURNS_BETWEEN_CLOCKS === 0) this.fill();
-      this.allows = this.left > 0;
-    }
-    if (!this.allows || this.left <= -SAVED_STACKS) return false;
-    this.left--;
-    return true;
-  }
-
-  private fill(): void {
-    const now = performance.now();
-    this.left = Math.min(SAVED_STACKS, this.left + (now - this.filledAt) * STACKS_PER_MS);
-    this.filledAt = now;
-  }
-}
 
 /** What an attempt's code has started and what has not yet ended, as Node's hooks show it. */
 export class WorkLog {
   readonly promises = new Map<number, StartedPromise>();
-  /** The origins of the waiting promises that have no stack. */
-  readonly unknown = new Map<number, Origin>();
   readonly resources = new Map<number, StartedResource>();
   readonly sockets = new Sockets();
   readonly fetches: Fetch[] = [];
@@ -100,7 +66,6 @@ export class WorkLog {
   /** Those promises, once the first item has come. They are kept even when they have settled. */
   private early: Map<number, StartedPromise> | undefined = undefined;
   private readonly origins = new AsyncLocalStorage<Origin | undefined>();
-  private readonly promiseStacks = new StackBudget();
   private readonly pruneAt = { promises: LEAST_PRUNED, resources: LEAST_PRUNED };
   /** The request that was last called back. Reading a file takes several, and only the first is made by the job. */
   private answered: StartedResource | undefined = undefined;
@@ -116,7 +81,8 @@ export class WorkLog {
     },
   });
 
-  constructor(bundle: string) {
+  /** A stack takes some microseconds, so promises get none if the job is proven to leave none behind. */
+  constructor(bundle: string, awaitsAll: boolean) {
     const init = (id: number, type: string, trigger: number, resource: object): void => {
       const origin = this.origins.getStore();
       if (origin === undefined) return;
@@ -124,10 +90,10 @@ export class WorkLog {
       if (type === 'PROMISE') {
         const parent = trigger === turn ? undefined : trigger;
         if (parent !== undefined) this.hear(parent, origin);
-        if (this.promiseStacks.spend(turn)) {
-          if (this.promises.size >= this.pruneAt.promises) this.prunePromises();
-          this.promises.set(id, { id, origin, turn, birth: new Birth(bundle, init), parent, isHeard: false });
-        } else if (parent !== undefined) this.unknown.set(id, origin);
+        if (awaitsAll && this.early) return;
+        if (this.promises.size >= this.pruneAt.promises) this.prunePromises();
+        const birth = awaitsAll ? undefined : new Birth(bundle, init);
+        this.promises.set(id, { id, origin, turn, birth, parent, isHeard: false });
         return;
       }
       const isStep = !this.early && origin !== 'items' && STEPS_OF_LOADS.has(type);
@@ -140,10 +106,7 @@ export class WorkLog {
       if (this.resources.size >= this.pruneAt.resources) this.prune();
       this.resources.set(id, { id, origin, turn, birth, type, resource });
     };
-    const promiseResolve = (id: number): void => {
-      if (!this.unknown.delete(id)) this.promises.delete(id);
-      if (this.unknown.size > MOST_UNKNOWN) this.unknown.clear();
-    };
+    const promiseResolve = (id: number): void => void this.promises.delete(id);
     this.hook = createHook({ init, promiseResolve }).enable();
     subscribe(FETCH_SENT, this.noteFetch);
   }
@@ -177,10 +140,10 @@ export class WorkLog {
     this.pruneAt.resources = Math.max(LEAST_PRUNED, 2 * this.resources.size);
   }
 
-  /** Of the promises that packages have left, the oldest are enough to show that they do. */
+  /** Packages leave promises that never settle. The newest may yet be asked about. */
   private prunePromises(): void {
-    const foreign = [...this.promises.values()].filter(({ birth }) => birth!.maker.who !== 'job');
-    for (const { id } of foreign.slice(LEAST_PRUNED / 4)) this.promises.delete(id);
+    const foreign = [...this.promises.values()].filter(({ birth }) => birth?.maker.who !== 'job');
+    for (const { id } of foreign.slice(0, -LEAST_PRUNED / 4)) this.promises.delete(id);
     this.pruneAt.promises = Math.max(LEAST_PRUNED, 2 * this.promises.size);
   }
 

@@ -1,7 +1,7 @@
 import type { Node } from 'estree';
-import { type FunctionNode, holds, type Syntax, type Variable } from '../syntax.js';
+import type { FunctionNode, Syntax, Variable } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
-import { functionAt } from '../values.js';
+import { reachOf } from '../values.js';
 
 /** The places at which a list is added to, measured against a limit, and emptied. */
 type Buffer = Record<'fills' | 'measures' | 'empties', Node[]>;
@@ -44,10 +44,7 @@ export function bufferingIn(uses: Uses): (fn: FunctionNode) => boolean {
     .filter((places) => places.every((nodes) => nodes.length > 0));
   return (fn) => {
     if (buffers.length === 0) return false;
-    const reached = new Set([fn]);
-    for (const each of reached)
-      for (const node of syntax.within(each)) reached.add((syntax.isReference(node) && functionAt(node, syntax)) || fn);
-    const isReached = (node: Node): boolean => [...reached].some((each) => holds(each, node));
-    return buffers.some((places) => places.every((nodes) => nodes.some(isReached)));
+    const reached = reachOf([fn], syntax);
+    return buffers.some((places) => places.every((nodes) => nodes.some((node) => reached.has(node))));
   };
 }

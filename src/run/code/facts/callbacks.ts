@@ -27,7 +27,7 @@ function sendsLater(node: Node, syntax: Syntax, seen = new Set<Node>()): boolean
   return isLaterApi(value, syntax) || (passesOn && sendsLater(value.callee, syntax, seen));
 }
 
-const callbacksOf = (call: Call, syntax: Syntax): FunctionNode[] =>
+export const callbacksOf = (call: Call, syntax: Syntax): FunctionNode[] =>
   call.arguments.flatMap((given) => functionAt(given, syntax) ?? []);
 
 /** The functions that a call hands to Node.js, which is sure to call them later. */

@@ -1,6 +1,17 @@
 import type { Node } from 'estree';
-import { type FunctionNode, isFunction, type NodeOf, type Syntax } from '../syntax.js';
-import { ANY, functionAt, isNaming, keyOf, labelAt, onlyValueOf, resolve, type Step } from '../values.js';
+import { type FunctionNode, isFunction, type NodeOf, once, type Syntax } from '../syntax.js';
+import {
+  ANY,
+  functionAt,
+  isNaming,
+  keyOf,
+  labelAt,
+  methodsIn,
+  onlyValueOf,
+  reachOf,
+  resolve,
+  type Step,
+} from '../values.js';
 
 /** Code that runs in a load of its own: a pipeline's `run`, or one side of a job. */
 export interface Role {
@@ -21,12 +32,15 @@ const FIELDS: Record<Role['kind'], readonly Step[]> = {
   reduce: ['reduce', 'beforeReduce', 'afterReduce'],
 };
 
+const isStaticMethod = (node: Node): boolean =>
+  node.type === 'MethodDefinition' && node.static && node.kind === 'method';
+
 /** Tells apart the code of a job's file that runs in different processes. */
-export class Roles {
+class Roles {
   readonly all: Role[] = [];
   /** All that can run while the file is loaded, which every process does. */
   readonly loading: ReadonlySet<Node>;
-  /** The functions that the engine calls itself, and waits for. */
+  /** The functions that the engine calls itself and waits for, and the names by which it gets them. */
   readonly awaited = new Set<Node>();
   /** Whether all fields of all definitions are known. */
   isWhole = true;
@@ -68,7 +82,10 @@ export class Roles {
       .flatMap((part) => syntax.within(part))
       .flatMap((node) => (node.type === 'CallExpression' ? node.arguments : []));
     for (const part of [...parts, ...passed]) if (functionAt(part, syntax)) this.#handedOver.add(part);
-    for (const part of parts) this.awaited.add(functionAt(part, syntax) ?? part);
+    const isInput = (call: Node): boolean =>
+      call.type === 'CallExpression' && labelAt(call.callee, syntax) === 'maptally:from';
+    for (const part of [...parts, ...passed.filter((each) => isInput(syntax.parentOf(each)))])
+      this.awaited.add(part).add(functionAt(part, syntax) ?? part);
     this.isWhole &&= fields.every(({ name }) => name !== ANY);
     // An aggregate folds on both sides, but only its `result` is sure to run in a reducer.
     const reduce = named('reduce');
@@ -99,10 +116,11 @@ export class Roles {
     );
   }
 
-  /** A function that a variable holds runs only if something names that variable. */
+  /** A static method, or a function that a variable holds, runs only if something names it. */
   #isDefinition(node: Node): node is FunctionNode {
     if (!isFunction(node)) return false;
     const parent = this.syntax.parentOf(node);
+    if (isStaticMethod(parent)) return true;
     const holder = isNaming(parent) ? this.syntax.parentOf(parent) : parent;
     if (node.type === 'FunctionDeclaration') return true;
     return holder.type === 'VariableDeclarator' && !!onlyValueOf(this.syntax.declaredBy(holder)[0], this.syntax);
@@ -110,27 +128,32 @@ export class Roles {
 
   #reachOf(starts: readonly Node[], without: ReadonlySet<Node>): Set<Node> {
     const { syntax } = this;
-    const reached = new Set<Node>();
-    const entries = new Set(starts);
-    for (const entry of entries) {
-      const nodes = syntax.within(entry);
-      for (let at = 0; at < nodes.length; at++) {
-        const node = nodes[at]!;
-        const isNamed = isNaming(syntax.parentOf(node)) && node.type === 'Identifier';
-        if (without.has(node) || isNamed || (node !== entry && this.#isDefinition(node))) {
-          at += syntax.within(node).length - 1;
-          continue;
-        }
-        reached.add(node);
+    return reachOf(starts, syntax, {
+      skips: (node, entry) =>
+        without.has(node) ||
+        (isNaming(syntax.parentOf(node)) && node.type === 'Identifier') ||
+        (node !== entry && this.#isDefinition(node)),
+      // Whatever was ever put into a variable may be called through it.
+      leadsTo(node) {
+        if (node.type === 'MemberExpression' || node.type === 'Property')
+          return (
+            methodsIn(syntax)
+              .get(keyOf(node))
+              ?.filter((method) => isStaticMethod(syntax.parentOf(method))) ?? []
+          );
         const variable = syntax.variableOf(node);
-        if (!variable || syntax.isWritten(node as NodeOf<'Identifier'>)) continue;
-        // Whatever was ever put into the variable may be called through it.
-        for (const { node: declared, type } of variable.defs)
-          if (type === 'FunctionName' || type === 'ClassName') entries.add(declared);
-        for (const { writeExpr } of variable.references)
-          if (writeExpr) entries.add(isNaming(writeExpr) ? writeExpr.arguments[0]! : writeExpr);
-      }
-    }
-    return reached;
+        if (!variable || syntax.isWritten(node as NodeOf<'Identifier'>)) return [];
+        return [
+          ...variable.defs.flatMap((each) =>
+            each.type === 'FunctionName' || each.type === 'ClassName' ? each.node : [],
+          ),
+          ...variable.references.flatMap(
+            ({ writeExpr: value }) => (value && isNaming(value) ? value.arguments[0] : value) ?? [],
+          ),
+        ];
+      },
+    });
   }
 }
+
+export const rolesIn = once((syntax: Syntax) => new Roles(syntax));

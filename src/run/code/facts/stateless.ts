@@ -1,7 +1,7 @@
 import type { Node } from 'estree';
-import { type FunctionNode, holds } from '../syntax.js';
+import { type FunctionNode, holds, isFunction } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
-import { ANY, functionAt, keyOf, type Step } from '../values.js';
+import { ANY, functionAt, keyOf, reachOf, type Step } from '../values.js';
 import { Constants, FIXED_GLOBALS, isConstantName, isLent } from './constants.js';
 
 /** A call of these, or of one of their functions, leaves nothing behind. */
@@ -31,8 +31,7 @@ const ADDING: ReadonlyMap<Step, Step> = new Map([
 /** Proves of functions that one call cannot affect the next. */
 export class Statelessness {
   readonly #constants: Constants;
-  /** The helpers that each function calls. Undefined if the function itself may keep something. */
-  readonly #helpers = new Map<FunctionNode, FunctionNode[] | undefined>();
+  readonly #harmless = new Map<FunctionNode, boolean>();
 
   constructor(private readonly uses: Uses) {
     this.#constants = new Constants(uses);
@@ -40,14 +39,17 @@ export class Statelessness {
 
   /** Whether it uses only its arguments, its own variables, built-ins, constants, and helpers that do likewise. */
   keepsNothing(fn: FunctionNode): boolean {
-    const reached = new Set([fn]);
-    for (const each of reached) {
-      if (!this.#helpers.has(each)) this.#helpers.set(each, this.#helpersOf(each));
-      const helpers = this.#helpers.get(each);
-      if (!helpers) return false;
-      for (const helper of helpers) reached.add(helper);
-    }
-    return true;
+    const { syntax } = this.uses;
+    const isHarmless = (each: FunctionNode): boolean => {
+      if (!this.#harmless.has(each)) this.#harmless.set(each, this.#keepsNothingItself(each));
+      return this.#harmless.get(each)!;
+    };
+    if (!isHarmless(fn)) return false;
+    // A function inside another is judged with that one, whose variables it may use.
+    const reached = [...reachOf([fn], syntax)].filter(isFunction);
+    return reached.every(
+      (each) => isHarmless(each) || reached.some((outer) => holds(outer, each) && isHarmless(outer)),
+    );
   }
 
   /** Whether it only tells things to the context that is its third argument, and reads nothing there but `params`. */
@@ -61,25 +63,22 @@ export class Statelessness {
     });
   }
 
-  #helpersOf(fn: FunctionNode): FunctionNode[] | undefined {
+  #keepsNothingItself(fn: FunctionNode): boolean {
     const { syntax } = this.uses;
-    const helpers: FunctionNode[] = [];
-    for (const node of syntax.within(fn)) {
-      if (REACHING_OUT.has(node.type)) return undefined;
-      if ((node.type === 'MemberExpression' || node.type === 'Property') && SHARED.has(keyOf(node))) return undefined;
-      if (!syntax.isReference(node) || node.name === '__name') continue;
+    return syntax.within(fn).every((node) => {
+      if (REACHING_OUT.has(node.type)) return false;
+      if ((node.type === 'MemberExpression' || node.type === 'Property') && SHARED.has(keyOf(node))) return false;
+      if (!syntax.isReference(node) || node.name === '__name') return true;
       const variable = syntax.variableOf(node);
+      if (!variable)
+        return (
+          BUILT_INS.has(node.name) && this.uses.ofValue(node).every((use) => this.#leavesBuiltInAlone(node.name, use))
+        );
       // A function's own name is the one name inside it that outlives a call.
-      if (variable && variable.scope.type !== 'function-expression-name' && holds(fn, variable.scope.block)) continue;
-      if (variable && this.#constants.depthOf(variable) !== undefined) continue;
-      const helper = variable && functionAt(node, syntax);
-      const isHarmless = (use: Use): boolean =>
-        variable ? this.#onlyCalls(use, 0) : this.#leavesBuiltInAlone(node.name, use);
-      if (!(helper || (!variable && BUILT_INS.has(node.name))) || !this.uses.ofValue(node).every(isHarmless))
-        return undefined;
-      if (helper) helpers.push(helper);
-    }
-    return helpers;
+      if (variable.scope.type !== 'function-expression-name' && holds(fn, variable.scope.block)) return true;
+      if (this.#constants.depthOf(variable) !== undefined) return true;
+      return !!functionAt(node, syntax) && this.uses.ofValue(node).every((use) => this.#onlyCalls(use, 0));
+    });
   }
 
   #onlyCalls(use: Use, steps: number): boolean {

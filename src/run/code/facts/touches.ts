@@ -1,63 +1,34 @@
-import type { Identifier, Node } from 'estree';
-import { type FunctionNode, holds, isFunction, type NodeOf, type Syntax } from '../syntax.js';
+import type { Node } from 'estree';
+import { type FunctionNode, holds, isFunction, once, type Syntax } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
-import { ANY, calledName, functionAt, keyOf, labelAt, resolve, type Step, spelledOnce } from '../values.js';
-
-export type Mention = Identifier | NodeOf<'ThisExpression'>;
+import { ANY, calledName, functionAt, labelAt, resolve, type Step, spelledOnce } from '../values.js';
+import {
+  accessOf,
+  firstValueAt,
+  isClass,
+  isCollection,
+  isLocal,
+  type Mention,
+  ownerOf,
+  ownerOfThis,
+  type Place,
+} from './places.js';
 
 /** What one mention of a variable or a global does. Its path starts with that name. */
 export interface Touch {
   effect: 'sets' | 'may set' | 'reads';
   path: Step[];
-  node: Mention;
+  /** The name, or the call of an accessor. */
+  node: Node;
   /** The expression that has the part. */
   end: Node;
+  /** Given if it is an accessor's own, to make or hand out what has a path of this length. */
+  makes?: number;
 }
 
-const COLLECTIONS = ['Map', 'Set', 'Array'];
 const ADDING: ReadonlySet<Step> = new Set(['unshift', 'splice', 'set', 'add']);
 /** Calls that change nothing that they are given. */
 const ONLY_READING: ReadonlySet<Step> = new Set(['emit', 'write', 'stringify', 'keys', 'values', 'entries', 'from']);
-
-/** What a function returns, if it has one way to end. */
-function resultOf(fn: FunctionNode, syntax: Syntax): Node | undefined {
-  if (fn.body.type !== 'BlockStatement') return fn.body;
-  const returns = syntax
-    .within(fn)
-    .filter((node) => node.type === 'ReturnStatement' && syntax.functionAround(node) === fn);
-  return returns.length === 1 ? ((returns[0] as NodeOf<'ReturnStatement'>).argument ?? undefined) : undefined;
-}
-
-/** The members of an object literal, of one that a function of the code's own returns, or of an instance of its own class. */
-function membersOf(value: Node | undefined, syntax: Syntax): readonly Node[] {
-  const factory = value?.type === 'CallExpression' ? functionAt(value.callee, syntax) : undefined;
-  const made = factory ? resultOf(factory, syntax) : value;
-  if (made?.type === 'ObjectExpression') return made.properties;
-  const type = made?.type === 'NewExpression' ? resolve(made.callee, syntax) : made;
-  return type?.type === 'ClassDeclaration' || type?.type === 'ClassExpression' ? type.body.body : [];
-}
-
-/** What a variable was first given at this path. */
-function firstValueAt(name: Mention, path: readonly Step[], syntax: Syntax): Node | undefined {
-  const start: Node | undefined = syntax.variableOf(name)?.defs[0]?.node;
-  let value: Node | undefined = start?.type === 'VariableDeclarator' ? (start.init ?? undefined) : start;
-  for (const step of path) {
-    const members: readonly Node[] = step === ANY ? [] : membersOf(value, syntax);
-    const member: Node | undefined = members.find((each) => 'key' in each && keyOf(each) === step);
-    value = (member as { value?: Node | null } | undefined)?.value ?? undefined;
-  }
-  return value;
-}
-
-/** Another object's `set` may well reach a server. */
-const isCollection = (value: Node | undefined, syntax: Syntax): boolean =>
-  value?.type === 'ArrayExpression' ||
-  (value?.type === 'NewExpression' && COLLECTIONS.includes(labelAt(value.callee, syntax)));
-
-function ownerOfThis(node: Node, syntax: Syntax): FunctionNode | undefined {
-  const around = syntax.functionAround(node);
-  return around?.type === 'ArrowFunctionExpression' ? ownerOfThis(around, syntax) : around;
-}
 
 /** What a method does with its object: with `this`, and with the variables of the function that has made it. */
 function usesInMethod(method: FunctionNode, uses: Uses): Use[] {
@@ -93,13 +64,17 @@ function throughCalls(use: Use, name: Mention, uses: Uses, called: Set<Node>): U
   return further(usesInMethod(method, uses));
 }
 
+const pathOf = ({ name, path }: Place): Step[] =>
+  spelledOnce({ module: '', path: [name.type === 'Identifier' ? name.name : 'this', ...path] }).path;
+
 function touchesOf({ kind, path: steps, node: end }: Use, node: Mention, syntax: Syntax): Touch[] {
   const part = kind === 'call' ? steps.slice(0, -1) : steps;
-  const { path } = spelledOnce({ module: '', path: [node.type === 'Identifier' ? node.name : 'this', ...part] });
+  const path = pathOf({ name: node, path: part });
   const reads: Touch = { effect: 'reads', path, node, end };
   const inside = (effect: Touch['effect']): Touch => ({ ...reads, effect, path: [...path, ANY] });
   if (kind === 'write') return [{ ...reads, effect: 'sets' }];
   if (kind === 'look') return [reads];
+  if (kind === 'call' && steps.length === 0 && isClass(resolve(node, syntax))) return [];
   if (kind === 'call' && steps.at(-1) === 'push') return [inside('sets')];
   if (kind === 'call' && isCollection(firstValueAt(node, part, syntax), syntax))
     return [ADDING.has(steps.at(-1)!) ? inside('sets') : reads];
@@ -111,12 +86,16 @@ function touchesOf({ kind, path: steps, node: end }: Use, node: Mention, syntax:
   return [reads, inside('may set')];
 }
 
-export function touchesAt(name: Mention, uses: Uses): Touch[] {
+/** What is done with the value of `node`, which is that of the place. */
+function touchesThrough(node: Node, { name, path }: Place, uses: Uses): Touch[] {
   return uses
-    .ofValue(name)
-    .flatMap((use) => throughCalls(use, name, uses, new Set()))
-    .flatMap((use) => touchesOf(use, name, uses.syntax));
+    .ofValue(node)
+    .flatMap((use) => throughCalls({ ...use, path: [...path, ...use.path] }, name, uses, new Set()))
+    .flatMap((use) => touchesOf(use, name, uses.syntax))
+    .map((touch) => ({ ...touch, node }));
 }
+
+export const touchesAt = (name: Mention, uses: Uses): Touch[] => touchesThrough(name, { name, path: [] }, uses);
 
 export const overlap = (one: Touch, other: Touch): boolean =>
   one.path.every((step, at) => step === ANY || [step, ANY, undefined].includes(other.path[at]));
@@ -127,20 +106,36 @@ export const couldDo = (touch: Touch, set: Touch): boolean =>
   (touch.effect === 'sets' || (touch.effect === 'may set' && touch.path.length <= set.path.length));
 
 /** For each variable that functions share with the code around them, for each object's `this`, and for all globals. */
-export function sharedTouches(uses: Uses): Touch[][] {
+export const sharedTouches = once((uses: Uses): Touch[][] => {
   const { syntax } = uses;
-  const ofName = (name: Mention): Touch[] => touchesAt(name, uses);
-  const ofVariables = syntax.variables.map(({ references, scope }) =>
-    references.flatMap(({ from, identifier }) =>
-      from.variableScope === scope.variableScope ? [] : ofName(identifier as Identifier),
-    ),
-  );
-  const selves = new Map<Node, Touch[]>();
-  for (const self of syntax.ofType('ThisExpression')) {
-    const method = ownerOfThis(self, syntax);
-    const object = method && syntax.parentOf(syntax.parentOf(method));
-    if (object?.type === 'ObjectExpression') selves.set(object, [...(selves.get(object) ?? []), ...ofName(self)]);
-  }
-  const ofGlobals = syntax.globals.flatMap(ofName).filter(({ path }) => path[0] !== 'process' || path[1] === 'env');
-  return [...ofVariables, ...selves.values(), ofGlobals];
-}
+  const groups = new Map<object, Touch[]>();
+  const add = (node: Node, place: Place): Touch[] => {
+    const owner = ownerOf(place.name, syntax);
+    if (!owner) return [];
+    const group = groups.get(owner) ?? groups.set(owner, []).get(owner)!;
+    for (const touch of touchesThrough(node, place, uses)) {
+      // A class may have another name inside itself.
+      if (owner !== syntax.root) touch.path[0] = (group[0] ?? touch).path[0]!;
+      if (owner !== syntax.root || touch.path[0] !== 'process' || touch.path[1] === 'env') group.push(touch);
+    }
+    return group;
+  };
+  for (const name of syntax.nodes)
+    if (name.type === 'ThisExpression' || (syntax.isReference(name) && !isLocal(name, syntax)))
+      add(name, { name, path: [] });
+  const accesses = syntax.ofType('CallExpression').flatMap((call) => {
+    const access = accessOf(call, syntax);
+    const parent = syntax.parentOf(call);
+    return access
+      ? { ...access, call, group: add(parent.type === 'AwaitExpression' ? parent : call, access.place) }
+      : [];
+  });
+  for (const { accessor, call, group, place } of accesses)
+    for (const touch of group) {
+      const isOwn = holds(accessor, touch.end) || (touch.end === call && touch.node !== call);
+      // What it makes of its arguments may differ between processes, unless they are only a key.
+      const isAlike = accessor.params.length === 0 || place.path.at(-1) === ANY || touch.effect !== 'sets';
+      if (isOwn && isAlike) touch.makes = pathOf(place).length;
+    }
+  return [...groups.values()];
+});

@@ -14,6 +14,15 @@ const pipeline = (above, run, step, other = '') =>
   export default definePipeline({ steps: { a, b }, async run({ step }) { ${run} } });`;
 const STATE = `class State { #n; ids = new Set(); set(n) { this.#n = n; } get() { return this.#n; }
   note(id) { [id].forEach(() => this.ids.add(id)); } lazy() { if (!this.#n) this.set(1); return this.get(); } }`;
+const LAZY = 'let made; const cfg = () => (made ??= { rate: 1, day: 1 })';
+const singleton = (
+  self,
+) => `class Cfg { static #one; rate = 1; static get() { if (!${self}.#one) ${self}.#one = new Cfg(); return ${self}.#one; }
+  setRate(rate) { this.rate = rate; } static use(rate) { Cfg.get().rate = rate; } }`;
+const TABLE = `let kept; async function load() { const all = new Map(); all.set(0, 0); return all; }
+  async function table() { kept ??= load(); return kept; }`;
+const ONCE =
+  'function once(make) { let it; return () => (it ??= make()); } const one = once(() => ({})), two = once(() => ({}))';
 const job = (above, fields) => `${above}; export default defineJob({ ${fields} });`;
 
 test.each([
@@ -30,6 +39,18 @@ test.each([
   [pipeline(`${STATE}; const state = new State()`, 'state.note(1)', 'state.ids.has(1)'), 'state.ids: run to map'],
   [pipeline('const o = { set(n) { this.n = n; } }', 'o.set(1)', 'ctx.emit(o.n)'), 'o.n: run to map'],
   [pipeline('', 'process.env.DAY = "1"', 'ctx.emit(process.env.DAY)'), 'process.env.DAY: run to map'],
+  [pipeline(LAZY, 'cfg().rate = 2', 'ctx.emit(cfg().rate)'), 'made.rate: run to map'],
+  [pipeline(LAZY, 'const c = cfg(); c.rate = 2', 'cfg(); ctx.emit(made.rate)'), 'made.rate: run to map'],
+  [pipeline(singleton('Cfg'), 'Cfg.get().rate = 2', 'ctx.emit(Cfg.get().rate)'), 'Cfg.#one.rate: run to map'],
+  [pipeline(singleton('this'), 'Cfg.get().setRate(2)', 'ctx.emit(Cfg.get().rate)'), 'Cfg.#one.rate: run to map'],
+  [pipeline(ONCE, 'one().rate = 2', 'ctx.emit(one().rate)'), 'one.it.rate: run to map'],
+  [
+    job(
+      TABLE,
+      'async map(k) { (await table()).set(k, 1); }, async reduce(k, v, c) { c.emit((await table()).get(k)); }',
+    ),
+    'kept: map to reduce',
+  ],
   [pipeline('', 'globalThis.day = 1', 'ctx.emit(day)'), 'day: run to map'],
   [pipeline('let changed = false', 'while (changed);', 'changed = true'), 'changed: map to run'],
   [pipeline('let total = 0', '', 'total++', 'ctx.emit(1 / total)'), 'total: map to map'],
@@ -75,6 +96,12 @@ test.each([
 test.each([
   pipeline('let db; const open = () => (db ??= {})', 'open()', 'open().query()'),
   pipeline('let n; function init() { n = 1; } init()', 'init()', 'ctx.emit(n)'),
+  pipeline(LAZY, 'cfg().rate = 2', 'ctx.emit(cfg().day)'),
+  pipeline(LAZY, 'cfg().rate = 2', 'cfg(); made.rate = 2; ctx.emit(cfg().rate)'),
+  pipeline(ONCE, 'one().rate = 2', 'ctx.emit(two().rate)'),
+  pipeline('const fresh = () => { const c = {}; return c; }', 'fresh().rate = 2', 'ctx.emit(fresh().rate)'),
+  job(TABLE, 'async map(k) { (await table()).has(k); }, async reduce(k, v, c) { c.emit((await table()).get(k)); }'),
+  job('let n; const next = () => { n++; return n; }', 'beforeMap() { n = 0; }, map: next, reduce: () => next()'),
   pipeline('let n = 0', 'let n; n = 1', 'ctx.emit(n)'),
   pipeline('const state = { a: 0, b: 0 }', 'state.a = 1', 'ctx.emit(state.b)'),
   pipeline('import Redis from "redis"; const db = new Redis()', 'db.set("a", 1)', 'db.get("a")'),

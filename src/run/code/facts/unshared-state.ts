@@ -1,9 +1,10 @@
+import type { Node } from 'estree';
 import { holds } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { ANY, labelOf } from '../values.js';
 import { isWithoutConsequence } from './inert.js';
-import { type Role, Roles } from './roles.js';
-import { couldDo, type Mention, overlap, sharedTouches, type Touch } from './touches.js';
+import { type Role, rolesIn } from './roles.js';
+import { couldDo, overlap, sharedTouches, type Touch } from './touches.js';
 
 /** State that one process sets and another reads, where it therefore never arrives. */
 export interface UnsharedState {
@@ -11,7 +12,7 @@ export interface UnsharedState {
   setter: Role;
   reader: Role;
   /** Where it is read. */
-  node: Mention;
+  node: Node;
 }
 
 /** What the last hook sets comes too late for all that has run before it. */
@@ -31,7 +32,9 @@ function readOf(
   uses: Uses,
 ): Touch | undefined {
   if (reader.reaches.has(set.node)) return undefined;
-  const own = touches.filter(({ node }) => reader.reaches.has(node));
+  // An accessor makes its object alike in each process, without what is then set in it.
+  const onlyMakes = ({ makes }: Touch): boolean => makes !== undefined && !set.makes && set.path.length > makes;
+  const own = touches.filter((touch) => reader.reaches.has(touch.node) && !onlyMakes(touch));
   // Two jobs may share a helper that only one of them sets up.
   const areTwoJobs = setter.definition !== reader.definition && setter.kind !== 'run' && reader.kind !== 'run';
   return own.find(
@@ -53,7 +56,7 @@ function readOf(
 export function unsharedStateIn(uses: Uses): UnsharedState | undefined {
   const shared = sharedTouches(uses).filter((touches) => touches.some(({ effect }) => effect === 'sets'));
   if (shared.length === 0) return undefined;
-  const { all: roles, loading } = new Roles(uses.syntax);
+  const { all: roles, loading } = rolesIn(uses.syntax);
   const hasPipeline = roles.some(({ kind }) => kind === 'run');
   const pairs = roles
     .flatMap((setter) => roles.map((reader) => ({ setter, reader })))

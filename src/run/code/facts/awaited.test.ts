@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { usesIn } from '../../../../test/support/code-facts.js';
+import { awaitsAll, lentCallbacks } from './awaited.js';
+
+const jobOf = (body) =>
+  usesIn(`import { defineJob } from 'maptally'; import db from 'db'; async function ask(x) { await db.get(x); }
+    export default defineJob({ async map(all, ctx) { ${body} } });`);
+
+test.each([
+  ['await ask(1); return ask(2).catch(() => {});', true],
+  ['await Promise.all(all.map(ask)); await Promise.all([ask(1), ask(2)]);', true],
+  ['const client = { async send() { await 0; } }; await client.send();', true],
+  ['ask(1);', false],
+  ['await all.map(ask);', false],
+  ['await all.forEach((x) => ask(x));', false],
+  ['db.get(1).then(() => ctx.emit(1));', false],
+  ['setTimeout(() => ask(1));', false],
+  ['await db.each({ async row() { await 0; } });', false],
+  ['try { await Promise.all(all.map(ask)); } catch {}', false],
+  ['await Promise.race([db.get(1), db.get(2)]);', false],
+])('whether all is awaited in %s', (body, expected) => expect(awaitsAll(jobOf(body))).toBe(expected));
+
+test.each([
+  ['db.get(1, (x) => ctx.emit(x));', true],
+  ['await db.get({ done(x) { ctx.emit(x); } });', true],
+  ['new Promise(() => db.get(1, (x) => ctx.emit(x)));', true],
+  ["db.on('error', (error) => console.error(error));", false],
+  ['all.forEach((x) => ctx.emit(x));', false],
+  ['await new Promise((done) => db.get(1, (x) => done(x)));', false],
+])('whether a package gets a callback with results in %s', (body, expected) =>
+  expect(lentCallbacks(jobOf(body).syntax).length > 0).toBe(expected),
+);

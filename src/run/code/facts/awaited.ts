@@ -1,0 +1,154 @@
+import { isBuiltin } from 'node:module';
+import type { Node } from 'estree';
+import { onlyEndsOrResets } from '../code-facts.js';
+import { type FunctionNode, isFunction, type NodeOf, once, type Syntax } from '../syntax.js';
+import type { Use, Uses } from '../uses.js';
+import { ANY, calledName, functionAt, isNaming, keyOf, labelAt, originOf, resolve, type Step } from '../values.js';
+import { effectsOf } from './effects.js';
+import { loadsByName } from './loads.js';
+import { rolesIn } from './roles.js';
+
+// Which code is sure to have ended when the engine's call of the job has.
+
+const CHAINING: ReadonlySet<Step> = new Set(['then', 'catch', 'finally']);
+const AT_ONCE: ReadonlySet<Step> = new Set(
+  'forEach map flatMap filter reduce some every find sort replace replaceAll'.split(' '),
+);
+
+const callsAtOnce = (call: Node): boolean => call.type === 'CallExpression' && AT_ONCE.has(calledName(call));
+
+/** The places that name each property. */
+const propertiesIn = once((syntax: Syntax): ReadonlyMap<Step, Node[]> => {
+  const places = new Map<Step, Node[]>();
+  for (const node of syntax.nodes)
+    if (
+      node.type === 'MemberExpression' ||
+      (node.type === 'Property' && syntax.parentOf(node).type === 'ObjectPattern')
+    )
+      (places.get(keyOf(node)) ?? places.set(keyOf(node), []).get(keyOf(node))!).push(node);
+  return places;
+});
+
+/** Undefined if a package may be what calls the function, as it does a method that the code never names. */
+function usesOfFunction(fn: FunctionNode, uses: Uses): Use[] | undefined {
+  const { syntax } = uses;
+  const parent = syntax.parentOf(fn);
+  const member = isNaming(parent) ? syntax.parentOf(parent) : parent;
+  if (fn.type === 'FunctionDeclaration') return fn.id ? uses.ofVariable(syntax.declaredBy(fn)[0]!) : undefined;
+  if (!('key' in member)) return uses.ofValue(fn);
+  if (rolesIn(syntax).awaited.has(fn)) return [];
+  const usesOf = (name: Step): Use[] | undefined =>
+    propertiesIn(syntax)
+      .get(name)
+      ?.flatMap((each) => uses.ofValue(each));
+  const isComputed =
+    keyOf(member) === ANY || usesOf(ANY)?.some(({ kind, path }) => kind === 'call' && path.length === 0);
+  return isComputed ? undefined : usesOf(keyOf(member));
+}
+
+/** The calls of a function, other than the engine's. Undefined if it may have others. */
+function callsOf(fn: FunctionNode, uses: Uses): Node[] | undefined {
+  const { syntax } = uses;
+  const { awaited } = rolesIn(syntax);
+  const all = usesOfFunction(fn, uses);
+  if (!all) return undefined;
+  const calls = all
+    .filter(({ kind, node }) => kind !== 'look' && !awaited.has(node))
+    .map(({ kind, path, node }) => {
+      const call = kind === 'call' ? node : syntax.parentOf(node);
+      if (path.length > 0 || call.type !== 'CallExpression') return undefined;
+      return kind === 'call' || callsAtOnce(call) ? call : undefined;
+    });
+  return calls.includes(undefined) ? undefined : (calls as Node[]);
+}
+
+/** Whether an error here could be caught before it ends the engine's call. */
+function mayBeCaught(node: Node, uses: Uses, seen = new Set<Node>()): boolean {
+  const parent = uses.syntax.parentOf(node);
+  if (parent === node || seen.has(node)) return false;
+  seen.add(node);
+  if (isFunction(node)) return callsOf(node, uses)?.some((call) => mayBeCaught(call, uses, seen)) ?? true;
+  const catches =
+    (parent.type === 'TryStatement' && parent.block === node) ||
+    (parent.type === 'CallExpression' && (CHAINING.has(calledName(parent)) || calledName(parent) === 'allSettled'));
+  return catches || mayBeCaught(parent, uses, seen);
+}
+
+/** Whether a list of promises is waited for. An error leaves the other branches of `Promise.all` running. */
+function areWaitedFor(list: Node, uses: Uses, seen: readonly Node[]): boolean {
+  const call = uses.syntax.parentOf(list);
+  const called = call.type === 'CallExpression' ? labelAt(call.callee, uses.syntax) : '';
+  const waitsForAll = called === 'Promise.allSettled' || (called === 'Promise.all' && !mayBeCaught(call, uses));
+  return waitsForAll && isWaitedFor(call, uses, seen);
+}
+
+/** Whether the function around a promise waits for it, or returns it to callers that do. */
+function isWaitedFor(node: Node, uses: Uses, seen: readonly Node[] = []): boolean {
+  const { syntax } = uses;
+  const parent = syntax.parentOf(node);
+  if (node.type === 'CallExpression' && callsAtOnce(node))
+    return calledName(node) === 'map' && areWaitedFor(node, uses, seen);
+  if (seen.includes(node) || parent.type === 'AwaitExpression') return true;
+  if (parent.type === 'ArrayExpression') return areWaitedFor(parent, uses, seen);
+  if (parent.type === 'ForOfStatement') return parent.await;
+  if (parent.type === 'MemberExpression')
+    return CHAINING.has(keyOf(parent)) && isWaitedFor(syntax.parentOf(parent), uses, seen);
+  if (parent.type !== 'ReturnStatement' && parent.type !== 'ArrowFunctionExpression') return false;
+  return (
+    callsOf(syntax.functionAround(node)!, uses)?.every((call) => isWaitedFor(call, uses, [...seen, node])) ?? false
+  );
+}
+
+/** Whether code runs only while the engine waits: in a function that it calls, or in a helper that such a one waits for. */
+export function runsInCall(node: Node, uses: Uses, seen = new Set<Node>()): boolean {
+  const fn = uses.syntax.functionAround(node);
+  if (!fn || seen.has(fn)) return true;
+  seen.add(fn);
+  const isInTime = (call: Node): boolean => (!fn.async || isWaitedFor(call, uses)) && runsInCall(call, uses, seen);
+  return callsOf(fn, uses)?.every(isInTime) === true && (fn.async || !fn.generator);
+}
+
+/** Whether no `await` or `then` of the job's can outlast the engine's call, unless that throws. */
+export function awaitsAll(uses: Uses): boolean {
+  const { syntax } = uses;
+  const isCovered = (node: Node): boolean => {
+    if (node.type === 'ImportExpression') return false;
+    if (isFunction(node) && node.async) return runsInCall(node.body, uses);
+    if (node.type !== 'CallExpression') return true;
+    if (['Promise.race', 'Promise.any'].includes(labelAt(node.callee, syntax))) return false;
+    return !CHAINING.has(calledName(node)) || (isWaitedFor(node, uses) && runsInCall(node, uses));
+  };
+  return rolesIn(syntax).isWhole && !syntax.hidesNames && !loadsByName(syntax) && syntax.nodes.every(isCovered);
+}
+
+/** Whether it is how a promise that the code keeps is settled. */
+function isInPromise(node: Node, syntax: Syntax): boolean {
+  const made = syntax.parentOf(syntax.functionAround(node) ?? syntax.root);
+  return (
+    made.type === 'NewExpression' &&
+    labelAt(made.callee, syntax) === 'Promise' &&
+    syntax.parentOf(made).type !== 'ExpressionStatement'
+  );
+}
+
+/** The functions that may have results, and that the code gives to what could be a package. */
+export function lentCallbacks(syntax: Syntax): { call: Node; fn: FunctionNode }[] {
+  const functionsIn = (given: Node): FunctionNode[] => {
+    const value = resolve(given, syntax);
+    const parts =
+      value.type === 'ObjectExpression'
+        ? value.properties.flatMap((part) => ('value' in part ? part.value : []))
+        : [value];
+    return parts.flatMap((part) => functionAt(part, syntax) ?? []);
+  };
+  const goesToPackage = (call: NodeOf<'CallExpression'>): boolean => {
+    const module = originOf(call.callee, syntax)?.module;
+    if (module !== undefined) return module !== '' && module !== 'maptally' && !isBuiltin(module);
+    return !isNaming(call) && !callsAtOnce(call) && !CHAINING.has(calledName(call));
+  };
+  return syntax
+    .ofType('CallExpression')
+    .filter((call) => goesToPackage(call) && !isInPromise(call, syntax))
+    .flatMap((call) => call.arguments.flatMap(functionsIn).map((fn) => ({ call, fn })))
+    .filter(({ fn }) => !onlyEndsOrResets(effectsOf(fn, syntax)));
+}
