@@ -10,6 +10,7 @@ import { pathsNamedIn } from '../code/facts/named-paths.js';
 import { ANY_TRAIT, joinTraits, traitsOf } from '../code/facts/traits.js';
 import { learn } from '../code/learn.js';
 import { asScript } from '../code/rewrites/as-script.js';
+import { showState } from '../code/rewrites/show-state.js';
 import { Uses } from '../code/uses.js';
 import { compile, withNames } from './compile.js';
 import type { Compiled } from './compiled.js';
@@ -61,7 +62,8 @@ function asBundle(bundle: Compiled, { sources }: JobModules, folder: string): Bu
   const placed = [...sources].filter(([path, { syntax }]) => pathsNamedIn(syntax!, path).length > 0);
   const outside = { files: placed.map(([path]) => path).sort(), packages: [] };
   const reach = new JobReach(outside, { sources });
-  return { code, map: bundle.map, identity: code, scripts: [new Uses(bundle.syntax!)], outside, reach };
+  const uses = new Uses(bundle.syntax!);
+  return { code: code + showState(uses, code, HOST), map: bundle.map, identity: code, scripts: [uses], outside, reach };
 }
 
 async function asFiles({ metafile }: Compiled, modules: JobModules): Promise<Built> {

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
-import { forgetDeclaredCounters } from '../../base/counters/define-counters.js';
+import { declaredCounters, forgetDeclaredCounters } from '../../base/counters/define-counters.js';
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { phrase } from '../../base/text/phrase.js';
 import * as api from '../job/api.js';
@@ -11,6 +11,7 @@ import type { Job } from '../job/job.js';
 import type { Pipeline } from '../job/pipeline.js';
 import { definitionIn } from '../job/validate-job.js';
 import type { ProfilePlan } from '../profile/profile-plan.js';
+import { type ShownState, watchState } from './module-state.js';
 import { NodeLoader } from './node-loader.js';
 import type { JobProgram, SeparateFiles } from './program.js';
 
@@ -40,6 +41,7 @@ function moduleNamed(name: string): object {
 }
 
 let loads = 0;
+let lastLoad: { job: unknown; state?: ShownState } | undefined;
 
 async function runBundle(program: JobProgram): Promise<unknown> {
   // V8 specialises a function to its module's variables only while it has been instantiated once, and it would take
@@ -51,6 +53,7 @@ async function runBundle(program: JobProgram): Promise<unknown> {
   };
   const host = { module: moduleNamed, meta, profileJob, job: undefined as unknown };
   await compileFunction(source, [HOST], { filename: program.bundle, lineOffset: -1 })(host);
+  lastLoad = host;
   return host.job;
 }
 
@@ -69,10 +72,19 @@ async function runFiles(program: JobProgram, loader: NodeLoader): Promise<unknow
  * the job's alone, and so cannot be replaced, asks for `newModules`.
  */
 export async function loadJob(program: JobProgram, { newModules = false } = {}): Promise<Job | Pipeline> {
+  lastLoad = undefined;
   forgetDeclaredCounters();
   NodeLoader.close();
   const query = ++loads > 1 || newModules ? `?load=${loads}` : '';
   const loader = program.keepsState ? NodeLoader.open(HOSTED_API, query) : undefined;
   const job = await (program.entry ? runFiles(program, loader!) : runBundle(program));
   return definitionIn(job, program.step);
+}
+
+/** Returns a test of whether the job that has just been loaded is sure to be still as a new load would make it. */
+export function watchLastLoad(): () => boolean {
+  const load = lastLoad;
+  if (!load?.state) return () => false;
+  const [isUnchanged, declared] = [watchState(load.job, load.state), declaredCounters().length];
+  return () => load === lastLoad && declaredCounters().length === declared && isUnchanged();
 }

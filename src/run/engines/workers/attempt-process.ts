@@ -38,6 +38,7 @@ export class AttemptProcess {
   readonly #beatDue: Int32Array;
   /** Of the job that was loaded last. */
   #last: { program: Program; masker: Masker } | undefined;
+  #logs = 0;
   #running: { log: AttemptLog; stray: Latch } | undefined;
 
   /** If the process `parent` dies, so does this one. */
@@ -48,7 +49,10 @@ export class AttemptProcess {
     Error.stackTraceLimit = STACK_FRAMES;
     makeExitAbrupt();
     this.#beatDue = startTicker(parent);
-    captureConsole((text) => this.#running?.log.write(this.#last!.masker.log(text)));
+    captureConsole((text) => {
+      this.#logs++;
+      this.#running?.log.write(this.#last!.masker.log(text));
+    });
     const onStrayError = (thrown: unknown): void => (this.#running?.stray.fail ?? this.#fault)(strayError(thrown));
     process.on('uncaughtException', onStrayError).on('unhandledRejection', onStrayError);
     process.on('exit', () => this.#running?.log.flush());
@@ -60,7 +64,7 @@ export class AttemptProcess {
     params: Params,
   ): Promise<{ description: JobDescription; spent: boolean } | undefined> {
     this.#last = { program, masker: new Masker({ program, params, declaredParams: {} }) };
-    const job = new JobLoad();
+    const job = new JobLoad(() => this.#logs);
     const description = await describeProgram(program, params, job.load).catch(this.#fault);
     // A built-in that the job has replaced, as by a seeded generator, may keep state.
     for (const own of description ? [description, ...Object.values(description.steps ?? {})] : [])
@@ -73,7 +77,7 @@ export class AttemptProcess {
     // What that changes in the process would pass for the job's doing, and cost a new worker for each attempt.
     await loadAhead([spec.places.staging, ...(spec.task.split ?? []).map(({ file }) => file)]);
     const watcher = await watchReads(spec);
-    const [job, log, stray] = [new JobLoad(), new AttemptLog(sendLog, mostLogCharacters), new Latch()];
+    const [job, log, stray] = [new JobLoad(() => this.#logs), new AttemptLog(sendLog, mostLogCharacters), new Latch()];
     this.#last = { program: spec.program, masker: new Masker(spec) };
     this.#running = { log, stray };
     const host = {

@@ -1,6 +1,7 @@
 import { loadProgram } from '../../attempt/load-program.js';
 import type { AttemptSpec } from '../../attempt/spec.js';
 import type { Job } from '../../job/job.js';
+import { watchLastLoad } from '../../modules/load-job.js';
 import { ModuleWork } from '../../modules/module-work.js';
 import type { JobProgram } from '../../modules/program.js';
 
@@ -30,6 +31,9 @@ function sharedState(): string {
   ]);
 }
 
+/** The job that this process loaded last. Its functions stay optimised for as long as it is kept. */
+let kept: { program: JobProgram; job: Job; isFresh(): boolean } | undefined;
+
 /** One load of a job into a process that belongs to the job, and what that load leaves there. */
 export class JobLoad {
   readonly #before = sharedState();
@@ -38,9 +42,18 @@ export class JobLoad {
   #program: JobProgram | undefined;
   #job: Job | undefined;
 
+  /** `logs` counts the calls of the console in this process. */
+  constructor(private readonly logs: () => number) {}
+
+  /** It gives the last load's job again if the job cannot tell. */
   readonly load = async (program: JobProgram): Promise<Job> => {
     this.#program = program;
-    this.#job = await (program.opensHandles ? this.#work.during(() => loadProgram(program)) : loadProgram(program));
+    if (kept?.program.bundle !== program.bundle || kept.program.step !== program.step || !kept.isFresh()) {
+      const logs = this.logs();
+      const job = await (program.opensHandles ? this.#work.during(() => loadProgram(program)) : loadProgram(program));
+      kept = { program, job, isFresh: this.logs() === logs ? watchLastLoad() : () => false };
+    }
+    this.#job = kept.job;
     return this.#job;
   };
 
