@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs';
 import { csv, defineJob, definePipeline, jsonl, pairs, parquet } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { partitioning } from '../src/run/formats/partitions.js';
+import { Partitioning } from '../src/run/formats/partitions.js';
 import { csv as csvSource, jsonl as jsonlSource, pairs as pairsSource } from '../src/run/formats/registered.js';
 import { pairsFile } from './support/pairs-files.js';
 import { jobFile, project } from './support/project.js';
@@ -114,8 +114,7 @@ test('on Windows a name escapes what Windows cannot hold', () => {
   const { platform } = process;
   onTestFinished(() => void Object.defineProperty(process, 'platform', { value: platform }));
   Object.defineProperty(process, 'platform', { value: 'win32' });
-  const place = partitioning(String, (record) => record, { names: ['p'], keeps: undefined });
-  expect(place({ p: '<a b>|1.5.' }, undefined).place).toBe('p=%3Ca%20b%3E%7C1.5%2E');
+  expect(new Partitioning(['p'], undefined).placeOf({ p: '<a b>|1.5.' })).toBe('p=%3Ca%20b%3E%7C1.5%2E');
 });
 
 test('the tasks of a step bring its Parquet files to one scale', async () => {

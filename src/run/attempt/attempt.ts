@@ -12,6 +12,7 @@ import { SortedFileStore } from '../shuffle/spilling/sorted-file.js';
 import { AttemptCounters } from './attempt-counters.js';
 import { AttemptFiles } from './attempt-files.js';
 import type { CellOwner } from './counter-cells.js';
+import { EffectLog } from './effect-log.js';
 import type { HeartbeatListener } from './heartbeat.js';
 import { COUNTER_REPORT_MS, Heartbeat } from './heartbeat.js';
 import type { LeftWork } from './left-work/left-work.js';
@@ -33,6 +34,7 @@ export class Attempt implements CellOwner {
   readonly beatDue: Int32Array;
   readonly counters: AttemptCounters;
   readonly files: AttemptFiles;
+  readonly effects: EffectLog;
   readonly sortedFiles: SortedFileStore;
   readonly heartbeat: Heartbeat;
   readonly evidence: Evidence = { samples: [] };
@@ -54,6 +56,7 @@ export class Attempt implements CellOwner {
     this.beatDue = host.beatDue;
     this.counters = new AttemptCounters(spec.task.phase);
     this.files = new AttemptFiles(spec, this.counters, host.urls);
+    this.effects = new EffectLog(this.files);
     this.heartbeat = new Heartbeat(host, this);
     this.heartbeat.rehearse(() => this.pulse());
     this.sortedFiles = new SortedFileStore(this.files.local, join(spec.places.scratch, 'sorted-'), () => this.pulse());

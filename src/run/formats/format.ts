@@ -132,18 +132,25 @@ export interface InputFormat<F extends Format = Format> extends Options<F> {
   fileOf(input: string | readonly unknown[], format: F): TestFile<F> | Promise<TestFile<F>>;
 }
 
-/** A record in the form in which it waits to be written. Its length is about its size. */
-export type Encoded = { length: number };
-
-/** An undefined value means that only one thing was emitted. Throws for what would not read back. */
-export type RecordEncoder = (key: unknown, value: unknown) => Encoded;
+/** Holds records in the form in which they wait to be written. A partitioned output has many, so it should start small. */
+export interface RecordBuffer<Block = unknown> {
+  /** About how many bytes it holds. It is 0 only without records. */
+  readonly size: number;
+  /** An undefined value means that only one thing was emitted. Throws for what would not read back, and is then unchanged. */
+  add(key: unknown, value: unknown): void;
+  /** Notes the place that `cutBack` returns to. With `skip` it is called for each record. */
+  mark(): void;
+  cutBack(): void;
+  /** Empties it, and ends the mark. The block is data that `v8.serialize` keeps, and is valid until the next `add`. */
+  take(): Block;
+}
 
 /** Gives what was emitted by the names of its fields. */
 export type FieldFinder = (key: unknown, value: unknown) => Record<string, unknown>;
 
-/** Writes one file. Records are encoded when they are emitted, and reach the writer once they are final. */
-export interface RecordWriter<E = Encoded> {
-  write(record: E): void;
+/** Writes one file from the blocks of buffers, once they are final. Where a block ends must not show in the file. */
+export interface RecordWriter<Block = unknown> {
+  write(block: Block): void;
   close(): void;
 }
 
@@ -156,13 +163,13 @@ export interface Partition<F extends Format = Format> {
 }
 
 export interface OutputFormat<F extends Format = Format> extends Options<F> {
-  /** Loads the code that its encoders and writers need. */
+  /** Loads the code that its buffers and writers need. */
   load?(): Promise<void>;
   /** Whether it writes a row of aggregates as an object. Otherwise it gets the row as `Cells`. */
   namesFields?: true;
   /** What the names of its files end in. */
   extension(format: F): string;
-  createEncoder(format: F): RecordEncoder;
+  createBuffer(format: F): RecordBuffer;
   /** For `partitionBy`, if it has its own rules for that. */
   createFieldFinder?(format: F): FieldFinder;
   /**

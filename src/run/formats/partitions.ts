@@ -7,7 +7,7 @@ import { isUrl } from '../../base/files/paths.js';
 import type { Encoding } from '../../base/text/encoding.js';
 import { phrase, plain, quoted } from '../../base/text/phrase.js';
 import { describeValue, quote } from '../../base/text/printable.js';
-import type { Encoded, FieldFinder, Format, OutputFormat, RecordEncoder } from './format.js';
+import type { FieldFinder, Format, OutputFormat } from './format.js';
 import { fieldText, isTuple } from './text/value-text.js';
 
 // Hive's layout: a folder NAME=VALUE for each field. Files keep only what such a name cannot give back.
@@ -133,12 +133,6 @@ export function fieldFinder(format: Format): FieldFinder {
   return (key, value) => fieldsOf(key, value, columns);
 }
 
-export interface PartitionedRecord extends Encoded {
-  /** Records with the same one go to the same part. See `placeOf`. */
-  place: string;
-  record: Encoded;
-}
-
 /** No folder's name has it unescaped. */
 const BEFORE_EMPTY_FIELD = '\0';
 
@@ -159,27 +153,32 @@ export function placeOf(
 const isLostInFolder = (value: unknown): boolean =>
   value === '' || typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean';
 
-/** Finds the folders that a record belongs in, and encodes it without the fields that they give back. */
-export function partitioning(
-  encode: RecordEncoder,
-  findFields: FieldFinder,
-  { names, keeps }: { names: readonly string[]; keeps: OutputFormat['partitionsKeep'] },
-): (key: unknown, value: unknown) => PartitionedRecord {
-  function rest(fields: Record<string, unknown>): Record<string, unknown> {
+/** Finds the folders that a record belongs in, and what is left of it without the fields that they give back. */
+export class Partitioning {
+  readonly keepsRecords: boolean;
+
+  constructor(
+    private readonly names: readonly string[],
+    private readonly keeps: OutputFormat['partitionsKeep'],
+  ) {
+    this.keepsRecords = keeps === 'records';
+  }
+
+  /** Records with the same one go to the same part. See `placeOf`. */
+  placeOf(fields: Record<string, unknown>): string {
+    const { names } = this;
+    let place = names.map((name) => folderName(name, Object.hasOwn(fields, name) ? fields[name] : undefined)).join('/');
+    if (this.keeps === 'description')
+      for (let index = 0; index < names.length; index++)
+        if (fields[names[index]!] === '') place += BEFORE_EMPTY_FIELD + index;
+    return place;
+  }
+
+  rest(fields: Record<string, unknown>): Record<string, unknown> {
     const kept: Record<string, unknown> = {};
     for (const name of Object.keys(fields))
-      if (!names.includes(name) || (keeps === 'values' && isLostInFolder(fields[name])))
+      if (!this.names.includes(name) || (this.keeps === 'values' && isLostInFolder(fields[name])))
         setField(kept, name, fields[name]);
     return kept;
   }
-  return (key, value) => {
-    const fields = findFields(key, value);
-    // A misspelt field is the job's mistake, and must be met before the field that is missing for it.
-    const record = keeps === 'records' ? encode(key, value) : encode(rest(fields), undefined);
-    let place = names.map((name) => folderName(name, Object.hasOwn(fields, name) ? fields[name] : undefined)).join('/');
-    if (keeps === 'description')
-      for (let index = 0; index < names.length; index++)
-        if (fields[names[index]!] === '') place += BEFORE_EMPTY_FIELD + index;
-    return { place, record, length: record.length };
-  };
 }

@@ -18,7 +18,9 @@ function written(format, write, gzip = false) {
     close() {},
   };
   const writer = outputOf(format).createWriter(sink, { ...format, gzip });
-  write({ add: (...[key, value]) => writer.write(outputOf(format).createEncoder(format)(key, value)) });
+  const buffer = outputOf(format).createBuffer(format);
+  write(buffer);
+  writer.write(buffer.take());
   writer.close();
   return bytes;
 }

@@ -21,10 +21,10 @@ import type { Counter, StatisticOptions, TaskContext } from '../job/context.js';
 import type { Job } from '../job/job.js';
 import { runsSideBySide } from '../job/job.js';
 import { factsOf } from '../modules/program.js';
+import type { EmitTarget } from './emit-target.js';
 import type { Actions } from './map/map-context.js';
 import { openNamedOutputs } from './outputs/open-output.js';
-import type { StagedOutput } from './outputs/staged-output.js';
-import type { EmitTarget } from './record-scope.js';
+import type { Output } from './outputs/output.js';
 import { RecordScope } from './record-scope.js';
 
 const REASON_CHARACTERS = 2000;
@@ -58,7 +58,7 @@ export abstract class PhaseRunner {
   /** Whether each item needs `beginCarefully`. */
   protected readonly careful: boolean;
   protected readonly emit: (key: unknown, value: unknown) => void;
-  private readonly outputs: Map<string, StagedOutput>;
+  private readonly outputs: Map<string, Output>;
   protected readonly trace: TraceFile | undefined;
   protected readonly fatalRecords: Map<number, string>;
   private ownCall: OwnCall | undefined = undefined;
@@ -69,7 +69,6 @@ export abstract class PhaseRunner {
     protected readonly attempt: Attempt,
     protected readonly job: Job,
     protected readonly target: EmitTarget,
-    otherTargets: readonly EmitTarget[] = [],
   ) {
     const { skip, tracing, fatalRecords } = attempt.spec;
     this.cells = new CounterCells(attempt, {
@@ -77,7 +76,7 @@ export abstract class PhaseRunner {
       staging: skip !== undefined || runsSideBySide(job),
     });
     this.outputs = openNamedOutputs(attempt, job);
-    this.scope = new RecordScope(this.cells, [target, ...this.outputs.values(), ...otherTargets]);
+    this.scope = new RecordScope(this.cells, attempt.effects, [target, ...this.outputs.values()]);
     this.emit = this.emitter(target);
     this.trace = tracing ? new TraceFile(traceFileOf(attempt.spec)) : undefined;
     this.fatalRecords = new Map(fatalRecords.map(({ ordinal, cause }) => [ordinal, cause]));

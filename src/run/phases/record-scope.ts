@@ -4,6 +4,7 @@ import { type MaptallyError, misuse } from '../../base/errors/maptally-error.js'
 import { phrase, plain } from '../../base/text/phrase.js';
 import type { Cause } from '../../tracker/report/report.js';
 import type { CounterCells } from '../attempt/counter-cells.js';
+import type { EffectLog } from '../attempt/effect-log.js';
 
 /** What holds some of a record's effects. */
 export interface Undoable {
@@ -12,12 +13,6 @@ export interface Undoable {
   rollBack(): void;
   /** Ends the mark, for emits that will never be taken back. */
   release(): void;
-}
-
-/** Where a task's emits go. */
-export interface EmitTarget extends Undoable {
-  readonly records: number;
-  add(key: unknown, value: unknown): void;
 }
 
 /**
@@ -32,6 +27,7 @@ export class RecordScope {
 
   constructor(
     readonly cells: CounterCells,
+    private readonly log: EffectLog,
     private readonly targets: Undoable[],
   ) {}
 
@@ -41,11 +37,14 @@ export class RecordScope {
 
   /** Before an item that may be skipped is read. */
   mark(): void {
+    this.log.commit();
+    this.log.open();
     this.cells.mark();
     for (const target of this.targets) target.mark();
   }
 
   release(): void {
+    this.log.commit();
     for (const target of this.targets) target.release();
   }
 
@@ -59,6 +58,7 @@ export class RecordScope {
     const { ofUnknownOwner } = this.cells;
     if (ofUnknownOwner) throw lateIncrement(ofUnknownOwner);
     this.cells.rollBack();
+    this.log.rollBack();
     for (const target of this.targets) target.rollBack();
   }
 }

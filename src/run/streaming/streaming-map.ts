@@ -7,7 +7,7 @@ import type { TaskCounts } from '../attempt/resource-meter.js';
 import { STDIN } from '../files/listing/list-inputs.js';
 import { lines } from '../formats/lines/lines.js';
 import { MapInput } from '../phases/map/map-input.js';
-import type { StagedOutput } from '../phases/outputs/staged-output.js';
+import type { Output } from '../phases/outputs/output.js';
 import type { SortedFile } from '../shuffle/spilling/sorted-file.js';
 import type { Commands } from './commands.js';
 import { asOnHadoop, exactly } from './line-splits.js';
@@ -28,7 +28,7 @@ function countLines(text: ByteText): number {
 /** Pipes a split through the mapper. */
 export class StreamingMap {
   private readonly input: MapInput;
-  private readonly output: SortedOutput | StagedOutput;
+  private readonly output: SortedOutput | Output;
   private records = 0;
   private sorted: SortedFile | undefined;
 

@@ -4,9 +4,10 @@ import { Bzip2Encoder } from '../files/archives/writing/bzip2-encoder.js';
 import { type BlockEncoder, CompressingSink } from '../files/archives/writing/compressing-sink.js';
 import { SnappyEncoder } from '../files/archives/writing/snappy-encoder.js';
 import type { RecordWriter } from '../formats/format.js';
+import { TextBuffer } from '../formats/text/text-buffer.js';
 import { LineWriter } from '../formats/text/text-output.js';
 import { partNumber } from '../phases/outputs/open-output.js';
-import { StagedOutput } from '../phases/outputs/staged-output.js';
+import { Output } from '../phases/outputs/output.js';
 import type { OutputCodec, StreamingJob } from './options/streaming-job.js';
 
 /** The writer of lines does gzip itself. */
@@ -21,29 +22,37 @@ function createWriter(attempt: Attempt, codec: OutputCodec | undefined): LineWri
   const { extension = '', Encoder = undefined } = codec ? CODECS[codec] : {};
   const file = attempt.files.createOutput(`part-${partNumber(attempt)}${extension}`);
   const sink = Encoder ? new CompressingSink(file, new Encoder()) : file;
-  return new LineWriter(sink, '', { gzip: codec === 'gzip', encoding: 'latin1' });
+  return new LineWriter(sink, '', codec === 'gzip');
 }
 
 /** Makes the file for its first record. */
-function lazily(attempt: Attempt, create: () => LineWriter): RecordWriter<string> {
+function lazily(attempt: Attempt, create: () => LineWriter): RecordWriter<Uint8Array> {
   let writer: LineWriter | undefined;
   attempt.counters.track(GROUP.fileOutput, () => (writer ? {} : { BYTES_WRITTEN: 0 }));
   return {
-    write(line) {
+    write(block) {
       writer ??= create();
-      writer.write(line);
+      writer.write(block);
     },
     close: () => writer?.close(),
   };
 }
 
-/** A part as `TextOutputFormat` writes it: an empty value keeps its separator, and a missing one does not. */
-export function openTextPart(
-  attempt: Attempt,
-  { outputSeparator, outputCodec, lazyOutput }: StreamingJob,
-): StagedOutput {
+/** As `TextOutputFormat` writes them: an empty value keeps its separator, and a missing one does not. */
+class ByteLines extends TextBuffer {
+  constructor(private readonly separator: string) {
+    super();
+  }
+
+  protected writeRecord(key: unknown, value: unknown): void {
+    const line = value === undefined ? `${key}` : `${key}${this.separator}${value}`;
+    this.reserve(line.length);
+    this.end += this.bytes.latin1Write(line, this.end);
+  }
+}
+
+export function openTextPart(attempt: Attempt, { outputSeparator, outputCodec, lazyOutput }: StreamingJob): Output {
   const create = (): LineWriter => createWriter(attempt, attempt.spec.gzipOutput ? outputCodec : undefined);
-  const encode = (key: unknown, value: unknown): string =>
-    value === undefined ? `${key}` : `${key}${outputSeparator}${value}`;
-  return new StagedOutput(encode, lazyOutput ? lazily(attempt, create) : create(), attempt.files);
+  const writer = lazyOutput ? lazily(attempt, create) : create();
+  return new Output({ createBuffer: () => new ByteLines(outputSeparator), writer, log: attempt.effects });
 }

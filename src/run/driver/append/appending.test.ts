@@ -113,7 +113,9 @@ test('whatever becomes of old files, each delivery is taken in once, and no file
 function parquetFile(numbers: number[], gzip = false): Buffer {
   const [output, format, sink] = [outputOf(parquet()), parquet({ columns: { n: 'int32' }, gzip }), new MemorySink()];
   const writer = output.createWriter(sink, format);
-  for (const n of numbers) writer.write(output.createEncoder(format)({ n }, undefined));
+  const buffer = output.createBuffer(format);
+  for (const n of numbers) buffer.add({ n }, undefined);
+  writer.write(buffer.take());
   writer.close();
   return sink.content();
 }

@@ -2,10 +2,11 @@ import { gzipSync } from 'node:zlib';
 import { FLAG } from '../../../base/data/field-rules.js';
 import type { ByteSink } from '../../../base/files/ports.js';
 import type { Format, OutputFormat, RecordWriter } from '../format.js';
+import { TextBuffer } from './text-buffer.js';
 
-const FLUSH_CHARACTERS = 64 * 1024;
-/** Each flush is a gzip member of its own, and small ones compress badly. */
-const GZIP_FLUSH_CHARACTERS = 1024 * 1024;
+/** A gzip member ends with the first line that reaches this. Small ones compress badly. */
+const MEMBER_BYTES = 1024 * 1024;
+const LF = 10;
 
 export interface LineFormat {
   /** What each part starts with. */
@@ -14,42 +15,60 @@ export interface LineFormat {
   text(key: unknown, value: unknown): string;
 }
 
-/** Writes one text file. Records are kept as text, and encoded a block at a time. */
-export class LineWriter implements RecordWriter<string> {
-  private readonly flushAt: number;
-  private readonly scratch: Buffer;
-  private pending = '';
+/** Writes one text file. */
+export class LineWriter implements RecordWriter<Uint8Array> {
+  /** What waits for the next gzip member. */
+  private pending: Buffer[] = [];
+  private pendingBytes = 0;
 
   constructor(
     private readonly sink: ByteSink,
-    private readonly header: string,
-    private readonly options: { gzip?: boolean | undefined; encoding?: 'latin1' },
-  ) {
-    this.flushAt = options.gzip ? GZIP_FLUSH_CHARACTERS : FLUSH_CHARACTERS;
-    this.scratch = Buffer.allocUnsafeSlow(4 * this.flushAt);
-  }
+    private header: string,
+    private readonly gzip: boolean,
+  ) {}
 
-  write(line: string): void {
-    // V8 only links the pieces, and copies them once, when they are encoded.
-    this.pending += line;
-    this.pending += '\n';
-    if (this.pending.length >= this.flushAt) this.flush();
+  write(block: Uint8Array): void {
+    if (!this.gzip) {
+      if (this.header) this.sink.write(this.takeHeader());
+      return this.sink.write(block);
+    }
+    for (let rest = Buffer.from(block); rest.length > 0; ) {
+      const memberEnd = rest.indexOf(LF, Math.max(MEMBER_BYTES - this.pendingBytes - 1, 0)) + 1;
+      const taken = memberEnd || rest.length;
+      this.pending.push(rest.subarray(0, taken));
+      this.pendingBytes += taken;
+      rest = rest.subarray(taken);
+      if (memberEnd > 0) this.writeMember();
+    }
   }
 
   close(): void {
+    if (!this.gzip) this.sink.write(this.takeHeader());
     // An empty file is no gzip archive.
-    if (this.pending.length > 0 || this.sink.size === 0) this.flush();
+    else if (this.pendingBytes > 0 || this.sink.size === 0) this.writeMember();
     this.sink.close();
   }
 
-  private flush(): void {
-    const { pending, scratch } = this;
-    const { gzip, encoding = 'utf8' } = this.options;
-    const text = (this.sink.size === 0 ? this.header : '') + pending;
-    const fits = 3 * text.length <= scratch.length;
-    const bytes = fits ? scratch.subarray(0, scratch.write(text, encoding)) : Buffer.from(text, encoding);
-    this.sink.write(gzip ? gzipSync(bytes) : bytes);
-    this.pending = '';
+  private takeHeader(): Buffer {
+    const bytes = Buffer.from(this.header);
+    this.header = '';
+    return bytes;
+  }
+
+  private writeMember(): void {
+    this.sink.write(gzipSync(Buffer.concat([this.takeHeader(), ...this.pending])));
+    this.pending = [];
+    this.pendingBytes = 0;
+  }
+}
+
+class FormattedLines extends TextBuffer {
+  constructor(private readonly format: LineFormat) {
+    super();
+  }
+
+  protected writeRecord(key: unknown, value: unknown): void {
+    this.writeText(this.format.text(key, value));
   }
 }
 
@@ -57,8 +76,8 @@ export function textOutput<F extends Format>(lineFormatOf: (format: F) => LineFo
   return {
     rules: { gzip: FLAG },
     extension: ({ gzip }) => (gzip ? '.gz' : ''),
-    createEncoder: (format) => lineFormatOf(format).text,
-    createWriter: (sink, format) => new LineWriter(sink, lineFormatOf(format).header, { gzip: format.gzip }),
+    createBuffer: (format) => new FormattedLines(lineFormatOf(format)),
+    createWriter: (sink, format) => new LineWriter(sink, lineFormatOf(format).header, format.gzip === true),
     headerBytes: (format) => (format.gzip ? undefined : Buffer.byteLength(lineFormatOf(format).header)),
     linesOf(files, format) {
       // The header stands once, so that the result does not depend on the number of parts.

@@ -1,6 +1,6 @@
 import type { Collector } from '../../shuffle/collector.js';
 import { KeyCensus, packKeys } from '../../shuffle/key-census/key-census.js';
-import type { EmitTarget } from '../record-scope.js';
+import type { EmitTarget } from '../emit-target.js';
 import { withInput } from '../reduce/null-keys.js';
 
 /** Stands before the collector of a job with several inputs, and takes a census of the keys that become final. */

@@ -1,12 +1,16 @@
 import { GROUP } from '../../../base/counters/built-in.js';
 import type { Attempt } from '../../attempt/attempt.js';
 import { outputOf } from '../../formats/find-format.js';
-import type { Format, RecordWriter } from '../../formats/format.js';
+import type { Format, RecordBuffer, RecordWriter } from '../../formats/format.js';
 import { lines } from '../../formats/lines/lines.js';
-import { fieldFinder, partitioning, placeOf, withinPartition } from '../../formats/partitions.js';
+import { fieldFinder, Partitioning, placeOf, withinPartition } from '../../formats/partitions.js';
 import type { Job } from '../../job/job.js';
+import { Output } from './output.js';
+import { PartitionBuffer } from './partition-buffer.js';
 import { PartitionWriter } from './partition-writer.js';
-import { StagedOutput } from './staged-output.js';
+
+/** Past this, the records of all partitions go to a temporary file. */
+const PARTITIONS_BYTES = 8 * 1024 * 1024;
 
 export const partNumber = ({ spec }: Attempt): string =>
   String((spec.firstPart ?? 0) + spec.task.index).padStart(5, '0');
@@ -15,24 +19,20 @@ export const partNumber = ({ spec }: Attempt): string =>
 function lazily(open: () => RecordWriter): RecordWriter {
   let writer: RecordWriter | undefined;
   return {
-    write(record) {
+    write(block) {
       writer ??= open();
-      writer.write(record);
+      writer.write(block);
     },
     close: () => writer?.close(),
   };
 }
 
 /** A task's share of one output, whose parts lie below `base`. With `always`, it has a part even if that is empty. */
-function openOutput(
-  attempt: Attempt,
-  given: Format,
-  { base, always }: { base: string; always: boolean },
-): StagedOutput {
-  const { spec, files } = attempt;
+function openOutput(attempt: Attempt, given: Format, { base, always }: { base: string; always: boolean }): Output {
+  const { spec, files, effects: log } = attempt;
   const format = withinPartition({ ...given, gzip: given.gzip || spec.gzipOutput });
   const output = outputOf(format);
-  const encode = output.createEncoder(format);
+  const createBuffer = (): RecordBuffer => output.createBuffer(format);
   const names = given.partitionBy;
   const headerBytes = output.headerBytes?.(format);
   const open = (place = ''): RecordWriter => {
@@ -42,15 +42,17 @@ function openOutput(
     const sink = files.createOutput([base, folder, name].filter(Boolean).join('/'), headerBytes);
     return output.createWriter(sink, format, names && { whole: given, emptyFields });
   };
-  if (!names) return new StagedOutput(encode, always ? open() : lazily(open), files);
+  if (!names) return new Output({ createBuffer, writer: always ? open() : lazily(open), log });
   const fieldsOf = (output.createFieldFinder ?? fieldFinder)(given);
   // Records must have the types of those that the output has. Only a description can be lent to older parts.
   const keeps = spec.hasTextPartitions && output.partitionsKeep !== 'description' ? undefined : output.partitionsKeep;
-  return new StagedOutput(
-    partitioning(encode, fieldsOf, { names, keeps }),
-    new PartitionWriter(open, files),
-    files,
-  ) as unknown as StagedOutput;
+  const partitioning = new Partitioning(names, keeps);
+  return new Output({
+    createBuffer: () => new PartitionBuffer(createBuffer, fieldsOf, partitioning),
+    writer: new PartitionWriter(open, files),
+    log,
+    blockBytes: PARTITIONS_BYTES,
+  });
 }
 
 /** Must come before an output is opened, which is done synchronously. */
@@ -60,10 +62,10 @@ export async function loadOutputs({ spec }: Attempt, { output, outputs = {} }: J
 }
 
 /** Where `emit` writes. A job that says only `outputs` gets no empty parts beside their folders. */
-export const openMainOutput = (attempt: Attempt, { output, outputs }: Job): StagedOutput =>
+export const openMainOutput = (attempt: Attempt, { output, outputs }: Job): Output =>
   openOutput(attempt, output ?? lines(), { base: '', always: output !== undefined || outputs === undefined });
 
-export function openNamedOutputs(attempt: Attempt, { outputs = {} }: Job): Map<string, StagedOutput> {
+export function openNamedOutputs(attempt: Attempt, { outputs = {} }: Job): Map<string, Output> {
   const opened = new Map(
     Object.entries(outputs).map(([name, format]) => [name, openOutput(attempt, format, { base: name, always: false })]),
   );

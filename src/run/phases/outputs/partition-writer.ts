@@ -1,29 +1,20 @@
 import { deserialize, serialize } from 'node:v8';
-import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import type { ScratchFile, ScratchSpace } from '../../../base/files/scratch-file.js';
-import { LIMITS } from '../../../base/settings/limits.js';
-import { phrase, plain } from '../../../base/text/phrase.js';
-import { detached } from '../../../base/text/printable.js';
-import { grouped } from '../../../base/text/units.js';
-import type { Encoded, RecordWriter } from '../../formats/format.js';
-import type { PartitionedRecord } from '../../formats/partitions.js';
+import type { RecordWriter } from '../../formats/format.js';
+import type { PartitionBlocks } from './partition-buffer.js';
 
-/** Past this, the records of all partitions go to a temporary file. */
-const MOST_HELD_CHARACTERS = 8 * 1024 * 1024;
-/** What holding a short record costs beside its text. */
-const RECORD_OVERHEAD = 32;
 const HEAD_BYTES = 8;
 
 /**
- * Writes any number of partitions with one file open at a time, in flat memory. Records are gathered by partition, and
- * written when the task ends. Each spill holds its partitions in the order in which they were first met, as
- *   partition (uint32) | length (uint32) | records,
+ * Writes any number of partitions with one file open at a time, in flat memory. All but the last blocks wait in a temporary
+ * file until the task ends. Each spill holds its partitions in the order in which they were first met, as
+ *   partition (uint32) | length (uint32) | block,
  * so one cursor for each spill is enough to find them again.
  */
-export class PartitionWriter implements RecordWriter<PartitionedRecord> {
-  private readonly partitions = new Map<string, Encoded[]>();
+export class PartitionWriter implements RecordWriter<PartitionBlocks> {
+  private readonly places = new Set<string>();
   private readonly spills: { at: number; end: number; next?: { partition: number; bytes: number } | undefined }[] = [];
-  private heldCharacters = 0;
+  private last: PartitionBlocks = new Map();
   private file: ScratchFile | undefined;
 
   constructor(
@@ -31,26 +22,21 @@ export class PartitionWriter implements RecordWriter<PartitionedRecord> {
     private readonly space: ScratchSpace,
   ) {}
 
-  write({ place, record, length }: PartitionedRecord): void {
-    if (!this.partitions.get(place)?.push(record)) this.partitions.set(detached(place), [record]);
-    if (this.partitions.size > LIMITS.partitions) {
-      throw new MaptallyError(
-        'LIMIT_EXCEEDED',
-        plain(`An output has more than ${grouped(LIMITS.partitions)} partitions.`),
-        {
-          advice: phrase`Partition by a field with fewer values, such as the day in place of the time.`,
-        },
-      );
-    }
-    this.heldCharacters += length + RECORD_OVERHEAD;
-    if (this.heldCharacters >= MOST_HELD_CHARACTERS) this.spill();
+  /** It may keep them, since a `PartitionBuffer` gives its memory away. */
+  write(blocks: PartitionBlocks): void {
+    if (this.last.size > 0) this.spill();
+    for (const place of blocks.keys()) this.places.add(place);
+    this.last = blocks;
   }
 
   close(): void {
-    for (const [partition, [place, held]] of [...this.partitions].entries()) {
+    for (const [partition, place] of [...this.places].entries()) {
       const writer = this.open(place);
-      for (const spill of this.spills) for (const record of this.take(spill, partition)) writer.write(record);
-      for (const record of held) writer.write(record);
+      for (const spill of this.spills) {
+        const stored = this.take(spill, partition);
+        if (stored) writer.write(deserialize(stored));
+      }
+      if (this.last.has(place)) writer.write(this.last.get(place));
       writer.close();
     }
     this.file?.remove();
@@ -58,9 +44,9 @@ export class PartitionWriter implements RecordWriter<PartitionedRecord> {
 
   private spill(): void {
     this.file ??= this.space.createScratch();
-    const chunks = [...this.partitions.values()].flatMap((records, partition) => {
-      if (records.length === 0) return [];
-      const content = serialize(records.splice(0));
+    const chunks = [...this.places].flatMap((place, partition) => {
+      if (!this.last.has(place)) return [];
+      const content = serialize(this.last.get(place));
       const head = Buffer.alloc(HEAD_BYTES);
       head.writeUInt32LE(partition, 0);
       head.writeUInt32LE(content.length, 4);
@@ -68,18 +54,17 @@ export class PartitionWriter implements RecordWriter<PartitionedRecord> {
     });
     const [at, end] = this.file.append(Buffer.concat(chunks));
     this.spills.push({ at, end });
-    this.heldCharacters = 0;
   }
 
-  private take(spill: PartitionWriter['spills'][number], wanted: number): Encoded[] {
+  private take(spill: PartitionWriter['spills'][number], wanted: number): Buffer | undefined {
     if (!spill.next && spill.at < spill.end) {
       const head = this.file!.read([spill.at, spill.at + HEAD_BYTES]);
       spill.next = { partition: head.readUInt32LE(0), bytes: head.readUInt32LE(4) };
     }
-    if (spill.next?.partition !== wanted) return [];
+    if (spill.next?.partition !== wanted) return undefined;
     const start = spill.at + HEAD_BYTES;
     spill.at = start + spill.next.bytes;
     spill.next = undefined;
-    return deserialize(this.file!.read([start, spill.at]));
+    return this.file!.read([start, spill.at]);
   }
 }

@@ -14,7 +14,7 @@ import { isJoin } from '../../job/job.js';
 import { Groups } from '../../shuffle/sorting/groups.js';
 import type { SortedPairs } from '../../shuffle/sorting/sorted-pairs.js';
 import { groupAggregator, keyText } from '../folding.js';
-import type { StagedOutput } from '../outputs/staged-output.js';
+import type { Output } from '../outputs/output.js';
 import { BETWEEN, IN_ITEM, PhaseRunner, withAdvice } from '../phase-runner.js';
 import { taskContext } from '../task-context.js';
 import { JoinSides } from './join-sides.js';
@@ -41,13 +41,12 @@ export class ReduceTask extends PhaseRunner {
   constructor(
     attempt: Attempt,
     job: Job,
-    writer: StagedOutput,
+    writer: Output,
     /** It is called a second time only if groups were skipped. */
     private readonly openPairs: () => SortedPairs,
   ) {
-    const rejects = new ValueRejects(attempt, job);
-    super(attempt, job, writer, [rejects.staged]);
-    this.rejects = rejects;
+    super(attempt, job, writer);
+    this.rejects = new ValueRejects(attempt, job);
     this.loops = new ValueLoops(attempt);
     this.sides = isJoin(job) ? new JoinSides(Object.keys(job.inputs!), attempt, this.loops) : undefined;
     const emit = (...pair: [key: unknown, value?: unknown]): void => {
@@ -71,7 +70,7 @@ export class ReduceTask extends PhaseRunner {
         ...(attempt.spec.skip && { REDUCE_SKIPPED_GROUPS: this.skipped, REDUCE_SKIPPED_RECORDS: this.skippedRecords }),
       }),
     );
-    attempt.counters.track(GROUP.ledger, () => ({ RECORDS_QUARANTINED: this.skippedRecords + rejects.staged.records }));
+    attempt.counters.track(GROUP.ledger, () => ({ RECORDS_QUARANTINED: this.skippedRecords + this.rejects.records }));
   }
 
   override run(): Promise<void> {

@@ -5,14 +5,13 @@ import { HIDDEN } from '../../../base/text/phrase.js';
 import type { Origin } from '../../../tracker/quarantine/rejects-file.js';
 import type { Cause } from '../../../tracker/report/report.js';
 import type { Attempt } from '../../attempt/attempt.js';
+import type { Effect } from '../../attempt/effect-log.js';
 import { shownAs } from '../../attempt/masker.js';
-import type { Encoded } from '../../formats/format.js';
 import { jsonText } from '../../formats/text/value-text.js';
 import { isJoin, type Job } from '../../job/job.js';
 import type { Pair } from '../../shuffle/encoding/pair.js';
 import type { Groups } from '../../shuffle/sorting/groups.js';
 import { keyText } from '../folding.js';
-import { StagedOutput } from '../outputs/staged-output.js';
 import { withoutInput } from './null-keys.js';
 import { keyOfPair, NO_RECORD, sourceIndexOf, sourceOffsetOf, valueOfPair } from './pair-source.js';
 import type { ValueLoop } from './value-loops.js';
@@ -21,7 +20,7 @@ import type { ValueLoop } from './value-loops.js';
 const MOST_OPEN = 65_536;
 
 /** A value on its way to the quarantine. */
-interface KeptValue extends Encoded {
+interface KeptValue {
   key: string;
   json: string;
   source?: { index: number; offset: number } | undefined;
@@ -44,7 +43,8 @@ class OrdinalSet {
 
 /** The values that a reducer rejects or skips. Each is counted and kept once, however often it is read. */
 export class ValueRejects {
-  readonly staged: StagedOutput<KeptValue>;
+  /** How many were rejected. */
+  records = 0;
   /** In a join: how many of each input's values have been kept. */
   readonly byInput = new Map<string, number>();
   /** Of the group at hand: what each side has had rejected, for any counter and for each. */
@@ -52,14 +52,17 @@ export class ValueRejects {
   private readonly open = new Map<string, KeptValue>();
   private readonly counters = new Map<string, CounterName>();
   private origin: Origin | undefined;
+  private readonly rejection: Effect<KeptValue> = {
+    land: (value) => {
+      this.records++;
+      this.keep(value);
+    },
+  };
 
   constructor(
     private readonly attempt: Attempt,
     private readonly job: Job,
-  ) {
-    const writer = { write: (value: KeptValue) => this.keep(value), close() {} };
-    this.staged = new StagedOutput((value) => value as KeptValue, writer, attempt.files);
-  }
+  ) {}
 
   /** Returns false if the value already has this counter among its causes. */
   add({ side, ordinal, pair }: ValueLoop, groups: Groups, cause: Cause): boolean {
@@ -93,7 +96,7 @@ export class ValueRejects {
   }
 
   private stageOpen(): void {
-    for (const value of this.open.values()) this.staged.add(value, undefined);
+    for (const value of this.open.values()) this.attempt.effects.add(this.rejection, value, value.json.length);
     this.open.clear();
   }
 
@@ -102,7 +105,7 @@ export class ValueRejects {
     const key = joins ? withoutInput(keyOfPair(pair), this.job.groupPrefix) : keyOfPair(pair);
     const json = `{"key":${anyJson(key)},"value":${anyJson(valueOfPair(pair))}}\n`;
     const source = joins ? { index: sourceIndexOf(pair), offset: sourceOffsetOf(pair) } : undefined;
-    return { key: shownAs('key', keyText(groups.key())).key!, json, source, causes, length: json.length };
+    return { key: shownAs('key', keyText(groups.key())).key!, json, source, causes };
   }
 
   private keep({ key: shownKey, json, source, causes }: KeptValue): void {
