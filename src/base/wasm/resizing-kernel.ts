@@ -11,14 +11,14 @@ export class ResizingKernel<Exports> {
 
   constructor(private readonly base64: string) {}
 
-  /** Puts `input` at the address 0, with room for `moreBytes` behind it. */
-  load(input: Uint8Array, moreBytes: number): Exports {
-    const needed = input.length + moreBytes + SLACK_BYTES;
+  /** Puts `input` at an address, with room for `moreBytes` behind it. */
+  load(input: Uint8Array, moreBytes: number, at = 0): Exports {
+    const needed = at + input.length + moreBytes + SLACK_BYTES;
     if (needed > this.memory.length) {
       const { exports, buffer } = instantiate<Exports>(this.base64, 1.25 * needed + SPARE_BYTES);
       [this.exports, this.memory] = [exports, new Uint8Array(buffer)];
     }
-    this.memory.set(input);
+    this.memory.set(input, at);
     return this.exports;
   }
 }

@@ -40,3 +40,68 @@ export function decode(at: u32, end: u32, start: u32, limit: u32): bool {
   }
   return at === end && out === limit;
 }
+
+/** Copies are sought within a fragment, so that a place in it, and a distance, fit in two bytes. */
+const FRAGMENT_BYTES: u32 = 1 << 16;
+const TABLE_BITS: u32 = 14;
+const LEAST_COPY: u32 = 4;
+const MOST_COPY: u32 = 64;
+/** After each 2^5 bytes in which nothing was found, the search takes longer steps. */
+const PATIENCE_BITS: u32 = 5;
+
+function writeLiteral(out: u32, from: u32, length: u32): u32 {
+  if (length === 0) return out;
+  const isShort = length <= FIRST_LONG_LITERAL;
+  store<u32>(out, isShort ? (length - 1) << 2 : ((FIRST_LONG_LITERAL + 1) << 2) | ((length - 1) << 8));
+  out += isShort ? 1 : 3;
+  copyVectors(out, from, length);
+  return out + length;
+}
+
+function writeCopy(out: u32, distance: u32, length: u32): u32 {
+  for (; length > MOST_COPY; length -= MOST_COPY, out += 3)
+    store<u32>(out, 2 | ((MOST_COPY - 1) << 2) | (distance << 8));
+  const isShort = length - LEAST_COPY < 8 && distance < 2048;
+  const head = isShort ? 1 | ((length - LEAST_COPY) << 2) | ((distance >> 8) << 5) : 2 | ((length - 1) << 2);
+  store<u32>(out, head | (distance << 8));
+  return out + (isShort ? 2 : 3);
+}
+
+/** How many bytes from `at` to `end` repeat those from `earlier` on. What lies past `end` has no say. */
+function repeatLength(earlier: u32, at: u32, end: u32): u32 {
+  for (let length: u32 = 0; length < end - at; length += 8) {
+    const difference = load<u64>(earlier + length) ^ load<u64>(at + length);
+    if (difference !== 0) return min(length + (u32(ctz(difference)) >> 3), end - at);
+  }
+  return end - at;
+}
+
+/** The table has the last place of some four bytes, by their hash. */
+function encodeFragment(start: u32, end: u32, table: u32, out: u32): u32 {
+  const bits = min<u32>(32 - clz(end - start), TABLE_BITS);
+  memory.fill(table, 0, 2 << bits);
+  let written = start;
+  for (let at = start + 1; at + LEAST_COPY <= end; ) {
+    const word = load<u32>(at);
+    const slot = table + 2 * ((word * 0x9e3779b1) >> (32 - bits));
+    const earlier = start + load<u16>(slot);
+    store<u16>(slot, at - start);
+    if (load<u32>(earlier) === word) {
+      const length = repeatLength(earlier, at, end);
+      out = writeCopy(writeLiteral(out, written, at - written), at - earlier, length);
+      at += length;
+      written = at;
+    } else at += 1 + ((at - written) >> PATIENCE_BITS);
+  }
+  return writeLiteral(out, written, end - written);
+}
+
+/** Writes the chunk for the bytes from `start` to `end`, and returns where it ends. The table needs 32 KiB. */
+export function encode(start: u32, end: u32, table: u32, out: u32): u32 {
+  let size = end - start;
+  for (; size > 0x7f; size >>= 7) store<u8>(out++, size | 0x80);
+  store<u8>(out++, size);
+  for (; start < end; start += FRAGMENT_BYTES)
+    out = encodeFragment(start, min(start + FRAGMENT_BYTES, end), table, out);
+  return out;
+}

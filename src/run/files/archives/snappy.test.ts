@@ -1,7 +1,8 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import snappy from 'snappyjs';
 import { expect, test } from 'vitest';
-import { decodeSnappy } from './snappy.js';
+import { decodeSnappy, encodeSnappy } from './snappy.js';
 
 const repeats = fc
   .array(fc.tuple(fc.uint8Array({ minLength: 1, maxLength: 300, size: 'max' }), fc.integer({ min: 1, max: 12 })))
@@ -26,6 +27,22 @@ test('gives what another decoder gives, or refuses a damaged chunk', () => {
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test('another decoder reads what is encoded, whose bytes do not depend on what was encoded before', () => {
+  const noise = createHash('shake128', { outputLength: 140_000 }).update('seed').digest();
+  const long = [noise, Buffer.alloc(200_001), Buffer.concat(Array(9).fill(noise.subarray(0, 9000)))];
+  fc.assert(
+    fc.property(repeats, repeats, (content, other) => {
+      const [chunk, , again] = [content, other, content].map((bytes) => Buffer.from(encodeSnappy(bytes)));
+      expect({
+        readsBack: content.equals(snappy.uncompress(chunk)),
+        isSameAgain: chunk.equals(again),
+      }).toEqual({ readsBack: true, isSameAgain: true });
+    }),
+    { seed: 1, numRuns: 300, examples: long.map((content) => [content, noise]) },
+  );
+  expect(encodeSnappy(Buffer.alloc(60_000, noise.subarray(0, 50))).length).toBeLessThan(3000);
 });
 
 test.each([

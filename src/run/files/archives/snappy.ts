@@ -4,11 +4,16 @@ import type { ChunkDecoder } from './hadoop-blocks.js';
 import { KERNEL_BASE64 } from './snappy-kernel.generated.js';
 
 const LONGEST_VARINT_BYTES = 5;
+const TABLE_BYTES = 32 * 1024;
+
+interface Kernel {
+  decode(at: number, end: number, start: number, limit: number): boolean;
+  encode(start: number, end: number, table: number, out: number): number;
+}
 
 // The decoder of hysnappy grows its memory. That detaches a buffer, after which V8 checks every access to a typed array.
-const kernel = new ResizingKernel<{ decode(at: number, end: number, start: number, limit: number): boolean }>(
-  KERNEL_BASE64,
-);
+// Its encoder keeps its table between calls, so a part's bytes would depend on its worker's past.
+const kernel = new ResizingKernel<Kernel>(KERNEL_BASE64);
 
 /** A chunk starts with the size of its content, seven bits at a time. */
 function headOf(chunk: Buffer): { size: number; elementsAt: number } {
@@ -26,3 +31,11 @@ export const decodeSnappy: ChunkDecoder = (chunk, mostBytes) => {
   if (size > mostBytes || !kernel.load(chunk, size).decode(elementsAt, length, length, length + size)) throw notValid();
   return kernel.memory.slice(length, length + size);
 };
+
+/** The chunk is valid until the next one is encoded or decoded. */
+export function encodeSnappy(content: Uint8Array): Uint8Array {
+  const { length } = content;
+  const mostBytes = LONGEST_VARINT_BYTES + Math.ceil(1.25 * length) + 1;
+  const end = kernel.load(content, TABLE_BYTES + mostBytes).encode(0, length, length, length + TABLE_BYTES);
+  return kernel.memory.subarray(length + TABLE_BYTES, end);
+}

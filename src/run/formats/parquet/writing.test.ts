@@ -102,6 +102,16 @@ test('repeats, nulls and dictionaries of any size read back, here and in DuckDB'
     expect(JSON.stringify((await linesOf([bytes])).map((line) => Object.values(JSON.parse(line))))).toBe(
       JSON.stringify(rows),
     );
+    const bounds = await sql(`SELECT stats_min_value, stats_max_value FROM parquet_metadata('${path}')`);
+    for (const [column, texts] of bounds.entries()) {
+      const values = rows.flatMap((row) => row[column] ?? []).sort((a, b) => Number(a > b) - Number(a < b));
+      const [min, max] = texts.map((text) => (column === 3 ? text : JSON.parse(text)));
+      expect({ column, min: min === 0 ? 0 : min, max }).toEqual({
+        column,
+        min: values[0] ?? null,
+        max: values.at(-1) ?? null,
+      });
+    }
   });
   await fc.assert(property, { numRuns: 40, seed: 1 });
 });

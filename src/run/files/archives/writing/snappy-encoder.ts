@@ -1,4 +1,4 @@
-import snappy from 'snappyjs';
+import { encodeSnappy } from '../snappy.js';
 import type { BlockEncoder } from './compressing-sink.js';
 
 /** Writes the framing that `hadoop-blocks.ts` reads, with one chunk in each block. */
@@ -8,7 +8,7 @@ export class SnappyEncoder implements BlockEncoder {
   #isEmpty = true;
 
   encode(block: Buffer): Uint8Array {
-    const chunk = snappy.compress(block);
+    const chunk = encodeSnappy(block);
     const sizes = Buffer.alloc(8);
     sizes.writeUInt32BE(block.length, 0);
     sizes.writeUInt32BE(chunk.length, 4);

@@ -1,5 +1,6 @@
-// Encodes one column of a row group: its numbers as plain values, those as a dictionary, and integers as runs.
+// Encodes one column of a row group: its numbers as plain values, those as a dictionary, their bounds, and integers as runs.
 import {
+  BOUNDS_AT,
   DICTIONARY_AT,
   DICTIONARY_BYTES,
   HOLDS_INT64,
@@ -42,6 +43,11 @@ export function defineRows(rows: u32): void {
   }
 }
 
+/** A `width` of 0 says that each value stands behind its length. */
+function lengthAt(start: u32, width: u32): u32 {
+  return width > 0 ? width : 4 + load<u32>(start);
+}
+
 /** Up to eight bytes of a value, of which `left` are still to come. */
 function wordAt(at: u32, left: u32): u64 {
   return left >= 8 ? load<u64>(at) : load<u64>(at) << (<u64>(64 - 8 * left));
@@ -61,11 +67,9 @@ function isSame(known: u32, start: u32, length: u32): bool {
   return true;
 }
 
-/**
- * Finds the distinct values with a hash table, and gives each value its index among them. A `width` of 0 says that each
- * stands behind its length. Returns how many are distinct, or 0 if that is more than `most`, or they are too large.
- */
-export function buildDictionary(count: u32, width: u32, most: u32): u32 {
+/** `Word` is the type of values that are one word each. Those need no loop, and their place follows from their index. */
+function findDistinct<Word>(count: u32, width: u32, most: u32): u32 {
+  const isWord = sizeof<Word>() > 1;
   // Each slot has an index plus one, or 0. At least half of them stay free.
   const bits = 33 - clz<u32>(most);
   const mask: u32 = (1 << bits) - 1;
@@ -75,17 +79,15 @@ export function buildDictionary(count: u32, width: u32, most: u32): u32 {
   let end: u32 = DICTIONARY_AT;
   let start: u32 = VALUES_AT;
   for (let value: u32 = 0; value < count; value++) {
-    // Most columns are of numbers, whose one word needs no loop, and whose place in the dictionary follows from its index.
-    const isWord = width === 8;
-    const word = load<u64>(start);
-    const length = width > 0 ? width : 4 + <u32>word;
+    const word = <u64>load<Word>(start);
+    const length = isWord ? <u32>sizeof<Word>() : lengthAt(start, width);
     const hash = isWord ? (word ^ (word >> 32)) * GOLDEN_RATIO : hashOf(start, length);
     let slot = <u32>(hash >> <u64>(64 - bits));
     let found: u32 = load<u16>(2 * slot, SLOTS_AT);
     while (found > 0) {
       if (
         isWord
-          ? load<u64>(8 * found, DICTIONARY_AT - 8) === word
+          ? <u64>load<Word>(length * (found - 1), DICTIONARY_AT) === word
           : isSame(load<u32>(4 * found, STARTS_AT), start, length)
       )
         break;
@@ -106,6 +108,53 @@ export function buildDictionary(count: u32, width: u32, most: u32): u32 {
   }
   dictionaryBytes = end - DICTIONARY_AT;
   return size;
+}
+
+/**
+ * Finds the distinct values with a hash table, and gives each value its index among them. Returns how many are distinct,
+ * or 0 if that is more than `most`, or they are too large.
+ */
+export function buildDictionary(count: u32, width: u32, most: u32): u32 {
+  if (width === 8) return findDistinct<u64>(count, width, most);
+  return width === 4 ? findDistinct<u32>(count, width, most) : findDistinct<u8>(count, width, most);
+}
+
+/** Gives `otherwise` if they start with the same `length` bytes. */
+function startsLess(one: u32, other: u32, length: u32, otherwise: bool): bool {
+  for (let at: u32 = 0; at < length; at++)
+    if (load<u8>(one + at) !== load<u8>(other + at)) return load<u8>(one + at) < load<u8>(other + at);
+  return otherwise;
+}
+
+/** `Head` is the type of a number. For any other value it is `i8`, since a wide decimal starts with its sign. */
+function isLess<Head>(one: u32, other: u32, width: u32): bool {
+  if (sizeof<Head>() > 1 || (width > 0 && load<i8>(one) !== load<i8>(other)))
+    return load<Head>(one) < load<Head>(other);
+  if (width > 0) return startsLess(one, other, width, false);
+  const length = load<u32>(one);
+  const otherLength = load<u32>(other);
+  return startsLess(one + 4, other + 4, min(length, otherLength), length < otherLength);
+}
+
+function findBoundsOf<Head>(from: u32, to: u32, width: u32): u32 {
+  let least = from;
+  let greatest = from;
+  let nans: u32 = 0;
+  for (let at = from; at < to; at += lengthAt(at, width)) {
+    if (isLess<Head>(at, least, width)) least = at;
+    else if (isLess<Head>(greatest, at, width)) greatest = at;
+    if (isFloat<Head>()) nans += <u32>Number.isNaN(load<f64>(at));
+  }
+  store<u32>(BOUNDS_AT, least);
+  store<u32>(BOUNDS_AT, greatest, 4);
+  return nans;
+}
+
+/** Notes where the least and the greatest of some values start, and returns how many of them are NaN. */
+export function findBounds(from: u32, to: u32, width: u32, areDoubles: bool): u32 {
+  if (areDoubles) return findBoundsOf<f64>(from, to, width);
+  if (width === 8) return findBoundsOf<i64>(from, to, width);
+  return width === 4 ? findBoundsOf<i32>(from, to, width) : findBoundsOf<i8>(from, to, width);
 }
 
 function writeVarint(out: u32, value: u32): u32 {

@@ -12,7 +12,8 @@ export const HOLDS_INT64 = 2;
 /** Readers hold a dictionary whole, and other writers stop at this size too. */
 export const DICTIONARY_BYTES = 1024 * 1024;
 
-// The kernel's memory. Each region has room for the word that may be written past its end.
+// The kernel's memory. Each region has room for the word that may be written past its end. The values have no bound.
+export const BOUNDS_AT = 16;
 export const MARKS_AT = 64;
 export const INDICES_AT = MARKS_AT + GROUP_ROWS + 64;
 export const SLOTS_AT = INDICES_AT + 2 * GROUP_ROWS + 64;
@@ -20,4 +21,3 @@ export const STARTS_AT = SLOTS_AT + 2 * GROUP_ROWS;
 export const RUNS_AT = STARTS_AT + GROUP_ROWS + 64;
 export const DICTIONARY_AT = RUNS_AT + 4 * GROUP_ROWS;
 export const VALUES_AT = DICTIONARY_AT + DICTIONARY_BYTES + 64;
-export const MEMORY_BYTES = VALUES_AT + GROUP_BYTES + 64;

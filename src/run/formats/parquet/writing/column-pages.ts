@@ -1,15 +1,17 @@
 import type { ParquetType as PhysicalType } from 'hyparquet';
-import { instantiate, type KernelVariable } from '../../../../base/wasm/instantiate.js';
+import type { KernelVariable } from '../../../../base/wasm/instantiate.js';
+import { ResizingKernel } from '../../../../base/wasm/resizing-kernel.js';
 import type { Gathered } from './column-buffer.js';
 import { KERNEL_BASE64 } from './column-kernel.generated.js';
-import { DICTIONARY_AT, GROUP_BYTES, MARKS_AT, MEMORY_BYTES, RUNS_AT, VALUES_AT } from './column-layout.js';
+import { BOUNDS_AT, DICTIONARY_AT, MARKS_AT, RUNS_AT, VALUES_AT } from './column-layout.js';
 import { WIDE_BYTES } from './column-types.js';
 import type { PageFacts } from './metadata.js';
-import { boundsOf, countNans, type PlainValues } from './statistics.js';
 
 const PAGE_BYTES = 2 ** 20;
 /** With more distinct values than this share, indices save too little. It also keeps an index within 15 bits. */
 const MOST_DISTINCT_SHARE = 0.25;
+/** Longer bounds would swell the footer, which every reader must take in whole. */
+const MOST_BOUND_BYTES = 1024;
 const WIDTHS: Partial<Record<PhysicalType, number>> = {
   ...{ BOOLEAN: 1, INT32: 4, INT64: 8, DOUBLE: 8 },
   FIXED_LEN_BYTE_ARRAY: WIDE_BYTES,
@@ -17,23 +19,38 @@ const WIDTHS: Partial<Record<PhysicalType, number>> = {
 
 export type Page = Pick<PageFacts, 'isDictionary' | 'entries' | 'encoding'> & { content: Buffer };
 
+/** Values in Parquet's plain encoding, but with a byte for each boolean. They lie in the kernel's memory. */
+interface PlainValues {
+  bytes: Buffer;
+  count: number;
+  /** Of each value; 0 if each stands behind its length. */
+  width: number;
+}
+
+interface Statistics {
+  nans: number | undefined;
+  min?: Buffer;
+  max?: Buffer;
+}
+
 interface Kernel {
   dictionaryBytes: KernelVariable;
   compact(rows: number, width: number, asIntegers: boolean): number;
   defineRows(rows: number): void;
   buildDictionary(count: number, width: number, most: number): number;
+  findBounds(from: number, to: number, width: number, areDoubles: boolean): number;
   encodeLevels(firstRow: number, rows: number): number;
   encodeIndices(count: number, width: number): number;
 }
 
-const { exports: kernel, buffer } = instantiate<Kernel>(KERNEL_BASE64, MEMORY_BYTES);
-const memory = Buffer.from(buffer);
+const kernel = new ResizingKernel<Kernel>(KERNEL_BASE64);
 
-const runs = (length: number): Buffer => memory.subarray(RUNS_AT, RUNS_AT + length);
+const bytesAt = (start: number, length: number): Buffer => Buffer.from(kernel.memory.buffer, start, length);
+const runs = (length: number): Buffer => bytesAt(RUNS_AT, length);
 
 /** The levels of some rows, behind their length. */
 function levelsOf(firstRow: number, rows: number): Buffer {
-  const encoded = runs(kernel.encodeLevels(firstRow, rows));
+  const encoded = runs(kernel.exports.encodeLevels(firstRow, rows));
   const levels = Buffer.allocUnsafe(4 + encoded.length);
   encoded.copy(levels, levels.writeUInt32LE(encoded.length));
   return levels;
@@ -50,7 +67,7 @@ function* plainPages(rows: number, { bytes, width }: PlainValues): Generator<Pag
     const [firstRow, start] = [row, at];
     if (bytes.length - start <= PAGE_BYTES) [row, at] = [rows, bytes.length];
     for (; row < rows && at - start < PAGE_BYTES; row++)
-      if (memory[MARKS_AT + row]) at += width || 4 + bytes.readInt32LE(at);
+      if (kernel.memory[MARKS_AT + row]) at += width || 4 + bytes.readInt32LE(at);
     const values = bytes.subarray(start, at);
     const content = Buffer.concat([levelsOf(firstRow, row - firstRow), width === 1 ? asBits(values) : values]);
     yield { isDictionary: false, entries: row - firstRow, encoding: 'PLAIN', content };
@@ -59,46 +76,69 @@ function* plainPages(rows: number, { bytes, width }: PlainValues): Generator<Pag
 
 function dictionaryPages(rows: number, count: number, distinct: PlainValues): Page[] {
   const width = Math.max(1, 32 - Math.clz32(distinct.count - 1));
-  const content = Buffer.concat([levelsOf(0, rows), Uint8Array.of(width), runs(kernel.encodeIndices(count, width))]);
+  const content = Buffer.concat([
+    levelsOf(0, rows),
+    Uint8Array.of(width),
+    runs(kernel.exports.encodeIndices(count, width)),
+  ]);
   return [
     { isDictionary: true, entries: distinct.count, encoding: 'PLAIN', content: distinct.bytes },
     { isDictionary: false, entries: rows, encoding: 'RLE_DICTIONARY', content },
   ];
 }
 
-/** Puts the values in the kernel's memory, unless one very long row has made them too large for it. */
+/** Puts the values in the kernel's memory. */
 function plainValues({ marks, bytes, count }: Gathered, physical: PhysicalType): PlainValues {
   const width = WIDTHS[physical] ?? 0;
-  memory.set(marks, MARKS_AT);
-  if (bytes.length <= GROUP_BYTES) memory.set(bytes, VALUES_AT);
-  if (count !== undefined) return { bytes, count, width };
-  const numbers = kernel.compact(marks.length, width, physical !== 'DOUBLE');
-  return { bytes: memory.subarray(VALUES_AT, VALUES_AT + numbers * width), count: numbers, width };
+  kernel.load(bytes, 0, VALUES_AT);
+  kernel.memory.set(marks, MARKS_AT);
+  if (count !== undefined) return { bytes: bytesAt(VALUES_AT, bytes.length), count, width };
+  const numbers = kernel.exports.compact(marks.length, width, physical !== 'DOUBLE');
+  return { bytes: bytesAt(VALUES_AT, numbers * width), count: numbers, width };
 }
 
-function dictionaryOf({ bytes, count, width }: PlainValues): PlainValues | undefined {
+function dictionaryOf({ count, width }: PlainValues): PlainValues | undefined {
+  const { exports } = kernel;
   const most = Math.floor(count * MOST_DISTINCT_SHARE);
-  const size = most > 0 && width !== 1 && bytes.length <= GROUP_BYTES ? kernel.buildDictionary(count, width, most) : 0;
-  if (size === 0) return undefined;
-  return { bytes: memory.subarray(DICTIONARY_AT, DICTIONARY_AT + kernel.dictionaryBytes.value), count: size, width };
+  const size = most > 0 && width !== 1 ? exports.buildDictionary(count, width, most) : 0;
+  return size === 0 ? undefined : { bytes: bytesAt(DICTIONARY_AT, exports.dictionaryBytes.value), count: size, width };
+}
+
+/** A zero of either sign must lie within the bounds. */
+function withSignedZero(bound: Buffer, zero: number): Buffer {
+  if (bound.readDoubleLE() === 0) bound.writeDoubleLE(zero);
+  return bound;
+}
+
+/** There are no bounds beside a NaN, since readers disagree on where that sorts. */
+function statisticsOf({ bytes, count, width }: PlainValues, areDoubles: boolean): Statistics {
+  const found = kernel.exports.findBounds(bytes.byteOffset, bytes.byteOffset + bytes.length, width, areDoubles);
+  const nans = areDoubles ? found : undefined;
+  if (count === 0 || nans) return { nans };
+  const integerAt = (at: number): number => bytesAt(at, 4).readUInt32LE();
+  const valueAt = (at: number): Buffer => (width > 0 ? bytesAt(at, width) : bytesAt(at + 4, integerAt(at)));
+  const [least, greatest] = [valueAt(integerAt(BOUNDS_AT)), valueAt(integerAt(BOUNDS_AT + 4))];
+  if (Math.max(least.length, greatest.length) > MOST_BOUND_BYTES) return { nans };
+  const [min, max] = [Buffer.from(least), Buffer.from(greatest)];
+  return areDoubles ? { nans, min: withSignedZero(min, -0), max: withSignedZero(max, 0) } : { nans, min, max };
 }
 
 export interface EncodedColumn {
   /** They are valid until the next column is encoded. */
   pages: Iterable<Page>;
-  statistics: { nulls: number; nans: number | undefined; min?: Buffer; max?: Buffer };
+  statistics: Statistics & { nulls: number };
 }
 
 export function encodeColumn(gathered: Gathered, physical: PhysicalType): EncodedColumn {
   const rows = gathered.marks.length;
   const values = plainValues(gathered, physical);
   const distinct = dictionaryOf(values);
-  kernel.defineRows(rows);
-  const bounds = boundsOf(distinct ?? values, physical);
-  // Only a NaN leaves doubles without bounds, so most are spared the count.
-  const nans = physical !== 'DOUBLE' ? undefined : bounds.min ? 0 : countNans(values);
+  kernel.exports.defineRows(rows);
+  let statistics = statisticsOf(distinct ?? values, physical === 'DOUBLE');
+  // A dictionary has the bounds of its column, but not its count of NaNs.
+  if (distinct && statistics.nans) statistics = statisticsOf(values, true);
   return {
     pages: distinct ? dictionaryPages(rows, values.count, distinct) : plainPages(rows, values),
-    statistics: { nulls: rows - values.count, nans, ...bounds },
+    statistics: { nulls: rows - values.count, ...statistics },
   };
 }

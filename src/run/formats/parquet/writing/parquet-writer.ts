@@ -1,6 +1,6 @@
 import { crc32, gzipSync } from 'node:zlib';
-import snappy from 'snappyjs';
 import type { ByteSink } from '../../../../base/files/ports.js';
+import { encodeSnappy } from '../../../files/archives/snappy.js';
 import type { Partition, RecordWriter } from '../../format.js';
 import type { ParquetOutput } from '../options.js';
 import { PARTITION_NOTE, partitionNote } from '../partition-note.js';
@@ -79,8 +79,7 @@ export class ParquetWriter implements RecordWriter<EncodedRow> {
     const start = sink.size;
     let [dataStart, bytes] = [start, 0];
     for (const { content, ...page } of pages) {
-      // The package hysnappy is faster, but keeps its table between calls, so a part's bytes would depend on its worker's past.
-      const stored = format.gzip ? gzipSync(content) : snappy.compress(content);
+      const stored = format.gzip ? gzipSync(content) : encodeSnappy(content);
       const header = pageHeader({
         ...page,
         bytes: content.length,
