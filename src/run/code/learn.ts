@@ -52,7 +52,7 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
 
 /** `written` has the job's own files, `scripts` the same code in the form that will run, and `whole` all of it in one tree. */
 export function learn(written: readonly Syntax[], scripts: readonly Uses[], whole?: Uses): CodeFacts {
-  const lent = whole ? lentCallbacks(whole.syntax) : [];
+  const lent = whole ? lentCallbacks(whole) : [];
   // A package that takes an async function and is awaited, as a pool is, waits for that function.
   const left = lent.filter(({ call, fn }) => !fn.async || whole!.syntax.parentOf(call).type !== 'AwaitExpression');
   return {

@@ -26,7 +26,8 @@ test.each([
   ['new Promise(() => db.get(1, (x) => ctx.emit(x)));', true],
   ["db.on('error', (error) => console.error(error));", false],
   ['all.forEach((x) => ctx.emit(x));', false],
+  ['const call = (fn) => fn(); call(() => ctx.emit(1));', false],
   ['await new Promise((done) => db.get(1, (x) => done(x)));', false],
 ])('whether a package gets a callback with results in %s', (body, expected) =>
-  expect(lentCallbacks(jobOf(body).syntax).length > 0).toBe(expected),
+  expect(lentCallbacks(jobOf(body)).length > 0).toBe(expected),
 );

@@ -4,6 +4,7 @@ import { onlyEndsOrResets } from '../code-facts.js';
 import { type FunctionNode, isFunction, type NodeOf, once, type Syntax } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
 import { ANY, calledName, functionAt, isNaming, keyOf, labelAt, originOf, resolve, type Step } from '../values.js';
+import { laterCallbacksOf } from './callbacks.js';
 import { effectsOf } from './effects.js';
 import { loadsByName } from './loads.js';
 import { rolesIn } from './roles.js';
@@ -132,7 +133,8 @@ function isInPromise(node: Node, syntax: Syntax): boolean {
 }
 
 /** The functions that may have results, and that the code gives to what could be a package. */
-export function lentCallbacks(syntax: Syntax): { call: Node; fn: FunctionNode }[] {
+export function lentCallbacks(uses: Uses): { call: Node; fn: FunctionNode }[] {
+  const { syntax } = uses;
   const functionsIn = (given: Node): FunctionNode[] => {
     const value = resolve(given, syntax);
     const parts =
@@ -144,11 +146,16 @@ export function lentCallbacks(syntax: Syntax): { call: Node; fn: FunctionNode }[
   const goesToPackage = (call: NodeOf<'CallExpression'>): boolean => {
     const module = originOf(call.callee, syntax)?.module;
     if (module !== undefined) return module !== '' && module !== 'maptally' && !isBuiltin(module);
-    return !isNaming(call) && !callsAtOnce(call) && !CHAINING.has(calledName(call));
+    return (
+      !isNaming(call) &&
+      !callsAtOnce(call) &&
+      !CHAINING.has(calledName(call)) &&
+      laterCallbacksOf(call, syntax).length === 0
+    );
   };
   return syntax
     .ofType('CallExpression')
     .filter((call) => goesToPackage(call) && !isInPromise(call, syntax))
     .flatMap((call) => call.arguments.flatMap(functionsIn).map((fn) => ({ call, fn })))
-    .filter(({ fn }) => !onlyEndsOrResets(effectsOf(fn, syntax)));
+    .filter(({ fn }) => !callsOf(fn, uses) && !onlyEndsOrResets(effectsOf(fn, syntax)));
 }
