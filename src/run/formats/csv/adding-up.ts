@@ -67,7 +67,9 @@ export function closingTotals(sums: Sums): SampleRow[] {
   for (const [at, row] of sums.rows.entries()) {
     const odds = at - from >= LEAST_UNMARKED_ROWS ? sums.odds(row.cells, ALL, [from, at]) : 0;
     if (odds < LEADERS.odds || !hasLabel(row)) continue;
-    matches.push({ row, odds, size: at - from });
+    // A sum of both signs stays near the size of one amount, so that each row amid the table is another try.
+    const isTry = at < sums.rows.length - 1 && sums.test(row.cells, ALL, (sum) => sum.isMixed);
+    matches.push({ row, odds: isTry ? odds / (4 * (at - from)) : odds, size: at - from });
     from = at + 1;
   }
   return proven(matches);
@@ -80,21 +82,21 @@ export function closingTotals(sums: Sums): SampleRow[] {
 export function leadingTotals(sums: Sums): SampleRow[] {
   const { rows } = sums;
   const matches: Match[] = [];
+  const plainRows = rows.findLastIndex(({ cells }) => !mentionsWord(cells)) + 1;
   let open: Match[] = [];
   for (let at = 0, strays = 0; at < rows.length; at++) {
     const row = rows[at]!;
-    const ends = sums.under(row.cells).flatMap((both) => both.map((sum) => sum.groupEnd(at)));
-    const end = ends.find((to) => hasLabel(row) && sums.odds(row.cells, ALL, [at + 1, to]) > 0);
-    if (end !== undefined) {
-      const odds = sums.odds(row.cells, ALL, [at + 1, end]);
+    const [end] = sums.find(row.cells, ALL, (sum) => sum.groupEnd(row.cells, at)).found;
+    const odds = end && hasLabel(row) ? sums.odds(row.cells, ALL, [at + 1, end]) : 0;
+    if (end && odds > 0) {
       if (odds >= LEADERS.odds) matches.push(...open.splice(0, 1, { row, odds, size: end - at - 1 }));
       at = end - 1;
-    } else if (ends.length > 0 && !mentionsWord(row.cells)) {
+    } else if (row.kinds.includes('number') && !mentionsWord(row.cells)) {
       open = [];
       if (++strays >= LEADERS.strays + matches.length) break;
     }
     // One group alone must be the whole table.
-    if (at === rows.length - 1 && (strays === 0 || matches.length > 0)) matches.push(...open);
+    if (at === rows.length - 1 && (matches.length > 0 || open[0]?.size === plainRows - 1)) matches.push(...open);
   }
   return proven(matches);
 }

@@ -5,10 +5,9 @@
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
 import { lineEndIn } from '../text/text-reader.js';
-import { countFilled, isValue, kindOf } from './layout/cell-kinds.js';
+import { isValue, kindOf } from './layout/cell-kinds.js';
 import { hasSummaryLabel, IS_MEAN, labelOf, MAY_BE_TRAILER, mentionsWord } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
-import { countWords } from './layout/table-shape.js';
 import { isNoFooterLine, NO_FOOTER_LINE } from './layout/top.js';
 import * as problems from './row-problems.js';
 import { comparableName } from './rows/columns.js';
@@ -50,7 +49,6 @@ function* linesWith(text: string, part: string, from = 0): Generator<{ start: nu
 
 export class Margins {
   private readonly reach: number;
-  #hasGaps: boolean | undefined;
 
   constructor(private readonly layout: CsvLayout) {
     const { format, titles, footerRows = 0 } = layout;
@@ -67,7 +65,8 @@ export class Margins {
   verdicts(text: string, endsFile: boolean, headersFrom: number): Verdicts | undefined {
     const { joinedAt, footerRows, expectsFooter } = this.layout;
     const verdicts: Verdicts = new Map();
-    const last = endsFile ? this.linesAbove(text, text.length, this.reach) : [];
+    const found = endsFile ? this.linesAbove(text, text.length, this.reach) : [];
+    const last = found.map((line) => ({ ...line, height: line.height - found[0]!.height + 1 }));
     if (footerRows === undefined) this.judgeFooter(last, text, verdicts);
     else if (expectsFooter) this.checkFooter(last, text, verdicts);
     else for (const { start } of last.slice(0, SEARCHED_LINES)) verdicts.set(start, 'data');
@@ -121,7 +120,6 @@ export class Margins {
 
   private judgeFooter(lines: readonly Line[], text: string, verdicts: Verdicts): void {
     const { shape } = this.layout;
-    const heightOf = ({ height }: Line): number => height - lines[0]!.height + 1;
     let holdsRecord = false;
     // Where the lowest ordinary line starts. It may yet prove to be the end of a note in quotes.
     let ordinaryAt = -1;
@@ -135,12 +133,12 @@ export class Margins {
       ordinaryAt = isTotals || shape.isOdd(cells) ? -1 : line.start;
       if (ordinaryAt >= 0) continue;
       holdsRecord ||= shape.accepts(cells);
-      const advice = phrase`If the footer starts here, pass over it with csv({ footerRows: ${plain(heightOf(line))} }). Read it as data with csv({ footerRows: 0 }).`;
-      if (isTotals || (shape.accepts(cells) && this.isNote(cells, 2))) {
+      const advice = phrase`If the footer starts here, pass over it with csv({ footerRows: ${plain(line.height)} }). Read it as data with csv({ footerRows: 0 }).`;
+      if (isTotals || (shape.accepts(cells) && shape.isNote(cells, 2))) {
         const problem = phrase`This row, at the end of the file, looks like ${plain(isTotals ? 'totals' : 'a note')} and not like data.`;
         verdicts.set(line.start, { problem, advice });
-      } else if (holdsRecord && line.gap !== undefined && !this.hasGaps) {
-        const problem = phrase`This empty row sets apart a footer of ${plain(plural(heightOf(line), 'line'))}, or the last rows of the data.`;
+      } else if (holdsRecord && line.gap !== undefined && !shape.hasGaps) {
+        const problem = phrase`This empty row sets apart a footer of ${plain(plural(line.height, 'line'))}, or the last rows of the data.`;
         verdicts.set(line.gap, { problem, advice });
       }
     }
@@ -149,39 +147,32 @@ export class Margins {
   /** Passes over the lines that the job has stated, unless the file shows that they are too few or too many. */
   private checkFooter(lines: readonly Line[], text: string, verdicts: Verdicts): void {
     const { footerRows = 0, shape, isJoined } = this.layout;
-    let footerAt = text.length;
+    const stated = lines.filter(({ height }) => height <= footerRows);
+    for (const { start } of stated) verdicts.set(start, 'footerRows');
+    if (stated[0] && !isJoined && this.areData(stated, text)) verdicts.set(stated[0].start, problems.FOOTER_IS_DATA);
     let allOdd = true;
-    const stated = lines.filter(({ height }) => height - lines[0]!.height < footerRows);
-    const isAllData = stated.every((line) => line.gap === undefined && this.mayBeData(this.cellsOf(text, line)));
-    for (const line of lines) {
-      const height = line.height - lines[0]!.height + 1;
+    // Under a line that denies the footer, only the last row is looked at.
+    for (const line of lines.slice(stated.length, footerRows === 0 ? 1 : undefined)) {
       const cells = this.cellsOf(text, line);
-      if (footerRows === 0) {
-        if (hasSummaryLabel(cells) && this.isTotals(cells)) verdicts.set(line.start, problems.TOTALS);
-        return;
-      }
-      if (height <= footerRows) {
-        const isKnown = shape.isKnown(cells) && !this.isTotals(cells) && !this.isStatedTotal(cells);
-        const isData = height === 1 && !isJoined && (isKnown || isAllData);
-        verdicts.set(line.start, isData ? problems.FOOTER_IS_DATA : 'footerRows');
-        footerAt = line.start;
-        continue;
-      }
-      allOdd &&= shape.isOdd(cells);
-      if (
-        this.rowEnd(text, line) > footerAt ||
-        (allOdd && hasSummaryLabel(cells) && this.isTotals(cells, IS_MEAN.test(labelOf(cells))))
-      )
-        verdicts.set(line.start, problems.footerTooShort(height));
+      allOdd &&= shape.isOdd(cells) || footerRows === 0;
+      const isLast = footerRows === 0 || IS_MEAN.test(labelOf(cells));
+      const isSummary = allOdd && hasSummaryLabel(cells) && this.isTotals(cells, isLast);
+      if (isSummary || this.rowEnd(text, line) > (stated.at(-1)?.start ?? text.length))
+        verdicts.set(line.start, footerRows === 0 ? problems.TOTALS : problems.footerTooShort(line.height));
     }
   }
 
-  /** Whether a row has the table's values, and neither its label nor its numbers show it to be a footer. */
-  private mayBeData(cells: readonly string[]): boolean {
+  /** Whether the last line is like the rows above, or all have the table's values and nothing shows them to be a footer. */
+  private areData(lines: readonly Line[], text: string): boolean {
     const { shape, totals } = this.layout;
-    if (!shape.fits(cells) || shape.isOdd(cells) || countFilled(cells) < shape.usualFilled) return false;
-    const isLabelled = mentionsWord(cells) || MAY_BE_TRAILER.test(labelOf(cells));
-    return !(isLabelled || this.isStatedTotal(cells) || this.isTotals(cells) || totals?.maySumUp(cells));
+    for (const line of lines) {
+      const cells = this.cellsOf(text, line);
+      if (this.isStatedTotal(cells) || this.isTotals(cells) || !shape.isFull(cells)) return false;
+      if (line === lines[0] && shape.isKnown(cells)) return true;
+      const isLabelled = mentionsWord(cells) || MAY_BE_TRAILER.test(labelOf(cells));
+      if (line.gap !== undefined || !shape.fits(cells) || isLabelled || totals?.maySumUp(cells)) return false;
+    }
+    return true;
   }
 
   /** The titles of the table that starts here, and above them the footer of the one that ends. */
@@ -196,20 +187,19 @@ export class Margins {
       if (titles.includes(written) && line.height < topLines) verdicts.set(line.start, 'titleRows');
       if (titles.includes(written) || this.isStatedTotal(cells)) continue;
       const isTotals = hasSummaryLabel(cells);
-      const isOdd = shape.isOdd(cells);
-      const isNoRow = isOdd && !isTotals && !shape.fits(cells);
+      const isNoRow = !isTotals && shape.isNoRow(cells);
       const isLikeTitle = !isTotals && titleCells.some((title) => isLike(title, cells, isNoRow));
       if (footerFrom === undefined && line.height <= (format.titleRows ?? 0) && (isLikeTitle || isNoRow)) {
         verdicts.set(line.start, 'titleRows');
         continue;
       }
-      if (!isOdd && !isLikeTitle) return;
+      if (!shape.isOdd(cells) && !isLikeTitle) return;
       if (!isLikeTitle) footerFrom ??= line.height;
       if (footerFrom !== undefined && line.height - footerFrom < footerRows) verdicts.set(line.start, 'footerRows');
       else if (!shape.accepts(cells)) continue;
       else if (isTotals && this.layout.footerRows === 0) verdicts.set(line.start, 'data');
       else if (isTotals && totals && !footerRows) verdicts.set(line.start, problems.TOTALS);
-      else if (format.titleRows === undefined && (isLikeTitle || this.isNote(cells, 1))) {
+      else if (format.titleRows === undefined && (isLikeTitle || shape.isNote(cells, 1))) {
         verdicts.set(line.start, problems.TITLE_AT_JOINT);
       } else if (line.gap !== undefined && !shape.isDoubleSpaced && shape.isHeading(cells)) {
         verdicts.set(line.gap, problems.ANOTHER_TABLE);
@@ -234,24 +224,6 @@ export class Margins {
   private isTotals(cells: readonly string[], isLast = true): boolean {
     const { shape, totals } = this.layout;
     return shape.accepts(cells) && !this.isStatedTotal(cells) && (totals?.looksLike(cells, isLast) ?? false);
-  }
-
-  /** Whether an odd row has text where values belong, or nothing but a text that is wordier than its column's. */
-  private isNote(cells: readonly string[], moreWords: number): boolean {
-    const { shape } = this.layout;
-    const column = cells.findIndex((cell) => cell.trim() !== '');
-    if (countFilled(cells) >= shape.usualFilled || column < 0) return false;
-    if (shape.contradicts(cells.slice(0, column + 1))) return true;
-    return countFilled(cells) === 1 && countWords(cells[column]!) >= shape.usualWords(column) + moreWords;
-  }
-
-  /** Whether empty rows stand between ordinary ones. */
-  private get hasGaps(): boolean {
-    const { shape } = this.layout;
-    this.#hasGaps ??= shape.rows.some(
-      ({ place, cells }) => place.afterGap && !shape.isOdd(cells) && !shape.namesValues(cells),
-    );
-    return this.#hasGaps;
   }
 }
 

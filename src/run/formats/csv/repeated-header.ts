@@ -9,7 +9,6 @@ export class RepeatedHeader {
   private readonly header: readonly string[];
   private readonly titles: Set<string>;
   private readonly names: string[];
-  private readonly sortedNames: string;
   private readonly nameSet: Set<string>;
   /** By a first character's low bits, a bit for the length of each name that starts with it. */
   private readonly lengthsByInitial = new Int32Array(128);
@@ -17,11 +16,9 @@ export class RepeatedHeader {
   constructor({ header = [], titles, dialect, isUnderlined, shape, totals }: CsvLayout) {
     this.header = header;
     // A title that could be a row is one only above the header.
-    const isNoRow = (cells: string[]): boolean => shape.isOdd(cells) && !shape.fits(cells);
-    this.titles = new Set(header.length > 0 ? titles.filter((title) => isNoRow(cellsOfLine(title, dialect))) : []);
+    this.titles = new Set(titles.filter((title) => header.length > 0 && shape.isNoRow(cellsOfLine(title, dialect))));
     this.names = header.map(comparableName);
     this.nameSet = new Set(this.names);
-    this.sortedNames = JSON.stringify(this.names.toSorted());
     const firstCells = titles.map((title) => cellsOfLine(title, dialect)[0]!);
     const ofTotals = totals?.early.flatMap(({ cells, written }) => [cells[0]!, written[0]!]) ?? [];
     for (const name of [...header, ...firstCells, ...ofTotals].map((name) => name.trim())) {
@@ -51,13 +48,12 @@ export class RepeatedHeader {
   }
 
   compare(row: Row): 'same' | 'alike' | 'reordered' | 'other' | 'data' {
-    const first = comparableName(row.cell(0));
-    if (!this.nameSet.has(first)) return 'data';
+    if (!this.nameSet.has(comparableName(row.cell(0)))) return 'data';
     // In a single column, such as a list of words, a mere likeness is no evidence.
     if (this.names.length === 1) return row.cell(0).trim() === this.header[0]!.trim() ? 'same' : 'data';
     if (this.header.every((name, index) => name.trim() === row.cell(index).trim())) return 'same';
     const cells = row.firstCells(this.names.length).map(comparableName);
     if (cells.every((cell, index) => cell === this.names[index])) return 'alike';
-    return JSON.stringify(cells.sort()) === this.sortedNames ? 'reordered' : 'other';
+    return JSON.stringify(cells.sort()) === JSON.stringify(this.names.toSorted()) ? 'reordered' : 'other';
   }
 }

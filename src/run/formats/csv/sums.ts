@@ -11,7 +11,7 @@ const ROUNDING = 2e-3;
 
 /** The largest power of ten that divides an amount. */
 const unitOf = (amount: number): number =>
-  [1000, 100, 10, 1, 0.1].find((unit) => Number.isInteger(amount * (1 / unit))) ?? 0.01;
+  [1000, 100, 10, 1, 0.1].find((unit) => (unit < 1 ? amount * 10 : amount / unit) % 1 === 0) ?? 0.01;
 
 function amountOf(cell: string | undefined, decimal: string): number {
   if (/^\d+$/.test(cell ?? '')) return Number(cell);
@@ -25,7 +25,10 @@ export class RunningSum {
   readonly amounts: number[];
   /** Whether it has amounts of both signs, so that a sum of many may be less than that of a few. */
   readonly isMixed: boolean;
+  /** Whether nearly all steps go one way, as in ids and rankings, so that any size is to be expected at one end. */
+  readonly isSorted: boolean;
   private readonly sums = [0];
+  private readonly sizes = { all: 0, largest: 0 };
   /** Whether the column only numbers the rows, so that its third is the sum of the first two. */
   private readonly isSerial: boolean;
 
@@ -34,8 +37,14 @@ export class RunningSum {
     readonly amountIn: (cells: Cells) => number,
   ) {
     this.amounts = rows.map(({ cells }) => amountIn(cells));
-    for (const amount of this.amounts) this.sums.push(this.sums.at(-1)! + amount);
+    for (const amount of this.amounts) {
+      this.sums.push(this.sums.at(-1)! + amount);
+      this.sizes.all += Math.abs(amount);
+      this.sizes.largest = Math.max(this.sizes.largest, Math.abs(amount));
+    }
     this.isMixed = this.amounts.some((amount) => amount < 0) && this.amounts.some((amount) => amount > 0);
+    const steps = this.amounts.slice(1).flatMap((amount, at) => Math.sign(amount - this.amounts[at]!) || []);
+    this.isSorted = steps.length > 2 && Math.abs(steps.reduce((all, step) => all + step)) > steps.length / 2;
     this.isSerial = rows.length > 3 && this.amounts.every((amount, at) => amount === this.amounts[0]! + at);
   }
 
@@ -43,31 +52,28 @@ export class RunningSum {
     return this.sums[to]! - this.sums[from]!;
   }
 
-  /** Whether nearly all steps go one way, as in ids and rankings, so that any size is to be expected at one end. */
-  get isSorted(): boolean {
-    const steps = this.amounts.slice(2).flatMap((amount, at) => Math.sign(amount - this.amounts[at + 1]!) || []);
-    return Math.abs(steps.reduce((all, step) => all + step, 0)) > steps.length / 2;
+  /** Whether a row is as large as all amounts together, whatever their signs. */
+  isCoveredBy(cells: Cells): boolean {
+    return this.sizes.all > this.sizes.largest && Math.abs(this.amountIn(cells)) >= this.sizes.all;
   }
 
-  /** Whether a row could be the total of the amounts from `from` on, and of unknown others. */
-  isCoveredBy(cells: Cells, from: number, isStrict = false): boolean {
-    const amount = Math.abs(this.amountIn(cells));
-    if (!isStrict && this.isMixed) return this.isDwarfedBy(cells, from);
-    const sizes = this.amounts.slice(from).flatMap((one) => Math.abs(one) || []);
-    return sizes.length > 1 && amount >= sizes.reduce((all, size) => all + size);
+  isDwarfedBy(cells: Cells): boolean {
+    return this.sizes.largest > 0 && Math.abs(this.amountIn(cells)) > 2 * this.sizes.largest;
   }
 
-  isDwarfedBy(cells: Cells, from = 0): boolean {
-    const half = Math.abs(this.amountIn(cells)) / 2;
-    return this.amounts.some(Boolean) && this.amounts.every((amount, at) => at < from || Math.abs(amount) < half);
+  /** Whether a row has the mean of so many first rows, with or without the empty ones. */
+  hasMean(cells: Cells, rows: number): boolean {
+    const mean = this.amountIn(cells);
+    const counts = rows > 1 ? [rows, this.amounts.slice(0, rows).filter(Boolean).length] : [];
+    return counts.some((count) => Math.abs(mean - this.sums[rows]! / count) <= (mean % 1 ? 0.05 : 0.5));
   }
 
-  /** Where the rows end that follow this one and come closest to it. */
-  groupEnd(at: number): number {
+  /** Where the rows end that follow this one and add up to it; 0 if there are none. */
+  groupEnd(cells: Cells, at: number): number {
     const miss = (end: number): number => Math.abs(this.of([at + 1, end]) - this.amounts[at]!);
     let end = at + 1;
     while (end < this.amounts.length && miss(end + 1) <= miss(end)) end++;
-    return end;
+    return this.odds(cells, [at + 1, end]) && end;
   }
 
   /**
@@ -82,9 +88,7 @@ export class RunningSum {
     const slack = ((units.length + 1) * Math.min(unitOf(amount), 1)) / 2;
     if (miss > slack) return 0;
     const step = miss < 0.005 ? units.reduce((one, other) => Math.min(one, other)) : 2 * slack;
-    // A sum of both signs stays near the size of one amount, so that every row is another try.
-    const tries = this.isMixed ? 4 * units.length : 1;
-    return units.length > 1 ? Math.max(2, Math.abs(sum) / step / tries) : 1;
+    return units.length > 1 ? Math.max(2, Math.abs(sum) / step) : 1;
   }
 }
 
@@ -97,27 +101,27 @@ export class Sums {
     private readonly columns: readonly number[],
   ) {}
 
-  /** The columns in which a row has a number, each under both decimal marks. */
-  under(cells: Cells): RunningSum[][] {
-    const columns = this.columns.filter((column) => kindOf(cells[column]) === 'number');
-    for (const at of columns)
+  /** What each of a row's numbers gives under either decimal mark. Empty unless one, and this share of them, give something. */
+  find<T>(cells: Cells, share: number, ask: (sum: RunningSum) => T): { found: T[]; misses: number } {
+    const columns = this.columns.filter((at) => /[1-9]/.test(cells[at] ?? '') && kindOf(cells[at]) === 'number');
+    const found: T[] = [];
+    let misses = 0;
+    for (const at of columns) {
       this.byColumn[at] ??= ['.', ','].map((mark) => new RunningSum(this.rows, (row) => amountOf(row[at], mark)));
-    return columns.map((at) => this.byColumn[at]!);
+      const answer = ask(this.byColumn[at][0]!) || ask(this.byColumn[at][1]!);
+      if (answer) found.push(answer);
+      else if (++misses > (1 - share) * columns.length) return { found: [], misses };
+    }
+    return { found, misses };
   }
 
-  /** Whether one of a row's numbers, and at least this share of them, pass a test. */
   test(cells: Cells, share: number, passes: (sum: RunningSum) => boolean): boolean {
-    const columns = this.under(cells);
-    return columns.filter((sums) => sums.some(passes)).length >= Math.max(1, share * columns.length);
+    return this.find(cells, share, passes).found.length > 0;
   }
 
   /** The odds of all of a row's numbers together. Each that does not add up was another try, and so lessens them. */
   odds(cells: Cells, share: number, group: Group): number {
-    const all = this.under(cells)
-      .filter(([sum]) => sum!.amountIn(cells) !== 0)
-      .map((sums) => sums.map((sum) => sum.odds(cells, group)).find(Boolean));
-    const found = all.filter((odds) => odds !== undefined);
-    if (found.length < Math.max(1, share * all.length)) return 0;
-    return found.reduce((one, other) => one * other) / (1 + all.length - found.length);
+    const { found, misses } = this.find(cells, share, (sum) => sum.odds(cells, group));
+    return found.length > 0 ? found.reduce((one, other) => one * other) / (1 + misses) : 0;
   }
 }

@@ -84,10 +84,8 @@ export class SwallowedRows {
   /** Whether all later lines of a header are rows of data. */
   areInHeader(written: readonly string[]): boolean {
     const later = linesAsRows(written, this.dialect).slice(1);
-    const isRow = (cells: string[]): boolean => this.fits(cells) && this.shape.confirms(this.contents(cells));
-    const fitting = later.filter((cells) => this.fits(cells)).length;
-    if (this.shape.width < 2 || later.length === 0 || fitting < later.length) return false;
-    return fitting >= LINES_BEYOND_CHANCE || later.every(isRow);
+    if (this.shape.width < 2 || later.length === 0 || !later.every((cells) => this.fits(cells))) return false;
+    return later.length >= LINES_BEYOND_CHANCE || later.every((cells) => this.shape.confirms(this.contents(cells)));
   }
 
   /** Of a record that is unreadable as it is: whether most lines after its first are rows, and not the text of a cell. */
@@ -99,12 +97,10 @@ export class SwallowedRows {
   private fits(cells: readonly string[]): boolean {
     if (!this.widths.has(cells.length)) return false;
     // Prose has a space or a line break after its commas, and a writer that means its quotes doubles the inner ones.
-    const isLikeProse = (!this.padded && hasPadding(cells)) || cells.some((cell) => /.""|""./.test(cell));
-    if (isLikeProse) return false;
+    if ((!this.padded && hasPadding(cells)) || cells.some((cell) => /.""|""./.test(cell))) return false;
     const contents = this.contents(cells);
-    return (
-      !this.shape.contradicts(contents) && (this.endsEmpty || cells.at(-1) !== '' || this.shape.confirms(contents))
-    );
+    if (this.shape.contradicts(contents)) return false;
+    return this.endsEmpty || cells.at(-1) !== '' || this.shape.confirms(contents);
   }
 
   private contents(cells: readonly string[]): string[] {

@@ -5,9 +5,9 @@
 // Only the top is added up, which every split sees, so a row is judged alike wherever a split ends.
 
 import { BEYOND_CHANCE, closingTotals, leadingTotals, type Mark, markedRows, markedTotals } from './adding-up.js';
-import { isValue, kindOf } from './layout/cell-kinds.js';
+import { countFilled, isValue, kindOf } from './layout/cell-kinds.js';
 import * as labels from './layout/labels.js';
-import { hasWord, labelOf, mentionsWord } from './layout/labels.js';
+import { labelOf, mentionsWord } from './layout/labels.js';
 import type { SampleRow } from './layout/sample.js';
 import type { TableShape } from './layout/table-shape.js';
 import { cellsOfLine, type Dialect } from './rows/parse-row.js';
@@ -39,7 +39,7 @@ export class Totals {
   private readonly usualLabels: number[];
   private readonly names = new Map<string, boolean>();
   #top: Sums | undefined;
-  #inTop: Set<string> | undefined;
+  #inTop: SampleRow[] | undefined;
 
   constructor(
     private readonly shape: TableShape,
@@ -54,7 +54,7 @@ export class Totals {
     const isLabel = (at: number): boolean => at < Math.max(amountColumn, 1) || at === kinds.indexOf('text');
     this.labelColumns = [...kinds.keys()].filter((at) => kinds[at] !== 'empty' && isLabel(at)).slice(0, LABEL_COLUMNS);
     this.usualLabels = this.labelColumns.filter(
-      (at) => firstRows.filter((row) => this.lacks(row.cells, at)).length < 2,
+      (at) => firstRows.filter(({ cells }) => this.lacks(cells, at)).length < 2,
     );
     this.first = new Sums(firstRows, numberColumns);
     this.laterLabels = {
@@ -65,12 +65,14 @@ export class Totals {
     this.early = [];
     if (numberColumns.length === 0 || firstRows.length === 0) return;
     const { cells } = firstRows[0]!;
-    const leadsMany = rows.length > 50 && isAsLarge(new Sums(rows.slice(0, 12), numberColumns), cells, true);
+    const leadsMany = rows.length > 50 && isAsLarge(new Sums(rows.slice(1, 12), numberColumns), cells);
     this.early = [
       ...this.proven(this.hasSuspects(topText, dialect) ? this.top : this.first),
       // Rows that the job has stated are looked at too, since they bear out those that it has left out.
-      ...leadingTotals(leadsMany ? this.top : new Sums(rows, numberColumns)),
-      ...(leadsMany && this.outgrowsTop(cells, true) ? [firstRows[0]!] : []),
+      ...leadingTotals(
+        leadsMany ? this.top : rows.length > firstRows.length ? new Sums(rows, numberColumns) : this.first,
+      ),
+      ...(leadsMany && this.outgrowsTop(cells, 'first') ? [firstRows[0]!] : []),
     ];
   }
 
@@ -87,21 +89,24 @@ export class Totals {
   looksLike(cells: Cells, isLast: boolean): boolean {
     const isSame = (other: SampleRow): boolean => other.cells.join() === cells.join();
     if (this.early.some(isSame) || this.isCalledTotal(cells, isLast) || (isLast && this.isTrailer(cells))) return true;
-    const isSuspect = this.isMarked(cells) || (isLast && isAsLarge(this.first, cells, false));
-    if (!isSuspect) return false;
-    this.#inTop ??= new Set(this.proven(this.top).map((row) => row.cells.join()));
-    if (this.#inTop.has(cells.join()) || this.outgrowsTop(cells, false)) return true;
-    // Refunds further down can make the last total less than the sum of the top.
-    const isOutsized = (sum: RunningSum): boolean => sum.isDwarfedBy(cells) && !sum.isSorted;
-    const isBare = mentionsWord(cells) || this.missingLabels(cells) > 0;
-    return isLast && isBare && !this.topRows().whole && this.top.test(cells, ALL, isOutsized);
+    const isLarge = (sum: RunningSum): boolean => sum.isDwarfedBy(cells) || sum.isCoveredBy(cells);
+    if (!this.isMarked(cells) && !(isLast && this.first.test(cells, ALL, isLarge))) return false;
+    this.#inTop ??= this.proven(this.top);
+    return this.#inTop.some(isSame) || this.outgrowsTop(cells, isLast ? 'last' : 'amid');
   }
 
-  /** For a row where the job expects a footer: whether any of its numbers could sum up or count the rows above. */
+  /** Whether a last row could count or add up the rows above it or, if it is called so, average them. */
   maySumUp(cells: Cells): boolean {
-    if (this.isCount(cells)) return true;
-    if (!this.topRows().whole) return this.top.test(cells, ANY, (sum) => sum.isCoveredBy(cells, 0));
-    return this.top.odds(cells, ANY, [0, this.placeOf(cells)]) > 0;
+    const { rows, whole } = this.topRows();
+    const label = labelOf(cells);
+    const count = whole ? rows.findLastIndex((row) => row.cells.join() === cells.join()) : rows.length;
+    if (labels.IS_MEAN.test(label)) return !whole || this.top.test(cells, ANY, (sum) => sum.hasMean(cells, count));
+    // A trailer may count the header and itself too.
+    const isTrailer = labels.MAY_BE_TRAILER.test(label);
+    const isCount = (n: number): boolean =>
+      isTrailer ? n >= count && (!whole || n <= count + 2) : whole && n === count;
+    if (cells.some((cell) => /^\d+$/.test(cell) && isCount(Number(cell)))) return true;
+    return this.top.test(cells, ANY, (sum) => (whole ? sum.odds(cells, [0, count]) > 0 : sum.isCoveredBy(cells)));
   }
 
   private get top(): Sums {
@@ -119,7 +124,7 @@ export class Totals {
       'gm',
     );
     const lines = text.match(longAmount)?.slice(0, LINES_TRIED) ?? [];
-    return lines.some((line) => isAsLarge(this.first, cellsOfLine(line, dialect), false));
+    return lines.some((line) => isAsLarge(this.first, cellsOfLine(line, dialect)));
   }
 
   private proven(sums: Sums): SampleRow[] {
@@ -132,15 +137,20 @@ export class Totals {
   }
 
   /** The first total of a long file covers its top. Without a mark, the row needs a label of its own. */
-  private outgrowsTop(cells: Cells, isFirst: boolean): boolean {
+  private outgrowsTop(cells: Cells, place: 'first' | 'amid' | 'last'): boolean {
     const { rows, whole } = this.topRows();
-    const from = Number(isFirst);
     if (whole) return false;
-    if (this.isMarked(cells))
-      return this.top.test(cells, HALF, (sum) => sum.isCoveredBy(cells, from) && (isFirst || !sum.isSorted));
-    const column = this.shape.kinds.indexOf('text');
-    const isNew = column >= 0 && rows.every((row, at) => at < from || row.cells[column] !== cells[column]);
-    return isNew && isAsLarge(this.top, cells, isFirst) && !this.top.test(cells, ALL, (sum) => sum.isSorted);
+    const others = place === 'first' ? new Sums(rows.slice(1), this.shape.numberColumns) : this.top;
+    if (!this.isMarked(cells)) {
+      const column = this.shape.kinds.indexOf('text');
+      const isNew = others.rows.every((row) => row.cells[column] !== cells[column]);
+      return isNew && isAsLarge(others, cells) && !others.test(cells, ALL, (sum) => sum.isSorted);
+    }
+    // Refunds further down can make the last total less than the sum of the top.
+    const mayHaveShrunk = place === 'last' && (mentionsWord(cells) || this.missingLabels(cells) > 0);
+    const isLarge = (sum: RunningSum): boolean =>
+      sum.isMixed || mayHaveShrunk ? sum.isDwarfedBy(cells) : sum.isCoveredBy(cells);
+    return others.test(cells, HALF, (sum) => isLarge(sum) && (place === 'first' || !sum.isSorted));
   }
 
   private lacks(cells: Cells, column: number): boolean {
@@ -163,15 +173,13 @@ export class Totals {
     const [label = '', ...rest] = cells.filter((cell) => cell.trim() !== '');
     if (!labels.IS_TOTAL.test(label) || rest.length === 0 || !rest.every((cell) => /\d/.test(cell))) return false;
     if (isLast || !labels.IS_SURELY_TOTAL.test(label) || label[0] !== label[0]!.toUpperCase()) return isLast;
-    const isUsual = (column: number): boolean =>
-      this.first.rows.every((row) => row.cells[column] || hasWord(row.cells));
-    if (labels.IS_SUBTOTAL.test(label) || this.labelColumns.some((at) => !cells[at] && isUsual(at))) return true;
-    return !this.isName(label);
+    if (labels.IS_SUBTOTAL.test(label) || countFilled(cells) < this.shape.usualFilled) return true;
+    if (!this.names.has(label)) this.names.set(label, this.isName(label));
+    return !this.names.get(label);
   }
 
   /** Whether most rows of the top with this label are far from the sums of their groups. A lone one must be too small. */
   private isName(label: string): boolean {
-    if (this.names.has(label)) return this.names.get(label)!;
     const marked = markedRows(this.top, (cells) => labelOf(cells) === label);
     const near = marked.filter(({ row: { cells }, groups }) =>
       this.top.test(cells, ANY, (sum) => {
@@ -180,7 +188,6 @@ export class Totals {
         return !(shares[0]! <= 1 - NEAR) || (sum.isMixed && !this.topRows().whole && groups[0]![0] > 0);
       }),
     );
-    if (marked.length > 0 || this.names.size < 1000) this.names.set(label, 2 * near.length < marked.length);
     return 2 * near.length < marked.length;
   }
 
@@ -190,34 +197,11 @@ export class Totals {
     if (rest.some((cell) => !['number', 'empty'].includes(kindOf(cell)))) return false;
     if (labels.ROW_COUNT.test(label)) return rest.length === 0;
     if (labels.IS_TRAILER.test(label) || (this.missingLabels(cells) > 1 && this.shape.confirms(cells))) return true;
-    const isMean = labels.IS_MEAN.test(label);
-    if (!isMean && !labels.MAY_BE_TRAILER.test(label)) return false;
+    if (!labels.IS_MEAN.test(label) && !labels.MAY_BE_TRAILER.test(label)) return false;
     const { rows, whole } = this.topRows();
-    if (!whole) return rows.every((row) => labelOf(row.cells) !== label) && (isMean || this.isCount(cells));
-    if (!isMean) return this.isCount(cells);
-    const at = this.placeOf(cells);
-    return this.top.test(cells, ANY, (sum) => {
-      const mean = sum.amountIn(cells);
-      const isNear = (count: number): boolean => Math.abs(mean - sum.of([0, at]) / count) <= (mean % 1 ? 0.05 : 0.5);
-      return at > 1 && (isNear(at) || isNear(sum.amounts.slice(0, at).filter(Boolean).length));
-    });
-  }
-
-  private placeOf(cells: Cells): number {
-    return this.top.rows.findLastIndex((row) => row.cells.join() === cells.join());
-  }
-
-  /** A trailer may count the header and itself too. */
-  private isCount(cells: Cells): boolean {
-    const { rows, whole } = this.topRows();
-    const [least, most] = whole ? [this.placeOf(cells), this.placeOf(cells) + 2] : [rows.length, Number.MAX_VALUE];
-    const isLabelled = labels.MAY_BE_TRAILER.test(labelOf(cells));
-    return cells.some(
-      (cell) => /^\d+$/.test(cell) && (isLabelled ? +cell >= least && +cell <= most : whole && +cell === least),
-    );
+    return (whole || rows.every((row) => labelOf(row.cells) !== label)) && this.maySumUp(cells);
   }
 }
 
 /** Whether each number of a row is as large as all of its column together, whatever their signs. */
-const isAsLarge = (sums: Sums, cells: Cells, isFirst: boolean): boolean =>
-  sums.test(cells, ALL, (sum) => sum.isCoveredBy(cells, Number(isFirst), true));
+const isAsLarge = (sums: Sums, cells: Cells): boolean => sums.test(cells, ALL, (sum) => sum.isCoveredBy(cells));

@@ -307,6 +307,8 @@ describe('subtotals', () => {
     ['are not round numbers that add up', 'shop,amount\nA,100\nB,200\nC,300\nD,600\n', {}, count, [1, 1, 1, 1]],
     ['are not shares of a first row', 'shop,amount\nA,100\nB,50\nC,30\nD,20\n', {}, count, [1, 1, 1, 1]],
     ['in any language, under long groups', `shop,amount\n${rows(150, () => 'A,3')}Netto,450\n${tail}`, {}, sales, STOP],
+    ['without a label, among refunds', `shop,amount\nA,9\nB,-4\nC,2\n,7\n${tail}`, {}, sales, STOP],
+    ['of texts with units', `shop,city,load\nA,x,1 kg\nTotal,,1 kg\n${rows(6, () => 'B,y,2 kg')}`, {}, cells, STOP],
     ['are not a third row', `id,firm\n1,A\n2,B\n3,Total Wine\n4,C\n`, {}, count, [1, 1, 1, 1]],
     ['are not an id that lacks its note', 'id,name,note\n1,Ann,x\n2,Bo,y\n3,Cy,\n', {}, count, [1, 1, 1]],
   ])('%s', check);
@@ -330,6 +332,18 @@ describe('subtotals', () => {
     ['a first row', long.replace('\n', '\nTotal,1400\n'), true],
     ['a first row in other words', long.replace('\n', '\nAll shops,1400\n'), true],
     ['a first row that is a firm', long.replace('\n', '\nTotal,14\n'), false],
+    [
+      'the head of a ranking',
+      `shop,amount\n${rows(700, (at) => `${'A'.repeat(99)}${at},${at ? 701 - at : 9e6}`)}`,
+      false,
+    ],
+    ['a large last row with a known label', `${long}${'A'.repeat(99)},9000\n`, false],
+    [
+      'an opening balance',
+      `shop,amount\nOpening,5000\n${rows(700, (at) => `${'A'.repeat(99)},${at % 2 ? 20 : -19}`)}`,
+      false,
+    ],
+    ['a count of the rows', `${long}TRAILER,700\n`, true],
     ['a later column', `${ledger}2026-01-05,"Total",1200\n${more}`, true],
     ['a later column without a label', `${ledger}2026-01-05,,1200\n${more}`, true],
     ['a firm in a later column', `${ledger}2026-01-05,Total,3\n${more}`, false],

@@ -66,9 +66,14 @@ class Candidate {
     return this.namesValues && !kinds.includes('text') && kinds.filter(isValue).length >= VALUES_THAT_PROVE_A_NAME;
   }
 
-  /** Whether an empty row stands above it, in a file that does not have one between all its rows. */
   get isSetApart(): boolean {
-    return this.index > 0 && this.row.place.afterGap && !(this.below.length > 1 && this.below.every(isAfterGap));
+    return this.index > 0 && this.lastGap === this.index;
+  }
+
+  /** The last row up to this one that has an empty row above it, unless all rows have. */
+  get lastGap(): number {
+    const isDoubleSpaced = this.below.length > 1 && this.below.every(isAfterGap);
+    return isDoubleSpaced ? -1 : [...this.above, this.row].findLastIndex(isAfterGap);
   }
 
   private get kinds(): Kind[] {
@@ -107,17 +112,14 @@ const hasOnlyCodeNames = ({ cells }: SampleRow, table: SampleRow): boolean =>
   cells.length === table.cells.length && cells.every((cell) => /^(?:[a-z_]\w*)?$/.test(cell));
 
 /** Whether the rows above are so much more like titles than like a header that it is the better guess. */
-function isLikely(candidate: Candidate, width: number): boolean {
-  const { row, above, below, looksLikeData } = candidate;
+function isLikely({ row, above, below, looksLikeData, lastGap }: Candidate, width: number): boolean {
   const margin = firstFilled(row);
-  const lastGap = [...above, row].findLastIndex(isAfterGap);
-  const hasGap = lastGap > 0 && !(below.length > 1 && below.every(isAfterGap));
   const isSlight = (title: SampleRow): boolean =>
     firstFilled(title) <= margin &&
     (looksLikeData || below.length === 0
       ? title.filled === 1 && (width - margin > 2 || title.cells.length === 1 || !looksLikeData)
       : 2 * title.filled <= width - margin);
-  return row.kinds.includes('text') && above.every((title, index) => (hasGap && index < lastGap) || isSlight(title));
+  return row.kinds.includes('text') && above.every((title, index) => index < lastGap || isSlight(title));
 }
 
 /** Without a name to go by, the evidence is in the cells. */
@@ -178,8 +180,8 @@ export function hasNames({ cells }: SampleRow, names: readonly string[]): boolea
 
 /** `rows` must not be empty. */
 export function findHeader(rows: readonly SampleRow[], format: CsvFormat): HeaderChoice {
-  const mayHaveTitles = format.titleRows === undefined;
-  const all = rows.slice(0, mayHaveTitles ? MOST_TITLE_ROWS + 1 : 1).map((_, index) => new Candidate(rows, index));
+  const most = format.titleRows === undefined ? MOST_TITLE_ROWS : 0;
+  const all = rows.slice(0, most + 1).map((_, index) => new Candidate(rows, index));
   const expected = format.columns ?? format.require ?? schemaNames(format);
   // Rows of data above the names belong to a file without a header, to which another was joined.
   const named = expected.length > 0 ? all.find(({ row }) => hasNames(row, expected)) : undefined;
@@ -187,31 +189,23 @@ export function findHeader(rows: readonly SampleRow[], format: CsvFormat): Heade
     return { index: named.index };
   }
 
-  const choice = chooseByCells(all, usualWidth(rows));
-  const chosen = all[choice.index]!;
-  if (choice.unproven) return choice;
+  const { index, unproven } = chooseByCells(all, usualWidth(rows));
+  return { index, unproven: unproven ?? doubtAbout(all[index]!, all, format) };
+}
+
+/** What else than a header the chosen row could be. */
+function doubtAbout(chosen: Candidate, all: readonly Candidate[], format: CsvFormat): Phrase | undefined {
+  const { row, line, index } = chosen;
   // A job that brings its own names never asks for the header's, so it would not notice a file that has none.
-  const isUnchecked = mayHaveTitles && format.columns?.every((name) => !hasNames(chosen.row, [name]));
-  if ((format.header === undefined || isUnchecked) && chosen.looksLikeData) {
-    return {
-      ...choice,
-      unproven: phrase`line ${chosen.line} holds numbers, dates or the like, as a row of data would`,
-    };
-  }
-  if (/^\s*<(?:[!?]|html)/i.test(chosen.row.cells[0]!))
-    return { ...choice, unproven: phrase`line ${chosen.line} starts a page of HTML or XML` };
-  const next = all[choice.index + 1]?.row;
+  const isUnchecked = format.titleRows === undefined && format.columns?.every((name) => !hasNames(row, [name]));
+  if ((format.header === undefined || isUnchecked) && chosen.looksLikeData)
+    return phrase`line ${line} holds numbers, dates or the like, as a row of data would`;
+  if (/^\s*<(?:[!?]|html)/i.test(row.cells[0]!)) return phrase`line ${line} starts a page of HTML or XML`;
+  const next = all[index + 1]?.row;
   // Prose is the header only if the row below it cannot be.
-  const mayFollow = (row: SampleRow): boolean =>
-    isComment(row) ||
-    (!isProse(row) && (!row.kinds.some(isValue) || (isComment(chosen.row) && hasPadding(chosen.row.written))));
-  if (next && isProse(chosen.row) && mayFollow(next)) {
-    return {
-      ...choice,
-      unproven: phrase`line ${chosen.line} could be a title, or a comment for csv({ comment: '#' })`,
-    };
-  }
+  const isRemark = isComment(row) && hasPadding(row.written);
+  if (next && isProse(row) && (isComment(next) || (!isProse(next) && (!next.kinds.some(isValue) || isRemark))))
+    return phrase`line ${line} could be a title, or a comment for csv({ comment: '#' })`;
   const rival = rivalOf(chosen, all);
-  const unproven = rival && phrase`line ${chosen.line} could be a title above a header on line ${rival.line}`;
-  return { ...choice, unproven };
+  return rival && phrase`line ${line} could be a title above a header on line ${rival.line}`;
 }

@@ -16,7 +16,6 @@ export class TableShape {
   readonly rows: readonly SampleRow[];
   #kinds: Kind[] | undefined;
   #usualFilled: number | undefined;
-  #numberColumns: number[] | undefined;
 
   constructor(
     data: readonly SampleRow[],
@@ -35,8 +34,7 @@ export class TableShape {
   }
 
   get numberColumns(): readonly number[] {
-    this.#numberColumns ??= this.kinds.flatMap((kind, column) => (kind === 'number' ? [column] : []));
-    return this.#numberColumns;
+    return this.kinds.flatMap((kind, column) => (kind === 'number' ? [column] : []));
   }
 
   /** How many cells of a usual row have text. */
@@ -45,8 +43,9 @@ export class TableShape {
     return this.#usualFilled;
   }
 
-  usualWords(column: number): number {
-    return median((this.firstBlock ?? this.rows.slice(0, -1)).map(({ cells }) => countWords(cells[column] ?? '')));
+  /** Whether empty rows stand between ordinary ones. */
+  get hasGaps(): boolean {
+    return this.rows.some(({ place, cells }) => place.afterGap && !this.isOdd(cells) && !this.namesValues(cells));
   }
 
   /** The rows above an empty row or totals, if only notes follow, which may well outnumber them. */
@@ -65,12 +64,6 @@ export class TableShape {
   /** Whether a row with these cells would be a record. */
   accepts(cells: readonly string[]): boolean {
     return this.ragged || this.isRightWidth(cells.length, cells.at(-1));
-  }
-
-  /** Whether at most half as many cells have text as is usual. */
-  isSparse(cells: readonly string[]): boolean {
-    const filled = countFilled(cells);
-    return filled > 0 && 2 * filled <= this.usualFilled;
   }
 
   /** Whether a column of values has something else here. */
@@ -113,13 +106,31 @@ export class TableShape {
 
   /** Whether anything tells a row from the usual ones. */
   isOdd(cells: readonly string[]): boolean {
-    if (!this.accepts(cells) || this.isSparse(cells) || (this.width > 1 && hasSummaryLabel(cells))) return true;
-    return countFilled(cells) < this.usualFilled && this.contradicts(cells);
+    const filled = countFilled(cells);
+    if (!this.accepts(cells) || (this.width > 1 && hasSummaryLabel(cells))) return true;
+    return filled > 0 && filled < this.usualFilled && (2 * filled <= this.usualFilled || this.contradicts(cells));
+  }
+
+  isNoRow(cells: readonly string[]): boolean {
+    return this.isOdd(cells) && !this.fits(cells);
+  }
+
+  isFull(cells: readonly string[]): boolean {
+    return !this.isOdd(cells) && !this.contradicts(cells) && countFilled(cells) >= this.usualFilled;
+  }
+
+  /** Whether an odd row has text where values belong, or nothing but a text that is wordier than its column's. */
+  isNote(cells: readonly string[], moreWords: number): boolean {
+    const column = cells.findIndex((cell) => cell.trim() !== '');
+    if (countFilled(cells) >= this.usualFilled || column < 0) return false;
+    if (this.contradicts(cells.slice(0, column + 1))) return true;
+    const words = (this.firstBlock ?? this.rows.slice(0, -1)).map((row) => countWords(row.cells[column] ?? ''));
+    return countFilled(cells) === 1 && countWords(cells[column]!) >= median(words) + moreWords;
   }
 
   /** Whether nothing tells a row from the others. A title or a footer would start with a label, and a new one. */
   isKnown(cells: readonly string[]): boolean {
-    if (this.isOdd(cells) || this.contradicts(cells) || countFilled(cells) < this.usualFilled) return false;
+    if (!this.isFull(cells)) return false;
     const texts = [...cells.entries()].filter(([, cell]) => kindOf(cell) === 'text');
     const first = kindOf(cells[0]);
     const mayBeLabel = !isValue(first) || (first === 'number' && (texts.length === 0 || cells.length < 4));
