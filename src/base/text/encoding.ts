@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { MaptallyError, unreadableInput } from '../errors/maptally-error.js';
 import { phrase, plain } from './phrase.js';
 import { quote } from './printable.js';
@@ -19,7 +20,7 @@ export interface Encoding {
 const UTF8: Encoding = {
   name: 'utf-8',
   unitBytes: 1,
-  decode: decodeUtf8Block,
+  decode: (bytes) => (isUtf8(bytes) ? decodeUtf8Block(bytes) : undefined),
   decodeLossy: (bytes) => bytes.toString(),
   byteLength: (text) => Buffer.byteLength(text),
 };
@@ -55,7 +56,7 @@ async function legacy(name: string): Promise<Encoding> {
   }
   const decode = (bytes: Buffer): string | undefined => {
     const text = decodeLossy(bytes);
-    return text.includes('\ufffd') ? undefined : text;
+    return text.includes('\ufffd') || !text.isWellFormed() ? undefined : text;
   };
   return { name, unitBytes: 1, decode, decodeLossy };
 }

@@ -14,7 +14,12 @@ export interface KernelVariable {
 
 const PAGE_BYTES = 64 * 1024;
 
-function reserve(pages: number): { buffer: ArrayBuffer } {
+/**
+ * Zeroed memory of at least `bytes`. A page costs nothing until it is touched. The memory cannot grow, since that would
+ * detach its buffer, and from then on V8 would check every typed array of the process on every access.
+ */
+export function reserve(bytes: number): { buffer: ArrayBuffer } {
+  const pages = Math.ceil(bytes / PAGE_BYTES);
   try {
     return new WebAssembly.Memory({ initial: pages, maximum: pages });
   } catch (cause) {
@@ -25,15 +30,14 @@ function reserve(pages: number): { buffer: ArrayBuffer } {
   }
 }
 
-/**
- * Starts a kernel that the build compiled from an `.as.ts` file, with zeroed memory of at least `bytes`. A page costs
- * nothing until it is touched. The memory cannot grow, since that would detach its buffer, and from then on V8 would
- * check every typed array of the process on every access.
- */
+/** Starts a kernel that the build compiled from an `.as.ts` file. */
+export function kernelOn<Exports>(memory: object, base64: string): Exports {
+  const module = new WebAssembly.Module(Buffer.from(base64, 'base64'));
+  return new WebAssembly.Instance(module, { env: { memory } }).exports as Exports;
+}
+
+/** For a kernel whose data has no fixed bound, and so cannot lie in the one memory. */
 export function instantiate<Exports>(base64: string, bytes: number): { exports: Exports; buffer: ArrayBuffer } {
-  const memory = reserve(Math.ceil(bytes / PAGE_BYTES));
-  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(base64, 'base64')), {
-    env: { memory },
-  });
-  return { exports: exports as Exports, buffer: memory.buffer };
+  const memory = reserve(bytes);
+  return { exports: kernelOn(memory, base64), buffer: memory.buffer };
 }

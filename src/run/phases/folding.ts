@@ -9,11 +9,11 @@ import { outputOf } from '../formats/find-format.js';
 import { Cells, fieldText } from '../formats/text/value-text.js';
 import { aggregatesOf, isAggregate } from '../job/aggregates.js';
 import type { Job } from '../job/job.js';
+import { type AccumulatorSite, returned, type TableSite } from '../shuffle/aggregating/accumulator.js';
 import { checkedCombine } from '../shuffle/aggregating/checked-combine.js';
-import { CombineFolder } from '../shuffle/aggregating/combine-folder.js';
-import { type FolderSite, returned, type TableSite } from '../shuffle/aggregating/folder.js';
+import { CombineAccumulator } from '../shuffle/aggregating/combine-accumulator.js';
 import type { Folding } from '../shuffle/aggregating/hash-collector.js';
-import { MeasureFolder } from '../shuffle/aggregating/measure-folder.js';
+import { MeasureAccumulator } from '../shuffle/aggregating/measure-accumulator.js';
 import { Measures, type Tallies } from '../shuffle/aggregating/measures/measures.js';
 import type { Overflow } from '../shuffle/aggregating/measures/tally.js';
 import type { Groups } from '../shuffle/sorting/groups.js';
@@ -51,7 +51,7 @@ export function mapSideOf({ reduce, combine }: Job, attempt: Attempt): MapSide {
     const error = jobError(thrown, combine ? 'combine' : 'The aggregate', { code: 'COMBINER_THREW' });
     return attempt.fail(error, shownAs('key', keyText(key)));
   };
-  const task: Omit<FolderSite, keyof TableSite> = {
+  const task: Omit<AccumulatorSite, keyof TableSite> = {
     budgetBytes: heapBudget(attempt.settings, attempt.settings.mapHeapMegabytes),
     foundFields: (found) => {
       const shown = (alike: string | undefined) =>
@@ -71,14 +71,14 @@ export function mapSideOf({ reduce, combine }: Job, attempt: Attempt): MapSide {
   if (combine) {
     const checked = checkedCombine(combine);
     return {
-      folding: { blame, createFolder: (site) => new CombineFolder(checked, attempt, { ...site, ...task }) },
+      folding: { blame, createAccumulator: (site) => new CombineAccumulator(checked, attempt, { ...site, ...task }) },
       combiner: combinerOf((group) => returned(checked(group.key(), group.values(attempt)), 'combine')),
     };
   }
   if (typeof reduce !== 'object') return { folding: undefined, combiner: undefined };
   const measures = new Measures(aggregatesOf(reduce));
   return {
-    folding: { blame, createFolder: (site) => new MeasureFolder(measures, { ...site, ...task }) },
+    folding: { blame, createAccumulator: (site) => new MeasureAccumulator(measures, { ...site, ...task }) },
     // Joining the pieces of a state that has no bound could fill memory.
     combiner: measures.gathers ? undefined : combinerOf((group) => measures.stateOf(talliesOf(group, measures))),
   };

@@ -1,6 +1,7 @@
 import { GROUP } from '../../base/counters/built-in.js';
 import type { Attempt } from '../attempt/attempt.js';
 import type { TaskCounts } from '../attempt/resource-meter.js';
+import { makeRoomInDictionary } from '../blocks/columns.js';
 import type { Job } from '../job/job.js';
 import { ShuffledInput } from '../shuffle/shuffled-input.js';
 import type { SortedFile } from '../shuffle/spilling/sorted-file.js';
@@ -33,6 +34,7 @@ export function shuffledInput(attempt: Attempt): ShuffledInput {
 export async function runJobTask(attempt: Attempt, job: Job): Promise<SortedFile | undefined> {
   await loadOutputs(attempt, job);
   if (attempt.spec.task.phase === 'map') {
+    makeRoomInDictionary();
     const input = new MapInput(attempt);
     const output = mapOutput(attempt, job, input.source);
     await new MapTask(attempt, job, output.target, input).run();

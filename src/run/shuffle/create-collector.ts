@@ -1,3 +1,4 @@
+import { MOST_KEY_TABLE_BYTES } from '../../base/wasm/memory-layout.js';
 import { type Folding, HashCollector } from './aggregating/hash-collector.js';
 import { type Collector, PairCollector } from './collector.js';
 import type { Bytes } from './encoding/bytes.js';
@@ -22,7 +23,8 @@ export function createCollector({ folding, partition, groupPrefix, trailer, ...o
     const spiller = new Spiller({ ...options, bufferBytes: memoryBytes });
     return new PairCollector(new PairWriter(spiller, partitioner, trailer), groupPrefix);
   }
-  // The table and the sort buffer get half of the memory each.
-  const spiller = new Spiller({ ...options, bufferBytes: memoryBytes / 2 });
-  return new HashCollector({ spiller, partitioner, folding, groupPrefix, budgetBytes: Math.ceil(memoryBytes / 2) });
+  // The table gets half of the memory, as far as its region goes, and the sort buffer the rest.
+  const budgetBytes = Math.min(Math.ceil(memoryBytes / 2), MOST_KEY_TABLE_BYTES);
+  const spiller = new Spiller({ ...options, bufferBytes: Math.max(memoryBytes / 2, memoryBytes - budgetBytes) });
+  return new HashCollector({ spiller, partitioner, folding, groupPrefix, budgetBytes });
 }

@@ -26,8 +26,8 @@ const tunings = fc.record({
 
 /** Runs `feed` for each map's share of the items, and returns the groups of all partitions. */
 function shuffle(items, { megabytes, width, partitions, maps }, { create, feed }) {
-  const folder = mkdtempSync(join(root, 'case-'));
-  const store = new SortedFileStore(new LocalFiles(), join(folder, 'sorted-'), () => {});
+  const accumulator = mkdtempSync(join(root, 'case-'));
+  const store = new SortedFileStore(new LocalFiles(), join(accumulator, 'sorted-'), () => {});
   const settings = readSettings({
     'mapreduce.task.io.sort.mb': megabytes,
     'mapreduce.task.io.sort.factor': String(width),
@@ -54,7 +54,7 @@ function shuffle(items, { megabytes, width, partitions, maps }, { create, feed }
     );
     return found;
   });
-  expect(readdirSync(folder)).toHaveLength(maps);
+  expect(readdirSync(accumulator)).toHaveLength(maps);
   for (const groups of byPartition)
     expect(groups.every(([key], at) => at === 0 || modelCompare(groups[at - 1][0], key) < 0)).toBe(true);
   return byPartition.flat().sort(([a], [b]) => modelCompare(a, b));

@@ -2,45 +2,50 @@ import { MaptallyError, unreadableInput } from '../../../base/errors/maptally-er
 import { LIMITS } from '../../../base/settings/limits.js';
 import { HIDDEN, phrase, plain } from '../../../base/text/phrase.js';
 import { addPassedOver } from '../../../tracker/report/passed-over.js';
+import { Cells } from '../../blocks/cells.js';
+import { AT_HAND } from '../../blocks/dictionary.js';
+import type { TextBlock } from '../../blocks/text-block.js';
 import { lineEndIn, TextReader } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
 import { isValue } from './layout/cell-kinds.js';
-import { mentionsTotalAt } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import { isUnderline } from './layout/sniff.js';
 import { Margins, type Verdicts } from './margins.js';
 import { mayBeMisplaced } from './misplaced-cells.js';
+import { PlainRows } from './plain-rows.js';
 import { RepeatedHeader } from './repeated-header.js';
 import * as problems from './row-problems.js';
 import {
   cellsOfLine,
+  type Dialect,
   isComment,
   isEmptyRow,
-  LF,
   LINE_BREAK,
   parseRow,
-  pastLineBreak,
   pastMark,
-  QUOTE,
   writtenCells,
 } from './rows/parse-row.js';
-import { NOT_SCANNED, Row } from './rows/row.js';
-import { sharedScanner } from './rows/scanner.js';
+import { Row } from './rows/row.js';
 
-/** Takes rows from the scan kernel, and from the plain parser where the kernel stops. */
+const LAST_ASCII = 127;
+/** A scan of fewer rows costs more than parsing them. After each such scan, twice as many rows are parsed without one. */
+const LEAST_SCANNED_ROWS = 4;
+const MOST_ROWS_WITHOUT_SCAN = 64;
+
+/** The kernel compares single bytes, and knows no escapes. */
+function isScannable(block: TextBlock, dialect: Dialect): boolean {
+  const hasEscapes = dialect.escape !== undefined && block.text.includes(dialect.escape);
+  return block.fitsMemory && dialect.delimiter > 0 && dialect.delimiter <= LAST_ASCII && !hasEscapes;
+}
+
+/** Plain rows of a scan are a block. Any other row is judged alone, and parsed alone if the scan has stopped before it. */
 export class CsvReader extends TextReader<Row> {
   /** Whether errors must say where they arose, because no task will. */
   namesPlaces = false;
 
-  private readonly scanner = sharedScanner();
   private readonly header: RepeatedHeader;
   private readonly margins: Margins;
-  /** The number of cells of a row that needs no closer look, or -1 if all do. */
-  private readonly plainCells: number;
-  /** Of `Totals.laterLabels`, at hand for every row. The amount's column is 0 if there are none. */
-  private readonly laterLabels: readonly number[];
-  private readonly amountColumn: number = 0;
-  private readonly usualLength: number = 0;
+  private readonly plainRows: PlainRows;
 
   /** Of the window: where the rows start that must wait for more text, and what is known of single lines. */
   private limit = 0;
@@ -50,6 +55,7 @@ export class CsvReader extends TextReader<Row> {
   private hasOddBytes = false;
   /** Whether it has none of that, no lines to check, and nothing past the split. */
   private isPlainWindow = false;
+  private isScannable = false;
   private gaveRows = false;
   /** Whether all text is searched for repeated headers. Most files have none, so it may start only when one is met. */
   private seeksHeaders: boolean;
@@ -57,14 +63,13 @@ export class CsvReader extends TextReader<Row> {
   private longRowEnd = 0;
   private lastFaultyLine = 0;
 
-  /** Of the last scan: its version, its rows, the next one to give, and the cells and lines before that one. */
-  private version = -1;
-  private rowCount = 0;
-  private rowIndex = 0;
-  private cellsBefore = 0;
-  private linesBefore = 0;
-  /** Where the current row's first cell ends. */
-  private firstCellEnd = 0;
+  /** Of the scan: the first row that is known not to be plain or must wait, if that lies ahead. */
+  private plainEnd = 0;
+  private pause = 0;
+  private rowsWithoutScan = 0;
+  /** The block at hand: its first row, or else its one record. */
+  private firstRow = 0;
+  private oddRow: Row | undefined = undefined;
 
   constructor(
     window: TextWindow,
@@ -74,11 +79,7 @@ export class CsvReader extends TextReader<Row> {
     super(window, markBytes);
     this.header = new RepeatedHeader(layout);
     this.margins = new Margins(layout);
-    this.plainCells = layout.shape.trailing || layout.isStatedTotal ? -1 : layout.shape.width;
-    const { columns = [], amountColumn = 0, usualLength = 0 } = layout.totals?.laterLabels ?? {};
-    this.laterLabels = columns;
-    this.amountColumn = columns.length > 0 ? amountColumn : 0;
-    this.usualLength = usualLength;
+    this.plainRows = new PlainRows(layout, this.header);
     this.seeksHeaders = layout.isJoined || layout.expectsFooter || layout.topLines > 1;
     this.heading = layout.heading;
     this.titlesAt = layout.titlesAt;
@@ -94,88 +95,105 @@ export class CsvReader extends TextReader<Row> {
   }
 
   override async refill(): Promise<boolean> {
+    this.locateEnd();
     if (this.isPastSplit()) return false;
-    const unfinished = this.position < this.window.text.length;
+    const unfinished = this.window.hasTextAfter(this.position);
     const more = await super.refill();
+    this.isScannable = isScannable(this.window.block, this.layout.dialect);
+    this.longRowEnd = 0;
+    if (!this.judgeByScan()) this.judgeByText();
+    return more || unfinished;
+  }
 
+  nextBlock(): number {
+    this.locateEnd();
+    this.firstRow = this.row + 1;
+    const count = this.plainRowsAhead();
+    this.oddRow = count > 0 ? undefined : this.nextWithCare();
+    this.gaveRows ||= count > 0;
+    return this.oddRow ? 1 : count;
+  }
+
+  recordAt(at: number): Row {
+    if (this.oddRow !== undefined) return this.oddRow;
+    const row = this.firstRow + at;
+    this.row = row;
+    AT_HAND.row = row;
+    return new Row(this.layout, this.cells!, row, undefined);
+  }
+
+  /** Nearly every window has only plain rows. Its last few wait for the next one, and its text is never looked at. */
+  private judgeByScan(): boolean {
+    const { block, atEndOfFile, damagedLines, pastSplit } = this.window;
+    const { dialect, mayHaveComments, expectsFooter } = this.layout;
+    if (atEndOfFile || pastSplit || damagedLines || dialect.comment || mayHaveComments || expectsFooter) return false;
+    const cells = this.scanFrom(0);
+    const judged = (cells?.rows ?? 0) - this.margins.linesInView;
+    if (!cells || judged <= 0 || cells.startOf(cells.rows) < block.bytes.length) return false;
+    if (this.plainRows.endOf(cells, 0) < cells.rows) return false;
+    this.plainEnd = judged;
+    this.limit = block.indexAt(cells.startOf(judged));
+    [this.verdicts, this.checksLines, this.hasOddBytes, this.isPlainWindow] = [undefined, false, false, true];
+    return true;
+  }
+
+  private judgeByText(): void {
     const { text, atEndOfFile, damagedLines, pastSplit } = this.window;
     const { dialect, mayHaveComments } = this.layout;
     this.limit = atEndOfFile || text.length > LIMITS.recordBytes ? text.length : this.margins.judgedUpTo(text);
     // A header that this window will not reach still bears on the lines above it.
     this.verdicts = this.margins.verdicts(text, atEndOfFile, this.seeksHeaders || pastSplit ? 0 : this.limit);
-    this.longRowEnd = 0;
     this.checksLines = this.verdicts !== undefined || dialect.comment !== undefined || mayHaveComments;
     this.hasOddBytes = damagedLines !== undefined || text.includes('\ufeff') || text.endsWith('\0');
     this.isPlainWindow = !this.hasOddBytes && !this.checksLines && !pastSplit;
-    this.rowCount = 0;
-    return more || unfinished;
   }
 
-  private row: Row | undefined = undefined;
-
-  nextBlock(): number {
-    this.row = this.next();
-    return this.row ? 1 : 0;
+  private scanFrom(index: number): Cells | undefined {
+    const { block } = this.window;
+    this.useScan(this.isScannable ? new Cells(block, block.positionAt(index), this.layout.dialect) : undefined);
+    return this.cells;
   }
 
-  recordAt(): Row {
-    return this.row!;
+  protected override useScan(cells: Cells | undefined): void {
+    super.useScan(cells);
+    this.plainEnd = 0;
   }
 
-  private next(): Row | undefined {
-    if (!this.isPlainRowNext()) return this.nextWithCare();
-    this.recordStart = this.position;
-    this.line = this.linesRead + 1;
-    this.gaveRows = true;
-    return this.takeScannedRow();
+  /** The scan that has the next row, if one can. */
+  private scanAhead(): Cells | undefined {
+    const { cells } = this;
+    if (cells?.isLoaded && this.row + 1 < cells.rows) return cells;
+    if (this.rowsWithoutScan > 0) return undefined;
+    const rows = this.scanFrom(this.position)?.rows ?? 0;
+    this.pause = rows < LEAST_SCANNED_ROWS ? Math.min(2 * this.pause || 1, MOST_ROWS_WITHOUT_SCAN) : 0;
+    this.rowsWithoutScan = this.pause;
+    return rows > 0 ? this.cells : undefined;
   }
 
-  /** True for nearly every record, at the cost of a few comparisons. */
-  private isPlainRowNext(): boolean {
-    const { scanner, rowIndex, position, header } = this;
-    if (rowIndex >= this.rowCount || this.version !== scanner.version) return false;
-    if (!this.isPlainWindow || position >= this.limit) return false;
-    const { rows, ends } = scanner;
-    const firstCellEnd = ends[this.cellsBefore]!;
-    if (rows[2 * rowIndex]! - this.cellsBefore !== this.plainCells || firstCellEnd === position) return false;
-    if (rows[2 * rowIndex + 1]! !== this.linesBefore + 1) return false;
-    return (
-      !header.mayStartWith(this.window.text, position, firstCellEnd) && !this.hasLaterTotal(ends, this.cellsBefore)
-    );
-  }
-
-  /** Whether a row that has all its cells may be a total by a later label. Its cells end at `ends`, from `first` on. */
-  private hasLaterTotal(ends: ArrayLike<number>, first: number): boolean {
-    if (this.amountColumn === 0) return false;
-    const cell = first + this.amountColumn;
-    return ends[cell]! - ends[cell - 1]! - 1 > this.usualLength && this.mentionsTotal(ends, first);
-  }
-
-  private mentionsTotal(ends: ArrayLike<number>, first: number): boolean {
-    const { text } = this.window;
-    for (const column of this.laterLabels) {
-      const start = ends[first + column - 1]! + 1;
-      const end = ends[first + column]!;
-      const quotes = text.charCodeAt(start) === QUOTE ? 1 : 0;
-      const isPadded = text.charCodeAt(start) <= 32 || text.charCodeAt(end - 1) <= 32;
-      if (isPadded || start === end || mentionsTotalAt(text, start + quotes, end - quotes)) return true;
-    }
-    return false;
+  private plainRowsAhead(): number {
+    if (!this.isPlainWindow || this.position >= this.limit) return 0;
+    if (this.plainEnd > this.firstRow) return this.plainEnd - this.firstRow;
+    const cells = this.scanAhead();
+    if (!cells) return 0;
+    this.firstRow = this.row + 1;
+    let end = this.plainRows.endOf(cells, this.firstRow);
+    while (end > this.firstRow && cells.block.indexAt(cells.startOf(end - 1)) >= this.limit) end--;
+    return end - this.firstRow;
   }
 
   private nextWithCare(): Row | undefined {
-    const { text } = this.window;
     while (this.position < this.limit && !this.isPastSplit()) {
+      const { text } = this.window;
       this.recordStart = this.position;
-      this.line = this.linesRead + 1;
+      this.recordLine = this.linesRead + 1;
       if (this.checksLines && this.passesOverLine(text)) continue;
       const row = this.scannedRow(text) ?? this.parsedRow(text);
       if (row === undefined) break;
-      if (!this.isPlainly(row, text) && !this.isRecord(row)) continue;
-      if (this.linesRead > this.line) {
+      if ((this.hasOddBytes || !this.plainRows.isPlain(row)) && !this.isRecord(row)) continue;
+      if (this.linesRead > this.recordLine) {
         this.longRowEnd = this.position;
         if (this.layout.format.quotes === undefined && this.maySwallowRows(row))
-          throw this.ambiguous(problems.swallowed(this.linesRead - this.line + 1));
+          throw this.ambiguous(problems.swallowed(this.linesRead - this.recordLine + 1));
       }
       this.gaveRows = true;
       return row;
@@ -189,11 +207,12 @@ export class CsvReader extends TextReader<Row> {
 
   override textWithout(fields: readonly string[]): string | undefined {
     const { dialect, shape, columns, swallowed } = this.layout;
+    this.locate();
     const hidden = columns.positionsOf(fields);
     const cells = this.writtenCells();
-    if (!hidden || !cells || this.line === this.lastFaultyLine || this.isDamaged()) return undefined;
+    if (!hidden || !cells || this.recordLine === this.lastFaultyLine || this.isDamaged()) return undefined;
     if (!shape.isRightWidth(cells.length, cells.at(-1)!.trim())) return undefined;
-    if (this.linesRead > this.line && swallowed.followFirstLine(cells)) return undefined;
+    if (this.linesRead > this.recordLine && swallowed.followFirstLine(cells)) return undefined;
     if (mayBeMisplaced(cells, hidden, this.layout)) return undefined;
     for (const column of hidden) cells[column] = HIDDEN;
     return cells.join(String.fromCharCode(dialect.delimiter));
@@ -228,39 +247,18 @@ export class CsvReader extends TextReader<Row> {
   }
 
   private scannedRow(text: string): Row | undefined {
-    if (this.hasOddBytes && pastMark(text, this.position) > this.position) {
-      this.rowCount = 0;
-      return undefined;
-    }
-    if (this.rowIndex >= this.rowCount || this.version !== this.scanner.version) {
-      this.rowCount = this.scanner.scan(this.window.block, this.position, this.layout.dialect);
-      this.version = this.scanner.version;
-      this.rowIndex = 0;
-      this.cellsBefore = 0;
-      this.linesBefore = 0;
-      if (this.rowCount === 0) return undefined;
-    }
-    this.firstCellEnd = this.scanner.ends[this.cellsBefore]!;
-    return this.takeScannedRow();
-  }
-
-  private takeScannedRow(): Row {
-    const { scanner, cellsBefore, rowIndex } = this;
-    const { rows, ends, characters } = scanner;
-    const { text } = this.window;
-    const cellsAfter = rows[2 * rowIndex]!;
-    const linesAfter = rows[2 * rowIndex + 1]!;
-    const end = ends[cellsAfter - 1]!;
-    this.rowIndex = rowIndex + 1;
-    this.linesRead += linesAfter - this.linesBefore;
-    this.cellsBefore = cellsAfter;
-    this.linesBefore = linesAfter;
-    this.position = characters[end] === LF ? end + 1 : pastLineBreak(text, end);
-    return new Row(this.layout, text, scanner, this.version, this.recordStart, cellsBefore, cellsAfter - cellsBefore);
+    const cells = this.hasOddBytes && pastMark(text, this.position) > this.position ? undefined : this.scanAhead();
+    if (!cells) return undefined;
+    const row = this.row + 1;
+    this.row = this.locatedRow = AT_HAND.row = row;
+    this.linesRead += cells.linesOf(row);
+    this.position = cells.block.indexAt(cells.startOf(row + 1));
+    return new Row(this.layout, cells, row, undefined);
   }
 
   /** Undefined if the row goes on past the window. */
   private parsedRow(text: string): Row | undefined {
+    this.rowsWithoutScan--;
     const start = pastMark(text, this.position);
     const parsed = parseRow(text, start, this.layout.dialect);
     if (typeof parsed === 'string') {
@@ -270,20 +268,9 @@ export class CsvReader extends TextReader<Row> {
       throw this.unreadable(problems.quoteFault(parsed, this.text, this.window.atEndOfFile, this.layout.dialect));
     }
     this.linesRead += parsed.lines;
-    this.firstCellEnd = parsed.ends[0]!;
     this.position = parsed.next;
-    const row = new Row(this.layout, text, this.scanner, NOT_SCANNED, start, 0, parsed.ends.length);
-    row.ownEnds = parsed.ends;
-    return row;
-  }
-
-  /** Spares most rows the questions of `isRecord`. */
-  private isPlainly(row: Row, text: string): boolean {
-    const start = this.recordStart;
-    if (row.cellCount !== this.plainCells || this.hasOddBytes) return false;
-    if (this.firstCellEnd === start) return false;
-    if (this.header.mayStartWith(text, start, this.firstCellEnd)) return false;
-    return !this.hasLaterTotal(row.ownEnds ?? this.scanner.ends, row.firstCell);
+    this.useScan(undefined);
+    return Row.parsed(this.layout, { text, start, ends: parsed.ends });
   }
 
   /** False for a row that is passed over. Throws for an unreadable one. */
@@ -304,7 +291,7 @@ export class CsvReader extends TextReader<Row> {
     }
     // A row that a stray quote has drawn out may hold others, and a cell that was lost is not an empty one.
     if (
-      this.linesRead === this.line &&
+      this.linesRead === this.recordLine &&
       isStatedTotal?.((at) => (at < row.cellCount || shape.ragged ? row.cell(at) : undefined))
     ) {
       if (this.layout.isPart) throw this.ambiguous(problems.TOTAL_IN_PART);
@@ -342,7 +329,7 @@ export class CsvReader extends TextReader<Row> {
     const start = [...(this.verdicts?.keys() ?? [])].sort((a, b) => a - b).find((at) => at >= this.longRowEnd);
     const verdict = start !== undefined && start < this.recordStart && this.verdicts!.get(start);
     if (typeof verdict !== 'object') return;
-    this.line -= text.slice(start, this.recordStart).split(LINE_BREAK).length - 1;
+    this.recordLine -= text.slice(start, this.recordStart).split(LINE_BREAK).length - 1;
     this.recordStart = start!;
     this.takeOneLine();
     throw this.ambiguous(verdict);
@@ -379,14 +366,17 @@ export class CsvReader extends TextReader<Row> {
 
   private maySwallowRows(row: Row): boolean {
     const { swallowed, dialect } = this.layout;
-    const { block, text } = this.window;
-    const inCells = this.scanner.countDelimiters(block, this.recordStart, this.position, dialect) - (row.cellCount - 1);
+    const { text } = this.window;
+    const delimiters = row.cells.isLoaded
+      ? row.cells.delimitersIn(row.index)
+      : this.text.split(String.fromCharCode(dialect.delimiter)).length - 1;
+    const inCells = delimiters - (row.cellCount - 1);
     if (inCells < swallowed.leastDelimiters || swallowed.isProse(text, this.recordStart, this.position)) return false;
     return swallowed.areLikely(this.writtenCells()!);
   }
 
   private wrongWidth(row: Row): MaptallyError {
-    const lines = this.linesRead - this.line + 1;
+    const lines = this.linesRead - this.recordLine + 1;
     if (lines > 1 && this.layout.swallowed.followFirstLine(this.writtenCells()!)) {
       this.takeOneLine();
       return this.unreadable(problems.runaway(row, lines, this.layout));
@@ -397,19 +387,19 @@ export class CsvReader extends TextReader<Row> {
   /** Makes the current record end with its first line, so that reading goes on with the next. */
   private takeOneLine(): void {
     this.position = lineEndIn(this.window.text, this.recordStart);
-    this.linesRead = this.line;
-    this.rowCount = 0;
+    this.linesRead = this.recordLine;
+    this.useScan(undefined);
   }
 
   private unreadable({ problem, advice }: problems.Problem): MaptallyError {
-    this.lastFaultyLine = this.line;
+    this.lastFaultyLine = this.recordLine;
     return new MaptallyError('UNREADABLE_RECORD', problem, { advice });
   }
 
   /** Either reading could be wrong, and so could skipping the row. */
   private ambiguous({ problem, advice }: problems.Problem): MaptallyError {
-    this.lastFaultyLine = this.line;
-    const placed = phrase`${plain(this.layout.path)}, line ${plain(this.line)}: ${problem}`;
+    this.lastFaultyLine = this.recordLine;
+    const placed = phrase`${plain(this.layout.path)}, line ${plain(this.recordLine)}: ${problem}`;
     return unreadableInput(this.namesPlaces ? placed : problem, advice);
   }
 }

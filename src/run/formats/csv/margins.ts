@@ -55,9 +55,14 @@ export class Margins {
     this.reach = Math.max(format.titleRows ?? 0, titles.length) + footerRows + SEARCHED_LINES;
   }
 
+  /** So many of a window's last lines must wait for the next. */
+  get linesInView(): number {
+    return this.reach + 1;
+  }
+
   /** Up to where the lines of a text can be judged, if more is to follow it. */
   judgedUpTo(text: string): number {
-    const lines = this.linesAbove(text, text.length, this.reach + 1);
+    const lines = this.linesAbove(text, text.length, this.linesInView);
     return lines.length > this.reach ? lines.at(-1)!.start : lines.top;
   }
 

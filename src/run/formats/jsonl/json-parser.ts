@@ -2,8 +2,8 @@ import { type Fields, Shape } from '../../../base/data/object-shape.js';
 import { EXACT_DIGITS, POWERS_OF_TEN } from '../../../base/text/decimals.js';
 import { detached } from '../../../base/text/printable.js';
 import { instantiate } from '../../../base/wasm/instantiate.js';
+import { TextBlock } from '../../blocks/text-block.js';
 import type { FieldSelection } from '../format.js';
-import type { TextBlock } from '../text/text-window.js';
 import { compileTemplate, type LineTemplate, type ValueReader } from './line-template.js';
 import { KERNEL_BASE64 } from './string-kernel.generated.js';
 
@@ -37,7 +37,7 @@ const PLAIN_END = KERNEL.exports.plainEnd;
 const UNITS = new Uint16Array(KERNEL.buffer);
 const UNITS_VIEW = new DataView(KERNEL.buffer);
 
-let loadedFor: TextBlock = { text: '', isAscii: true };
+let loadedFor = TextBlock.ofText('');
 
 function load(block: TextBlock): void {
   Buffer.from(UNITS.buffer).write(block.text, 'utf16le');

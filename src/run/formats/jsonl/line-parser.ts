@@ -1,5 +1,5 @@
+import type { TextBlock } from '../../blocks/text-block.js';
 import type { FieldSelection } from '../format.js';
-import type { TextBlock } from '../text/text-window.js';
 import { JsonParser } from './json-parser.js';
 import type { LineTemplate } from './line-template.js';
 

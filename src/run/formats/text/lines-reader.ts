@@ -1,3 +1,5 @@
+import { Cells } from '../../blocks/cells.js';
+import { LINE_AT_HAND } from '../../blocks/split-line.js';
 import { TextReader } from './text-reader.js';
 
 function indexOrLength(text: string, character: string, from: number): number {
@@ -26,21 +28,41 @@ export abstract class LineCutter<R> extends TextReader<R> {
     const end = Math.min(this.nextLf, this.nextCr);
     this.recordStart = start;
     this.position = Math.min(this.nextLf === end + 1 ? end + 2 : end + 1, text.length);
-    this.line = ++this.linesRead;
+    this.recordLine = ++this.linesRead;
     if (damagedLines?.has(start)) throw this.invalidBytes();
     return text.slice(start, end);
   }
 }
 
+/** All lines of a window are one block, unless one of them is damaged or very long. Each is then a block by itself. */
 export class LinesReader extends LineCutter<string> {
-  private record: string | undefined = undefined;
+  private blockText = '';
+  /** Two indexes of that text for each line. */
+  private ranges = new Int32Array(2);
 
   nextBlock(): number {
-    this.record = this.nextLine();
-    return this.record === undefined ? 0 : 1;
+    this.locateEnd();
+    const { window } = this;
+    if (!window.hasTextAfter(this.position)) return 0;
+    if (window.damagedLines || !window.block.fitsMemory) {
+      this.blockText = this.nextLine()!;
+      this.ranges.set([0, this.blockText.length]);
+      return 1;
+    }
+    const cells = new Cells(window.block, 0, LINE_AT_HAND.separators);
+    this.useScan(cells);
+    this.blockText = window.text;
+    if (this.ranges.length < 2 * cells.rows) this.ranges = new Int32Array(4 * cells.rows);
+    this.ranges.set(cells.rowRanges());
+    return cells.rows;
   }
 
-  recordAt(): string {
-    return this.record!;
+  recordAt(row: number): string {
+    const { ranges, cells } = this;
+    const line = this.blockText.slice(ranges[2 * row]!, ranges[2 * row + 1]!);
+    if (cells === undefined) return line;
+    this.row = row;
+    if (LINE_AT_HAND.isWanted) LINE_AT_HAND.set(line, cells, row);
+    return line;
   }
 }

@@ -6,6 +6,7 @@ import { detached } from '../../../base/text/printable.js';
 import type { Span } from '../../../tracker/report/evidence.js';
 import { nothingPassedOver, wantsSample } from '../../../tracker/report/passed-over.js';
 import type { PassedOver, PassedOverKind, Place, SplitPiece } from '../../../tracker/report/report.js';
+import type { Cells } from '../../blocks/cells.js';
 import type { RecordReader } from '../format.js';
 import type { TextWindow } from './text-window.js';
 
@@ -42,10 +43,15 @@ export abstract class TextReader<R> implements RecordReader<R> {
   /** As in `Origin`. */
   titlesAt: [start: number, end: number] | undefined = undefined;
   lacksPartition = false;
-  line = 0;
+  /** The window's last scan, and the last row that was taken from it. Giving a record of a block changes nothing but `row`. */
+  protected cells: Cells | undefined = undefined;
+  protected row = -1;
+  /** The row that the four fields below describe. `locate` brings them up to `row`. */
+  protected locatedRow = -1;
   /** The current record's place in the window's text; `position` is past its line break. */
   protected recordStart = 0;
   protected position = 0;
+  protected recordLine = 0;
   protected linesRead = 0;
   private readonly spanStart: number;
   private knownOrigin: RecordReader['origin'] | undefined = undefined;
@@ -62,6 +68,8 @@ export abstract class TextReader<R> implements RecordReader<R> {
   abstract recordAt(at: number): R;
 
   async refill(): Promise<boolean> {
+    this.locateEnd();
+    this.useScan(undefined);
     // A heartbeat may ask for the progress while the window moves.
     this.recordStart = 0;
     const more = await this.window.advance(this.position);
@@ -69,14 +77,21 @@ export abstract class TextReader<R> implements RecordReader<R> {
     return more;
   }
 
+  get line(): number {
+    this.locate();
+    return this.recordLine;
+  }
+
   /** As on Hadoop, a first record starts at 0 even behind a byte order mark. */
   get offset(): number {
+    this.locate();
     const offset = this.window.offsetAt(this.recordStart);
     return offset === this.markBytes ? 0 : offset;
   }
 
   /** The current record as text, without its line break. */
   get text(): string {
+    this.locate();
     const text = this.window.text.slice(this.recordStart, this.position);
     return text.slice(0, text.length - /\r?\n?$/.exec(text.slice(-2))![0].length);
   }
@@ -87,6 +102,7 @@ export abstract class TextReader<R> implements RecordReader<R> {
 
   /** The current record as it is in the file, with its line break. Valid until the next `refill`. */
   get raw(): Buffer {
+    this.locate();
     const { window } = this;
     return window.buffer.bytes.subarray(window.bytesBefore(this.recordStart), window.bytesBefore(this.position));
   }
@@ -104,6 +120,7 @@ export abstract class TextReader<R> implements RecordReader<R> {
   }
 
   get span(): Span {
+    this.locate();
     return { start: this.spanStart, end: this.window.offsetAt(this.position), lines: this.linesRead };
   }
 
@@ -118,6 +135,29 @@ export abstract class TextReader<R> implements RecordReader<R> {
 
   close(): void {
     this.window.buffer.close();
+  }
+
+  protected useScan(cells: Cells | undefined): void {
+    this.cells = cells;
+    this.row = this.locatedRow = -1;
+  }
+
+  /** Each row of a block is one line. */
+  protected locate(): void {
+    const { cells, row, window } = this;
+    if (row === this.locatedRow) return;
+    this.linesRead += row - this.locatedRow;
+    this.recordLine = this.linesRead;
+    this.locatedRow = row;
+    this.position = window.indexAt(cells!.startOf(row + 1));
+    this.recordStart = window.indexAt(cells!.startOf(row));
+  }
+
+  /** Like `locate`, for one who goes on behind the current record. */
+  protected locateEnd(): void {
+    if (this.row === this.locatedRow) return;
+    this.locate();
+    this.window.indexAt(this.cells!.startOf(this.row + 1));
   }
 
   /** Counts the current record as one that is none. */

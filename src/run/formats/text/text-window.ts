@@ -1,23 +1,17 @@
+import { isUtf8 } from 'node:buffer';
 import type { Encoding } from '../../../base/text/encoding.js';
+import { TextBlock } from '../../blocks/text-block.js';
 import type { LineBuffer } from './line-buffer.js';
 
 /** Small enough to stay in the processor's cache, and for the text to be collected young. */
 export const BLOCK_BYTES = 64 * 1024;
-
-export interface TextBlock {
-  readonly text: string;
-  /** False may also mean that it is not known. */
-  readonly isAscii: boolean;
-}
 
 /**
  * Whole lines of a split, decoded a block at a time. A split owns the lines that start at or before its end, so the
  * window stops there unless a reader keeps an unfinished record and asks for more.
  */
 export class TextWindow {
-  text = '';
-  /** Holds `text`, and is another object for each, so that a parser can tell whether its copy is current. */
-  block: TextBlock = { text: '', isAscii: true };
+  block = TextBlock.ofText('');
   /** The starts of the lines in `text` whose bytes are not valid. */
   damagedLines: Set<number> | undefined = undefined;
   /** Whether `text` goes on past the lines that the split owns. */
@@ -28,6 +22,9 @@ export class TextWindow {
   private byteCount = 0;
   /** The bytes before each line, for text that does not tell by itself. */
   private lineStarts: Map<number, number> | undefined = undefined;
+  /** Whether the block's bytes are the file's own. */
+  private isOwnUtf8 = false;
+  /** An index of `text`, and the bytes before it. */
   private knownIndex = 0;
   private knownBytes = 0;
 
@@ -38,6 +35,10 @@ export class TextWindow {
     private readonly blockBytes: number,
   ) {
     this.splitEnd = splitEnd;
+  }
+
+  get text(): string {
+    return this.block.text;
   }
 
   get atEndOfFile(): boolean {
@@ -63,8 +64,20 @@ export class TextWindow {
     return this.buffer.offset + this.bytesBefore(index);
   }
 
+  /** The index in `text` of a position in the block. Asking where that lies in the file then needs no decoding. */
+  indexAt(position: number): number {
+    const index = this.block.indexAt(position);
+    if (this.isOwnUtf8) [this.knownIndex, this.knownBytes] = [index, position];
+    return index;
+  }
+
+  hasTextAfter(index: number): boolean {
+    return this.bytesBefore(index) < this.byteCount;
+  }
+
   /** Like `offsetAt`, but as a position in the buffer. */
   bytesBefore(index: number): number {
+    if (index === this.knownIndex) return this.knownBytes;
     if (index === this.text.length) return this.byteCount;
     if (this.lineStarts) return this.lineStarts.get(index)!;
     if (this.text.length === this.byteCount) return index;
@@ -79,18 +92,25 @@ export class TextWindow {
   }
 
   private decode(byteCount: number): void {
-    const text = this.encoding.decode(this.buffer.bytes.subarray(0, byteCount));
+    const { encoding } = this;
+    const bytes = this.buffer.bytes.subarray(0, byteCount);
     this.byteCount = byteCount;
     this.damagedLines = undefined;
     this.lineStarts = undefined;
     this.knownIndex = 0;
     this.knownBytes = 0;
-    if (text !== undefined && (this.encoding.byteLength || text.length === byteCount)) this.text = text;
-    else this.decodeEachLine();
-    this.block = { text: this.text, isAscii: this.encoding.name === 'utf-8' && text?.length === byteCount };
+    this.isOwnUtf8 = encoding.name === 'utf-8' && isUtf8(bytes);
+    this.block = this.isOwnUtf8 ? TextBlock.ofUtf8(bytes) : TextBlock.ofText(this.decodeOther(bytes));
   }
 
-  private decodeEachLine(): void {
+  private decodeOther(bytes: Buffer): string {
+    const text = this.encoding.decode(bytes);
+    return text !== undefined && (this.encoding.byteLength || text.length === bytes.length)
+      ? text
+      : this.decodeEachLine();
+  }
+
+  private decodeEachLine(): string {
     const lines: string[] = [];
     const lineStarts = new Map<number, number>();
     for (let start = 0, index = 0; start < this.byteCount; ) {
@@ -107,7 +127,7 @@ export class TextWindow {
       index += line.length;
       start = end;
     }
-    this.text = lines.join('');
     this.lineStarts = lineStarts;
+    return lines.join('');
   }
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Key } from '../../../base/data/values.js';
 import { misuse } from '../../../base/errors/maptally-error.js';
 import { phrase } from '../../../base/text/phrase.js';
-import type { Combine } from './combine-folder.js';
+import type { Combine } from './combine-accumulator.js';
 import { fieldsOf, isSame, Looks } from './state-parts.js';
 import { ValueCopier } from './value-copier.js';
 

@@ -1,4 +1,5 @@
 import type { Key } from '../../../base/data/values.js';
+import { countOf } from '../../blocks/hash-table.js';
 import { assertGroupable, type Collector } from '../collector.js';
 import { Bytes } from '../encoding/bytes.js';
 import { readKey } from '../encoding/key-codec.js';
@@ -7,9 +8,9 @@ import { writeValue } from '../encoding/value-codec.js';
 import type { Partitioner } from '../partitioner.js';
 import type { SortedFile } from '../spilling/sorted-file.js';
 import type { Spiller } from '../spilling/spiller.js';
-import type { Folder, TableSite } from './folder.js';
-import { KeyBatch } from './table/key-batch.js';
-import { emptyTable, type Found, type KeyTable, type TableUser } from './table/key-table.js';
+import type { Accumulator, TableSite } from './accumulator.js';
+import { BATCH_KEYS, KeyBatch } from './table/key-batch.js';
+import { KeyTable, type Piece, type TableUser } from './table/key-table.js';
 import { ownText } from './value-copier.js';
 
 /** Large values do not wait for their batch to fill. */
@@ -24,7 +25,7 @@ const PASSING_ENTRIES = 2048;
 
 /** How a job joins the values of a key on the map side. */
 export interface Folding {
-  createFolder(site: TableSite): Folder;
+  createAccumulator(site: TableSite): Accumulator;
   /** Ends the attempt for what the job's function threw on a key. Returns the error. */
   blame(thrown: unknown, key: Key): unknown;
 }
@@ -45,8 +46,8 @@ export class HashCollector implements Collector, TableUser {
   /** A key counts when it leaves the table. */
   bytes = 0;
   private readonly batch: KeyBatch;
-  private readonly folder: Folder;
-  private table!: KeyTable;
+  private readonly accumulator: Accumulator;
+  private readonly table: KeyTable;
   private readonly groupPrefix: number | undefined;
   private readonly keyBytes = new Bytes(64);
   private stagedBytes = 0;
@@ -63,11 +64,9 @@ export class HashCollector implements Collector, TableUser {
     const { partitioner, folding, budgetBytes, groupPrefix } = options;
     this.groupPrefix = groupPrefix;
     this.batch = new KeyBatch(partitioner.needsEmittedKey ? partitioner : undefined);
-    this.folder = folding.createFolder({
-      table: (cells) => {
-        this.table = emptyTable(budgetBytes, cells);
-        return this.table;
-      },
+    this.table = new KeyTable(budgetBytes);
+    this.accumulator = folding.createAccumulator({
+      table: this.table,
       keyOf: (entry) => this.keyOf(entry),
       blame: (thrown, entry) => this.blame(thrown, entry),
     });
@@ -89,10 +88,10 @@ export class HashCollector implements Collector, TableUser {
   add(key: unknown, value: unknown): void {
     const { batch, groupPrefix } = this;
     if (groupPrefix !== undefined) assertGroupable(key, groupPrefix);
-    const bytes = this.folder.stage(value, batch.count);
+    const bytes = this.accumulator.stage(value, batch.count);
     batch.add(key);
     this.stagedBytes += bytes;
-    if (this.isBatchFull() && !this.holding) this.drain();
+    if (this.isBatchFull()) this.makeRoom();
   }
 
   mark(): void {
@@ -100,7 +99,7 @@ export class HashCollector implements Collector, TableUser {
     const { marked, batch } = this;
     marked.stagedBytes = this.stagedBytes;
     marked.count = batch.count;
-    marked.length = batch.data.length;
+    marked.length = batch.drafts.length;
     this.holding = true;
   }
 
@@ -118,13 +117,13 @@ export class HashCollector implements Collector, TableUser {
   finish(): SortedFile {
     this.drain();
     this.flush();
-    this.folder.finish?.();
+    this.accumulator.finish?.();
     return this.options.spiller.finish();
   }
 
-  fold(found: Found): void {
-    this.values += found.entries.length;
-    this.folder.fold(found);
+  fold(piece: Piece): void {
+    this.values += piece.count;
+    this.accumulator.fold(piece);
   }
 
   flush(): void {
@@ -132,8 +131,8 @@ export class HashCollector implements Collector, TableUser {
     const { spiller } = this.options;
     const pairsBefore = spiller.buffer.count;
     let last = 0;
-    this.folder.flush((entry, state) => {
-      this.writePair(entry, state, entry === last ? 0 : this.table.countOf(entry));
+    this.accumulator.flush((entry, state) => {
+      this.writePair(entry, state, entry === last ? 0 : countOf(entry));
       last = entry;
     });
     this.table.clear();
@@ -147,13 +146,19 @@ export class HashCollector implements Collector, TableUser {
   }
 
   private isBatchFull(): boolean {
-    return this.batch.isFull || this.stagedBytes >= MOST_STAGED_BYTES;
+    const { batch } = this;
+    return batch.count >= BATCH_KEYS || this.stagedBytes >= MOST_STAGED_BYTES || batch.hasLongKey;
+  }
+
+  private makeRoom(): void {
+    if (this.holding) this.batch.makeRoom();
+    else this.drain();
   }
 
   private drain(): void {
     const { batch } = this;
-    this.folder.startBatch?.(batch.count, () => this.flush());
-    this.table.drain(batch.data, this);
+    this.accumulator.startBatch?.(batch.count, () => this.flush());
+    this.table.drain(batch, this);
     this.drained += batch.count;
     batch.cutBack(0, 0);
     this.bytes += this.stagedBytes;
@@ -168,7 +173,7 @@ export class HashCollector implements Collector, TableUser {
     const { budgetBytes, spiller } = this.options;
     this.passing ||= size >= TRIAL_ENTRIES && size > IDLE_SHARE * this.values && spiller.combines;
     if (this.passing && size >= PASSING_ENTRIES) return true;
-    return this.folder.endBatch() || this.values >= MOST_VALUES || 2 * this.batch.longKeys.length >= budgetBytes;
+    return this.accumulator.endBatch() || this.values >= MOST_VALUES || 2 * this.batch.longKeys.length >= budgetBytes;
   }
 
   /** `emits` says how often the key is to count in `bytes`. */
@@ -177,7 +182,7 @@ export class HashCollector implements Collector, TableUser {
     const { data } = spiller.buffer;
     const start = startPair(data);
     const keyStart = data.length;
-    const keyEnd = this.batch.writeKeyOf(data, this.table.data, entry);
+    const keyEnd = this.batch.writeKeyOf(data, entry);
     this.bytes += emits * (data.length - keyStart);
     try {
       writeValue(data, state);
@@ -186,14 +191,14 @@ export class HashCollector implements Collector, TableUser {
     }
     finishPair(data, start, keyEnd);
     const known = partitioner.needsEmittedKey;
-    spiller.buffer.enter(start, known ? this.table.partitionOf(entry) : partitioner.partitionOf(data, keyStart));
+    spiller.buffer.enter(start, known ? this.batch.partitionOf(entry) : partitioner.partitionOf(data, keyStart));
   }
 
   private keyOf(entry: number): Key {
     const { keyBytes } = this;
     keyBytes.length = 0;
     keyBytes.forgetText();
-    const keyEnd = this.batch.writeKeyOf(keyBytes, this.table.data, entry);
+    const keyEnd = this.batch.writeKeyOf(keyBytes, entry);
     const key = readKey(keyBytes, 0, keyEnd);
     if (typeof key === 'string') return ownText(key);
     return keyEnd < keyBytes.length ? applyHint(key, keyBytes, keyEnd) : key;

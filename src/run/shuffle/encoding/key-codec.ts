@@ -34,7 +34,7 @@ function halfSurrogate(key: string): MaptallyError {
 }
 
 /** Writes a UTF-16 unit that is no surrogate, and returns where it ends. */
-export function writeUnit(bytes: Uint8Array, at: number, unit: number): number {
+function writeUnit(bytes: Uint8Array, at: number, unit: number): number {
   if (unit > ESCAPE && unit < 0x80) {
     bytes[at] = unit;
     return at + 1;

@@ -21,14 +21,33 @@ export function finishPair(out: Bytes, start: number, keyEnd: number): void {
 
 export const keyLength = (view: DataView, pair: number): number => view.getInt32(pair + KEY_LENGTH_AT, true);
 
-const isBigint = (element: unknown): boolean => typeof element === 'bigint';
+/** So many elements of a tuple have a bit in the mask of `bigintsOf`. */
+const MARKED_ELEMENTS = 31;
 
-export function writeHint(out: Bytes, key: unknown): void {
-  if (!(Array.isArray(key) ? key.some(isBigint) : isBigint(key))) return;
-  const positions = Array.isArray(key) ? [...key.keys()].filter((position) => isBigint(key[position])) : [0];
+/** A bit for each element that is a bigint, where a scalar is one element. Negative if a later one is. */
+export function bigintsOf(key: unknown): number {
+  if (!Array.isArray(key)) return typeof key === 'bigint' ? 1 : 0;
+  let mask = 0;
+  for (let at = 0; at < key.length; at++) if (typeof key[at] === 'bigint') mask |= 1 << Math.min(at, MARKED_ELEMENTS);
+  return mask;
+}
+
+function writePositions(out: Bytes, count: number, isBigint: (position: number) => boolean): void {
+  const positions = Array.from({ length: count }, (_, position) => position).filter(isBigint);
   out.writeByte(HINT);
   out.writeUint32(positions.length);
   for (const position of positions) out.writeUint32(position);
+}
+
+/** From a mask of `bigintsOf` that is not negative. */
+export function writeMarkedHint(out: Bytes, mask: number): void {
+  if (mask !== 0) writePositions(out, 32 - Math.clz32(mask), (position) => ((mask >> position) & 1) === 1);
+}
+
+export function writeHint(out: Bytes, key: unknown): void {
+  const mask = bigintsOf(key);
+  if (mask >= 0) writeMarkedHint(out, mask);
+  else writePositions(out, (key as unknown[]).length, (position) => typeof (key as unknown[])[position] === 'bigint');
 }
 
 /** Where the value starts, behind a key that ends at `keyEnd`. */

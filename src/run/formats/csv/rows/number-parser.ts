@@ -1,4 +1,5 @@
 import { EXACT_DIGITS, POWERS_OF_TEN } from '../../../../base/text/decimals.js';
+import type { NumberMarks } from '../../../blocks/columns.js';
 import { readsBothWays } from '../layout/decimal-mark.js';
 import type { CsvOptions } from '../options.js';
 
@@ -10,8 +11,8 @@ const asPattern = (mark: string): string =>
   mark === ' ' ? '[ \\u00a0\\u202f]' : `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** Reads the numbers of one file. */
-export class NumberParser {
-  private readonly point: number;
+export class NumberParser implements NumberMarks {
+  readonly mark: number;
   private readonly pattern: RegExp;
   /** By column, whether a point before three digits is a decimal mark, once that has been asked. */
   private readonly pointIsDecimal: (boolean | undefined)[] = [];
@@ -20,7 +21,7 @@ export class NumberParser {
     { decimal = '.', thousands }: Pick<CsvOptions, 'decimal' | 'thousands'>,
     private readonly isPointDecimal: (column: number) => boolean = () => true,
   ) {
-    this.point = decimal === '.' ? POINT : -1;
+    this.mark = decimal.charCodeAt(0);
     const mark = thousands && asPattern(thousands);
     const whole = mark ? `[1-9]\\d{0,2}(?:${mark}\\d{2,3})*${mark}\\d{3}|\\d*` : '\\d*';
     this.pattern = new RegExp(`^([+\\-\\u2212]?)(${whole})(?:${asPattern(decimal)}(\\d*))?([eE][+-]?\\d+)?$`);
@@ -35,19 +36,18 @@ export class NumberParser {
     for (let at = first; at < end; at++) {
       const code = text.charCodeAt(at);
       if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);
-      else if (code === this.point && point < 0 && at > first) point = at;
+      else if (code === this.mark && point < 0 && at > first) point = at;
       else return Number.NaN;
     }
     if (first === end) return Number.NaN;
     const mayBeThousands = point >= 0 && end - point === 4 && digits >= 1000 && point - first <= 3;
-    if (mayBeThousands && this.pointIsDecimal[column] !== true) return Number.NaN;
+    if (mayBeThousands && this.maySeparateThousands(column)) return Number.NaN;
     const value = point < 0 ? digits : digits / POWERS_OF_TEN[end - point - 1]!;
     return first > start ? -value : value;
   }
 
-  /** What `plain` knows of a column's points, as the scan kernel takes it. */
-  pointsIn(column: number): number {
-    return this.point === POINT ? 1 + Number(this.pointIsDecimal[column] === true) : 0;
+  maySeparateThousands(column: number): boolean {
+    return this.mark === POINT && this.pointIsDecimal[column] !== true;
   }
 
   /** Whether the text is a number such as 1.200, and nothing tells what its point means. */

@@ -1,60 +1,58 @@
 import { invalidValue, type MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
+import { Cells } from '../../../blocks/cells.js';
+import { EMPTY_NUMBER } from '../../../blocks/columns.js';
 import { isWrittenWithPoint } from '../layout/decimal-mark.js';
 import type { CsvLayout } from '../layout/layout.js';
 import type { Column, CsvRow } from '../options.js';
 import { optionsThatRead } from './number-parser.js';
-import { cellText, type ParsedRow, parseRow, QUOTE, undoubled } from './parse-row.js';
-import type { Scanner } from './scanner.js';
+import { cellText, contentOf, type ParsedRow, parseRow } from './parse-row.js';
 
-/** The version of a row that comes from the plain parser. */
-export const NOT_SCANNED = -1;
+/** Where a row's cells lie in a text. */
+export interface OwnCells {
+  text: string;
+  start: number;
+  ends: readonly number[];
+}
 
-const SPACE = 32;
-
-/** A row that makes a string only of a cell that is asked for. A job may keep it for as long as it likes. */
+/**
+ * A row of a scan, whose cells come from that scan's columns. A job may keep it for as long as it likes: once the scan has left
+ * the memory, the row is parsed by itself, as one that the scan could not take is from the start.
+ */
 export class Row implements CsvRow {
-  /** Where its cells end, once that is not in the scanner, or if it never was. */
-  ownEnds: readonly number[] | undefined = undefined;
-
   constructor(
     readonly layout: CsvLayout,
-    private readonly text: string,
-    readonly scanner: Scanner,
-    readonly version: number,
-    readonly start: number,
-    readonly firstCell: number,
-    readonly cellCount: number,
+    readonly cells: Cells,
+    readonly index: number,
+    private own: OwnCells | undefined,
   ) {}
 
-  // These three are kept small, so that V8 compiles them into a job's function.
+  static parsed(layout: CsvLayout, own: OwnCells): Row {
+    return new Row(layout, Cells.NONE, 0, own);
+  }
+
+  // These two are kept small, so that V8 compiles them into a job's function.
 
   get(column: Column): string {
-    const { scanner, layout } = this;
-    const index = layout.columns.indexOf(column);
-    if (this.isScanned(index) && layout.dialect.escape === undefined) {
-      const { ends, characters } = scanner;
-      const start = index === 0 ? this.start : ends[this.firstCell + index - 1]! + 1;
-      const end = ends[this.firstCell + index]!;
-      if (start < end && characters[start]! > QUOTE && characters[end - 1]! > SPACE) return this.text.slice(start, end);
-      // The scanner takes a quoted cell only if its quotes are its first and last characters.
-      if (start < end && characters[start] === QUOTE && layout.dialect.quotes)
-        return undoubled(this.text.slice(start + 1, end - 1));
-    }
-    return this.cell(index);
+    return this.textOf(this.layout.columns.indexOf(column));
   }
 
   number(column: Column): number | null {
-    const value = this.tryNumber(column);
-    if (value === undefined) throw this.notANumber(column);
-    return value;
+    const { layout } = this;
+    const value = this.cells.numberAt(layout.columns.indexOf(column), this.index, layout.numbers);
+    if (value < EMPTY_NUMBER) return value;
+    return value === EMPTY_NUMBER ? null : this.onlyNumber(column);
   }
 
   tryNumber(column: Column): number | null | undefined {
-    const { columns, numbers } = this.layout;
-    const index = columns.indexOf(column);
-    const value = this.isScanned(index) ? this.scanner.numberAt(this.firstCell + index, index, numbers) : Number.NaN;
-    return Number.isNaN(value) ? this.otherNumber(column, index) : value;
+    const { layout } = this;
+    const value = this.cells.numberAt(layout.columns.indexOf(column), this.index, layout.numbers);
+    if (value < EMPTY_NUMBER) return value;
+    return value === EMPTY_NUMBER ? null : this.otherNumber(column);
+  }
+
+  get cellCount(): number {
+    return this.cells.isLoaded ? this.cells.widthOf(this.index) : this.ownCells().ends.length;
   }
 
   bigint(column: Column): bigint | null {
@@ -72,7 +70,7 @@ export class Row implements CsvRow {
   }
 
   toObject(): Record<string, string> {
-    const cells = this.firstCells(this.width);
+    const cells = this.allTexts();
     const object = this.layout.columns.objectOf(cells);
     for (let index = this.layout.shape.width; index < cells.length; index++) object[index] = cells[index];
     return object as Record<string, string>;
@@ -80,7 +78,7 @@ export class Row implements CsvRow {
 
   toArray(): string[] {
     this.layout.columns.assertPositionsAllowed();
-    return this.firstCells(this.width);
+    return this.allTexts();
   }
 
   /** So that `console.log(row)` shows the cells, and not the block of input behind them. */
@@ -94,10 +92,23 @@ export class Row implements CsvRow {
     return cells;
   }
 
+  /** For a look at one row. It never has a whole column decoded. */
   cell(index: number): string {
-    if (index >= this.cellCount) return this.layout.columns.cellBeyond(index);
-    const end = this.endOf(index);
-    return cellText(this.text, this.startOf(index), end, this.layout.dialect);
+    const { columns, dialect } = this.layout;
+    if (index >= this.cellCount) return columns.cellBeyond(index);
+    if (this.cells.isLoaded) return contentOf(this.cells.written(this.index, index), dialect);
+    const { text, start, ends } = this.ownCells();
+    return cellText(text, index === 0 ? start : ends[index - 1]! + 1, ends[index]!, dialect);
+  }
+
+  private textOf(index: number): string {
+    return this.cells.textAt(index, this.index) ?? this.cell(index);
+  }
+
+  private allTexts(): string[] {
+    const texts: string[] = new Array(this.width);
+    for (let index = 0; index < texts.length; index++) texts[index] = this.textOf(index);
+    return texts;
   }
 
   private get width(): number {
@@ -106,30 +117,30 @@ export class Row implements CsvRow {
     return ragged ? Math.max(width, this.cellCount - Number(separatorOnly)) : width;
   }
 
-  private isScanned(index: number): boolean {
-    return this.version === this.scanner.version && index < this.cellCount;
+  private ownCells(): OwnCells {
+    if (this.own) return this.own;
+    const { cells, index } = this;
+    const text = cells.block.between(cells.startOf(index), cells.startOf(index + 1));
+    this.own = { text, start: 0, ends: (parseRow(text, 0, this.layout.dialect) as ParsedRow).ends };
+    return this.own;
   }
 
-  private endOf(index: number): number {
-    if (this.version === this.scanner.version) return this.scanner.ends[this.firstCell + index]!;
-    this.ownEnds ??= (parseRow(this.text, this.start, this.layout.dialect) as ParsedRow).ends;
-    return this.ownEnds[index]!;
+  private onlyNumber(column: Column): number | null {
+    const value = this.otherNumber(column);
+    if (value === undefined) throw this.notANumber(column);
+    return value;
   }
 
-  private startOf(index: number): number {
-    return index === 0 ? this.start : this.endOf(index - 1) + 1;
-  }
-
-  private otherNumber(column: Column, index: number): number | null | undefined {
+  private otherNumber(column: Column): number | null | undefined {
+    const { columns, numbers } = this.layout;
+    const index = columns.indexOf(column);
     if (index < this.cellCount) {
-      const end = this.endOf(index);
-      const start = this.startOf(index);
-      if (start === end) return null;
-      const value = this.layout.numbers.plain(this.text, start, end, index);
+      const cell = this.cell(index);
+      const value = cell === '' ? null : numbers.plain(cell, 0, cell.length, index);
       if (!Number.isNaN(value)) return value;
     }
     const text = this.numberText(column);
-    return text === '' ? null : this.layout.numbers.number(text);
+    return text === '' ? null : numbers.number(text);
   }
 
   private numberText(column: Column): string {

@@ -2,6 +2,7 @@ import { EXPONENT_FROM } from '../../../../base/data/values.js';
 import type { Amount } from '../../../../base/statistics/exact-sum.js';
 import { DOUBLE_BYTES } from '../../encoding/value-codec.js';
 import { compiled } from '../compiled.js';
+import { BATCH_KEYS } from '../table/key-batch.js';
 import { asAmount, fieldCode, isPassedOver, type Source } from './fields.js';
 
 export interface Column extends Source {
@@ -13,7 +14,7 @@ export interface Column extends Source {
 export const UNUSUAL = Number.POSITIVE_INFINITY;
 
 /** Enough for a batch, unless one record emits many values under `skip`. */
-const FIRST_ROWS = 512;
+const FIRST_ROWS = 2 * BATCH_KEYS;
 
 type Stager = (value: unknown, amounts: Float64Array, at: number, other: AmountColumns['other']) => void;
 

@@ -1,6 +1,8 @@
-import { roundingError } from '../../../../base/statistics/exact-sum.js';
-import type { FolderSite } from '../folder.js';
-import type { Found, KeyTable } from '../table/key-table.js';
+import { DOUBLES } from '../../../../base/wasm/memory.js';
+import { AMOUNTS_AT, LEFTOVERS_AT, PIECE_BYTES } from '../../../../base/wasm/memory-layout.js';
+import { countOf } from '../../../blocks/hash-table.js';
+import { FOLD_KERNEL } from '../table/folds.js';
+import { entryAt, type KeyTable, type Piece } from '../table/key-table.js';
 import { type AmountColumns, UNUSUAL } from './amount-columns.js';
 import type { CellKind, Measure, Tally } from './tally.js';
 
@@ -15,12 +17,9 @@ interface Place {
 /** A cell starts as -0, which no amount is and no sum comes to. */
 const isEmpty = (cell: number): boolean => Object.is(cell, -0);
 
-/**
- * Sums, counts and extremes in the cells of a table, folded a column at a time. A sum has two cells: the second takes what
- * the first rounds away. What the second rounds away, which is rare, goes to the entry's tally, so nothing is ever lost.
- */
+/** Sums, counts and extremes in the cells of a table, which a kernel folds a column at a time. What it leaves goes to tallies. */
 export class CellFolds {
-  readonly table: KeyTable;
+  private readonly cells: number;
   private readonly places: (Place | undefined)[];
   /**
    * Many jobs count by emitting 1. Until another amount comes, an entry's own count tells all, and more entries fit
@@ -31,7 +30,7 @@ export class CellFolds {
   constructor(
     private readonly measures: readonly Measure[],
     private readonly columns: AmountColumns,
-    site: FolderSite,
+    private readonly table: KeyTable,
     private readonly tallyOf: (index: number, entry: number) => Tally,
   ) {
     let back = 0;
@@ -40,79 +39,56 @@ export class CellFolds {
       back += cell.kind === 'sum' ? 2 : 1;
       return { index, kind: cell.kind, column: cell.column, back };
     });
-    this.table = site.table(back);
+    this.cells = back;
   }
 
   startBatch(values: number, flush: () => void): void {
     if (!this.onlyOnes || this.columns.areAllOne(values)) return;
     flush();
     this.onlyOnes = false;
-    this.table.reset(true);
+    this.table.clear(this.cells);
   }
 
-  fold(found: Found): void {
+  fold(piece: Piece): void {
     if (this.onlyOnes) return;
+    const { amounts, width } = this.columns;
+    const { first, count } = piece;
+    const fits = 8 * count * width <= PIECE_BYTES;
+    if (fits) DOUBLES.set(amounts.subarray(first * width, (first + count) * width), AMOUNTS_AT / 8);
     for (const place of this.places) {
       if (place === undefined) continue;
-      if (place.kind === 'count') this.count(found, place);
-      else if (place.kind === 'sum') this.sum(found, place);
-      else this.keepExtreme(found, place);
+      if (fits) this.foldColumn(piece, place, AMOUNTS_AT + 8 * place.column, 8 * width);
+      else {
+        for (let item = 0; item < count; item++)
+          DOUBLES[AMOUNTS_AT / 8 + item] = amounts[(first + item) * width + place.column]!;
+        this.foldColumn(piece, place, AMOUNTS_AT, 8);
+      }
     }
   }
 
   /** Undefined if the cells have taken nothing. */
   stateOf(index: number, entry: number): unknown {
-    const { cells } = this.table;
     const place = this.places[index];
-    if (place === undefined) return this.measures[index]!.cell && this.table.countOf(entry);
-    if (this.onlyOnes) return place.kind === 'sum' || place.kind === 'count' ? this.table.countOf(entry) : 1;
+    if (place === undefined) return this.measures[index]!.cell && countOf(entry);
+    if (this.onlyOnes) return place.kind === 'sum' || place.kind === 'count' ? countOf(entry) : 1;
     const at = (entry >> 3) - place.back;
-    if (isEmpty(cells[at]!)) return undefined;
-    return place.kind === 'sum' && cells[at + 1] !== 0 ? [cells[at], cells[at + 1]] : cells[at];
+    if (isEmpty(DOUBLES[at]!)) return undefined;
+    return place.kind === 'sum' && DOUBLES[at + 1] !== 0 ? [DOUBLES[at], DOUBLES[at + 1]] : DOUBLES[at];
   }
 
-  private count({ entries, first }: Found, { column, back }: Place): void {
-    const { cells } = this.table;
-    const { amounts, width } = this.columns;
-    for (let item = 0, from = first * width + column; item < entries.length; item++, from += width)
-      if (!Number.isNaN(amounts[from])) cells[(entries[item]! >> 3) - back]!++;
-  }
-
-  private sum({ entries, first }: Found, { index, column, back }: Place): void {
-    const { cells } = this.table;
-    const { amounts, width } = this.columns;
-    for (let item = 0, from = first * width + column; item < entries.length; item++, from += width) {
-      const amount = amounts[from]!;
-      if (!(amount < UNUSUAL)) {
-        this.addUnusual(index, entries[item]!, from);
-        continue;
-      }
-      const at = (entries[item]! >> 3) - back;
-      const high = cells[at]!;
-      const low = cells[at + 1]!;
-      const error = roundingError(high, amount, high + amount);
-      const lost = roundingError(low, error, low + error);
-      cells[at] = high + amount;
-      cells[at + 1] = low + error;
-      if (lost !== 0) this.tallyOf(index, entries[item]!).merge(lost);
+  private foldColumn(
+    { first, count }: Piece,
+    { index, kind, column, back }: Place,
+    amounts: number,
+    stride: number,
+  ): void {
+    const { unusual, width } = this.columns;
+    const leftovers = FOLD_KERNEL[kind](count, amounts, stride, 8 * back);
+    for (let at = LEFTOVERS_AT / 8; at < LEFTOVERS_AT / 8 + 2 * leftovers; at += 2) {
+      const [item, amount] = [DOUBLES[at]!, DOUBLES[at + 1]!];
+      const tally = this.tallyOf(index, entryAt(item));
+      if (amount === UNUSUAL) tally.add(unusual.get((first + item) * width + column));
+      else tally.merge(amount);
     }
-  }
-
-  private keepExtreme({ entries, first }: Found, { index, kind, column, back }: Place): void {
-    const { cells } = this.table;
-    const { amounts, width } = this.columns;
-    const greatest = kind === 'max';
-    for (let item = 0, from = first * width + column; item < entries.length; item++, from += width) {
-      const amount = amounts[from]!;
-      const at = (entries[item]! >> 3) - back;
-      const held = cells[at]!;
-      if (!(amount < UNUSUAL)) this.addUnusual(index, entries[item]!, from);
-      else if ((greatest ? amount > held : amount < held) || isEmpty(held)) cells[at] = amount;
-    }
-  }
-
-  private addUnusual(index: number, entry: number, from: number): void {
-    const { amounts, unusual } = this.columns;
-    if (amounts[from] === UNUSUAL) this.tallyOf(index, entry).add(unusual.get(from));
   }
 }

@@ -1,7 +1,7 @@
 import { misuse } from '../../../../base/errors/maptally-error.js';
 import { phrase } from '../../../../base/text/phrase.js';
 import type { Fold } from '../../../job/aggregates.js';
-import { returned } from '../folder.js';
+import { returned } from '../accumulator.js';
 import { fieldsOf, isSame, Looks } from '../state-parts.js';
 import { heapBytesOf, ValueCopier } from '../value-copier.js';
 import { sizeOf } from './small-tallies.js';

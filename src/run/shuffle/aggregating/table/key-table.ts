@@ -1,147 +1,138 @@
-import { instantiate, type KernelVariable } from '../../../../base/wasm/instantiate.js';
-import { Bytes } from '../../encoding/bytes.js';
-import { BATCH_BYTES, MOST_ENTRY_BYTES } from './key-batch.js';
-import { KERNEL_BASE64 } from './table-kernel.generated.js';
+import { BYTES, WORDS } from '../../../../base/wasm/memory.js';
 import {
-  BATCH_ADDRESS,
-  COUNT_AT,
-  FOUND_ADDRESS,
-  INDEX_ADDRESS,
-  PARTITION_AT,
-  SERIAL_AT,
-  SLOT_BYTES,
-  VECTOR_BYTES,
-} from './table-layout.js';
+  ASKED_ENTRIES_AT,
+  CODED_KEYS_AT,
+  ENTRIES_AT,
+  KEY_RANGES_AT,
+  KEY_TABLE_AT,
+  KEYS_AT,
+  PIECE_BYTES,
+  PIECE_EMITS,
+} from '../../../../base/wasm/memory-layout.js';
+import { MOST_CODES, TEXTS } from '../../../blocks/dictionary.js';
+import { HashTable } from '../../../blocks/hash-table.js';
+import { writeKey } from '../../encoding/key-codec.js';
+import { FOLD_KERNEL } from './folds.js';
+import { DRAFT_HEAD_BYTES, type KeyBatch, MOST_DRAFT_BYTES } from './key-batch.js';
+import { MEMORY_AS_BYTES } from './memory-as-bytes.js';
 
-const FIRST_INDEX_BYTES = 16 * 1024;
-const QUICK_GROWTH_BYTES = 256 * 1024;
+const ENTRIES = ENTRIES_AT / 4;
+const ASKED_ENTRIES = ASKED_ENTRIES_AT / 4;
+const KEY_RANGES = KEY_RANGES_AT / 4;
 
-interface Kernel extends Record<'size' | 'items', KernelVariable> {
-  entryAfter(entry: number): number;
-  prepare(to: number): number;
-  find(first: number, limit: number): number;
-  reaches(limit: number): number;
-  index(bytes: number): void;
-  clear(firstEntry: number, cellBytes: number, indexBytes: number): void;
-}
+/** A process runs one attempt at a time, so its tables take turns in one region. */
+const TABLE = new HashTable(KEY_TABLE_AT);
+/** By a text's code, the entry whose key it is, or 0 if that is not known; and the codes for which it is. */
+const ENTRY_OF_CODE = new Int32Array(MOST_CODES + 1);
+const KNOWN_CODES = new Int32Array(MOST_CODES);
+let knownCodes = 0;
+/** The places in a piece of the emits whose entries the table is asked for. */
+const ASKED = new Int32Array(PIECE_EMITS);
 
-/** Items of a batch whose entries have been found. */
-export interface Found {
-  /** Their addresses, in the order of the items. */
-  entries: Int32Array;
-  /** The place of the first item in its batch. */
+/** A piece of a batch, whose entries have been found. They lie at ENTRIES_AT. */
+export interface Piece {
+  /** The place of its first emit in the batch. */
   first: number;
+  count: number;
 }
+
+export const entryAt = (item: number): number => WORDS[ENTRIES + item]!;
 
 export interface TableUser {
-  fold(found: Found): void;
+  fold(piece: Piece): void;
   /** Takes all entries and clears the table. */
   flush(): void;
 }
 
-/** Gives each key an entry, which counts its values and has cells for its user's numbers. An entry is an address. */
+/** Gives each key an entry, which counts its values and has cells for its user's numbers. Each cell starts as -0. */
 export class KeyTable {
-  readonly data: Bytes;
-  /** An entry's cells end at its address over 8. Each starts as -0. */
-  readonly cells: Float64Array;
-  private readonly words: Int32Array;
-  private kernel!: Kernel;
-  private indexBytes: number;
-  private readonly mostIndexBytes: number;
-  private cellBytes = 0;
-  private firstEntry = 0;
-  private entryLimit = 0;
+  private cells = 0;
+  /** Of the piece at hand: how many keys the table is asked for, and the stretch of the drafts that holds them. */
+  private asked = 0;
+  private draftsFrom = 0;
+  private draftsTo = 0;
 
-  /** Up to a quarter of the budget is for the index. */
-  constructor(
-    readonly budgetBytes: number,
-    readonly mostCellBytes: number,
-  ) {
-    this.mostIndexBytes = Math.max(16 * SLOT_BYTES, 2 ** Math.floor(Math.log2(budgetBytes / 4)));
-    this.indexBytes = Math.min(FIRST_INDEX_BYTES, this.mostIndexBytes);
-    this.data = new Bytes(this.limitWith(mostCellBytes) + MOST_ENTRY_BYTES, (bytes) => {
-      const { exports, buffer } = instantiate<Kernel>(KERNEL_BASE64, bytes);
-      this.kernel = exports;
-      return buffer;
-    });
-    this.cells = new Float64Array(this.data.view.buffer);
-    this.words = new Int32Array(this.data.view.buffer);
+  constructor(private readonly budgetBytes: number) {
+    this.clear();
   }
 
   get size(): number {
-    return this.kernel.size.value;
-  }
-
-  countOf(entry: number): number {
-    return this.words[(entry + COUNT_AT) >> 2]!;
-  }
-
-  /** Entries are numbered from 0 as they come. */
-  serialOf(entry: number): number {
-    return this.words[(entry + SERIAL_AT) >> 2]!;
-  }
-
-  partitionOf(entry: number): number {
-    return this.data.view.getUint16(entry + PARTITION_AT, true);
+    return TABLE.size;
   }
 
   /** Finds the entries of a batch's keys, in pieces if it is large or the table fills up. */
-  drain(batch: Bytes, user: TableUser): void {
-    const { kernel, data, words } = this;
-    for (let from = 0, first = 0; from < batch.length; ) {
-      const to = Math.min(batch.length, from + BATCH_BYTES);
-      data.bytes.set(batch.bytes.subarray(from, Math.min(batch.length, to + MOST_ENTRY_BYTES)), BATCH_ADDRESS);
-      from += kernel.prepare(BATCH_ADDRESS + to - from) - BATCH_ADDRESS;
-      const items = kernel.items.value;
-      for (let done = 0; done < items; ) {
-        const next = kernel.find(done, this.entryLimit);
-        user.fold({ entries: words.subarray(FOUND_ADDRESS / 4 + done, FOUND_ADDRESS / 4 + next), first: first + done });
-        if (next < items && !this.growIndex()) user.flush();
-        done = next;
-      }
-      first += items;
+  drain(batch: KeyBatch, user: TableUser): void {
+    for (let first = 0; first < batch.count; ) {
+      const planned = this.gather(batch, first);
+      BYTES.set(batch.drafts.bytes.subarray(this.draftsFrom, this.draftsTo), KEYS_AT);
+      TABLE.kernel.find(KEY_RANGES_AT, this.asked, 0, MOST_DRAFT_BYTES, ASKED_ENTRIES_AT);
+      const count = this.scatter(batch.keys, first, planned);
+      FOLD_KERNEL.countEmits(count);
+      user.fold({ first, count });
+      if (count < planned) user.flush();
+      first += count;
     }
   }
 
   /** In the order of their serials. */
   eachEntry(take: (entry: number) => void): void {
-    const { kernel } = this;
-    for (let left = this.size, entry = this.firstEntry; left > 0; left--, entry = kernel.entryAfter(entry)) take(entry);
+    TABLE.eachEntry(take);
   }
 
-  /** The index keeps its size, which changes no result. */
-  clear(): void {
-    this.kernel.clear(this.firstEntry, this.cellBytes, this.indexBytes);
+  /** From now on, entries get so many `cells`. */
+  clear(cells = this.cells): void {
+    this.cells = cells;
+    TABLE.clear(this.budgetBytes, cells);
+    while (knownCodes > 0) ENTRY_OF_CODE[KNOWN_CODES[--knownCodes]!] = 0;
   }
 
-  /** Clears the table, and says whether its entries get cells from now on. */
-  reset(withCells: boolean): void {
-    this.cellBytes = withCells ? this.mostCellBytes : 0;
-    this.firstEntry = INDEX_ADDRESS + this.mostIndexBytes + this.cellBytes;
-    this.entryLimit = this.limitWith(this.cellBytes);
-    this.clear();
+  /** Notes the entries of known codes, and the ranges of all other keys. Returns how many emits the piece has. */
+  private gather({ keys, count, drafts: { view } }: KeyBatch, first: number): number {
+    const most = Math.min(count - first, PIECE_EMITS);
+    let [asked, from, to, item] = [0, -1, -1, 0];
+    MEMORY_AS_BYTES.length = CODED_KEYS_AT;
+    for (; item < most; item++) {
+      const key = keys[first + item]!;
+      if (key > 0) {
+        const entry = ENTRY_OF_CODE[key]!;
+        WORDS[ENTRIES + item] = entry;
+        if (entry !== 0) continue;
+        encodeCode(key, KEY_RANGES + 2 * asked);
+      } else {
+        if (from < 0) from = ~key;
+        if (~key - from > PIECE_BYTES - MOST_DRAFT_BYTES) break;
+        to = ~key + DRAFT_HEAD_BYTES + view.getInt32(~key, true);
+        WORDS[KEY_RANGES + 2 * asked] = KEYS_AT + ~key + DRAFT_HEAD_BYTES - from;
+        WORDS[KEY_RANGES + 2 * asked + 1] = KEYS_AT + to - from;
+      }
+      ASKED[asked++] = item;
+    }
+    this.asked = asked;
+    this.draftsFrom = from;
+    this.draftsTo = to;
+    return item;
   }
 
-  private limitWith(cellBytes: number): number {
-    return INDEX_ADDRESS + this.mostIndexBytes + cellBytes + Math.ceil((this.budgetBytes * 3) / 4);
-  }
-
-  private growIndex(): boolean {
-    const { indexBytes, mostIndexBytes, kernel } = this;
-    if (indexBytes === mostIndexBytes || kernel.reaches(this.entryLimit)) return false;
-    this.indexBytes = Math.min(indexBytes * (indexBytes < QUICK_GROWTH_BYTES ? 4 : 2), mostIndexBytes);
-    kernel.index(this.indexBytes);
-    return true;
+  /** Puts the table's answers in their places. Returns how many emits come before the first that it had no room for. */
+  private scatter(keys: Int32Array, first: number, planned: number): number {
+    for (let at = 0; at < this.asked; at++) {
+      const item = ASKED[at]!;
+      const entry = WORDS[ASKED_ENTRIES + at]!;
+      if (entry === 0) return item;
+      WORDS[ENTRIES + item] = entry;
+      const key = keys[first + item]!;
+      if (key < 0 || ENTRY_OF_CODE[key] !== 0) continue;
+      ENTRY_OF_CODE[key] = entry;
+      KNOWN_CODES[knownCodes++] = key;
+    }
+    return planned;
   }
 }
 
-let kept: KeyTable | undefined;
-
-/** Its entries have no cells yet. A process runs one attempt at a time, and using its memory again spares the page faults. */
-export function emptyTable(budgetBytes: number, cells: number): KeyTable {
-  const cellBytes = VECTOR_BYTES * Math.ceil(cells / 2);
-  if (kept?.budgetBytes !== budgetBytes || kept.mostCellBytes !== cellBytes)
-    kept = new KeyTable(budgetBytes, cellBytes);
-  kept.reset(false);
-  return kept;
+/** Only the first emit of a text is encoded. Its note says that it is no bigint. */
+function encodeCode(code: number, range: number): void {
+  MEMORY_AS_BYTES.writeUint32(0);
+  WORDS[range] = MEMORY_AS_BYTES.length;
+  writeKey(MEMORY_AS_BYTES, TEXTS[code]!);
+  WORDS[range + 1] = MEMORY_AS_BYTES.length;
 }

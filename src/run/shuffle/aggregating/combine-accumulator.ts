@@ -1,7 +1,8 @@
 import type { Key } from '../../../base/data/values.js';
+import { serialOf } from '../../blocks/hash-table.js';
 import { OnePass, type ValueSource, type ValuesWatcher } from '../sorting/groups.js';
-import { type Folder, type FolderSite, returned } from './folder.js';
-import type { Found, KeyTable } from './table/key-table.js';
+import { type Accumulator, type AccumulatorSite, returned } from './accumulator.js';
+import { entryAt, type KeyTable, type Piece } from './table/key-table.js';
 import { heapBytesOf, ValueCopier } from './value-copier.js';
 
 export type Combine = (key: Key, values: Iterable<unknown>) => unknown;
@@ -67,7 +68,7 @@ function growLog(length: number, usualMost: number): void {
 }
 
 /** Lets values wait, and combines them in rounds, which group them by counting. One value is kept for each key. */
-export class CombineFolder implements Folder {
+export class CombineAccumulator implements Accumulator {
   private readonly table: KeyTable;
   private readonly copier = new ValueCopier();
   private readonly staged: unknown[] = [];
@@ -85,9 +86,9 @@ export class CombineFolder implements Folder {
   constructor(
     private readonly combine: Combine,
     private readonly watcher: ValuesWatcher,
-    private readonly site: FolderSite,
+    private readonly site: AccumulatorSite,
   ) {
-    this.table = site.table(0);
+    this.table = site.table;
   }
 
   stage(value: unknown, place: number): number {
@@ -97,18 +98,18 @@ export class CombineFolder implements Folder {
     return copier.bytes;
   }
 
-  fold({ entries, first }: Found): void {
-    const { table, staged, stagedBytes, waiting } = this;
-    if (waiting + entries.length > log.serials.length)
-      growLog(waiting + entries.length, Math.ceil(this.site.budgetBytes / WAITING_BYTES));
+  fold({ first, count }: Piece): void {
+    const { staged, stagedBytes, waiting } = this;
+    if (waiting + count > log.serials.length)
+      growLog(waiting + count, Math.ceil(this.site.budgetBytes / WAITING_BYTES));
     const { serials, values } = log;
     let bytes = this.waitingBytes;
-    for (let item = 0; item < entries.length; item++) {
-      serials[waiting + item] = table.serialOf(entries[item]!);
+    for (let item = 0; item < count; item++) {
+      serials[waiting + item] = serialOf(entryAt(item));
       values[waiting + item] = staged[first + item];
       bytes += WAITING_BYTES + heapBytesOf(stagedBytes[first + item]!);
     }
-    this.waiting += entries.length;
+    this.waiting += count;
     this.waitingBytes = bytes;
   }
 
@@ -123,7 +124,7 @@ export class CombineFolder implements Folder {
   flush(write: (entry: number, state: unknown) => void): void {
     const { table } = this;
     this.combineWaiting();
-    table.eachEntry((entry) => write(entry, this.kept[table.serialOf(entry)]));
+    table.eachEntry((entry) => write(entry, this.kept[serialOf(entry)]));
     this.kept = [];
     this.keys = [];
     this.keptSizes.fill(0);

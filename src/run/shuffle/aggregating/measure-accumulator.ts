@@ -1,11 +1,12 @@
-import type { Folder, FolderSite } from './folder.js';
+import { serialOf } from '../../blocks/hash-table.js';
+import type { Accumulator, AccumulatorSite } from './accumulator.js';
 import { AmountColumns } from './measures/amount-columns.js';
 import { CellFolds } from './measures/cell-folds.js';
 import { FieldCheck } from './measures/field-check.js';
 import type { Measures } from './measures/measures.js';
 import { inPieces } from './measures/pieces.js';
 import type { Tally } from './measures/tally.js';
-import type { Found, KeyTable } from './table/key-table.js';
+import { entryAt, type KeyTable, type Piece } from './table/key-table.js';
 import { heapBytesOf } from './value-copier.js';
 
 /** What a tally takes before it holds anything, and the most that it takes for an input beside the input itself. */
@@ -14,7 +15,7 @@ const INPUT_BYTES = 56;
 const WEIGH_AT = 4;
 
 /** Folds values for a job's aggregates. Ordinary numbers go into the table's cells, and all else into tallies. */
-export class MeasureFolder implements Folder {
+export class MeasureAccumulator implements Accumulator {
   private readonly table: KeyTable;
   private readonly fieldCheck: FieldCheck | undefined;
   private readonly amounts: AmountColumns;
@@ -33,12 +34,12 @@ export class MeasureFolder implements Folder {
 
   constructor(
     private readonly measures: Measures,
-    private readonly site: FolderSite,
+    private readonly site: AccumulatorSite,
   ) {
     this.fieldCheck = measures.fields.length > 0 ? new FieldCheck(measures.fields) : undefined;
     this.amounts = new AmountColumns(measures.columns);
-    this.cells = new CellFolds(measures.all, this.amounts, site, (index, entry) => this.tallyOf(index, entry));
-    this.table = this.cells.table;
+    this.cells = new CellFolds(measures.all, this.amounts, site.table, (index, entry) => this.tallyOf(index, entry));
+    this.table = site.table;
     this.takers = measures.all.flatMap(({ take }, index) => (take ? [{ index, take, inputs: [] }] : []));
     this.tallies = measures.all.map(() => []);
   }
@@ -59,9 +60,9 @@ export class MeasureFolder implements Folder {
     this.cells.startBatch(values, flush);
   }
 
-  fold(found: Found): void {
-    this.cells.fold(found);
-    for (const { index, inputs } of this.takers) this.addInputs(found, index, inputs);
+  fold(piece: Piece): void {
+    this.cells.fold(piece);
+    for (const { index, inputs } of this.takers) this.addInputs(piece, index, inputs);
   }
 
   flush(write: (entry: number, state: unknown) => void): void {
@@ -92,23 +93,23 @@ export class MeasureFolder implements Folder {
     return measures.takenBytes;
   }
 
-  private addInputs({ entries, first }: Found, index: number, inputs: unknown[]): void {
+  private addInputs({ first, count }: Piece, index: number, inputs: unknown[]): void {
     const takesUndefined = this.measures.all[index]!.takesUndefined === true;
     let item = 0;
     try {
-      for (; item < entries.length; item++) {
+      for (; item < count; item++) {
         const input = inputs[first + item];
-        if (input !== undefined || takesUndefined) this.tallyOf(index, entries[item]!).add(input);
+        if (input !== undefined || takesUndefined) this.tallyOf(index, entryAt(item)).add(input);
       }
     } catch (thrown) {
-      throw this.site.blame(thrown, entries[item]!);
+      throw this.site.blame(thrown, entryAt(item));
     }
-    this.inputs += entries.length;
+    this.inputs += count;
   }
 
   private tallyOf(index: number, entry: number): Tally {
     const tallies = this.tallies[index]!;
-    const serial = this.table.serialOf(entry);
+    const serial = serialOf(entry);
     // A gap would turn the list into a dictionary.
     while (tallies.length <= serial) tallies.push(undefined);
     return tallies[serial] ?? this.newTally(index, serial);
@@ -124,7 +125,7 @@ export class MeasureFolder implements Folder {
 
   private heldTally(index: number, entry: number): Tally | undefined {
     const tallies = this.tallies[index]!;
-    const serial = this.table.serialOf(entry);
+    const serial = serialOf(entry);
     return serial < tallies.length ? tallies[serial] : undefined;
   }
 

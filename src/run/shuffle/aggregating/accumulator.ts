@@ -2,10 +2,10 @@ import type { Key } from '../../../base/data/values.js';
 import { misuse } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import type { FieldsFound } from './measures/field-check.js';
-import type { Found, KeyTable } from './table/key-table.js';
+import type { KeyTable, Piece } from './table/key-table.js';
 
 /** Folds the values of a table's entries: for an aggregate, or for `combine`. */
-export interface Folder {
+export interface Accumulator {
   /**
    * Checks a value, and keeps what it needs of it under its place in the batch. That has no effect until `fold`, so it
    * needs no taking back. Returns the encoded size of what it kept.
@@ -14,7 +14,7 @@ export interface Folder {
   /** Before a batch of this many values. It may need `flush` to empty the table first. */
   startBatch?(values: number, flush: () => void): void;
   /** Where a batch is cut into calls differs from worker to worker, so no result may depend on it. */
-  fold(found: Found): void;
+  fold(piece: Piece): void;
   /** Returns whether what it keeps beside the table has used up its budget. */
   endBatch(): boolean;
   /** Calls `write` with each entry's state, or with each piece of it in turn, and then forgets all. */
@@ -23,17 +23,17 @@ export interface Folder {
   finish?(): void;
 }
 
-/** What a folder needs of its collector. */
+/** What an accumulator needs of its collector. */
 export interface TableSite {
-  /** Call it once. */
-  table(cells: number): KeyTable;
+  /** Its entries have no cells yet. */
+  table: KeyTable;
   keyOf(entry: number): Key;
   /** Ends the attempt for what the job's function threw on an entry. Returns the error. */
   blame(thrown: unknown, entry: number): unknown;
 }
 
-export interface FolderSite extends TableSite {
-  /** For what the folder keeps on the heap. */
+export interface AccumulatorSite extends TableSite {
+  /** For what the accumulator keeps on the heap. */
   budgetBytes: number;
   foundFields(found: FieldsFound): void;
 }

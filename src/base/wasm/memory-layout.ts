@@ -1,0 +1,58 @@
+// The regions of the one memory that the kernels of the map side share. Kernels are compiled with this file too, so it
+// holds only constants. Each region starts where the one before it ends, and a page costs nothing until it is touched.
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+/** Kernels read and write whole vectors, and so a little past what they need. */
+const SLACK = 512;
+
+/** The address 0 stands for no entry of a table, and what is read there is zeros. */
+const ZEROS_BYTES = 64;
+/** Doubles from 1 to 1e15. */
+export const POWERS_AT = ZEROS_BYTES;
+
+// The loaded block of text, and what is found in it. Its positions are bytes from TEXT_AT.
+
+export const MOST_TEXT_BYTES = 256 * KIB;
+export const TEXT_AT = KIB;
+/** For every 16 bytes of text that is not ASCII, the UTF-16 units before them. */
+export const UNITS_AT = TEXT_AT + MOST_TEXT_BYTES + SLACK;
+/** A word for each cell: the position of the delimiter or the line break after it. */
+export const CELL_ENDS_AT = UNITS_AT + MOST_TEXT_BYTES / 4 + SLACK;
+const LIST_BYTES = 4 * MOST_TEXT_BYTES + SLACK;
+/** Three lists with a word for each row, and one for the end: its position, the cells before it, and the lines before it. */
+export const ROW_STARTS_AT = CELL_ENDS_AT + LIST_BYTES;
+export const ROW_CELLS_AT = ROW_STARTS_AT + LIST_BYTES;
+export const ROW_LINES_AT = ROW_CELLS_AT + LIST_BYTES;
+/** The ranges of the column that is being decoded. A range is two words, a start and an end. */
+export const RANGES_AT = ROW_LINES_AT + LIST_BYTES;
+export const RANGE_BYTES = 8;
+/** The columns that have been decoded: first those of codes, then all others. */
+export const CODES_AT = RANGES_AT + 2 * LIST_BYTES;
+export const COLUMNS_AT = CODES_AT + 2 * LIST_BYTES;
+export const COLUMNS_END = COLUMNS_AT + 6 * LIST_BYTES;
+
+// The hash tables, and their work.
+
+/** So many keys are probed together, so that their cache misses overlap. */
+export const PROBED_KEYS = 256;
+export const HASHES_AT = COLUMNS_END + SLACK;
+export const DICTIONARY_AT = HASHES_AT + 4 * PROBED_KEYS;
+export const DICTIONARY_BYTES = 24 * MIB;
+
+/** A batch of emits is folded in pieces of at most so many, whose keys and amounts fit into the regions below. */
+export const PIECE_EMITS = 1024;
+export const PIECE_BYTES = 256 * KIB;
+export const KEY_RANGES_AT = DICTIONARY_AT + DICTIONARY_BYTES + SLACK;
+export const ASKED_ENTRIES_AT = KEY_RANGES_AT + RANGE_BYTES * PIECE_EMITS;
+export const ENTRIES_AT = ASKED_ENTRIES_AT + 4 * PIECE_EMITS;
+/** What a fold leaves to JavaScript, as two doubles each: the emit's place in the piece, and an amount. */
+export const LEFTOVERS_AT = ENTRIES_AT + 4 * PIECE_EMITS;
+export const AMOUNTS_AT = LEFTOVERS_AT + 16 * PIECE_EMITS;
+export const KEYS_AT = AMOUNTS_AT + PIECE_BYTES;
+export const CODED_KEYS_AT = KEYS_AT + PIECE_BYTES + SLACK;
+export const KEY_TABLE_AT = CODED_KEYS_AT + PIECE_BYTES + SLACK;
+export const MOST_KEY_TABLE_BYTES = 64 * MIB;
+
+/** The entry that fills a table may reach past its end. */
+export const MEMORY_BYTES = KEY_TABLE_AT + MOST_KEY_TABLE_BYTES + MIB;

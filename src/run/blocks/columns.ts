@@ -1,0 +1,177 @@
+import { DOUBLES, WORDS } from '../../base/wasm/memory.js';
+import { CODES_AT, COLUMNS_AT, COLUMNS_END, RANGE_BYTES, RANGES_AT, TEXT_AT } from '../../base/wasm/memory-layout.js';
+import { AT_HAND, DICTIONARY, TEXTS } from './dictionary.js';
+import { TEXT_KERNEL, type Tenant, type TextBlock, unloadBlock } from './text-block.js';
+
+/** Later columns are never decoded as a whole. */
+export const MOST_COLUMNS = 4096;
+/** What `numberAt` gives for a cell without characters. */
+export const EMPTY_NUMBER = Number.POSITIVE_INFINITY;
+
+/** A column is decoded once so many of its cells have been asked for, if they are one in so many of the rows so far. */
+const LEAST_REQUESTS = 4;
+
+// Making the string of a new text costs several times what a repeated one saves. A column runs up a debt that way, and pays it
+// back with its repeats. While it owes too much it is sliced from the block's text, which pays back a little too.
+const DEBT_PER_NEW_TEXT = 4;
+const MOST_DEBT = 128 * 1024;
+const PAID_PER_SLICE = 1 / 32;
+/** By column. It outlasts the file, so that many small files do not each pay for finding out. */
+const DEBTS = new Float64Array(MOST_COLUMNS);
+
+/** How a column's numbers are written. */
+export interface NumberMarks {
+  /** The decimal mark's character code. */
+  readonly mark: number;
+  /** Whether it may stand between thousands instead, where three digits follow it. */
+  maySeparateThousands(column: number): boolean;
+}
+
+const SLICED = -1;
+
+// By column: where each form of it lies, as an index of WORDS or DOUBLES, or 0 until it is decoded.
+const CODES = new Int32Array(MOST_COLUMNS);
+const RANGES = new Int32Array(MOST_COLUMNS);
+const NUMBERS = new Int32Array(MOST_COLUMNS);
+const NOTHING_DECODED = new Int32Array(MOST_COLUMNS);
+/** By column, how often it was asked for before it was decoded; and the columns that were. */
+const REQUESTS = new Int32Array(MOST_COLUMNS);
+const REQUESTED: number[] = [];
+
+/** Before a task, since its keys are logged as codes. */
+export function makeRoomInDictionary(): void {
+  if (!DICTIONARY.isFull) return;
+  unloadBlock();
+  DICTIONARY.clear();
+}
+
+/**
+ * The rows of a block of text as columns. A column that is asked for often is decoded for all rows at once: into numbers, or into
+ * codes of the dictionary. Both methods may always answer that they have no cell, and the caller then reads that one by itself.
+ */
+export abstract class Columns implements Tenant {
+  /** False once another block or scan has taken the memory. */
+  isLoaded = true;
+  private codes = CODES;
+  private numbers = NUMBERS;
+  private codedColumns = 0;
+  private codesEnd = CODES_AT;
+  private othersEnd = COLUMNS_AT;
+
+  constructor(readonly block: TextBlock) {}
+
+  /** How many cells the column has, and so how many ranges `findRanges` writes. */
+  protected abstract lengthOf(column: number): number;
+
+  /** Writes the range of each cell's content. One that is missing, or is not just its bytes, gets a range from 1 to 0. */
+  protected abstract findRanges(column: number, ranges: number): void;
+
+  // These two are kept small, so that V8 compiles them into a job's function.
+
+  textAt(column: number, row: number): string | undefined {
+    const codes = this.codes[column]!;
+    const code = codes > 0 ? WORDS[codes + row]! : 0;
+    return code !== 0 ? TEXTS[code] : this.uncodedTextAt(column, row);
+  }
+
+  /** NaN unless the cell is empty or a plain number. */
+  numberAt(column: number, row: number, marks: NumberMarks): number {
+    const numbers = this.numbers[column]!;
+    return numbers > 0 ? DOUBLES[numbers + row]! : this.firstNumberAt(column, row, marks);
+  }
+
+  /** Where a column's codes start in WORDS, or a negative number if its texts hardly repeat. It must be loaded. */
+  codesOf(column: number): number {
+    if (this.codes[column] === 0) {
+      this.countRequest(column);
+      this.codes[column] = this.encode(column);
+    }
+    return this.codes[column]!;
+  }
+
+  /** Where a column's ranges start in WORDS, as indexes of the block's text; or 0 if there is no room. It must be loaded. */
+  rangesOf(column: number): number {
+    if (RANGES[column] === 0) {
+      this.countRequest(column);
+      const ranges = this.place(column);
+      if (ranges !== 0) this.block.toIndexes(ranges, this.lengthOf(column));
+      RANGES[column] = ranges / 4;
+    }
+    return RANGES[column]!;
+  }
+
+  /** Says that the record at hand has these cells of one column, and not one cell of each. */
+  putAtHand(column: number, first: number, count: number): void {
+    const codes = this.codes[column]!;
+    AT_HAND.base = codes;
+    AT_HAND.row = first;
+    AT_HAND.stride = 1;
+    AT_HAND.count = codes > 0 ? count : 0;
+    AT_HAND.next = 0;
+  }
+
+  evict(): void {
+    this.isLoaded = false;
+    this.codes = this.numbers = NOTHING_DECODED;
+    for (const column of REQUESTED.splice(0)) CODES[column] = RANGES[column] = NUMBERS[column] = REQUESTS[column] = 0;
+    AT_HAND.count = 0;
+  }
+
+  private uncodedTextAt(column: number, row: number): string | undefined {
+    if (!this.isLoaded || column >= MOST_COLUMNS) return undefined;
+    if (this.codes[column] === 0) {
+      if (!this.isWorthDecoding(column, row)) return undefined;
+      this.codesOf(column);
+      return this.textAt(column, row);
+    }
+    const ranges = this.rangesOf(column);
+    const start = WORDS[ranges + 2 * row]!;
+    const end = WORDS[ranges + 2 * row + 1]!;
+    return ranges !== 0 && start <= end ? this.block.text.slice(start, end) : undefined;
+  }
+
+  private firstNumberAt(column: number, row: number, marks: NumberMarks): number {
+    const isWanted = this.isLoaded && column < MOST_COLUMNS && this.isWorthDecoding(column, row);
+    const numbers = isWanted ? this.place(column) : 0;
+    if (numbers === 0) return Number.NaN;
+    TEXT_KERNEL.toNumbers(numbers, this.lengthOf(column), marks.mark, marks.maySeparateThousands(column));
+    this.numbers[column] = numbers / 8;
+    return DOUBLES[numbers / 8 + row]!;
+  }
+
+  /** A job that looks at a column in only a few rows must not pay for all. */
+  private isWorthDecoding(column: number, row: number): boolean {
+    const requests = this.countRequest(column);
+    return requests >= LEAST_REQUESTS && LEAST_REQUESTS * requests > row;
+  }
+
+  private countRequest(column: number): number {
+    if (REQUESTS[column] === 0) REQUESTED.push(column);
+    return ++REQUESTS[column]!;
+  }
+
+  /** Gives a column's ranges a place that lasts. Returns their address, or 0 if there is no room. */
+  private place(column: number): number {
+    const address = this.othersEnd;
+    const end = address + RANGE_BYTES * this.lengthOf(column);
+    if (end > COLUMNS_END) return 0;
+    this.findRanges(column, address);
+    this.othersEnd = end;
+    return address;
+  }
+
+  private encode(column: number): number {
+    const [count, codes, known] = [this.lengthOf(column), this.codesEnd, TEXTS.length];
+    if (DEBTS[column]! > MOST_DEBT || codes + 4 * count > COLUMNS_AT) {
+      DEBTS[column]! -= PAID_PER_SLICE * count;
+      return SLICED;
+    }
+    this.findRanges(column, RANGES_AT);
+    const missed = DICTIONARY.encode({ ranges: RANGES_AT, count, base: TEXT_AT }, codes);
+    const made = TEXTS.length - known;
+    DEBTS[column] = Math.max(0, DEBTS[column]! + DEBT_PER_NEW_TEXT * made + missed - (count - made - missed));
+    this.codesEnd += 4 * count;
+    Object.assign(AT_HAND, { base: CODES_AT / 4, stride: count, count: ++this.codedColumns });
+    return codes / 4;
+  }
+}

@@ -1,0 +1,80 @@
+import { Cells, EVERY_CELL, type Separators } from './cells.js';
+import { AT_HAND } from './dictionary.js';
+
+const LF = 10;
+const MISSES_BEFORE_CHANGE = 1000;
+const OWN_SPLIT = String.prototype.split;
+
+const separatorsWith = (delimiter: number): Separators => ({
+  delimiter,
+  quotes: false,
+  trim: false,
+  hasEveryCell: true,
+});
+
+/** The line that a job was given last. Once the job has split one, its blocks are scanned for that separator along with the lines. */
+class LineAtHand {
+  isWanted = false;
+  separators = separatorsWith(LF);
+  line = '';
+  cells = Cells.NONE;
+  row = 0;
+  /** Calls in a row that have asked for another separator. */
+  private misses = 0;
+
+  set(line: string, cells: Cells, row: number): void {
+    this.line = line;
+    this.cells = cells;
+    this.row = row;
+  }
+
+  /** Whether the cells of the row are the pieces of `text`. */
+  holds(text: unknown, separator: number): boolean {
+    const { cells } = this;
+    const isScanned = typeof text === 'string' && text === this.line && cells.isLoaded;
+    if (isScanned && cells.separators.delimiter === separator) this.misses = 0;
+    else this.missed(separator);
+    return this.misses === 0 && String.prototype.split === OWN_SPLIT;
+  }
+
+  private missed(separator: number): void {
+    this.isWanted = true;
+    // A job that splits at two separators gets the first. The next job, or the next input, may want another.
+    if (++this.misses === MISSES_BEFORE_CHANGE || this.separators.delimiter === LF)
+      this.separators = separatorsWith(separator);
+  }
+}
+
+export const LINE_AT_HAND = new LineAtHand();
+
+function everyPiece(cells: Cells, row: number): string[] {
+  const first = cells.cellsBefore(row);
+  const pieces: string[] = new Array(cells.widthOf(row));
+  for (let at = 0; at < pieces.length; at++)
+    pieces[at] = cells.textAt(EVERY_CELL, first + at) ?? cells.written(row, at);
+  cells.putAtHand(EVERY_CELL, first, pieces.length);
+  return pieces;
+}
+
+function somePieces(cells: Cells, row: number, wanted: number): string[] {
+  const pieces: string[] = new Array(cells.widthOf(row));
+  for (let left = wanted; left !== 0; left &= left - 1) {
+    const at = 31 - Math.clz32(left & -left);
+    if (at < pieces.length) pieces[at] = cells.textAt(at, row) ?? cells.written(row, at);
+  }
+  AT_HAND.row = row;
+  return pieces;
+}
+
+/** In place of a mask of the pieces that are wanted. */
+export const ALL_PIECES = -1;
+
+/**
+ * What a job's rewritten code tries before `text.split(separator)`. If the text is the line at hand, its pieces come from the scan
+ * and the dictionary. `wanted` has a bit for each piece that the job can see, and the others are left as holes.
+ */
+export function splitLine(text: unknown, separator: number, wanted: number): string[] | undefined {
+  if (!LINE_AT_HAND.holds(text, separator)) return undefined;
+  const { cells, row } = LINE_AT_HAND;
+  return wanted === ALL_PIECES ? everyPiece(cells, row) : somePieces(cells, row, wanted);
+}

@@ -1,0 +1,172 @@
+// A hash table of byte strings. The dictionary of texts is one instance of it, and the table of a map's keys another.
+//
+// Entries lie packed in the order of their arrival, so that the frequent keys, which come early, share few pages.
+// The index finds them by open addressing. A slot is 0, or an entry's address with a tag of its hash in the bits that no
+// address uses.
+import { HASHES_AT, PROBED_KEYS, RANGE_BYTES } from '../../base/wasm/memory-layout';
+import { COUNT_AT, KEY_AT, LENGTH_AT, NOTE_AT, SERIAL_AT, SLOT_BYTES, VECTOR_BYTES } from './table-layout';
+
+const TAG_BITS: u32 = 0xf000000f;
+/** So few stay in the processor's cache. */
+const CACHED_ENTRIES: u32 = 4096;
+const LEAST_INDEX_BYTES: u32 = 4096;
+/** A smaller index is kept an eighth full, so that nearly every key is in its first slot. A larger one gets half full. */
+const SPARSE_INDEX_BYTES: u32 = 256 * 1024;
+
+export let size: u32 = 0;
+/** Only keeps the loads of `touch` alive. */
+export let seen: u32 = 0;
+let indexAt: u32 = 0;
+let indexBytes: u32 = 0;
+let mostIndexBytes: u32 = 0;
+let firstEntry: u32 = 0;
+let nextEntry: u32 = 0;
+let entryLimit: u32 = 0;
+let cellBytes: u32 = 0;
+
+/** Up to 16 bytes of a key, of which `left` are still to come, and then zeros. */
+function vectorAt(address: u32, left: u32): v128 {
+  const places = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  return v128.and(v128.load(address), i8x16.lt_s(places, i8x16.splat(i8(min<u32>(left, VECTOR_BYTES)))));
+}
+
+function mixed(hash: u64, vector: v128): u64 {
+  const low = (hash ^ i64x2.extract_lane(vector, 0)) * 0x9e3779b97f4a7c15;
+  const both = low + rotl<u64>(i64x2.extract_lane(vector, 1) * 0xc2b2ae3d27d4eb4f, 29);
+  return both ^ (both >> 32);
+}
+
+function hashOf(key: u32, length: u32): u32 {
+  let hash = inline.always(mixed(0, inline.always(vectorAt(key, length))));
+  for (let done: u32 = VECTOR_BYTES; done < length; done += VECTOR_BYTES)
+    hash = inline.always(mixed(hash, inline.always(vectorAt(key + done, length - done))));
+  return u32((hash * 0xd6e8feb86659fd93) >> 32);
+}
+
+function hasKey(entry: u32, key: u32, length: u32): bool {
+  let differences = v128.xor(v128.load(entry, KEY_AT), inline.always(vectorAt(key, length)));
+  if (load<u32>(entry, LENGTH_AT) !== length) return false;
+  for (let done: u32 = VECTOR_BYTES; done < length; done += VECTOR_BYTES) {
+    const vector = inline.always(vectorAt(key + done, length - done));
+    differences = v128.or(differences, v128.xor(v128.load(entry + done, KEY_AT), vector));
+  }
+  return !v128.any_true(differences);
+}
+
+function slotOf(hash: u32, step: u32): u32 {
+  return indexAt + (((hash >> 2) + step) & (indexBytes - SLOT_BYTES));
+}
+
+export function entryAfter(entry: u32): u32 {
+  const keyBytes = max<u32>(load<u32>(entry, LENGTH_AT), 1);
+  return entry + KEY_AT + ((keyBytes + VECTOR_BYTES - 1) & -VECTOR_BYTES) + cellBytes;
+}
+
+function enter(entry: u32, hash: u32): void {
+  let step: u32 = 0;
+  while (load<u32>(slotOf(hash, step)) !== 0) step += SLOT_BYTES;
+  store<u32>(slotOf(hash, step), entry | (hash & TAG_BITS));
+}
+
+function indexHolds(bytes: u32, entries: u32): bool {
+  return entries * SLOT_BYTES * (bytes < SPARSE_INDEX_BYTES ? 8 : 2) <= bytes || bytes === mostIndexBytes;
+}
+
+function makeIndex(entries: u32): void {
+  indexBytes = min(LEAST_INDEX_BYTES, mostIndexBytes);
+  while (!indexHolds(indexBytes, entries)) indexBytes *= 2;
+  memory.fill(indexAt, 0, indexBytes);
+  for (let entry = firstEntry; entry < nextEntry; entry = entryAfter(entry))
+    enter(entry, hashOf(entry + KEY_AT, load<u32>(entry, LENGTH_AT)));
+}
+
+/** It depends only on the keys that have come, and not on how large the index has grown. */
+export function isFull(): bool {
+  return nextEntry >= entryLimit || size * 2 * SLOT_BYTES >= mostIndexBytes;
+}
+
+function add(key: u32, length: u32, hash: u32): u32 {
+  if (isFull()) return 0;
+  const entry = nextEntry;
+  store<u32>(entry, 0, COUNT_AT);
+  store<u32>(entry, size++, SERIAL_AT);
+  store<u32>(entry, length, LENGTH_AT);
+  store<u32>(entry, load<u32>(key - 4), NOTE_AT);
+  // Every cell starts as -0.
+  for (let cell = entry - cellBytes; cell < entry; cell += VECTOR_BYTES) v128.store(cell, i64x2.splat(i64.MIN_VALUE));
+  let done: u32 = 0;
+  do {
+    v128.store(entry + done, inline.always(vectorAt(key + done, length - done)), KEY_AT);
+    done += VECTOR_BYTES;
+  } while (done < length);
+  nextEntry = entryAfter(entry);
+  if (indexHolds(indexBytes, size)) enter(entry, hash);
+  else makeIndex(size);
+  return entry;
+}
+
+function entryOf(key: u32, length: u32, hash: u32): u32 {
+  let step: u32 = 0;
+  while (true) {
+    const held = load<u32>(inline.always(slotOf(hash, step)));
+    if (held === 0) return add(key, length, hash);
+    const entry = held & ~TAG_BITS;
+    if (((held ^ hash) & TAG_BITS) === 0 && inline.always(hasKey(entry, key, length))) return entry;
+    step += SLOT_BYTES;
+  }
+}
+
+/** Loads the first slot of each hash, and then its entry. The loops are bare, so that many cache misses overlap. */
+function touch(count: u32): void {
+  let bits: u32 = 0;
+  for (let item: u32 = 0; item < count; item++) bits |= load<u32>(slotOf(load<u32>(4 * item, HASHES_AT), 0));
+  for (let item: u32 = 0; item < count; item++)
+    bits |= load<u32>(load<u32>(slotOf(load<u32>(4 * item, HASHES_AT), 0)) & ~TAG_BITS, KEY_AT);
+  seen = bits;
+}
+
+function findFew(ranges: u32, count: u32, base: u32, longest: u32, found: u32): void {
+  for (let item: u32 = 0, range = ranges; item < count; item++, range += RANGE_BYTES) {
+    const start = load<u32>(range);
+    store<u32>(4 * item, inline.always(hashOf(base + start, min(load<u32>(range, 4) - start, longest))), HASHES_AT);
+  }
+  if (size > CACHED_ENTRIES) touch(count);
+  for (let item: u32 = 0, range = ranges; item < count; item++, range += RANGE_BYTES) {
+    const start = load<u32>(range);
+    const length = load<u32>(range, 4) - start;
+    const hash = load<u32>(4 * item, HASHES_AT);
+    store<u32>(found + 4 * item, length > longest ? 0 : inline.always(entryOf(base + start, length, hash)));
+  }
+}
+
+/**
+ * Finds or makes the entry of each range, which counts from `base`, and writes a word for each to `found`. That is 0 for a
+ * range that is longer than `longest` or ends before it starts, and for a new key once the table is full.
+ */
+export function find(ranges: u32, count: u32, base: u32, longest: u32, found: u32): void {
+  for (let done: u32 = 0; done < count; done += PROBED_KEYS)
+    findFew(ranges + RANGE_BYTES * done, min<u32>(count - done, PROBED_KEYS), base, longest, found + 4 * done);
+}
+
+/** Replaces each entry that was found by its serial plus one. Returns how many were not found, and so stay 0. */
+export function toCodes(found: u32, count: u32): u32 {
+  let missed: u32 = 0;
+  for (const end = found + 4 * count; found < end; found += 4) {
+    const entry = load<u32>(found);
+    store<u32>(found, load<u32>(entry, SERIAL_AT) + u32(entry !== 0));
+    missed += u32(entry === 0);
+  }
+  return missed;
+}
+
+/** The index starts with room for as many entries as the table had, since as many are likely to come again. */
+export function clear(start: u32, bytesOfIndex: u32, bytesOfEntries: u32, bytesOfCells: u32): void {
+  indexAt = start;
+  mostIndexBytes = bytesOfIndex;
+  cellBytes = bytesOfCells;
+  firstEntry = start + bytesOfIndex + bytesOfCells;
+  nextEntry = firstEntry;
+  entryLimit = firstEntry + bytesOfEntries;
+  makeIndex(size);
+  size = 0;
+}
