@@ -1,5 +1,6 @@
 // Compiles the kernels, bundles the entry points, and writes the types.
 import { execSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { build, transform } from 'esbuild';
@@ -51,9 +52,14 @@ async function finished(code, convert) {
   return changed;
 }
 
+/** Of each file that is built. Together they tell the cache of bundles which build it serves. */
+const digests = [];
+const digestOf = (text) => createHash('sha256').update(text).digest('hex');
+
 async function bundle(options, convert = (code) => code) {
   const { outputFiles, metafile } = await build({ ...common, ...options });
   for (const { path, text } of outputFiles) {
+    digests.push(digestOf(text));
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, await finished(text, convert));
   }
@@ -70,6 +76,7 @@ async function bundleProgram([name, entry]) {
 await buildKernels();
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([bundle(containerBuild), bundle(libraryBuild), ...Object.entries(PROGRAMS).map(bundleProgram)]);
+writeFileSync('dist/build-id', digestOf(digests.sort().join()));
 copyFileSync('shim/maptally-shim.jar', 'dist/maptally-shim.jar');
 await buildPages();
 if (!process.argv.includes('--no-types')) execSync('tsc -p tsconfig.json', { stdio: 'inherit' });

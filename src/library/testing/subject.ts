@@ -8,7 +8,8 @@ import { Syntax } from '../../run/code/syntax.js';
 import { inputsOf, type Job } from '../../run/job/job.js';
 import { isPipeline, type Pipeline } from '../../run/job/pipeline.js';
 import { definitionIn } from '../../run/job/validate-job.js';
-import { jobSource } from '../../run/modules/job-source.js';
+import { bundleJob } from '../../run/modules/bundle-job.js';
+import { jobFileAt } from '../../run/modules/job-source.js';
 import { ModuleWork } from '../../run/modules/module-work.js';
 import { NodeLoader } from '../../run/modules/node-loader.js';
 import { factsFileOf, type JobProgram } from '../../run/modules/program.js';
@@ -68,7 +69,7 @@ export type Subjects = <Loaded extends Job | Pipeline>(step?: string) => Subject
 
 export async function subjectsOf(given: Job | Pipeline | string | URL, folder: string): Promise<Subjects> {
   if (typeof given !== 'string' && !(given instanceof URL)) return subjectsOfDefinition(given, folder);
-  const { program: whole } = await jobSource(given).build(folder);
+  const { program: whole } = await bundleJob(jobFileAt(given), folder);
   return <Loaded>(step?: string) => {
     const program = { ...whole, step };
     return { program, load: async () => (await loadAnew(program)) as Loaded };

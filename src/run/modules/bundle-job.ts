@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import type { BuildOptions, Metafile } from 'esbuild';
 import type { Identifier } from 'estree';
 import { usageError } from '../../base/errors/maptally-error.js';
-import { writeFailure } from '../../base/files/local-files.js';
 import { quote } from '../../base/text/printable.js';
 import { pathsNamedIn } from '../code/facts/named-paths.js';
 import { ANY_TRAIT, joinTraits, traitsOf } from '../code/facts/traits.js';
@@ -14,10 +13,12 @@ import { showState } from '../code/rewrites/show-state.js';
 import { Uses } from '../code/uses.js';
 import { compile, withNames } from './compile.js';
 import type { Compiled } from './compiled.js';
+import type { Ingredients } from './ingredients.js';
 import { JobModules, pathOfInput } from './job-modules.js';
 import { JobReach } from './job-reach.js';
+import { watchIngredients } from './list-ingredients.js';
 import { HOST } from './load-job.js';
-import { factsFileOf, type JobProgram, type OutsideFiles } from './program.js';
+import { type BuiltJob, type Bundle, type BundleOptions, type OutsideFiles, writeBundle } from './program.js';
 import { refuseMistakes } from './refuse-mistakes.js';
 import { separateFiles } from './separate-files.js';
 
@@ -89,14 +90,14 @@ function hashOf({ identity, reach }: Built): string {
 }
 
 /**
- * Compiles a job's own files into `scratch`: as one script if that is sure to behave as they would under Node.js, and
- * otherwise one by one. What is proven of their code is written beside them.
+ * Compiles a job's own files: as one script if that is sure to behave as they would under Node.js, and otherwise one by
+ * one. It has `ingredients` if all that it was made from is known.
  */
-export async function bundleJob(
+export async function makeBundle(
   file: string,
-  scratch: string,
-  { separately = false } = {},
-): Promise<{ program: JobProgram; codeHash: string }> {
+  { separately = false }: BundleOptions,
+): Promise<{ bundle: Bundle; ingredients: Ingredients | undefined }> {
+  const ingredientsOf = watchIngredients(file);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
     throw usageError(`The job's file ${quote(file)} does not exist.`);
   const entry = realpathSync(file);
@@ -121,21 +122,22 @@ export async function bundleJob(
   const built = needsNode
     ? await asFiles(whole, modules)
     : asBundle(await withNames(whole, file, options), modules, dirname(file));
-  const program: JobProgram = {
-    ...{ kind: 'job', bundle: join(scratch, 'job.js'), file, ...traits },
+  const program: Bundle['program'] = {
+    ...{ kind: 'job', file, ...traits },
     packages: createHash('sha256')
       .update([...built.reach.packages].join('\0'))
       .digest('hex'),
     entry: needsNode ? entry : undefined,
     outside: built.reach.isEmpty ? undefined : built.outside,
   };
-  const facts = JSON.stringify(learn(written, built.scripts, uses));
-  try {
-    writeFileSync(program.bundle, built.code);
-    writeFileSync(`${program.bundle}.map`, built.map);
-    writeFileSync(factsFileOf(program), facts);
-  } catch (error) {
-    throw writeFailure(error, program.bundle, 'scratch');
-  }
-  return { program, codeHash: hashOf(built) };
+  const facts = learn(written, built.scripts, uses);
+  return {
+    bundle: { program, facts, code: built.code, map: built.map, codeHash: hashOf(built) },
+    ingredients: needsNode || program.outside ? undefined : ingredientsOf(whole.metafile),
+  };
+}
+
+/** Compiles a job into `scratch`, without the cache. */
+export async function bundleJob(file: string, scratch: string, options: BundleOptions = {}): Promise<BuiltJob> {
+  return writeBundle((await makeBundle(file, options)).bundle, scratch);
 }

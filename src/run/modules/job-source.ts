@@ -1,10 +1,23 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { bundleJob } from './bundle-job.js';
-import type { JobProgram, ProgramSource } from './program.js';
+import { BundleCache } from './bundle-cache.js';
+import { type BundleOptions, type JobProgram, type ProgramSource, writeBundle } from './program.js';
 
-/** The job that a TypeScript or JavaScript file exports. */
-export function jobSource(path: string | URL): ProgramSource<JobProgram> {
-  const file = path instanceof URL || path.startsWith('file:') ? fileURLToPath(path) : resolve(path);
-  return { file, build: (scratch) => bundleJob(file, scratch) };
+export const jobFileAt = (path: string | URL): string =>
+  path instanceof URL || path.startsWith('file:') ? fileURLToPath(path) : resolve(path);
+
+/** The job that a TypeScript or JavaScript file exports. If the cache has it, neither the bundler nor the parser is loaded. */
+export function jobSource(path: string | URL, cache = new BundleCache()): ProgramSource<JobProgram> {
+  const file = jobFileAt(path);
+  return {
+    file,
+    async build(scratch) {
+      const options: BundleOptions = {};
+      const known = cache.recall([file, options]);
+      if (known) return writeBundle(known, scratch);
+      const { bundle, ingredients } = await (await import('./bundle-job.js')).makeBundle(file, options);
+      if (ingredients) cache.keep([file, options], bundle, ingredients);
+      return writeBundle(bundle, scratch);
+    },
+  };
 }

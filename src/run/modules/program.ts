@@ -1,4 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeFailure } from '../../base/files/local-files.js';
 import type { ByteSource } from '../../base/files/ports.js';
 import type { InputFile, Report } from '../../tracker/report/report.js';
 import { type CodeFacts, NO_FACTS, type Traits } from '../code/code-facts.js';
@@ -66,6 +68,38 @@ export interface StreamingProgram {
 export type Program = JobProgram | StreamingProgram;
 
 export const factsFileOf = ({ bundle }: JobProgram): string => `${bundle}.facts`;
+
+export interface BundleOptions {
+  /** Whether its files stay apart even if they could be joined. */
+  separately?: boolean;
+}
+
+/** All that is made of a job's files, as plain data. */
+export interface Bundle {
+  program: Omit<JobProgram, 'bundle'>;
+  codeHash: string;
+  code: string;
+  map: string;
+  facts: CodeFacts;
+}
+
+export interface BuiltJob {
+  program: JobProgram;
+  codeHash: string;
+}
+
+/** Puts it where workers can load it. */
+export function writeBundle({ code, map, facts, codeHash, ...made }: Bundle, scratch: string): BuiltJob {
+  const program = { ...made.program, bundle: join(scratch, 'job.js') };
+  try {
+    writeFileSync(program.bundle, code);
+    writeFileSync(`${program.bundle}.map`, map);
+    writeFileSync(factsFileOf(program), JSON.stringify(facts));
+  } catch (error) {
+    throw writeFailure(error, program.bundle, 'scratch');
+  }
+  return { program, codeHash };
+}
 
 const factsRead = new WeakMap<Program, CodeFacts>();
 
