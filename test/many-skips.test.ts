@@ -10,7 +10,8 @@ async function failure(last, flags) {
 }
 
 test.each([
-  ['ctx.emit(new Set())', ['--skip', '100%'], 'MISUSE', 2],
+  ['ctx.emit(new Set())', ['--skip', '100%'], 'MISUSE', 1],
+  ['ctx.emit(early); const early = 1', ['--skip', '100%'], 'MISUSE', 1],
   ['ctx.emit(1, 2, 3)', ['--skip', '100%', '-D', 'mapreduce.map.maxattempts=1'], 'MISUSE', 1],
   ['line.no.such', ['--skip', '1500'], 'SKIP_BUDGET_EXCEEDED', 1],
 ])('after many skipped records, the error of %s still names its line', async (last, flags, code, attempts) => {

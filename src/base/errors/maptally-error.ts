@@ -55,6 +55,9 @@ export type ErrorCode = keyof typeof KINDS;
 export const isSkippable = (code: ErrorCode): boolean => (KINDS[code] as Handling).skippable === true;
 export const isRetryable = (code: ErrorCode): boolean => (KINDS[code] as Handling).retryable === true;
 
+/** Deep enough to reach the job's own line from inside an emit. */
+export const STACK_FRAMES = 25;
+
 /** An error with a stable code, a cause in plain words, and what to do next. */
 export class MaptallyError extends Error {
   override name = 'MaptallyError';
@@ -69,7 +72,9 @@ export class MaptallyError extends Error {
     const { advice, cause } = details;
     const [problemText, adviceText] = [String(problem), advice?.toString()];
     const { stackTraceLimit } = Error;
-    if ((KINDS[code] as Handling).stackless) Error.stackTraceLimit = 0;
+    // A map that skips many records unsets the limit.
+    if ((KINDS[code] as Handling).stackless) Error.stackTraceLimit &&= 0;
+    else if (!isSkippable(code)) Error.stackTraceLimit ??= STACK_FRAMES;
     super(adviceText ? `${problemText} ${adviceText}` : problemText, cause === undefined ? undefined : { cause });
     Error.stackTraceLimit = stackTraceLimit;
     this.code = code;

@@ -14,7 +14,7 @@ import { AttemptFiles } from './attempt-files.js';
 import type { CellOwner } from './counter-cells.js';
 import { EffectLog } from './effect-log.js';
 import type { HeartbeatListener } from './heartbeat.js';
-import { COUNTER_REPORT_MS, Heartbeat } from './heartbeat.js';
+import { COUNTER_REPORT_MS, Heartbeat, QUICK_TURNS } from './heartbeat.js';
 import type { LeftWork } from './left-work/left-work.js';
 import type { Origin } from './left-work/work-log.js';
 import type { Masker } from './masker.js';
@@ -46,6 +46,7 @@ export class Attempt implements CellOwner {
   leftWork: LeftWork | undefined = undefined;
   private placeSource: () => Place | undefined = () => undefined;
   private ended = false;
+  private pulses = 0;
 
   constructor(
     readonly spec: AttemptSpec,
@@ -58,13 +59,13 @@ export class Attempt implements CellOwner {
     this.files = new AttemptFiles(spec, this.counters, host.urls);
     this.effects = new EffectLog(this.files);
     this.heartbeat = new Heartbeat(host, this);
-    this.heartbeat.rehearse(() => this.pulse());
     this.sortedFiles = new SortedFileStore(this.files.local, join(spec.places.scratch, 'sorted-'), () => this.pulse());
   }
 
   /** Shows that the task is getting on. Cheap enough for every record. */
   pulse(): void {
-    if (this.beatDue[0] !== 0) this.heartbeat.beat();
+    this.pulses = (this.pulses + 1) & (QUICK_TURNS - 1);
+    if (this.pulses === 0 || this.beatDue[0] !== 0) this.heartbeat.beat();
   }
 
   /** Runs some of the job's code, and answers for the work that it starts. */

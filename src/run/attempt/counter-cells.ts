@@ -15,14 +15,18 @@ import { describeValue, detached } from '../../base/text/printable.js';
 import { SAMPLES_PER_COUNTER, SAMPLES_PER_JOB, type Sample } from '../../tracker/report/evidence.js';
 import type { Place } from '../../tracker/report/report.js';
 import type { Counter } from '../job/context.js';
+import type { Effect, EffectLog } from './effect-log.js';
+import { QUICK_TURNS } from './heartbeat.js';
 
-/** Below this, adding any 32-bit integer is exact. */
+/** Below this, adding `QUICK_TURNS` integers of 32 bits is exact. */
 const PLAIN_LIMIT = 2 ** 52;
+const RECENT_NAMES = 1024;
 
 /** What cells need of their attempt. */
 export interface CellOwner {
   /** Nonzero when a heartbeat is due. */
   readonly beatDue: Int32Array;
+  readonly effects: EffectLog;
   pulse(): void;
   /** Throws if the attempt has ended. */
   assertOpen(action: string): void;
@@ -32,17 +36,20 @@ export interface CellOwner {
   currentPlace(): Place | undefined;
 }
 
-export class CounterCell implements Counter, CounterName {
-  /** Whether an increment is only an addition: no sample is wanted, nothing is staged, and the value is small. */
-  plain = false;
+export class CounterCell implements Counter, CounterName, Effect {
+  /** So many more increments are only an addition: no sample is wanted, nothing is staged, and the value is small. */
+  plainLeft = 0;
   small = 0;
   large: bigint | undefined = undefined;
   samples = 0;
   lastSampled: Place | undefined = undefined;
-  /** False once the only record that asked for it was skipped. */
-  listed = true;
-  /** Where the list of staged changes last had it. */
-  stagedAt = 0;
+  /** False while only skipped records have asked for it. */
+  listed = false;
+  /** Whether it is in the log of effects, and its value before that. An unlisted one had none. */
+  isStaged = false;
+  before: Integer | undefined = undefined;
+  /** Whether the record at hand is to become a sample when it lands. */
+  wantsRecord = false;
 
   constructor(
     readonly group: string,
@@ -52,15 +59,21 @@ export class CounterCell implements Counter, CounterName {
   ) {}
 
   increment(by: number | bigint = 1): void {
-    if (
-      this.plain &&
-      typeof by === 'number' &&
-      (by | 0) === by &&
-      Math.abs(this.small) < PLAIN_LIMIT &&
-      this.beatDue[0] === 0
-    ) {
+    if (typeof by === 'number' && (by | 0) === by && this.beatDue[0] === 0 && this.plainLeft > 0) {
+      this.plainLeft--;
       this.small += by;
     } else this.cells.increment(this, by);
+  }
+
+  land(): void {
+    this.isStaged = false;
+    if (this.wantsRecord) this.cells.sample(this);
+  }
+
+  drop(): void {
+    this.isStaged = this.wantsRecord = false;
+    this.value = this.before ?? 0;
+    this.listed = this.before !== undefined;
   }
 
   get value(): Integer {
@@ -100,6 +113,21 @@ const notOwnCounter = (counter: CounterName): Error =>
     phrase`With concurrency or retry, take each counter from that call's own ctx.`,
   );
 
+const lateIncrement = (counter: CounterName) => (): Error =>
+  misuse(
+    phrase`${plain(counterLabel(counter))} was incremented while a call that then threw was waiting, and not through that call's ctx. Skipping could take back an increment that belongs to another record.`,
+    phrase`Await all the work that a call starts, and ask that call's own ctx.counter for each counter.`,
+  );
+
+/** A name that was just cut or joined has no hash yet, and making one costs more than all the rest of an increment. */
+function quickHash(group: string, name: string): number {
+  const { length } = name;
+  let hash = 31 * group.length + length;
+  if (length > 0) hash = 31 * (31 * hash + name.charCodeAt(0)) + name.charCodeAt(length - 1);
+  if (length > 2) hash = 31 * (31 * hash + name.charCodeAt(length - 2)) + name.charCodeAt(length - 3);
+  return hash & (RECENT_NAMES - 1);
+}
+
 class OwnHandle implements Counter, CounterName {
   readonly group: string;
   readonly name: string;
@@ -128,16 +156,11 @@ export class CounterCells {
   suspended = false;
   /** True while calls run side by side, since no increment could then be traced to its record. */
   refusesIncrements = false;
-  /** A counter that was raised in that way since the mark. */
-  ofUnknownOwner: CounterCell | undefined = undefined;
   private readonly bySlot: (CounterCell | undefined)[] = [];
   private readonly byGroup = new Map<string, Map<string, CounterCell>>();
   private readonly all: CounterCell[] = [];
-  /** Since the mark: each cell that was changed, and its value before. */
-  private readonly changed: CounterCell[] = [];
-  private readonly before: (Integer | undefined)[] = [];
-  private changes = 0;
-  private markedSamples = 0;
+  /** By `quickHash`. */
+  private readonly recent = new Array<CounterCell | undefined>(RECENT_NAMES).fill(undefined);
 
   constructor(
     private readonly owner: CellOwner,
@@ -146,10 +169,7 @@ export class CounterCells {
 
   /** Undefined for a cell that `create` has yet to make. */
   find(counter: unknown, name: unknown): CounterCell | undefined {
-    const cell =
-      counter instanceof SlottedName
-        ? this.bySlot[counter.slot]
-        : this.byGroup.get(counter as string)?.get(name as string);
+    const cell = counter instanceof SlottedName ? this.bySlot[counter.slot] : this.findNamed(counter, name);
     return cell?.listed ? cell : undefined;
   }
 
@@ -160,64 +180,60 @@ export class CounterCells {
     let cell = this.byGroup.get(group)?.get(name);
     if (!cell?.listed) {
       cell ??= this.add(detached(group), detached(name));
-      cell.listed = true;
-      this.stage(cell, undefined);
+      this.touch(cell);
     }
     if (counter instanceof SlottedName) this.bySlot[counter.slot] = cell;
     return cell;
   }
 
-  increment(cell: CounterCell, by: unknown): void {
+  /** `isOwn` says that it is certainly the work of the call at hand. */
+  increment(cell: CounterCell, by: unknown, isOwn = false): void {
     this.owner.assertOpen('increment');
     if (this.refusesIncrements) throw this.owner.escalate(notOwnCounter(cell));
     const sum = addIntegers(cell.value, amountOf(cell, by));
     if (typeof sum === 'bigint') this.assertFits(cell, sum);
-    this.stage(cell, cell.listed ? cell.value : undefined);
-    if (this.suspended) this.ofUnknownOwner = cell;
-    cell.listed = true;
+    this.touch(cell);
     cell.value = sum;
-    if (this.wantsSample(cell) && Number(by) !== 0) this.sample(cell);
-    cell.plain = !this.options.staging && cell.large === undefined && !this.wantsSample(cell);
+    if (this.suspended && cell.isStaged && !isOwn) this.owner.effects.doubt = lateIncrement(cell);
+    cell.wantsRecord ||= this.wantsSample(cell) && Number(by) !== 0;
+    if (!cell.isStaged) cell.land();
+    if (!this.options.staging) cell.plainLeft = this.isPlain(cell) ? QUICK_TURNS : 0;
     this.owner.pulse();
-  }
-
-  /** For an increment that is certainly the waiting call's. */
-  incrementAsOwn(cell: CounterCell, by: unknown): void {
-    const before = this.ofUnknownOwner;
-    this.increment(cell, by);
-    this.ofUnknownOwner = before;
   }
 
   /** A handle that speaks for the call that asked for it, for as long as that lasts. A skipped call counts nothing. */
   ownHandle(cell: CounterCell, lasts: () => boolean, isDropped: () => boolean): Counter & CounterName {
     return new OwnHandle(cell, (by = 1) => {
-      if (lasts()) this.incrementAsOwn(cell, by);
+      if (lasts()) this.increment(cell, by, true);
       else if (!isDropped()) this.increment(cell, by);
     });
   }
 
-  mark(): void {
-    this.ofUnknownOwner = undefined;
-    this.changes = 0;
-    this.markedSamples = this.samples.length;
-  }
-
-  rollBack(): void {
-    while (this.changes > 0) {
-      const [cell, value] = [this.changed[--this.changes]!, this.before[this.changes]];
-      cell.value = value ?? 0;
-      cell.listed = value !== undefined;
-    }
-    for (const { counter } of this.samples.splice(this.markedSamples)) counter.samples--;
+  sample(cell: CounterCell): void {
+    cell.wantsRecord = false;
+    const place = this.wantsSample(cell) && this.owner.currentPlace();
+    if (!place || place === cell.lastSampled) return;
+    cell.lastSampled = place;
+    cell.samples++;
+    this.samples.push({ counter: cell, place });
   }
 
   /** Sends every later increment past `assertOpen`. */
   close(): void {
-    for (const cell of this.all) cell.plain = false;
+    for (const cell of this.all) cell.plainLeft = 0;
   }
 
   addValuesTo(values: CounterValues): void {
     for (const cell of this.all) if (cell.listed) setAt(values, cell, cell.value);
+  }
+
+  private findNamed(group: unknown, name: unknown): CounterCell | undefined {
+    if (typeof group !== 'string' || typeof name !== 'string') return undefined;
+    const hash = quickHash(group, name);
+    const known = this.recent[hash];
+    if (known !== undefined && known.name === name && known.group === group) return known;
+    this.recent[hash] = this.byGroup.get(group)?.get(name);
+    return this.recent[hash];
   }
 
   private add(group: string, name: string): CounterCell {
@@ -238,23 +254,22 @@ export class CounterCells {
     }
   }
 
-  private stage(cell: CounterCell, before: Integer | undefined): void {
-    // Only the value before a cell's first change matters, and a loop must not make the list grow.
-    if (!this.options.staging || (cell.stagedAt < this.changes && this.changed[cell.stagedAt] === cell)) return;
-    cell.stagedAt = this.changes;
-    this.changed[this.changes] = cell;
-    this.before[this.changes++] = before;
+  /** Lists a cell that is about to change, in a way that can be taken back. */
+  private touch(cell: CounterCell): void {
+    const { effects } = this.owner;
+    if (effects.isOpen && !cell.isStaged) {
+      cell.isStaged = true;
+      cell.before = cell.listed ? cell.value : undefined;
+      effects.add(cell, undefined);
+    }
+    cell.listed = true;
+  }
+
+  private isPlain(cell: CounterCell): boolean {
+    return cell.large === undefined && Math.abs(cell.small) < PLAIN_LIMIT && !this.wantsSample(cell);
   }
 
   private wantsSample(cell: CounterCell): boolean {
     return cell.samples < SAMPLES_PER_COUNTER && this.options.sampling && this.samples.length < SAMPLES_PER_JOB;
-  }
-
-  private sample(cell: CounterCell): void {
-    const place = this.owner.currentPlace();
-    if (!place || place === cell.lastSampled) return;
-    cell.lastSampled = place;
-    cell.samples++;
-    this.samples.push({ counter: cell, place });
   }
 }

@@ -9,7 +9,7 @@ import type { Masker } from './masker.js';
 function firstFrames(error: unknown): string | undefined {
   let first = error;
   // A job's error may have causes of its own, from inside a package.
-  while (first instanceof MaptallyError && first.cause instanceof Error) first = first.cause;
+  while (first instanceof MaptallyError && first.cause instanceof Error && first.cause.stack) first = first.cause;
   if (!(first instanceof Error)) return undefined;
   // The stack starts with the message, which is not masked.
   const lines = String(first.stack).replace(String(first.message), '').split('\n');

@@ -9,7 +9,7 @@ const ENTRY_BYTES = 32;
 export interface Effect<Value = undefined> {
   /** The record is final, and still at hand. */
   land(value: Value): void;
-  /** The record is taken back. Only what has changed in place needs it, and it may be called more than once. */
+  /** The record is taken back. Only what has changed in place needs it. */
   drop?(): void;
 }
 
@@ -20,6 +20,8 @@ export interface Effect<Value = undefined> {
 export class EffectLog {
   /** While it is closed, an effect lands at once. */
   isOpen = false;
+  /** Gives the error for taking the record back, if the log may hold an effect of another one. */
+  doubt: (() => Error) | undefined = undefined;
   private count = 0;
   private bytes = 0;
   private readonly effects: Effect<unknown>[] = [];
@@ -46,14 +48,11 @@ export class EffectLog {
   /** Lands all effects in their order, and closes the log. */
   commit(): void {
     this.isOpen = false;
-    if (this.overflow !== undefined) this.landOverflow();
-    const { count } = this;
-    this.count = 0;
-    this.bytes = 0;
-    for (let at = 0; at < count; at++) this.effects[at]!.land(this.values[at]);
+    if (this.count > 0 || this.overflow !== undefined) this.landAll();
   }
 
   rollBack(): void {
+    if (this.doubt) throw this.doubt();
     this.isOpen = false;
     if (this.overflow !== undefined) {
       for (const effect of this.overflow.numbers.keys()) effect.drop?.();
@@ -61,6 +60,15 @@ export class EffectLog {
     }
     while (this.count > 0) this.effects[--this.count]!.drop?.();
     this.bytes = 0;
+  }
+
+  private landAll(): void {
+    if (this.overflow !== undefined) this.landOverflow();
+    const { count } = this;
+    this.count = 0;
+    this.bytes = 0;
+    this.doubt = undefined;
+    for (let at = 0; at < count; at++) this.effects[at]!.land(this.values[at]);
   }
 
   private spill(space: ScratchSpace): void {

@@ -15,13 +15,17 @@ const STATUSES_PER_BEAT = 32;
 /** Only its end makes an attempt whole. */
 const MOST_PROGRESS = 0.99;
 
-const REHEARSALS = 100;
-
 export interface HeartbeatListener {
   /** Another thread sets its one element when a heartbeat is due, since a busy task lets no timer run. */
   readonly beatDue: Int32Array;
   progress(progress: Progress): void;
 }
+
+/**
+ * Hot code has one slow branch, which it takes when a beat is due and also at every so many turns. V8 throws away optimised
+ * code that reaches a branch which it has never seen. It is a power of two.
+ */
+export const QUICK_TURNS = 256;
 
 /** Tells the host how an attempt is getting on. */
 export class Heartbeat {
@@ -44,19 +48,6 @@ export class Heartbeat {
     this.#progress = progress;
   }
 
-  /**
-   * V8 throws away optimised code that reaches a call which it has never seen. The first beat would so undo the whole
-   * way of a record, unless `pulse` has led here some times before.
-   */
-  rehearse(pulse: () => void): void {
-    const { beatDue } = this.host;
-    this.#stopped = true;
-    beatDue[0] = 1;
-    for (let left = REHEARSALS; left > 0; left--) pulse();
-    beatDue[0] = 0;
-    this.#stopped = false;
-  }
-
   setStatus(text: string): void {
     const isNew = text !== this.#status;
     this.#status = text;
@@ -68,8 +59,9 @@ export class Heartbeat {
     this.host.progress({ progress: 0, spanStart });
   }
 
+  /** Does nothing unless one is due. */
   beat(): void {
-    if (this.#stopped) return;
+    if (this.#stopped || this.host.beatDue[0] === 0) return;
     this.host.beatDue[0] = 0;
     this.#statusesLeft = STATUSES_PER_BEAT;
     if (performance.now() >= this.#nextCounterReport) this.#sendCounters();

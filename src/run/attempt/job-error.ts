@@ -62,6 +62,3 @@ export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
 /** For an exception or a rejection that reached the process itself. */
 export const strayError = (thrown: unknown): MaptallyError =>
   jobError(thrown, 'Work that the job did not await', { advice: phrase`Await every promise that the job starts.` });
-
-/** Deep enough to reach the job's own line from inside an emit. */
-export const STACK_FRAMES = 25;

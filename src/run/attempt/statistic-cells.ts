@@ -12,21 +12,15 @@ import { STATISTIC_NOUNS, tooManyStatistics } from '../../tracker/report/statist
 import type { StatisticOptions } from '../job/context.js';
 import type { Attempt } from './attempt.js';
 import type { CounterCells } from './counter-cells.js';
-
-/** A record that adds more to one cell gets a sketch of its own, so that a large group takes no more memory. */
-const MOST_WAITING = 8192;
+import type { Effect } from './effect-log.js';
 
 interface Sketch {
   add(value: Identity): void;
   addMany(value: Identity, times: number): void;
-  merge(state: string): void;
   state(): string;
 }
 
 type Named = CounterName & { kind: StatisticKind };
-
-const newSketch = (kind: StatisticKind): Sketch =>
-  kind === 'distribution' ? new DistributionSketch() : new VarietySketch();
 
 const titleOf = (named: Named): Phrase => plain(`The ${STATISTIC_NOUNS[named.kind]} ${counterLabel(named)}`);
 
@@ -43,22 +37,26 @@ export function checkedValue(named: Named, value: unknown): Identity | null {
   throw invalidValue(phrase`${titleOf(named)} cannot take ${describeValue(value)}.`, advice);
 }
 
-/** A distribution or a distinct count inside one attempt. A sketch cannot forget, so what may be taken back waits beside it. */
-export class StatisticCell {
+const lateValue = (named: Named) => (): Error =>
+  misuse(
+    phrase`${titleOf(named)} was added to while a call that then threw was waiting, and not through that call's ctx. Skipping could take back a value that belongs to another record.`,
+    phrase`Await all the work that a call starts, and take it from that call's own ctx.`,
+  );
+
+/** A distribution or a distinct count inside one attempt. A sketch cannot forget, so values reach it through the log of effects. */
+export class StatisticCell implements Effect<Identity | null> {
   /** False while only skipped records have asked for it. */
   listed = false;
   /** False once the job has asked for it without `reveal`. */
   revealed = true;
-  isStaged = false;
   least: Extreme | undefined = undefined;
   greatest: Extreme | undefined = undefined;
+  readonly hiding: Effect = {
+    land: () => {
+      this.revealed = false;
+    },
+  };
   private readonly sketch: Sketch;
-  private readonly waiting: Identity[] = [];
-  private waitingCount = 0;
-  private draft: Sketch | undefined = undefined;
-  private revealedBefore = true;
-  private leastBefore: Extreme | undefined = undefined;
-  private greatestBefore: Extreme | undefined = undefined;
 
   constructor(
     readonly kind: StatisticKind,
@@ -66,7 +64,7 @@ export class StatisticCell {
     readonly name: string,
     private readonly cells: StatisticCells,
   ) {
-    this.sketch = newSketch(kind);
+    this.sketch = kind === 'distribution' ? new DistributionSketch() : new VarietySketch();
   }
 
   add(value: unknown): void {
@@ -78,41 +76,16 @@ export class StatisticCell {
     this.sketch.addMany(checkedValue(this, value)!, times);
   }
 
-  /** For a profile too. */
   extremeAt(value: number, isPlaced: boolean): Extreme {
     return { value, place: isPlaced ? this.cells.attempt.currentPlace() : undefined };
   }
 
-  take(value: Identity): void {
-    if (!this.isStaged) return this.sketch.add(value);
-    this.waiting[this.waitingCount++] = value;
-    if (this.waitingCount < MOST_WAITING) return;
-    this.draft ??= newSketch(this.kind);
-    this.passWaitingTo(this.draft);
-  }
-
-  stage(): void {
-    this.isStaged = true;
-    this.revealedBefore = this.revealed;
-    this.leastBefore = this.least;
-    this.greatestBefore = this.greatest;
-  }
-
-  commit(): void {
-    this.passWaitingTo(this.sketch);
-    if (this.draft) this.sketch.merge(this.draft.state());
-    this.draft = undefined;
-    this.isStaged = false;
+  /** Null only lists it. */
+  land(value: Identity | null): void {
     this.listed = true;
-  }
-
-  rollBack(): void {
-    this.waitingCount = 0;
-    this.draft = undefined;
-    this.isStaged = false;
-    this.revealed = this.revealedBefore;
-    this.least = this.leastBefore;
-    this.greatest = this.greatestBefore;
+    if (value === null) return;
+    this.sketch.add(value);
+    if (this.kind === 'distribution') this.noteExtremes(value as number);
   }
 
   share(masks: boolean): StatisticShare {
@@ -128,9 +101,12 @@ export class StatisticCell {
     };
   }
 
-  private passWaitingTo(sketch: Sketch): void {
-    for (let at = 0; at < this.waitingCount; at++) sketch.add(this.waiting[at]!);
-    this.waitingCount = 0;
+  private noteExtremes(value: number): void {
+    const { least, greatest } = this;
+    if (least !== undefined && value >= least.value && value <= greatest!.value) return;
+    const extreme = this.extremeAt(value, this.cells.sampling);
+    if (least === undefined || value < least.value) this.least = extreme;
+    if (greatest === undefined || value > greatest.value) this.greatest = extreme;
   }
 }
 
@@ -141,22 +117,19 @@ export class StatisticCells {
     distinct: new Map<string, Map<string, StatisticCell>>(),
   };
   private readonly all: StatisticCell[] = [];
-  private readonly staged: StatisticCell[] = [];
-  /** One that was added to since the mark, by what may be another record's work. */
-  private ofUnknownOwner: StatisticCell | undefined = undefined;
 
   constructor(
     readonly attempt: Attempt,
     /** They know whether calls are under way. */
     private readonly counters: Pick<CounterCells, 'suspended' | 'refusesIncrements'>,
-    private readonly options: { sampling: boolean; staging: boolean },
+    readonly sampling: boolean,
   ) {}
 
   find(kind: StatisticKind, group: string, name: string, options: StatisticOptions | undefined): StatisticCell {
     const cell = this.byGroup[kind].get(group)?.get(name) ?? this.create(kind, group, name);
-    const hides = cell.revealed && options?.reveal !== true;
-    if (hides || !cell.listed) this.touch(cell);
-    if (hides) cell.revealed = false;
+    const { effects } = this.attempt;
+    if (!cell.listed) effects.add(cell, null);
+    if (cell.revealed && options?.reveal !== true) effects.add(cell.hiding, undefined);
     return cell;
   }
 
@@ -169,34 +142,13 @@ export class StatisticCells {
       throw attempt.escalate(misuse(problem, phrase`With concurrency or retry, take it from that call's own ctx.`));
     }
     const value = this.checked(cell, given);
-    this.touch(cell);
-    if (counters.suspended && !isOwn) this.ofUnknownOwner = cell;
-    if (value !== null) cell.take(value);
-    if (value !== null && cell.kind === 'distribution') this.noteExtremes(cell, value as number);
+    const { effects } = attempt;
+    effects.add(cell, value, typeof value === 'string' ? value.length : 0);
+    if (counters.suspended && effects.isOpen && !isOwn) effects.doubt = lateValue(cell);
     attempt.pulse();
   }
 
-  mark(): void {
-    this.ofUnknownOwner = undefined;
-    while (this.staged.length > 0) this.staged.pop()!.commit();
-  }
-
-  release(): void {
-    this.mark();
-  }
-
-  rollBack(): void {
-    if (this.ofUnknownOwner) {
-      throw misuse(
-        phrase`${titleOf(this.ofUnknownOwner)} was added to while a call that then threw was waiting, and not through that call's ctx. Skipping could take back a value that belongs to another record.`,
-        phrase`Await all the work that a call starts, and take it from that call's own ctx.`,
-      );
-    }
-    while (this.staged.length > 0) this.staged.pop()!.rollBack();
-  }
-
   shares(): StatisticShare[] {
-    this.mark();
     return this.all.filter(({ listed }) => listed).map((cell) => cell.share(this.attempt.masker.masks));
   }
 
@@ -206,22 +158,6 @@ export class StatisticCells {
     } catch (error) {
       throw this.attempt.escalate(error);
     }
-  }
-
-  private touch(cell: StatisticCell): void {
-    if (!this.options.staging) cell.listed = true;
-    else if (!cell.isStaged) {
-      cell.stage();
-      this.staged.push(cell);
-    }
-  }
-
-  private noteExtremes(cell: StatisticCell, value: number): void {
-    const { least, greatest } = cell;
-    if (least !== undefined && value >= least.value && value <= greatest!.value) return;
-    const extreme = { value, place: this.options.sampling ? this.attempt.currentPlace() : undefined };
-    if (least === undefined || value < least.value) cell.least = extreme;
-    if (greatest === undefined || value > greatest.value) cell.greatest = extreme;
   }
 
   private create(kind: StatisticKind, group: string, name: string): StatisticCell {

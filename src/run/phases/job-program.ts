@@ -9,6 +9,7 @@ import { MapInput } from './map/map-input.js';
 import { mapOutput } from './map/map-output.js';
 import { MapTask } from './map/map-task.js';
 import { loadOutputs, openMainOutput } from './outputs/open-output.js';
+import type { PhaseRunner } from './phase-runner.js';
 import { ReduceTask } from './reduce/reduce-task.js';
 
 /** A reducer's sorted input, with its counters. */
@@ -30,6 +31,15 @@ export function shuffledInput(attempt: Attempt): ShuffledInput {
   return input;
 }
 
+async function runThen<Result>(task: PhaseRunner, finish: () => Result): Promise<Result> {
+  try {
+    await task.run();
+    return finish();
+  } finally {
+    task.leave();
+  }
+}
+
 /** Runs one task of a job. Returns a map's sorted file, if it makes one. */
 export async function runJobTask(attempt: Attempt, job: Job): Promise<SortedFile | undefined> {
   await loadOutputs(attempt, job);
@@ -37,15 +47,15 @@ export async function runJobTask(attempt: Attempt, job: Job): Promise<SortedFile
     makeRoomInDictionary();
     const input = new MapInput(attempt);
     const output = mapOutput(attempt, job, input.source);
-    await new MapTask(attempt, job, output.target, input).run();
-    return output.finish();
+    return runThen(new MapTask(attempt, job, output.target, input), output.finish);
   }
   const input = shuffledInput(attempt);
   const writer = openMainOutput(attempt, job);
   const task = new ReduceTask(attempt, job, writer, () => input.open());
   attempt.heartbeat.follow(() => input.progressAt(task.valuesDone));
-  await task.run();
-  writer.close();
-  input.close();
-  return undefined;
+  return runThen(task, () => {
+    writer.close();
+    input.close();
+    return undefined;
+  });
 }

@@ -13,21 +13,26 @@ import type { StatisticKind } from '../../tracker/report/evidence.js';
 import type { Cause, Place } from '../../tracker/report/report.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { CounterCell, CounterCells } from '../attempt/counter-cells.js';
+import type { EffectLog } from '../attempt/effect-log.js';
+import { QUICK_TURNS } from '../attempt/heartbeat.js';
 import { codeOfThrown, jobError, problemOfThrown } from '../attempt/job-error.js';
 import { traceFileOf } from '../attempt/spec.js';
 import { type StatisticCell, StatisticCells } from '../attempt/statistic-cells.js';
 import { TraceFile } from '../attempt/trace-file.js';
+import { undefinedOutput } from '../formats/text/value-text.js';
 import type { Counter, StatisticOptions, TaskContext } from '../job/context.js';
 import type { Job } from '../job/job.js';
 import { runsSideBySide } from '../job/job.js';
 import { factsOf } from '../modules/program.js';
+import { type Actions, type Actor, leaveSeat, type Seat, takeSeat } from './actions.js';
 import type { EmitTarget } from './emit-target.js';
-import type { Actions } from './map/map-context.js';
 import { openNamedOutputs } from './outputs/open-output.js';
 import type { Output } from './outputs/output.js';
-import { RecordScope } from './record-scope.js';
+import { newCounter } from './task-context.js';
 
 const REASON_CHARACTERS = 2000;
+export const FORGOTTEN_RETURN =
+  'Write return ctx.reject(…); or, to keep the record, only count it with ctx.counter(…).increment().';
 const DROPPED_COUNTER: Counter = { increment() {}, taskValue: 0, exactTaskValue: 0n };
 
 type StatisticActions = Pick<TaskContext, 'distribution' | 'distinct'>;
@@ -43,26 +48,37 @@ export interface OwnCall {
 export const BETWEEN = 0;
 export const IN_HOOK = 1;
 export const IN_ITEM = 2;
+/** `map` is still running, and has rejected its record. */
+export const IN_REJECTED = 3;
 
 /** What maps and reducers share: they give items, records or groups, to a job's function, and skip the bad ones. */
-export abstract class PhaseRunner {
+export abstract class PhaseRunner implements Actor {
   protected readonly cells: CounterCells;
-  protected readonly scope: RecordScope;
+  protected readonly seat: Seat;
+  protected readonly effects: EffectLog;
+  protected readonly beatDue: Int32Array;
   protected stage = BETWEEN;
+  /** How many records the task has emitted or written, with those that were taken back. */
+  protected emits = 0;
   /** How many items are done, how many of those were skipped, and how many records went with them. */
   protected done = 0;
   protected skipped = 0;
   protected skippedRecords = 0;
   /** Whether the job's function returns promises, so that each call needs a context of its own. */
   protected awaited = false;
-  /** Whether each item needs `beginCarefully`. */
-  protected readonly careful: boolean;
-  protected readonly emit: (key: unknown, value: unknown) => void;
+  /** Whether an item can be taken back. */
+  protected readonly skips: boolean;
+  /** Whether the job is proven to leave nothing for later, and never to see an error. */
+  protected readonly isSynchronous: boolean;
+  /** Whether each item needs `traceItem`. */
+  protected readonly traces: boolean;
   private readonly outputs: Map<string, Output>;
   protected readonly trace: TraceFile | undefined;
   protected readonly fatalRecords: Map<number, string>;
   private ownCall: OwnCall | undefined = undefined;
   private statistics: StatisticCells | undefined = undefined;
+  /** The last cause of each counter, and the reason from which it was made. */
+  private readonly lastCauses = new Map<CounterName, { reason: Wording | undefined; cause: Cause }>();
   private described: { ordinal: number; place: Place } | undefined = undefined;
 
   constructor(
@@ -70,18 +86,21 @@ export abstract class PhaseRunner {
     protected readonly job: Job,
     protected readonly target: EmitTarget,
   ) {
-    const { skip, tracing, fatalRecords } = attempt.spec;
+    const { skip, tracing, fatalRecords, program } = attempt.spec;
     this.cells = new CounterCells(attempt, {
       sampling: job.samples !== false,
       staging: skip !== undefined || runsSideBySide(job),
     });
     this.outputs = openNamedOutputs(attempt, job);
-    this.scope = new RecordScope(this.cells, attempt.effects, [target, ...this.outputs.values()]);
-    this.emit = this.emitter(target);
+    this.effects = attempt.effects;
+    this.beatDue = attempt.beatDue;
+    this.isSynchronous = program.kind === 'job' && program.seesStacks === false;
+    this.seat = takeSeat(this, this.isSynchronous);
     this.trace = tracing ? new TraceFile(traceFileOf(attempt.spec)) : undefined;
     this.fatalRecords = new Map(fatalRecords.map(({ ordinal, cause }) => [ordinal, cause]));
-    this.careful = skip !== undefined || this.trace !== undefined;
-    attempt.followPlace(() => (this.stage === IN_ITEM ? this.place() : undefined));
+    this.skips = skip !== undefined;
+    this.traces = this.trace !== undefined || this.fatalRecords.size > 0;
+    attempt.followPlace(() => (this.hasItem ? this.place() : undefined));
     attempt.counters.trackValues((values) => this.cells.addValuesTo(values));
   }
 
@@ -104,52 +123,98 @@ export abstract class PhaseRunner {
     }
   }
 
+  /** Once nothing of the job's runs any more, not even `combine`. */
+  leave(): void {
+    leaveSeat(this.seat);
+  }
+
   protected abstract work(): Promise<void>;
 
   protected abstract describeItem(): Place;
 
-  /** A closure, so that V8 can take all that it uses for constants when it compiles it into the job's function. */
-  private emitter(target: EmitTarget): (key: unknown, value: unknown) => void {
-    const { attempt, scope } = this;
-    return (key, value) => {
-      if (this.stage === BETWEEN) throw this.outOfTurn('emit');
-      try {
-        target.add(key, value);
-      } catch (error) {
-        throw attempt.escalate(error);
-      }
-      scope.emits++;
-      attempt.pulse();
-    };
+  abstract reject(counter: CounterName | Counter, reason: unknown): void;
+
+  /** V8 compiles it into the job's function, where room is short, so all that is unusual takes one branch. */
+  emit(key: unknown, value: unknown, given: number): void {
+    if (
+      this.stage !== IN_ITEM ||
+      given !== (value === undefined ? 1 : 2) ||
+      this.beatDue[0] !== 0 ||
+      (this.emits & (QUICK_TURNS - 1)) === 0
+    )
+      this.checkEmit(value, given);
+    try {
+      this.target.add(key, value);
+    } catch (error) {
+      throw this.attempt.escalate(error);
+    }
+    this.emits++;
   }
 
-  protected outputNamed(name: unknown): EmitTarget {
+  counter(counter: unknown, name: unknown, given: number): Counter {
+    return this.cells.find(counter, name) ?? this.firstUse(counter, name, given);
+  }
+
+  statistic(kind: StatisticKind, group: string, name: string, options?: StatisticOptions): StatisticCell {
+    this.statistics ??= new StatisticCells(this.attempt, this.cells, this.job.samples !== false);
+    return this.statistics.find(kind, group, name, options);
+  }
+
+  private firstUse(...asked: [counter: unknown, name: unknown, given: number]): Counter {
+    return newCounter(this.attempt, this.cells, asked);
+  }
+
+  private checkEmit(value: unknown, given: number): void {
+    this.assertNotRejected();
+    if (given > 2) throw this.misuse('emit takes a key and at most one value.', 'Put several values in an array.');
+    const { task, reducers } = this.attempt.spec;
+    // The line would lose a field. In a shuffle, by contrast, undefined is a value like any other.
+    if (given === 2 && value === undefined && (task.phase === 'reduce' || reducers === 0)) throw undefinedOutput();
+    if (this.stage === BETWEEN) throw this.outOfTurn('emit');
+    this.attempt.pulse();
+  }
+
+  private assertNotRejected(): void {
+    if (this.stage === IN_REJECTED)
+      throw this.misuse('map emitted from a record that it had rejected.', FORGOTTEN_RETURN);
+  }
+
+  protected get hasItem(): boolean {
+    return this.stage >= IN_ITEM;
+  }
+
+  protected outputNamed(name: unknown): Output {
     const output = this.outputs.get(name as string);
     if (output) return output;
     const advice = didYouMean(String(name), this.outputs.keys()) ?? "Add it to the job's outputs.";
     throw misuse(phrase`The job has no output ${quoted(String(name))}.`, plain(advice));
   }
 
-  protected write(...[name, record, ...more]: unknown[]): void {
+  write(...[name, record, ...more]: unknown[]): void {
+    this.assertNotRejected();
     if (this.stage === BETWEEN) throw this.outOfTurn('write');
     if (more.length > 0)
       throw this.misuse('write takes the name of an output and one record.', 'Put several fields in an object.');
     try {
-      this.emitter(this.outputNamed(name))(record, undefined);
+      const output = this.outputNamed(name);
+      output.enterLog();
+      output.add(record, undefined);
     } catch (error) {
       throw this.attempt.escalate(error);
     }
+    this.emits++;
+    this.attempt.pulse();
   }
 
   /** For a cell that `reject` raises, which is certainly the work of the call at hand. */
   protected incrementOwn(cell: Counter): void {
-    if (this.cells.suspended && cell instanceof CounterCell) this.cells.incrementAsOwn(cell, 1);
+    if (this.cells.suspended && cell instanceof CounterCell) this.cells.increment(cell, 1, true);
     else cell.increment();
   }
 
   /** Whether the next call needs a context of its own. The first may show that a function returns promises. */
   protected get mayAwait(): boolean {
-    return this.awaited || (this.done === 0 && this.careful && this.attempt.leftWork !== undefined);
+    return this.awaited || (this.done === 0 && (this.skips || this.traces) && this.attempt.leftWork !== undefined);
   }
 
   protected beginOwnCall(): OwnCall {
@@ -187,7 +252,7 @@ export abstract class PhaseRunner {
   ): (...args: Args) => void {
     return (...args) => {
       if (this.isDropped(call)) return;
-      if (this.awaited && this.stage === IN_ITEM && this.done !== call.ordinal) throw this.outOfTurn(action);
+      if (this.awaited && this.hasItem && this.done !== call.ordinal) throw this.outOfTurn(action);
       act(...args);
     };
   }
@@ -219,20 +284,6 @@ export abstract class PhaseRunner {
     }) as Find;
   }
 
-  protected statisticActions(): StatisticActions {
-    const finder = (kind: StatisticKind) => (group: string, name: string, options?: StatisticOptions) =>
-      (this.statistics ?? this.openStatistics()).find(kind, group, name, options);
-    return { distribution: finder('distribution'), distinct: finder('distinct') };
-  }
-
-  private openStatistics(): StatisticCells {
-    const { attempt, job, cells } = this;
-    const options = { sampling: job.samples !== false, staging: attempt.spec.skip !== undefined };
-    this.statistics = new StatisticCells(attempt, cells, options);
-    this.scope.include(this.statistics);
-    return this.statistics;
-  }
-
   /** Before waiting for the promise that a call has returned. The caller awaits, since each promise costs a watched job time. */
   protected suspend(): void {
     // A function's first promise can come as a surprise, and that call has then had only the shared context.
@@ -243,10 +294,6 @@ export abstract class PhaseRunner {
   protected resume(result?: unknown): void {
     this.cells.suspended = false;
     if (result) this.attempt.evidence.returned = true;
-  }
-
-  protected tooManyArguments(): unknown {
-    return this.misuse('emit takes a key and at most one value.', 'Put several values in an array.');
   }
 
   protected outOfTurn(action: string): unknown {
@@ -281,7 +328,7 @@ export abstract class PhaseRunner {
     const effects = (): unknown[] => {
       const counters: CounterValues = emptyByCounter();
       this.cells.addValuesTo(counters);
-      return [this.scope.emits, counters, this.statistics];
+      return [this.emits, counters, this.statistics];
     };
     const before = effects();
     await this.runHook(name, () => leftWork.during('after', hook));
@@ -289,8 +336,8 @@ export abstract class PhaseRunner {
   }
 
   private async runHook(name: string, hook: () => unknown): Promise<void> {
-    this.idle();
-    this.scope.release();
+    this.trace?.note(undefined);
+    this.target.release();
     this.stage = IN_HOOK;
     try {
       await hook();
@@ -301,20 +348,34 @@ export abstract class PhaseRunner {
     this.assertNotFailed();
   }
 
-  /** Before an item is read, so that `skipOrThrow` has a point to go back to. */
-  protected mark(): void {
-    this.idle();
-    if (this.attempt.spec.skip !== undefined) this.scope.mark();
+  /** Before an item that may be skipped is read. Nearly each one touches the main target, so that is always marked. */
+  protected openLog(): void {
+    try {
+      this.target.mark();
+    } catch (error) {
+      throw this.attempt.fail(error);
+    }
+    this.effects.open();
   }
 
-  protected beginCarefully(): void {
+  /** Makes all final that the item at hand has done. */
+  protected commit(): void {
+    try {
+      this.effects.commit();
+    } catch (error) {
+      throw this.attempt.fail(error);
+    }
+  }
+
+  protected traceItem(): void {
     const cause = this.fatalRecords.get(this.done);
     if (cause !== undefined) throw new MaptallyError('JOB_THREW', plain(cause));
     this.trace?.note({ ordinal: this.done, place: this.place() });
   }
 
-  /** Before work that is no item's. */
-  private idle(): void {
+  protected endItem(): void {
+    this.stage = BETWEEN;
+    this.done++;
     this.trace?.note(undefined);
   }
 
@@ -336,7 +397,11 @@ export abstract class PhaseRunner {
     if ('count' in skip && spent > skip.count)
       throw attempt.fail(countBudgetError(skip.count, jobError(thrown, thrower)), this.place());
     try {
-      this.scope.rollBack();
+      // A reader can throw before the log is opened.
+      if (this.effects.isOpen) {
+        this.effects.rollBack();
+        this.target.rollBack();
+      }
     } catch (cause) {
       throw attempt.fail(cause, this.place());
     }
@@ -346,8 +411,16 @@ export abstract class PhaseRunner {
     return problemOfThrown(thrown, thrower);
   }
 
-  /** A cause as the quarantine keeps it. */
+  /** A cause as the quarantine keeps it. While a counter's reason repeats it is the same object, and so is encoded once. */
   protected causeOf(counter: CounterName, reason: Wording | undefined): Cause {
+    const last = this.lastCauses.get(counter);
+    if (last !== undefined && last.reason === reason) return last.cause;
+    const cause = this.newCause(counter, reason);
+    this.lastCauses.set(counter, { reason, cause });
+    return cause;
+  }
+
+  private newCause(counter: CounterName, reason: Wording | undefined): Cause {
     if (reason === undefined) return { counter };
     const { masker } = this.attempt;
     const shown = shorten(masker.shown(reason), REASON_CHARACTERS);

@@ -11,6 +11,7 @@ import type { CounterCells } from '../attempt/counter-cells.js';
 import type { Format } from '../formats/format.js';
 import { lines } from '../formats/lines/lines.js';
 import type { Counter, TaskContext } from '../job/context.js';
+import type { Actions } from './actions.js';
 import { sideFilePath, sideFileRecords } from './side-files.js';
 
 /** A task can read its built-in counters, but only the code that does the work may raise them. */
@@ -39,24 +40,28 @@ const noCounter = (given: unknown): Error =>
     phrase`Pass a counter from defineCounters, and check its spelling; or use ctx.counter(group, name).`,
   );
 
-export type CommonContext = Omit<TaskContext, 'write' | 'distribution' | 'distinct'>;
+/** For a counter that `cells.find` does not have. `given` is the number of arguments that the job has passed. */
+export function newCounter(
+  attempt: Attempt,
+  cells: CounterCells,
+  [counter, name, given]: [unknown, unknown, number],
+): Counter {
+  const isObject = typeof counter === 'object' && counter !== null;
+  const asked = (isObject ? counter : { group: counter, name }) as CounterName;
+  try {
+    if (!isObject && given < 2) throw noCounter(counter);
+    return builtInGroupNamed(asked.group) ? builtInCounter(attempt, asked) : cells.create(asked);
+  } catch (error) {
+    throw attempt.escalate(error);
+  }
+}
+
+export type CommonContext = Omit<TaskContext, keyof Actions>;
 
 /** Its functions are closures, so that a job can destructure it. */
-export function taskContext(attempt: Attempt, cells: CounterCells): CommonContext {
+export function taskContext(attempt: Attempt): CommonContext {
   const { task, attempt: number, params } = attempt.spec;
-  const firstUse = (counter: CounterName | string, name: string | undefined, given: number): Counter => {
-    const isNamed = given > 1 || (typeof counter === 'object' && counter !== null);
-    const asked = typeof counter === 'object' && counter !== null ? counter : { group: counter, name: name! };
-    try {
-      if (!isNamed) throw noCounter(counter);
-      return builtInGroupNamed(asked.group) ? builtInCounter(attempt, asked) : cells.create(asked);
-    } catch (error) {
-      throw attempt.escalate(error);
-    }
-  };
   return {
-    counter: (...asked: [counter: CounterName | string, name?: string]) =>
-      cells.find(asked[0], asked[1]) ?? firstUse(asked[0], asked[1], asked.length),
     task: Object.freeze({ id: task.id, index: task.index, attempt: number }),
     params: Object.freeze(Object.assign(Object.create(null), params)),
     file: (name) => sideFilePath(attempt, name),

@@ -62,31 +62,62 @@ export interface StoredReject {
   masked?: string | undefined;
 }
 
+interface Tally {
+  number: number;
+  records: number;
+  lastRecord: number;
+}
+
+/** A cause whose entries lie in the block at hand, from where they can be copied. */
+interface WrittenCause {
+  cause: Cause;
+  tally: Tally;
+  start: number;
+  end: number;
+}
+
+const RECENT_CAUSES = 8;
+
+/** A record takes one `begin`, an `addCause` for each of its causes, and one `end`. Origins and causes are told apart by identity. */
 export class RejectsWriter {
   records = 0;
-  private readonly counters = emptyByCounter<{ number: number; records: number; lastRecord: number }>();
+  private readonly counters = emptyByCounter<Tally>();
   private numbered = 0;
   private readonly block = Buffer.allocUnsafeSlow(BLOCK_BYTES);
   private readonly view = new DataView(this.block.buffer);
   private length = SIGNATURE.copy(this.block);
+  private flushes = 0;
   private origin: Origin | undefined = undefined;
+  private recent: WrittenCause[] = [];
 
   constructor(private readonly sink: ByteSink) {}
 
-  /** Origins are told apart by identity. */
-  add({ origin, causes, offset, line, raw, masked }: StoredReject): void {
+  add(reject: StoredReject): void {
+    this.begin(reject.origin);
+    for (const cause of reject.causes) this.addCause(cause);
+    this.end(reject, reject.masked);
+  }
+
+  begin(origin: Origin): void {
     if (origin !== this.origin) this.addText(ORIGIN, JSON.stringify(origin));
     this.origin = origin;
     this.records++;
-    for (const { counter, reason, privateReason } of causes) {
-      const number = this.count(counter);
-      const bytes = reason ? Buffer.byteLength(reason) : 0;
-      this.view.setUint32(this.begin(CAUSE, 4, bytes), number, true);
-      if (reason) this.appendText(reason, bytes);
-      if (privateReason) this.addText(PRIVATE_REASON, privateReason);
+  }
+
+  addCause(cause: Cause): void {
+    const { recent, view } = this;
+    for (let at = 0; at < recent.length; at++) {
+      const written = recent[at]!;
+      if (written.cause !== cause || this.length + written.end - written.start > BLOCK_BYTES) continue;
+      this.count(written.tally);
+      return this.copy(view, written.start, written.end);
     }
+    this.encodeCause(cause);
+  }
+
+  end({ offset, line, raw }: Pick<StoredReject, 'offset' | 'line' | 'raw'>, masked: string | undefined): void {
     if (masked !== undefined) this.addText(MASKED, masked);
-    const at = this.begin(RECORD, 16, raw.length);
+    const at = this.beginEntry(RECORD, 16, raw.length);
     this.view.setFloat64(at, offset, true);
     this.view.setFloat64(at + 8, line, true);
     this.append(raw);
@@ -101,20 +132,43 @@ export class RejectsWriter {
     this.sink.close();
   }
 
-  private count(counter: CounterName): number {
-    let known = getAt(this.counters, counter);
-    if (!known) {
-      known = { number: this.numbered++, records: 0, lastRecord: 0 };
-      setAt(this.counters, counter, known);
-      this.addText(COUNTER, JSON.stringify({ group: counter.group, name: counter.name }));
-    }
-    if (known.lastRecord !== this.records) known.records++;
-    known.lastRecord = this.records;
-    return known.number;
+  private encodeCause(cause: Cause): void {
+    const { counter, reason, privateReason } = cause;
+    const tally = getAt(this.counters, counter) ?? this.addCounter(counter);
+    this.count(tally);
+    const { length: start, flushes } = this;
+    const bytes = reason ? Buffer.byteLength(reason) : 0;
+    this.view.setUint32(this.beginEntry(CAUSE, 4, bytes), tally.number, true);
+    if (reason) this.appendText(reason, bytes);
+    if (privateReason) this.addText(PRIVATE_REASON, privateReason);
+    if (this.flushes === flushes && this.recent.length < RECENT_CAUSES)
+      this.recent.push({ cause, tally, start, end: this.length });
+  }
+
+  private addCounter(counter: CounterName): Tally {
+    const tally = { number: this.numbered++, records: 0, lastRecord: 0 };
+    setAt(this.counters, counter, tally);
+    this.addText(COUNTER, JSON.stringify({ group: counter.group, name: counter.name }));
+    return tally;
+  }
+
+  private count(tally: Tally): void {
+    if (tally.lastRecord !== this.records) tally.records++;
+    tally.lastRecord = this.records;
+  }
+
+  /** For a few bytes that fit, a loop beats a call into the runtime. */
+  private copy(from: DataView, start: number, end: number): void {
+    const { view } = this;
+    const shift = this.length - start;
+    let at = start;
+    for (; at + 4 <= end; at += 4) view.setInt32(at + shift, from.getInt32(at, true), true);
+    for (; at < end; at++) view.setUint8(at + shift, from.getUint8(at));
+    this.length = end + shift;
   }
 
   /** Writes an entry's head, leaves room for its fixed fields, and returns where those go. */
-  private begin(type: number, fixedBytes: number, restBytes: number): number {
+  private beginEntry(type: number, fixedBytes: number, restBytes: number): number {
     if (this.length + ENTRY_HEAD_BYTES + fixedBytes > BLOCK_BYTES) this.flush();
     this.block[this.length] = type;
     this.view.setUint32(this.length + 1, fixedBytes + restBytes, true);
@@ -124,7 +178,7 @@ export class RejectsWriter {
 
   private addText(type: number, text: string): void {
     const bytes = Buffer.byteLength(text);
-    this.begin(type, 0, bytes);
+    this.beginEntry(type, 0, bytes);
     this.appendText(text, bytes);
   }
 
@@ -146,6 +200,8 @@ export class RejectsWriter {
   private flush(): void {
     this.sink.write(this.block.subarray(0, this.length));
     this.length = 0;
+    this.flushes++;
+    this.recent = [];
   }
 }
 

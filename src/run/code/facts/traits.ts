@@ -4,6 +4,7 @@ import type { Traits } from '../code-facts.js';
 import type { OutsideUse, Uses } from '../uses.js';
 import { ANY, labelOf, META, type Step } from '../values.js';
 import { isConstantName } from './constants.js';
+import { mayReadEarly } from './early-reads.js';
 
 export const ANY_TRAIT: Traits = {
   needsNode: true,
@@ -42,11 +43,12 @@ const GLOBALS: ReadonlyMap<string, Traits> = new Map([
   ...each('decodeURI decodeURIComponent encodeURI encodeURIComponent escape unescape', NO_TRAIT),
   ...each('Array BigInt Boolean Date Intl Iterator JSON Map Math Number Object Proxy Reflect RegExp', NO_TRAIT),
   ...each('Set String Symbol WeakMap WeakSet Buffer TextDecoder TextEncoder URL URLSearchParams', NO_TRAIT),
-  ...each('Error AggregateError RangeError ReferenceError SyntaxError TypeError URIError SuppressedError', NO_TRAIT),
+  ...each('Error AggregateError RangeError SyntaxError TypeError URIError SuppressedError', NO_TRAIT),
   ...each('ArrayBuffer DataView Int8Array Int16Array Int32Array BigInt64Array Float32Array Float64Array', NO_TRAIT),
   ...each('Uint8Array Uint8ClampedArray Uint16Array Uint32Array BigUint64Array SharedArrayBuffer', NO_TRAIT),
   ...each(`__dirname __filename ${META}.url ${META}.dirname ${META}.filename`, NO_TRAIT),
   ...each('performance.now crypto.randomUUID crypto.getRandomValues', NO_TRAIT),
+  ...each('ReferenceError', SEES_STACKS),
   ...each('Promise queueMicrotask setImmediate clearImmediate clearTimeout clearInterval Atomics', SEES_STACKS),
   ...each('console.log console.info console.warn console.error console.debug console.dir console.table', SEES_STACKS),
   ...each('process.pid process.ppid process.argv process.execPath process.platform process.arch', SEES_STACKS),
@@ -93,5 +95,7 @@ export function joinTraits(all: readonly Traits[]): Traits {
 
 /** Of one of the job's own files. */
 export function traitsOf(uses: Uses): Traits {
-  return joinTraits([...uses.outside.map(traitsOfUse), ...uses.syntax.nodes.map(traitsOfNode)]);
+  // A ReferenceError is never skipped, so it needs its stack.
+  const early = mayReadEarly(uses.syntax) ? SEES_STACKS : NO_TRAIT;
+  return joinTraits([early, ...uses.outside.map(traitsOfUse), ...uses.syntax.nodes.map(traitsOfNode)]);
 }

@@ -1,10 +1,11 @@
 import { Latch } from '../../../base/errors/latch.js';
+import { STACK_FRAMES } from '../../../base/errors/maptally-error.js';
 import type { Params } from '../../../base/settings/settings.js';
 import type { Failure } from '../../../tracker/report/report.js';
 import type { AttemptHost } from '../../attempt/attempt.js';
 import { AttemptLog, captureConsole } from '../../attempt/attempt-log.js';
 import { describeFailure } from '../../attempt/describe-failure.js';
-import { jobError, STACK_FRAMES, strayError } from '../../attempt/job-error.js';
+import { jobError, strayError } from '../../attempt/job-error.js';
 import { loadProgram } from '../../attempt/load-program.js';
 import { Masker } from '../../attempt/masker.js';
 import type { ReadWatcher } from '../../attempt/read-watcher.js';

@@ -7,7 +7,7 @@ import type { InputRecord, RecordReader } from '../../formats/format.js';
 import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import type { Job, MappedInput } from '../../job/job.js';
 import type { CallSite } from './call-scope.js';
-import { CallScope } from './call-scope.js';
+import { CallScope, callEffects } from './call-scope.js';
 import type { MapInput } from './map-input.js';
 import { RecordKeeper } from './record-keeper.js';
 
@@ -27,7 +27,7 @@ export interface Call {
   replay(): void;
 }
 
-interface QueueOptions extends CallSite {
+interface QueueOptions extends Omit<CallSite, 'effects'> {
   job: Job;
   mapped: MappedInput;
   cells: CounterCells;
@@ -54,11 +54,13 @@ export class CallQueue {
   #last: Entry | undefined;
   #length = 0;
   readonly #concurrency: number;
+  readonly #site: CallSite;
   #running = 0;
   #calls = 0;
   #wake = (): void => {};
 
   constructor(private readonly options: QueueOptions) {
+    this.#site = { ...options, effects: callEffects(options.ctx) };
     this.#concurrency = options.calling ? 1 : (options.job.concurrency ?? 1);
   }
 
@@ -143,7 +145,7 @@ export class CallQueue {
     const mayChange = times > 0 && typeof value === 'object';
     const keeper = mayChange ? new RecordKeeper(value, mapped.format.schema !== undefined) : undefined;
     for (; ; call.retries++) {
-      const scope = new CallScope(this.options, { file: origin.file, offset });
+      const scope = new CallScope(this.#site, { file: origin.file, offset });
       let error: MaptallyError | undefined;
       try {
         calling?.(call);
@@ -156,7 +158,7 @@ export class CallQueue {
       scope.end(error ? 'threw' : 'returned');
       calling?.(undefined);
       error = scope.fatal ?? error;
-      call.replay = error ? throwing(error) : () => scope.replay();
+      call.replay = error ? throwing(error) : () => scope.log.commit();
       // Our own errors would come again.
       if (error?.code !== 'JOB_THREW' || call.retries >= times || attempt.fatal) return;
       // Waiting on purpose is no hang.

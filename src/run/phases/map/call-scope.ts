@@ -8,18 +8,41 @@ import { phrase, plain } from '../../../base/text/phrase.js';
 import type { StatisticKind } from '../../../tracker/report/evidence.js';
 import type { Attempt } from '../../attempt/attempt.js';
 import { amountOf } from '../../attempt/counter-cells.js';
+import { type Effect, EffectLog } from '../../attempt/effect-log.js';
 import { checkedValue } from '../../attempt/statistic-cells.js';
 import type { Counter, MapContext, TaskContext } from '../../job/context.js';
 import { Bytes } from '../../shuffle/encoding/bytes.js';
 import { readValue, writeValue } from '../../shuffle/encoding/value-codec.js';
-import type { Actions, Source } from './map-context.js';
+import type { Actions } from '../actions.js';
+import type { Source } from './map-context.js';
 import { RecordContext } from './map-context.js';
+
+type CounterAsked = [group: string, name: string];
+type StatisticAsked = [kind: StatisticKind, ...Parameters<TaskContext[StatisticKind]>];
+
+/** How a call's effects land on its task's context. The value of each is the arguments that the job gave. */
+export interface CallEffects {
+  emit: Effect<Parameters<Actions['emit']>>;
+  write: Effect<Parameters<Actions['write']>>;
+  reject: Effect<Parameters<Actions['reject']>>;
+  /** Even asking for a counter or a statistic lists it. */
+  count: Effect<[asked: CounterAsked, by?: number | bigint]>;
+  measure: Effect<[asked: StatisticAsked, value: unknown]>;
+}
+
+export const callEffects = (ctx: MapContext<unknown, unknown>): CallEffects => ({
+  emit: { land: (pair) => ctx.emit(...pair) },
+  write: { land: (written) => ctx.write(...written) },
+  reject: { land: (cause) => ctx.reject(...cause) },
+  count: { land: ([asked, by]) => (by === undefined ? ctx.counter(...asked) : ctx.counter(...asked).increment(by)) },
+  measure: { land: ([[kind, group, name, options], value]) => ctx[kind](group, name, options).add(value as never) },
+});
 
 /** What a call needs of its task. */
 export interface CallSite {
   attempt: Attempt;
-  /** The task's own context, on which the effects of each call land. */
   ctx: MapContext<unknown, unknown>;
+  effects: CallEffects;
   /** Throws what emitting or writing this would throw, and leaves no trace. */
   tryOut(output: unknown, key: unknown, value: unknown): void;
 }
@@ -35,12 +58,12 @@ export function copyOfValue(value: unknown): unknown {
   return readValue(scratch, 0);
 }
 
-/** The scope of one call of `map` among many that are under way. It holds the call's effects until its turn comes. */
+/** The scope of one call of `map` among many that are under way. Its effects wait in its own log until its turn comes. */
 export class CallScope {
   readonly ctx: MapContext<unknown, unknown>;
   /** A mistake that must end the attempt even if the job catches it. */
   fatal: MaptallyError | undefined;
-  private readonly effects: (() => void)[] = [];
+  readonly log = new EffectLog();
   private readonly increments = new Map<string, Integer>();
   private ending: 'returned' | 'threw' | undefined;
 
@@ -48,17 +71,18 @@ export class CallScope {
     private readonly site: CallSite,
     source: Source,
   ) {
-    const { ctx, tryOut } = site;
+    const { ctx, effects, tryOut } = site;
+    this.log.open();
     const actions: Actions = {
-      emit: (...pair) => this.defer('emit', pair, ctx.emit, () => tryOut(undefined, pair[0], pair[1])),
+      emit: (...pair) => this.defer('emit', pair, effects.emit, () => tryOut(undefined, pair[0], pair[1])),
       write: (...written) =>
-        this.defer('write', written, ctx.write, () => tryOut(String(written[0]), written[1], undefined)),
+        this.defer('write', written, effects.write, () => tryOut(String(written[0]), written[1], undefined)),
       reject: (counter, reason) => {
         this.assertOpen('reject');
         const text = reason === undefined ? undefined : String(reason);
-        this.effects.push(() => ctx.reject(counter, text));
+        this.log.add(effects.reject, [counter, text]);
       },
-      counter: (...asked: unknown[]) => this.counter(asked as [string, string]),
+      counter: (...asked: unknown[]) => this.counter(asked as CounterAsked),
       distribution: (...asked) => this.statistic('distribution', asked),
       distinct: (...asked) => this.statistic('distinct', asked),
     };
@@ -69,21 +93,11 @@ export class CallScope {
     this.ending = how;
   }
 
-  replay(): void {
-    for (const effect of this.effects) effect();
-  }
-
-  private defer<Args extends unknown[]>(
-    action: string,
-    given: Args,
-    act: (...args: Args) => void,
-    tryOut: () => void,
-  ): void {
+  private defer<Args extends unknown[]>(action: string, given: Args, effect: Effect<Args>, tryOut: () => void): void {
     this.assertOpen(action);
     try {
       if (!this.ending) tryOut();
-      const copy = given.map(copyOfValue) as Args;
-      this.effects.push(() => act(...copy));
+      this.log.add(effect, given.map(copyOfValue) as Args);
     } catch (error) {
       if (error instanceof MaptallyError && !isSkippable(error.code)) this.fatal ??= error;
       throw error;
@@ -91,16 +105,15 @@ export class CallScope {
     this.site.attempt.pulse();
   }
 
-  private counter(asked: [string, string]): Counter & CounterName {
+  private counter(asked: CounterAsked): Counter & CounterName {
     this.assertOpen('counter');
-    const { ctx, attempt } = this.site;
+    const { effects, attempt } = this.site;
     const [first, second] = asked as unknown[];
     const counter = (
       typeof first === 'object' && first !== null ? first : { group: first, name: second }
     ) as CounterName;
     const label = JSON.stringify([counter.group, counter.name]);
-    // Even asking lists a counter.
-    this.effects.push(() => ctx.counter(...asked));
+    this.log.add(effects.count, [asked]);
     const value = (): Integer =>
       addIntegers(getAt(attempt.counters.ofWork(), counter) ?? 0, this.increments.get(label) ?? 0);
     return {
@@ -109,7 +122,7 @@ export class CallScope {
       increment: (by = 1) => {
         this.assertOpen('increment');
         this.increments.set(label, addIntegers(this.increments.get(label) ?? 0, amountOf(counter, by)));
-        this.effects.push(() => ctx.counter(...asked).increment(by));
+        this.log.add(effects.count, [asked, by]);
         attempt.pulse();
       },
       get taskValue() {
@@ -123,13 +136,11 @@ export class CallScope {
 
   private statistic(kind: StatisticKind, asked: Parameters<TaskContext[StatisticKind]>): { add(value: unknown): void } {
     this.assertOpen(kind);
-    const [group, name, options] = asked;
-    let cell: { add(value: unknown): void };
-    this.effects.push(() => {
-      cell = this.site.ctx[kind](group, name, options);
-    });
-    const add = (value: unknown): void => cell.add(value);
-    return { add: (value) => this.defer('add', [value], add, () => checkedValue({ kind, group, name }, value)) };
+    const [group, name] = asked;
+    const { measure } = this.site.effects;
+    this.log.add(measure, [[kind, ...asked], null]);
+    const adding: Effect<[unknown]> = { land: ([value]) => measure.land([[kind, ...asked], value]) };
+    return { add: (value) => this.defer('add', [value], adding, () => checkedValue({ kind, group, name }, value)) };
   }
 
   private assertOpen(action: string): void {

@@ -1,12 +1,8 @@
 import type { MapContext, TaskContext } from '../../job/context.js';
+import type { Actions } from '../actions.js';
 import type { CommonContext } from '../task-context.js';
 
 export type Source = MapContext['source'];
-
-export type Actions = Pick<
-  MapContext<unknown, unknown>,
-  'emit' | 'write' | 'reject' | 'counter' | 'distribution' | 'distinct'
->;
 
 /** A getter in an object literal would give each context a shape of its own, and slow every call on it. */
 export class RecordContext implements MapContext<unknown, unknown> {

@@ -9,34 +9,41 @@ import { shownAs } from '../../attempt/masker.js';
 import type { TaskCounts } from '../../attempt/resource-meter.js';
 import { factsOfFunction } from '../../code/code-facts.js';
 import type { InputRecord, RecordReader } from '../../formats/format.js';
-import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import { InvalidRecord } from '../../formats/schema/schema.js';
-import { undefinedOutput } from '../../formats/text/value-text.js';
 import type { Counter, MapContext } from '../../job/context.js';
 import type { Job, MappedInput } from '../../job/job.js';
 import { inputsOf, runsSideBySide, UNNAMED } from '../../job/job.js';
 import { factsOf } from '../../modules/program.js';
+import type { Actions } from '../actions.js';
 import type { EmitTarget } from '../emit-target.js';
-import { BETWEEN, IN_ITEM, PhaseRunner } from '../phase-runner.js';
+import { BETWEEN, FORGOTTEN_RETURN, IN_ITEM, IN_REJECTED, PhaseRunner } from '../phase-runner.js';
 import { NO_RECORD } from '../reduce/pair-source.js';
 import { taskContext } from '../task-context.js';
 import { BatchingDetector } from './batching-detector.js';
-import { type Actions, RecordContext, type Source } from './map-context.js';
+import { RecordContext, type Source } from './map-context.js';
 import type { MapInput } from './map-input.js';
-import { StackSaver } from './stack-saver.js';
 
 const oneRecord = (): number => 1;
-const FORGOTTEN_RETURN =
-  'Write return ctx.reject(…); or, to keep the record, only count it with ctx.counter(…).increment().';
+/** With fewer skipped records, their stacks cost too little to matter. */
+const SKIPS_WITH_STACKS = 1000;
 
 /** Gives each record of a split to `map`, and puts it in exactly one class of the ledger. */
 export class MapTask extends PhaseRunner {
   private readonly ctx: MapContext<unknown, unknown>;
-  private readonly ownActions: Actions;
   private readonly mapped: MappedInput;
   private readonly batching: BatchingDetector | undefined;
-  private readonly stacks: StackSaver;
   private current!: InputRecord;
+  /** The next record of the reader's block, and how many that has. */
+  private at = 0;
+  private count = 0;
+  /** `emits` before the record at hand. */
+  private emitsBefore = 0;
+  /** The first `causeCount` say why the record at hand is rejected. */
+  private readonly causes: Cause[] = [];
+  private causeCount = 0;
+  private readonly stackFrames = Error.stackTraceLimit;
+  /** Errors get no stack until so many records are skipped, when the next one is known to be fatal. */
+  private readonly stacklessUntil: number = 0;
   private retried = 0;
   private used = 0;
   private rejected = 0;
@@ -48,13 +55,25 @@ export class MapTask extends PhaseRunner {
     private readonly input: MapInput,
   ) {
     super(attempt, job, target);
-    this.ctx = this.context();
-    this.ownActions = { ...this.ctx, reject: (counter, reason) => this.reject(counter, reason) };
-    this.stacks = new StackSaver(attempt);
+    // The call that is waiting has a context of its own, so a reject through this one is an earlier record's.
+    const { actions } = this.seat;
+    const reject: Actions['reject'] = (counter, reason) => {
+      if (this.cells.suspended) throw this.outOfTurn('reject');
+      this.reject(counter, reason);
+    };
+    this.ctx = new RecordContext(
+      taskContext(attempt),
+      this.isSynchronous ? actions : { ...actions, reject },
+      this.source,
+    );
     const { input: name = UNNAMED } = attempt.spec.task;
     this.mapped = inputsOf(job)[name]!;
     this.awaited = isAsync(this.mapped.map);
     const { skip, program } = attempt.spec;
+    // An error that is worth another attempt shows its line in that one.
+    const isFirstOfSeveral = attempt.spec.attempt === 0 && attempt.settings.mapAttempts > 1;
+    if (skip && this.isSynchronous && isFirstOfSeveral && !runsSideBySide(job))
+      this.stacklessUntil = 'count' in skip ? skip.count : Number.POSITIVE_INFINITY;
     const buffers = skip !== undefined && factsOfFunction(factsOf(program), String(this.mapped.map)).buffers === true;
     this.batching = buffers || (skip && job.afterMap) ? new BatchingDetector(buffers) : undefined;
     if (job.inputs) attempt.counters.track(GROUP.inputs, () => ({ [name]: this.done }));
@@ -83,11 +102,15 @@ export class MapTask extends PhaseRunner {
   protected async work(): Promise<void> {
     const { job, ctx } = this;
     await this.runFirstHook('beforeMap', () => job.beforeMap?.(ctx));
-    await (runsSideBySide(job) ? this.mapSideBySide() : this.stacks.during(() => this.mapInTurn()));
+    this.emitsBefore = this.emits;
+    try {
+      await (runsSideBySide(job) ? this.mapSideBySide() : this.mapInTurn());
+    } finally {
+      if (this.stacklessUntil > 0) this.takeStacks(true);
+    }
     this.input.source.offset = NO_RECORD;
-    this.scope.open();
     await this.runLastHook('afterMap', () => job.afterMap?.(ctx));
-    this.batching?.assertNothingLost(this.scope.emits > 0);
+    this.batching?.assertNothingLost(this.emits > this.emitsBefore);
   }
 
   protected describeItem(): Place {
@@ -110,8 +133,7 @@ export class MapTask extends PhaseRunner {
     for await (const reader of this.input.readers(this.mapped)) {
       this.current = reader;
       source.index = index++;
-      const records = new RecordCursor(reader);
-      const mapWindow = () => this.mapWindow(records, reader);
+      const mapWindow = () => this.mapWindow(reader);
       const mapOn = () => this.attempt.during('items', mapWindow);
       while (await reader.refill()) {
         for (let pending = mapOn(); pending; pending = mapOn()) {
@@ -131,7 +153,7 @@ export class MapTask extends PhaseRunner {
   }
 
   private async mapSideBySide(): Promise<void> {
-    const { attempt, job, ctx, cells, scope, trace, fatalRecords } = this;
+    const { attempt, job, ctx, cells, trace, fatalRecords } = this;
     const { CallQueue } = await import('./call-queue.js');
     const queue = new CallQueue({
       ...{ attempt, job, ctx, cells, fatalRecords, mapped: this.mapped },
@@ -150,9 +172,8 @@ export class MapTask extends PhaseRunner {
         this.current = call.record;
         Object.assign(this.input.source, { index: call.sourceIndex, offset: call.record.offset });
         this.retried += call.retries;
-        if (attempt.spec.skip) scope.mark();
+        if (this.skips) this.openLog();
         this.stage = IN_ITEM;
-        scope.open();
         try {
           call.replay();
         } catch (error) {
@@ -165,20 +186,17 @@ export class MapTask extends PhaseRunner {
   }
 
   /** Maps records until the window ends, or `map` returns a promise. */
-  private mapWindow(records: RecordCursor, reader: RecordReader): PromiseLike<unknown> | undefined {
-    const { job, ctx, careful, awaited, scope } = this;
-    const { map } = this.mapped;
-    const source = job.inputs && this.input.source;
+  private mapWindow(reader: RecordReader): PromiseLike<unknown> | undefined {
     for (;;) {
-      if (careful) this.mark();
+      this.attempt.pulse();
       try {
-        const record = records.next();
-        if (record === WINDOW_END) return undefined;
-        this.stage = IN_ITEM;
-        scope.open();
-        if (source !== undefined) source.offset = reader.offset;
-        if (careful) this.beginCarefully();
-        const result = map.call(job, record, awaited || (careful && this.mayAwait) ? this.ownContext() : ctx);
+        if (this.at === this.count) {
+          this.count = reader.nextBlock();
+          this.at = 0;
+          if (this.count === 0) return undefined;
+        }
+        const result = this.mapBlock(reader);
+        if (this.stage === BETWEEN) continue;
         if (result !== undefined && isThenable(result)) return result;
         if (result) this.attempt.evidence.returned = true;
       } catch (error) {
@@ -189,110 +207,121 @@ export class MapTask extends PhaseRunner {
     }
   }
 
+  /**
+   * Maps the rest of the block, or until a heartbeat is due. At anything unusual it leaves with the record still at hand,
+   * and returns what `map` has returned.
+   */
+  private mapBlock(reader: RecordReader): unknown {
+    const { job, ctx, attempt, beatDue, count, skips } = this;
+    const { map } = this.mapped;
+    const needsCare = this.traces || job.inputs !== undefined || this.mayAwait;
+    do {
+      if (skips) this.openLog();
+      const record = reader.recordAt(this.at++);
+      this.stage = IN_ITEM;
+      const result = map.call(job, record, needsCare ? this.beginCarefully() : ctx);
+      if (result !== undefined || this.stage !== IN_ITEM || attempt.fatal !== undefined) return result;
+      if (skips) this.commit();
+      this.endMapped();
+    } while (this.at < count && beatDue[0] === 0);
+    return undefined;
+  }
+
+  /** Returns the context for the record at hand. */
+  private beginCarefully(): MapContext<unknown, unknown> {
+    if (this.job.inputs) this.input.source.offset = this.current.offset;
+    if (this.traces) this.traceItem();
+    return this.mayAwait ? this.ownContext() : this.ctx;
+  }
+
+  /** For a record that was used or filtered. */
+  private endMapped(): void {
+    const emits = this.emits - this.emitsBefore;
+    this.emitsBefore = this.emits;
+    if (emits > 0) this.used++;
+    this.batching?.mapped(emits);
+    this.endItem();
+  }
+
   private settle(): void {
     this.assertNotFailed();
-    if (this.scope.causes !== undefined) {
-      this.quarantine(this.scope.causes);
+    if (this.skips) this.commit();
+    if (this.causeCount === 0) this.endMapped();
+    else {
+      this.quarantine();
       this.rejected++;
-    } else if (this.scope.emits > 0) this.used++;
-    if (this.scope.causes === undefined) this.batching?.mapped(this.scope.emits);
-    this.stage = BETWEEN;
-    this.done++;
-    this.attempt.pulse();
+      this.endItem();
+    }
   }
 
   private skip(thrown: unknown): void {
     // Between records only the reader runs, and what it throws unawares is a fault of ours.
     if (this.stage === BETWEEN && !(thrown instanceof MaptallyError)) throw thrown;
     const reason = this.skipOrThrow(thrown, 'map', oneRecord);
-    this.stacks.skipped(this.skipped);
-    if (this.stage === IN_ITEM) this.batching?.threw();
-    const causes = [this.causeOf(TaskCounter.MAP_SKIPPED_RECORDS, reason)];
-    if (thrown instanceof InvalidRecord) causes.push(...this.countInvalid(thrown.fields));
-    this.quarantine(causes);
-    this.stage = BETWEEN;
-    this.done++;
-    this.attempt.pulse();
+    if (this.stacklessUntil > 0 && (this.skipped === SKIPS_WITH_STACKS || this.skipped === this.stacklessUntil))
+      this.takeStacks(this.skipped >= this.stacklessUntil);
+    if (this.hasItem) this.batching?.threw();
+    this.emitsBefore = this.emits;
+    this.causes[0] = this.causeOf(TaskCounter.MAP_SKIPPED_RECORDS, reason);
+    this.causeCount = 1;
+    if (thrown instanceof InvalidRecord) this.countInvalid(thrown.fields);
+    this.quarantine();
+    this.endItem();
   }
 
-  private countInvalid(fields: readonly string[]): Cause[] {
+  /**
+   * A stack costs more than all else that is done for a skipped record. Our errors that cannot be skipped take theirs in any
+   * case. With a limit of 0, V8 would still start to walk the stack.
+   */
+  private takeStacks(takes: boolean): void {
+    Object.assign(Error, { stackTraceLimit: takes ? this.stackFrames : undefined });
+  }
+
+  private countInvalid(fields: readonly string[]): void {
     // Only a record at hand can be a sample.
     this.stage = IN_ITEM;
-    return fields.map((name) => {
-      const counter = { group: GROUP.invalid, name };
-      this.cells.create(counter).increment();
-      return { counter };
-    });
+    for (const name of fields) {
+      const cell = this.cells.create({ group: GROUP.invalid, name });
+      cell.increment();
+      this.causes[this.causeCount++] = this.causeOf(cell, undefined);
+    }
   }
 
-  private reject(counter: CounterName | Counter, reason: unknown): void {
-    if (this.stage === BETWEEN) throw this.outOfTurn('reject');
-    if (this.stage !== IN_ITEM)
-      throw this.misuse('A hook called ctx.reject, but it has no record.', 'Call it from map.');
-    if (this.scope.emits > 0) throw this.misuse('map rejected a record that it had emitted from.', FORGOTTEN_RETURN);
-    const cell = this.ctx.counter(counter as CounterName) as Counter & CounterName;
+  reject(counter: CounterName | Counter, reason: unknown): void {
+    if (!this.hasItem || this.emits > this.emitsBefore) throw this.cannotReject();
+    const cell = this.counter(counter, undefined, 1) as Counter & CounterName;
     this.incrementOwn(cell);
-    const cause = this.causeOf(cell, reason === undefined ? undefined : String(reason));
-    if (this.scope.causes === undefined) this.scope.causes = [cause];
-    else this.scope.causes.push(cause);
+    const cause = this.causeOf(cell, reason === undefined || typeof reason === 'string' ? reason : String(reason));
+    this.causes[this.causeCount++] = cause;
+    this.stage = IN_REJECTED;
   }
 
-  private quarantine(causes: Cause[]): void {
-    const { origin, offset, line, raw } = this.current;
-    const { masker } = this.attempt;
-    const { rejects } = this.attempt.files;
-    const masked = masker.standInFor(this.current);
-    rejects.add({ origin, causes, offset, line, raw, masked });
+  private cannotReject(): unknown {
+    if (this.stage === BETWEEN) return this.outOfTurn('reject');
+    if (!this.hasItem) return this.misuse('A hook called ctx.reject, but it has no record.', 'Call it from map.');
+    return this.misuse('map rejected a record that it had emitted from.', FORGOTTEN_RETURN);
+  }
+
+  private quarantine(): void {
+    const { current, causes, causeCount } = this;
+    const { masker, files } = this.attempt;
+    const { rejects } = files;
+    const masked = masker.standInFor(current);
+    this.causeCount = 0;
+    rejects.begin(current.origin);
+    for (let at = 0; at < causeCount; at++) rejects.addCause(causes[at]!);
+    rejects.end(current, masked);
   }
 
   private readonly source = (): Source => {
-    if (this.stage !== IN_ITEM)
-      throw this.misuse('The job read ctx.source, but no record is at hand.', 'Read it in map.');
+    if (!this.hasItem) throw this.misuse('The job read ctx.source, but no record is at hand.', 'Read it in map.');
     return { file: this.current.origin.file, offset: this.current.offset };
   };
-
-  private context(): MapContext<unknown, unknown> {
-    const mapOnly = this.attempt.spec.reducers === 0;
-    const common = taskContext(this.attempt, this.cells);
-    const { scope, emit } = this;
-    const actions: Actions = {
-      counter: common.counter,
-      ...this.statisticActions(),
-      write: (...written) => {
-        this.assertNotRejected();
-        this.write(...written);
-      },
-      emit: (...pair: [key: unknown, value?: unknown]): void => {
-        const value = pair.length === 2 ? pair[1] : undefined;
-        if (pair.length > 2 || scope.causes !== undefined || (mapOnly && pair.length === 2))
-          this.checkEmit(pair.length, value);
-        emit(pair[0], value);
-      },
-      reject: (counter: CounterName | Counter, reason?: string): void => {
-        // The call that is waiting has a context of its own, so this one is an earlier record's.
-        if (this.cells.suspended) throw this.outOfTurn('reject');
-        this.reject(counter, reason);
-      },
-    };
-    return new RecordContext(common, actions, this.source);
-  }
-
-  private checkEmit(count: number, value: unknown): void {
-    this.assertNotRejected();
-    if (count > 2) throw this.tooManyArguments();
-    // The line would lose a field. In a shuffle, by contrast, undefined is a value like any other.
-    if (count === 2 && value === undefined && this.attempt.spec.reducers === 0) throw undefinedOutput();
-  }
-
-  private assertNotRejected(): void {
-    if (this.scope.causes !== undefined && this.stage === IN_ITEM)
-      throw this.misuse('map emitted from a record that it had rejected.', FORGOTTEN_RETURN);
-  }
 
   private ownContext(): MapContext<unknown, unknown> {
     const call = this.beginOwnCall();
     const { origin, offset } = this.current;
     const source = (): Source => (this.isDropped(call) ? { file: origin.file, offset } : this.source());
-    return new RecordContext(this.ctx, this.guardedActions(this.ownActions, call), source);
+    return new RecordContext(this.ctx, this.guardedActions(this.seat.actions, call), source);
   }
 }

@@ -15,10 +15,10 @@ interface OutputParts {
 }
 
 /** Encodes what is emitted into a buffer, and gives a writer only what is final, so that no writer must undo anything. */
-export class Output implements EmitTarget {
+export class Output implements EmitTarget, Effect {
   records = 0;
   /** From `mark` to `release`. */
-  isHolding = false;
+  private isHolding = false;
   private buffer: RecordBuffer;
   private readonly blockBytes: number;
   private markedRecords = 0;
@@ -59,6 +59,23 @@ export class Output implements EmitTarget {
 
   release(): void {
     this.isHolding = false;
+  }
+
+  /** For an output that few records may touch, and that is therefore not marked for each. */
+  enterLog(): void {
+    const { log } = this.parts;
+    if (!log.isOpen || this.isHolding) return;
+    this.mark();
+    log.add(this, undefined);
+  }
+
+  land(): void {
+    this.release();
+  }
+
+  drop(): void {
+    this.rollBack();
+    this.release();
   }
 
   close(): void {

@@ -7,7 +7,6 @@ import type { Attempt } from '../../attempt/attempt.js';
 import { isAsync, isThenable, jobError } from '../../attempt/job-error.js';
 import { shownAs } from '../../attempt/masker.js';
 import type { TaskCounts } from '../../attempt/resource-meter.js';
-import { undefinedOutput } from '../../formats/text/value-text.js';
 import type { Counter, ReduceContext } from '../../job/context.js';
 import type { Job } from '../../job/job.js';
 import { isJoin } from '../../job/job.js';
@@ -49,15 +48,7 @@ export class ReduceTask extends PhaseRunner {
     this.rejects = new ValueRejects(attempt, job);
     this.loops = new ValueLoops(attempt);
     this.sides = isJoin(job) ? new JoinSides(Object.keys(job.inputs!), attempt, this.loops) : undefined;
-    const emit = (...pair: [key: unknown, value?: unknown]): void => {
-      if (pair.length > 2) throw this.tooManyArguments();
-      // The line would lose a field.
-      if (pair.length === 2 && pair[1] === undefined) throw undefinedOutput();
-      this.emit(pair[0], pair.length === 2 ? pair[1] : undefined);
-    };
-    const reject: ReduceContext['reject'] = (counter, reason) => this.reject(counter, reason);
-    const write: ReduceContext['write'] = (...written) => this.write(...written);
-    this.ctx = { ...taskContext(attempt, this.cells), ...this.statisticActions(), emit, reject, write };
+    this.ctx = { ...taskContext(attempt), ...this.seat.actions };
     this.awaited = isAsync(job.reduce);
     if (this.awaited) this.loops.followTurns();
     this.reduceGroup = this.reducer();
@@ -134,21 +125,25 @@ export class ReduceTask extends PhaseRunner {
     if (reduce === undefined) {
       return (groups) => {
         const key = groups.key();
-        while (groups.hasValue) this.emit(key, groups.takeValue());
+        while (groups.hasValue) this.emitPair(key, groups.takeValue());
       };
     }
     const aggregated = groupAggregator(job, this.attempt);
-    return (groups) => this.emit(groups.key(), aggregated(groups));
+    return (groups) => this.emitPair(groups.key(), aggregated(groups));
+  }
+
+  private emitPair(key: unknown, value: unknown): void {
+    this.emit(key, value, value === undefined ? 1 : 2);
   }
 
   /** Reduces groups until there are no more, or `reduce` returns a promise. */
   private reduceGroups(): PromiseLike<unknown> | undefined {
-    const { groups, careful, reduceGroup } = this;
+    const { groups, skips, traces, reduceGroup } = this;
     while (groups.next()) {
-      if (careful) this.mark();
+      if (skips) this.openLog();
       try {
         this.stage = IN_ITEM;
-        if (careful) this.beginCarefully();
+        if (traces) this.traceItem();
         const result = reduceGroup(groups);
         if (isThenable(result)) return result;
         if (result) this.attempt.evidence.returned = true;
@@ -165,10 +160,11 @@ export class ReduceTask extends PhaseRunner {
     this.assertNotFailed();
     this.loops.assertNested();
     this.rejects.endGroup();
+    if (this.skips) this.commit();
     this.records += this.endGroup();
   }
 
-  private reject(counter: CounterName | Counter, reason: string | undefined): void {
+  reject(counter: CounterName | Counter, reason: unknown): void {
     const loop = this.loops.innermost;
     if (this.stage === BETWEEN) throw this.outOfTurn('reject');
     if (this.job.combine)
@@ -184,7 +180,7 @@ export class ReduceTask extends PhaseRunner {
     if (loop.isStray) throw this.loops.notNested();
     this.loops.assertInTurn();
     loop.hasRejects = true;
-    const cell = this.ctx.counter(counter as CounterName) as Counter & CounterName;
+    const cell = this.counter(counter, undefined, 1) as Counter & CounterName;
     if (this.rejects.add(loop, this.groups, this.causeOf(cell, reason === undefined ? undefined : String(reason))))
       this.incrementOwn(cell);
   }
@@ -210,8 +206,7 @@ export class ReduceTask extends PhaseRunner {
     this.loops.endGroup();
     groups.passRest();
     if (groups.size > this.hottest.records) this.hottest = { key: keyText(groups.key()), records: groups.size };
-    this.stage = BETWEEN;
-    this.done++;
+    this.endItem();
     this.attempt.pulse();
     return groups.size;
   }

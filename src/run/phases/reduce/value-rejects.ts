@@ -1,5 +1,4 @@
 import { inspect } from 'node:util';
-import type { CounterName } from '../../../base/counters/counter-name.js';
 import { counterLabel } from '../../../base/counters/counter-name.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
 import type { Origin } from '../../../tracker/quarantine/rejects-file.js';
@@ -50,7 +49,6 @@ export class ValueRejects {
   /** Of the group at hand: what each side has had rejected, for any counter and for each. */
   private readonly seen = new Map<string, OrdinalSet>();
   private readonly open = new Map<string, KeptValue>();
-  private readonly counters = new Map<string, CounterName>();
   private origin: Origin | undefined;
   private readonly rejection: Effect<KeptValue> = {
     land: (value) => {
@@ -117,12 +115,6 @@ export class ValueRejects {
     const emittedFrom = source?.offset === NO_RECORD ? undefined : from?.file;
     if (this.origin?.key !== key || this.origin.emittedFrom !== emittedFrom)
       this.origin = { key, emittedFrom, byRow: from?.byRow, encoding: 'utf-8', heading: '' };
-    // The quarantine tells counters apart by identity.
-    for (const cause of causes) {
-      const label = counterLabel(cause.counter);
-      if (!this.counters.has(label)) this.counters.set(label, cause.counter);
-      cause.counter = this.counters.get(label)!;
-    }
     files.rejects.add({
       origin: this.origin,
       causes,
