@@ -154,6 +154,31 @@ test('a cell that is not valid costs only its row', async () => {
   expect([cursor.next(), reader.offset]).toEqual([{ text: 'c', json: 3 }, 3]);
 });
 
+describe('a column that the job does not read', () => {
+  const only = (name) => ({ fieldsRead: () => new Map([[name, 'all']]) });
+
+  test.each(['PARQUET_VERSION v1', 'PARQUET_VERSION v2'])('is left out, but shown, with %s', async (options) => {
+    const query = `SELECT i, if(i % 3 = 0, NULL, i / 7) AS share, if(i % 5 = 0, NULL, repeat('é', i % 90) || i) AS text,
+      'k' || i % 9 AS kind, md5(i::TEXT)::BLOB AS bytes, DATE '2026-01-31' + (i % 50)::INT AS day, [i] AS list
+      FROM range(20000) t(i)`;
+    const bytes = await parquetOf(query, `${options}, ROW_GROUP_SIZE 16384`);
+    const some = (record, reader) => (record.i % 9001 < 2 ? reader.text : record.i);
+    expect(await readAll(bytes, only('i'), some)).toEqual(await readAll(bytes, {}, some));
+    expect((await readAll(bytes, only('kind')))[1]).toEqual({ kind: 'k1' });
+  });
+
+  test('is still checked, so that a changed byte anywhere has the same outcome', async () => {
+    const query = `SELECT i, kind, text, few, repeat('é', 64 * (i % 20 = 0)::INT) || i AS long FROM (${VARIED}) LIMIT 40`;
+    const bytes = await parquetOf(query, 'COMPRESSION uncompressed');
+    const outcome = (changed, options) => readAll(changed, options, ({ i }) => i).catch(String);
+    for (let at = 0; at < bytes.length - 8 - bytes.readUInt32LE(bytes.length - 8); at++) {
+      const changed = Buffer.from(bytes);
+      changed[at] ^= [1, 0x80, 0xff][at % 3];
+      expect(await outcome(changed, only('i')), `byte ${at}`).toEqual(await outcome(changed, {}));
+    }
+  });
+});
+
 test('JSON that is too deep to be shown makes its row unreadable', async () => {
   const nested = (depth) => parquetOf(`SELECT (repeat('[', ${depth}) || repeat(']', ${depth}))::JSON AS j`);
   expect(await readAll(await nested(199), {}, (_, { text }) => text.length)).toEqual([2 * 199 + '{"j":}'.length]);

@@ -1,9 +1,9 @@
+import { compiled } from '../../../base/data/compiled.js';
 import { literalName } from '../../../base/data/object-shape.js';
 import { isPlainObject, notAValue, setField, tooDeep } from '../../../base/data/values.js';
 import { LIMITS } from '../../../base/settings/limits.js';
 import { detached } from '../../../base/text/printable.js';
 import { DOUBLE_BYTES, HEAD_BYTES } from '../encoding/value-codec.js';
-import { compiled } from './compiled.js';
 
 /** V8 makes a shorter string a copy, and a longer one a view that holds its whole block of input in memory. */
 const LEAST_VIEW_LENGTH = 13;

@@ -22,12 +22,17 @@ export class ColumnReader {
 
   constructor(
     readonly node: SchemaNode,
-    types: readonly LeafType[],
+    { types, isRead }: { types: readonly LeafType[]; isRead: boolean },
     private readonly complain: Complaint,
   ) {
     const isNested = node.children.length > 0 || isRepeated(node);
-    this.leaves = node.leaves.map((leaf, index) => new LeafReader(leaf, types[index]!, isNested));
+    this.leaves = node.leaves.map((leaf, index) => new LeafReader(leaf, types[index]!, isNested, isRead));
     this.assemble = isNested ? this.field(node) : undefined;
+  }
+
+  /** Whether nothing in the batch is decoded unless `valueAt` is called. Nothing in it is then unreadable. */
+  get isLazy(): boolean {
+    return this.leaves[0]!.isLazy;
   }
 
   /** The batch's values by row, if they need no more work. */
@@ -37,6 +42,7 @@ export class ColumnReader {
 
   /** A new value on each call, so that nothing that a job does to it shows anywhere else. */
   valueAt(row: number): unknown {
+    if (this.isLazy) this.leaves[0]!.decode();
     if (!this.assemble) return this.leaves[0]!.finished(row, this.complain);
     for (const leaf of this.leaves) leaf.cursor = leaf.rowStarts[row] ?? row;
     const value = this.assemble();

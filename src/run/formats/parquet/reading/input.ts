@@ -14,7 +14,7 @@ import type { Agreement } from './survey.js';
 export { survey } from './survey.js';
 
 const changing = (type: LeafType, change: ((text: string) => string) | undefined): LeafType =>
-  change ? { ...type, read: (cursor) => change(type.read(cursor) as string) } : type;
+  change ? { ...type, pass: undefined, read: (cursor) => change(type.read(cursor) as string) } : type;
 
 function typeOf({ element }: SchemaNode, footer: Footer, common: Meaning | undefined): LeafType {
   const stored = leafTypeOf(element);
@@ -27,12 +27,18 @@ function typeOf({ element }: SchemaNode, footer: Footer, common: Meaning | undef
 
 export function openParquet(request: ReadRequest<ParquetInput>): Promise<ParquetReader> {
   const common = new Map(request.agreement as Agreement | undefined);
+  const fieldsRead = request.fieldsRead?.() ?? 'all';
   return withFooter(request, (footer, file) => {
     const fieldOf = ({ name, column, folder }: FieldSource): Field => {
+      const isRead = fieldsRead === 'all' || fieldsRead.has(name);
       if (!column)
-        return { name, constant: folder ? valueOfFolder(folder, common.get(name) ?? folder.meaning, file.path) : null };
+        return {
+          name,
+          isRead,
+          constant: folder ? valueOfFolder(folder, common.get(name) ?? folder.meaning, file.path) : null,
+        };
       const leaves = [...partsOf(column, name)].filter(({ kind }) => !kind);
-      return { name, column, types: leaves.map(({ place, node }) => typeOf(node, footer, common.get(place))) };
+      return { name, isRead, column, types: leaves.map(({ place, node }) => typeOf(node, footer, common.get(place))) };
     };
     const fields = sourcesOf(footer, file.path, request.format.columns).map(fieldOf);
     return new ParquetReader(file, blocksOf(request, footer.groups), fields, rangeOf(request));

@@ -1,4 +1,4 @@
-import type { LogicalType, SchemaElement } from 'hyparquet';
+import type { LogicalType, ParquetType, SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import { isObject } from '../../../../base/data/field-rules.js';
 import { LIMITS } from '../../../../base/settings/limits.js';
@@ -12,11 +12,15 @@ import { narrowed, type PlainCursor } from './plain-cursor.js';
 /** Says what a cell holds that makes its row unreadable. */
 export type Complaint = (problem: string) => void;
 
+type Pass = (cursor: PlainCursor, count: number) => void;
+
 /** How the values of one leaf of a schema become a job's values. */
 export interface LeafType {
   meaning: Meaning;
   /** What it gives may serve many rows, by way of a dictionary. */
   read(cursor: PlainCursor): unknown;
+  /** Moves past values. Given only if the cursor then meets all that could be wrong with them. */
+  pass?: Pass | undefined;
   /** Makes one row's own value of that, for a value that a job could change or that may be unreadable. */
   finish?(stored: never, complain: Complaint): unknown;
 }
@@ -26,6 +30,17 @@ const NANOS_PER_DAY = BigInt(SECONDS_PER_DAY * 1e9);
 /** The day on which microseconds since 1970 leave 64 bits at their low end. */
 const FIRST_DAY_OF_MICROS = -106_751_992;
 const MOST_SCALE = 1000;
+const WIDTHS: Partial<Record<ParquetType, number>> = { BOOLEAN: 1, INT32: 4, INT64: 8, INT96: 12, FLOAT: 4, DOUBLE: 8 };
+/** Any bytes are a value of these kinds. */
+const ALWAYS_VALID: Meaning['kind'][] = [
+  'booleans',
+  'numbers',
+  'bytes',
+  'intervals',
+  'decimals',
+  'dates',
+  'timestamps',
+];
 
 const giving = (kind: Meaning['kind'], read: LeafType['read']): LeafType => ({ meaning: { kind }, read });
 
@@ -136,7 +151,7 @@ function int96Text(cursor: PlainCursor): string {
 }
 
 /** An annotation that is unknown, or that does not suit the type, leaves the value as it is stored. */
-export function leafTypeOf(element: SchemaElement): LeafType {
+function readingOf(element: SchemaElement): LeafType {
   const { type, type_length: width } = element;
   switch (type) {
     case 'BOOLEAN':
@@ -156,4 +171,17 @@ export function leafTypeOf(element: SchemaElement): LeafType {
       if (type === undefined || !(width! > 0)) throw new Damage('a column has no type');
       return binaryType(logicalTypeOf(element), width);
   }
+}
+
+function passOf(element: SchemaElement, { kind }: Meaning): Pass | undefined {
+  const hasLengths = element.type === 'BYTE_ARRAY';
+  if (kind === 'text' && hasLengths) return (cursor, count) => cursor.passTexts(count);
+  if (!ALWAYS_VALID.includes(kind) && element.logical_type?.type !== 'UUID') return undefined;
+  const width = WIDTHS[element.type!] ?? element.type_length!;
+  return hasLengths ? (cursor, count) => cursor.passSlices(count) : (cursor, count) => cursor.pass(count * width);
+}
+
+export function leafTypeOf(element: SchemaElement): LeafType {
+  const type = readingOf(element);
+  return { ...type, pass: passOf(element, type.meaning) };
 }

@@ -1,3 +1,4 @@
+import { compiled } from '../../../../base/data/compiled.js';
 import { type Fields, literalName } from '../../../../base/data/object-shape.js';
 import { MaptallyError } from '../../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
@@ -19,13 +20,13 @@ const MOST_BATCH_ROWS = 4096;
 const BATCH_BYTES = 1024 * 1024;
 const ENTRY_BYTES = 8;
 
-/** A field of the records: a column of the file with the types of its leaves, or else one value for all rows. */
-export type Field = { name: string } & ({ column: SchemaNode; types: LeafType[] } | { constant: FolderValue });
+/** A field of the records: a column of the file with the types of its leaves, or else one value for all rows. The job gets those that it may read. */
+export type Field = { name: string; isRead: boolean } & (
+  | { column: SchemaNode; types: LeafType[] }
+  | { constant: FolderValue }
+);
 
 type RowBuilder = (cells: unknown[][], row: number) => Fields;
-
-/** The splits of a job mostly have the same fields, and so can share the code that V8 has optimised. */
-let lastBuilder: { source: string; build: RowBuilder } | undefined;
 
 function literal(value: FolderValue): string {
   if (typeof value === 'bigint') return `${value}n`;
@@ -33,14 +34,14 @@ function literal(value: FolderValue): string {
   return Object.is(value, -0) ? '-0' : String(value);
 }
 
-/** Compiles a function that makes a record in one step. Texts enter it only as JSON. */
-function rowBuilder(fields: readonly Field[]): RowBuilder {
+/** Compiles a function that makes a record of some fields in one step. Texts enter it only as JSON. */
+function rowBuilder(fields: readonly Field[], isWanted: (field: Field) => boolean): RowBuilder {
   let columns = 0;
-  const cellOf = (field: Field): string => ('column' in field ? `cells[${columns++}][row]` : literal(field.constant));
-  const source = `return { ${fields.map((field) => `${literalName(field.name)}: ${cellOf(field)}`).join()} };`;
-  if (lastBuilder?.source !== source)
-    lastBuilder = { source, build: new Function('cells', 'row', source) as RowBuilder };
-  return lastBuilder.build;
+  const entries = fields.flatMap((field) => {
+    const cell = 'column' in field ? `cells[${columns++}][row]` : literal(field.constant);
+    return isWanted(field) ? `${literalName(field.name)}: ${cell}` : [];
+  });
+  return compiled(`(cells, row) => ({ ${entries.join()} })`);
 }
 
 /** JSON has no NaN and no infinities. */
@@ -59,6 +60,7 @@ export class ParquetReader implements RecordReader<Fields> {
   readonly origin: RecordReader['origin'];
   private readonly columns: ColumnReader[];
   private readonly build: RowBuilder;
+  private buildWhole: RowBuilder | undefined = undefined;
   private readonly rows: number;
   private nextGroup = 0;
   private leftInGroup = 0;
@@ -74,17 +76,17 @@ export class ParquetReader implements RecordReader<Fields> {
   constructor(
     private readonly file: StoredFile,
     private readonly groups: readonly RowGroup[],
-    fields: readonly Field[],
+    private readonly fields: readonly Field[],
     private readonly range: Pick<Span, 'start' | 'end'>,
   ) {
     this.origin = { file: file.path, encoding: 'utf-8', heading: '', byRow: true };
     this.rows = groups.reduce((all, { rows }) => all + rows, 0);
-    this.build = rowBuilder(fields);
+    this.build = rowBuilder(fields, ({ isRead }) => isRead);
     this.columns = fields.flatMap((field) => {
       const complain = (problem: string): void => {
         this.complaint ??= phrase`The column ${quoted(field.name)} holds ${plain(problem)}.`;
       };
-      return 'column' in field ? new ColumnReader(field.column, field.types, complain) : [];
+      return 'column' in field ? new ColumnReader(field.column, field, complain) : [];
     });
   }
 
@@ -102,9 +104,9 @@ export class ParquetReader implements RecordReader<Fields> {
     }
     // Not `map`, whose arrays change their kind once it is optimised. That would undo all the code that reads them.
     [this.cells, this.unfinished] = [[], []];
-    for (const [index, { finished }] of this.columns.entries()) {
+    for (const [index, { finished, isLazy }] of this.columns.entries()) {
       this.cells.push(finished ?? new Array(count));
-      if (!finished) this.unfinished.push(index);
+      if (!finished && !isLazy) this.unfinished.push(index);
     }
     this.rowsBefore += this.count;
     [this.count, this.row] = [count, -1];
@@ -117,10 +119,11 @@ export class ParquetReader implements RecordReader<Fields> {
 
   recordAt(row: number): Fields {
     this.row = row;
-    if (this.unfinished.length === 0) return this.build(this.cells, this.row);
-    const record = this.record();
-    if (this.complaint === undefined) return record;
-    throw new MaptallyError('UNREADABLE_RECORD', this.complaint);
+    if (this.unfinished.length > 0) {
+      this.finish(this.unfinished);
+      if (this.complaint !== undefined) throw new MaptallyError('UNREADABLE_RECORD', this.complaint);
+    }
+    return this.build(this.cells, row);
   }
 
   get line(): number {
@@ -136,7 +139,9 @@ export class ParquetReader implements RecordReader<Fields> {
   }
 
   get text(): string {
-    const record = this.record();
+    this.finish([...this.columns.keys()]);
+    this.buildWhole ??= rowBuilder(this.fields, () => true);
+    const record = this.buildWhole(this.cells, this.row);
     try {
       return jsonText(record);
     } catch {
@@ -165,17 +170,17 @@ export class ParquetReader implements RecordReader<Fields> {
     this.file.close();
   }
 
-  private record(): Fields {
+  /** Makes the current row's values of some columns. */
+  private finish(indices: readonly number[]): void {
     const { cells, row, columns } = this;
     this.complaint = undefined;
-    for (const index of this.unfinished) {
+    for (const index of indices) {
       try {
         cells[index]![row] = columns[index]!.valueAt(row);
       } catch (error) {
         throw this.file.explain(error, inColumn(columns[index]!));
       }
     }
-    return this.build(cells, row);
   }
 
   private async startGroup({ chunk, rows }: RowGroup): Promise<void> {

@@ -46,6 +46,25 @@ export class PlainCursor {
     return this.bytes.subarray(this.pass(length), this.offset);
   }
 
+  /** Moves past values that stand behind their lengths. */
+  passSlices(count: number): void {
+    for (let left = count; left > 0; left--) this.pass(this.int32());
+  }
+
+  /** The same for texts, which it checks. */
+  passTexts(count: number): void {
+    const { bytes } = this;
+    let unchecked = this.offset;
+    for (let left = count; left > 0; left--) {
+      const start = this.pass(this.int32());
+      // A short length is ASCII, so the texts on both sides of it are checked as one.
+      if (this.offset - start < 0x80) continue;
+      this.metInvalidText ||= !isUtf8(bytes.subarray(unchecked, start - 4));
+      unchecked = start;
+    }
+    this.metInvalidText ||= !isUtf8(bytes.subarray(unchecked, this.offset));
+  }
+
   /** Gives bytes in place of a text that is not UTF-8. */
   text(length = this.int32()): string | Buffer {
     const { bytes } = this;

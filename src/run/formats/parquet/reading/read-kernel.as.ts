@@ -111,6 +111,15 @@ export function countLevel(length: u32, level: u32): i32 {
   return i8x16.all_true(i8x16.eq(highest, wanted)) ? count : -1;
 }
 
+export function greatestOf(indices: u32, count: u32): u32 {
+  const to = indices + 4 * count;
+  let greatest = i32x4.splat(0);
+  v128.store(to, greatest);
+  for (; indices < to; indices += VECTOR_BYTES) greatest = i32x4.max_u(greatest, v128.load(indices));
+  greatest = i32x4.max_u(greatest, i32x4.shuffle(greatest, greatest, 2, 3, 0, 1));
+  return max<u32>(i32x4.extract_lane(greatest, 0), i32x4.extract_lane(greatest, 1));
+}
+
 /**
  * Moves each of `count` indices, plus one, to the entry that it belongs to, and gives the other entries 0. It goes
  * backwards, so that none is overwritten too soon. Returns the greatest result.

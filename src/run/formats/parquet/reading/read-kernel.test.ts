@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { countHighest, readPlaces, readRuns } from './read-kernel.js';
+import { countHighest, lastPlaceOf, readPlaces, readRuns } from './read-kernel.js';
 
 /** `size` bytes that hold integers of `width` bits, the first one lowest. */
 function packed(values: number[], width: number, size: number): number[] {
@@ -51,6 +51,7 @@ test('indices are spread among nulls', () => {
       const out = new Int32Array(places.length);
       const page = { values: Buffer.of(width, ...bytes), count: values.length, definitions, highest: 2 };
       expect([readPlaces(page, out), [...out]]).toEqual([Math.max(0, ...places), places]);
+      expect(lastPlaceOf(page)).toBe(Math.max(0, ...places));
     }),
     SEEDED,
   );

@@ -8,6 +8,7 @@ interface Kernel {
   skipValue(from: number, length: number, type: number): number;
   readRuns(length: number, width: number, count: number, step: number): void;
   countLevel(length: number, level: number): number;
+  greatestOf(indices: number, count: number): number;
   spread(indices: number, count: number, levels: number, entries: number, highest: number): number;
 }
 
@@ -73,4 +74,12 @@ export function readPlaces({ values, count, definitions, highest }: IndexPage, o
   const lastPlace = exports.spread(runs.length, count, end, out.length, highest);
   new Uint8Array(out.buffer, out.byteOffset, out.byteLength).set(memory.subarray(runs.length, end));
   return lastPlace;
+}
+
+/** What `readPlaces` would return. */
+export function lastPlaceOf({ values, count }: IndexPage): number {
+  const runs = values.subarray(1);
+  load(runs, PLACE_BYTES * count);
+  decodeRuns(values[0]!, count, PLACE_BYTES);
+  return count === 0 ? 0 : (kernel.exports.greatestOf(runs.length, count) >>> 0) + 1;
 }

@@ -1,7 +1,7 @@
+import { compiled } from '../../../../base/data/compiled.js';
 import { EXPONENT_FROM } from '../../../../base/data/values.js';
 import type { Amount } from '../../../../base/statistics/exact-sum.js';
 import { DOUBLE_BYTES } from '../../encoding/value-codec.js';
-import { compiled } from '../compiled.js';
 import { BATCH_KEYS } from '../table/key-batch.js';
 import { asAmount, fieldCode, isPassedOver, type Source } from './fields.js';
 

@@ -1,8 +1,8 @@
+import { compiled } from '../../../../base/data/compiled.js';
 import { invalidValue, type MaptallyError } from '../../../../base/errors/maptally-error.js';
 import type { Amount } from '../../../../base/statistics/exact-sum.js';
 import { phrase, plain } from '../../../../base/text/phrase.js';
 import { describeValue } from '../../../../base/text/printable.js';
-import { compiled } from '../compiled.js';
 
 /** What an aggregate reads: a field, or else the whole value. */
 export interface Source {
