@@ -31,9 +31,9 @@ export function reserve(bytes: number): { buffer: ArrayBuffer } {
 }
 
 /** Starts a kernel that the build compiled from an `.as.ts` file. */
-export function kernelOn<Exports>(memory: object, base64: string): Exports {
+export function kernelOn<Exports>(memory: object, base64: string, imports?: object): Exports {
   const module = new WebAssembly.Module(Buffer.from(base64, 'base64'));
-  return new WebAssembly.Instance(module, { env: { memory } }).exports as Exports;
+  return new WebAssembly.Instance(module, { env: { memory }, ...imports }).exports as Exports;
 }
 
 /** For a kernel whose data has no fixed bound, and so cannot lie in the one memory. */

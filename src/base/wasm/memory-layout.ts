@@ -55,4 +55,11 @@ export const KEY_TABLE_AT = CODED_KEYS_AT + PIECE_BYTES + SLACK;
 export const MOST_KEY_TABLE_BYTES = 64 * MIB;
 
 /** The entry that fills a table may reach past its end. */
-export const MEMORY_BYTES = KEY_TABLE_AT + MOST_KEY_TABLE_BYTES + MIB;
+const TABLES_END = KEY_TABLE_AT + MOST_KEY_TABLE_BYTES + MIB;
+
+// JSON Lines, which formats/jsonl/json-layout.ts divides further.
+
+export const JSON_AT = TABLES_END;
+const JSON_BYTES = 24 * MIB;
+
+export const MEMORY_BYTES = JSON_AT + JSON_BYTES;

@@ -13,5 +13,6 @@ export const DOUBLES = new Float64Array(MEMORY.buffer);
 
 DOUBLES.set(POWERS_OF_TEN, POWERS_AT / 8);
 
-/** Each call gives an instance with variables of its own. */
-export const startKernel = <Exports>(base64: string): Exports => kernelOn<Exports>(MEMORY, base64);
+/** Each call gives an instance with variables of its own. The functions that a kernel declares are `imports`, under its file's name. */
+export const startKernel = <Exports>(base64: string, imports?: object): Exports =>
+  kernelOn<Exports>(MEMORY, base64, imports);

@@ -1,6 +1,6 @@
 import { Cells } from '../../blocks/cells.js';
 import { LINE_AT_HAND } from '../../blocks/split-line.js';
-import { TextReader } from './text-reader.js';
+import { type RowStarts, TextReader } from './text-reader.js';
 
 function indexOrLength(text: string, character: string, from: number): number {
   const index = text.indexOf(character, from);
@@ -8,7 +8,7 @@ function indexOrLength(text: string, character: string, from: number): number {
 }
 
 /** Finds lines for the formats that have one record a line. */
-export abstract class LineCutter<R> extends TextReader<R> {
+export abstract class LineCutter<R, Scan extends RowStarts = Cells> extends TextReader<R, Scan> {
   // Each kind of line break is searched for only once it has been passed, so a file that lacks one kind pays nothing.
   private nextLf = -1;
   private nextCr = -1;

@@ -12,7 +12,7 @@ import { LineBuffer } from './line-buffer.js';
 import { LinesReader } from './lines-reader.js';
 import type { TextFile } from './text-file.js';
 import { openAtTop } from './text-file.js';
-import type { TextReader } from './text-reader.js';
+import type { RowStarts, TextReader } from './text-reader.js';
 import { BLOCK_BYTES, TextWindow } from './text-window.js';
 
 /** Hadoop's `FileInputFormat` lets a file's last split be this much larger than the others. */
@@ -77,8 +77,8 @@ export async function moveToSplit(top: TextFile, request: ReadRequest): Promise<
 
 export async function openByLines<R>(
   request: TextRequest,
-  readerOf: (window: TextWindow, markBytes: number) => TextReader<R>,
-): Promise<TextReader<R>> {
+  readerOf: (window: TextWindow, markBytes: number) => TextReader<R, RowStarts>,
+): Promise<TextReader<R, RowStarts>> {
   const text = await moveToSplit(await openAtTop(request.file, request.open(), request.format.encoding), request);
   const reader = readerOf(windowOn(text, request), text.mark.length);
   if (text.encoding.unitBytes === 2) reader.heading = text.mark;

@@ -35,8 +35,10 @@ export function countPassedOver(
   passedOver.samples.push({ kind, ...place, record: shown, ...(record.length > shown.length && { shortened: true }) });
 }
 
+export type RowStarts = Pick<Cells, 'startOf'>;
+
 /** What the readers of text files share. */
-export abstract class TextReader<R> implements RecordReader<R> {
+export abstract class TextReader<R, Scan extends RowStarts = Cells> implements RecordReader<R> {
   readonly passedOver = nothingPassedOver();
   /** What must stand above records of this file for them to be read again: its byte order mark and header. */
   heading: Buffer = Buffer.alloc(0);
@@ -44,7 +46,7 @@ export abstract class TextReader<R> implements RecordReader<R> {
   titlesAt: [start: number, end: number] | undefined = undefined;
   lacksPartition = false;
   /** The window's last scan, and the last row that was taken from it. Giving a record of a block changes nothing but `row`. */
-  protected cells: Cells | undefined = undefined;
+  protected cells: Scan | undefined = undefined;
   protected row = -1;
   /** The row that the four fields below describe. `locate` brings them up to `row`. */
   protected locatedRow = -1;
@@ -137,7 +139,7 @@ export abstract class TextReader<R> implements RecordReader<R> {
     this.window.buffer.close();
   }
 
-  protected useScan(cells: Cells | undefined): void {
+  protected useScan(cells: Scan | undefined): void {
     this.cells = cells;
     this.row = this.locatedRow = -1;
   }
