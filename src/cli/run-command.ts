@@ -45,8 +45,13 @@ export function addRunCommand(program: Command): void {
       ),
     )
     .action(async (job: string, input: string[], flags: RunFlags) => {
+      // A wrong guess costs only the start of another worker.
+      const isOffline =
+        process.env.NODE_EXTRA_CA_CERTS !== undefined &&
+        !JSON.stringify([input, flags]).includes('://') &&
+        (await import('../run/modules/job-source.js')).isKnownOffline(job);
       // It starts on another core while the driver's code is being loaded.
-      const worker = new (await import('../run/engines/workers/worker-process.js')).WorkerProcess(undefined);
+      const worker = new (await import('../run/engines/workers/worker-process.js')).WorkerProcess({ isOffline });
       try {
         await (await import('./commands/run.js')).run(job, input, flags, { worker });
       } finally {

@@ -114,10 +114,11 @@ export async function prepareRun(
   const finding = findFiles(request, workspace, { nesting, described: async () => (await loading).description });
   const building = { ...source, build: (scratch: string) => source.build(scratch, async () => (await finding).inputs) };
   const loading: LoadedJob | Promise<LoadedJob> = nesting?.loaded ?? buildAndDescribe(building, request, workspace);
-  // The database opens while the bundler's process works.
+  const [found, settled] = [Promise.allSettled([finding]), Promise.allSettled([loading])];
+  // The database opens once the workers that the input needs are on their way.
+  await Promise.race([found, settled]);
   recorder.open();
-  const found = Promise.allSettled([finding]);
-  const [described] = await Promise.allSettled([loading]);
+  const [described] = await settled;
   if (described.status === 'fulfilled') {
     const { codeHash, description } = described.value;
     const declaredGroups = [...new Set(description.declared.map(({ group }) => group))];

@@ -1,10 +1,16 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BundleCache } from './bundle-cache.js';
-import { type BundleOptions, type JobProgram, type ProgramSource, writeBundle } from './program.js';
+import { type BundleOptions, type JobProgram, type ProgramSource, staysOffline, writeBundle } from './program.js';
 
 export const jobFileAt = (path: string | URL): string =>
   path instanceof URL || path.startsWith('file:') ? fileURLToPath(path) : resolve(path);
+
+/** Whether an earlier run has shown that the job's code needs no connection. */
+export function isKnownOffline(path: string): boolean {
+  const known = new BundleCache().recall([jobFileAt(path), {}]);
+  return known !== undefined && staysOffline(known.program);
+}
 
 /** The job that a TypeScript or JavaScript file exports. If the cache has it, neither the bundler nor the parser is loaded. */
 export function jobSource(path: string | URL, cache = new BundleCache()): ProgramSource<JobProgram> {

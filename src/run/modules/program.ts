@@ -67,6 +67,10 @@ export interface StreamingProgram {
 
 export type Program = JobProgram | StreamingProgram;
 
+/** Whether its own code is proven to open no connection, and to see nothing of its process's environment. */
+export const staysOffline = (program: Program | Bundle['program']): boolean =>
+  program.kind === 'job' && program.opensHandles === false && program.readsOutside === false;
+
 export const factsFileOf = ({ bundle }: JobProgram): string => `${bundle}.facts`;
 
 export interface BundleOptions {

@@ -1,9 +1,11 @@
 import type { MaptallyError } from '../../../base/errors/maptally-error.js';
+import { isUrl } from '../../../base/files/paths.js';
 import { secretRemover } from '../../../base/settings/secrets.js';
 import { FailureError, toFailure } from '../../../tracker/report/failure.js';
 import type { AttemptSpec, Outcome, Progress, Trace } from '../../attempt/spec.js';
 import { traceFileOf } from '../../attempt/spec.js';
 import { readTrace } from '../../attempt/trace-file.js';
+import { staysOffline } from '../../modules/program.js';
 import { timedOut } from '../process-failures.js';
 import type { Message } from '../workers/protocol.js';
 import type { WorkerPool } from '../workers/worker-pool.js';
@@ -19,6 +21,11 @@ export interface AttemptObserver {
 export interface AttemptOptions {
   pool: WorkerPool;
   heapMegabytes: number | undefined;
+}
+
+function isOffline({ program, places, sideFiles, sources, task }: AttemptSpec): boolean {
+  const read = [...sources, ...(task.split ?? [])].map(({ file }) => file);
+  return staysOffline(program) && ![...Object.values(places), ...Object.values(sideFiles), ...read].some(isUrl);
 }
 
 /** What a scheduler needs of an attempt. */
@@ -40,10 +47,13 @@ export class RunningAttempt {
     private readonly options: AttemptOptions,
     private readonly observer: AttemptObserver,
   ) {
-    this.#worker = options.pool.take(options.heapMegabytes, {
-      message: (message) => this.#receive(message),
-      died: (error) => this.#crash(error),
-    });
+    this.#worker = options.pool.take(
+      { heapMegabytes: options.heapMegabytes, isOffline: isOffline(spec) },
+      {
+        message: (message) => this.#receive(message),
+        died: (error) => this.#crash(error),
+      },
+    );
     this.#worker.send({ type: 'attempt', spec });
     // The driver keeps a winner to the end, and each reducer has a segment of every map.
     spec.segments = [];

@@ -36,6 +36,8 @@ async function watchReads({ program, places, sideFiles }: AttemptSpec): Promise<
 
 /** Takes over a worker's or a container's process for a job: its console, its exit, and the errors that nothing caught. */
 export class AttemptProcess {
+  /** False while all code that has run here is proven to leave nothing for later. */
+  mayHaveLeftWork = false;
   readonly #beatDue: Int32Array;
   /** Of the job that was loaded last. */
   #last: { program: Program; masker: Masker } | undefined;
@@ -64,7 +66,7 @@ export class AttemptProcess {
     program: Program,
     params: Params,
   ): Promise<{ description: JobDescription; spent: boolean } | undefined> {
-    this.#last = { program, masker: new Masker({ program, params, declaredParams: {} }) };
+    this.#turnTo({ program, params, declaredParams: {} });
     const job = new JobLoad(() => this.#logs);
     const description = await describeProgram(program, params, job.load).catch(this.#fault);
     // A built-in that the job has replaced, as by a seeded generator, may keep state.
@@ -79,7 +81,7 @@ export class AttemptProcess {
     await loadAhead([spec.places.staging, ...(spec.task.split ?? []).map(({ file }) => file)]);
     const watcher = await watchReads(spec);
     const [job, log, stray] = [new JobLoad(() => this.#logs), new AttemptLog(sendLog, mostLogCharacters), new Latch()];
-    this.#last = { program: spec.program, masker: new Masker(spec) };
+    this.#turnTo(spec);
     this.#running = { log, stray };
     const host = {
       beatDue: this.#beatDue,
@@ -106,7 +108,7 @@ export class AttemptProcess {
     use: (pipeline: Pipeline) => Promise<() => void>,
   ): Promise<void> {
     const [log, stray] = [new AttemptLog(this.link.log), new Latch()];
-    this.#last = { program: spec.program, masker: new Masker(spec) };
+    this.#turnTo(spec);
     this.#running = { log, stray };
     const using = loadProgram<Pipeline>(spec.program).then(use);
     await Promise.race([using, stray.promise])
@@ -115,6 +117,12 @@ export class AttemptProcess {
         (tell) => tell(),
         (error: unknown) => this.#fault(jobError(error, "The pipeline's run")),
       );
+  }
+
+  #turnTo(spec: Pick<JobSpec, 'program' | 'params' | 'declaredParams'>): void {
+    const { program } = spec;
+    this.#last = { program, masker: new Masker(spec) };
+    this.mayHaveLeftWork ||= program.kind !== 'job' || program.seesStacks !== false;
   }
 
   readonly #fault = (error: unknown): undefined => void this.link.fault(describeFailure(error, this.#last!));

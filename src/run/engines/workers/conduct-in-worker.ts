@@ -4,6 +4,7 @@ import type { Settings } from '../../../base/settings/settings.js';
 import { readableDuration } from '../../../base/text/units.js';
 import { FailureError } from '../../../tracker/report/failure.js';
 import type { Publication, StepCall } from '../../job/conductor.js';
+import { staysOffline } from '../../modules/program.js';
 import { patienceOf } from './describe-in-worker.js';
 import type { Command } from './protocol.js';
 import type { WorkerPool } from './worker-pool.js';
@@ -40,16 +41,19 @@ export function conductInWorker(
     timer.refresh();
   };
   let conducted = (_publications: Publication[]): void => {};
-  const worker = pool.take(settings.mapHeapMegabytes, {
-    message: (message) => {
-      if (message.type === 'step') runStep(message.call).catch(pool.fail);
-      else if (message.type === 'unneeded') for (const call of message.calls) listener.unneeded(call);
-      else if (message.type === 'log') listener.logged(message.text);
-      else if (message.type === 'fault') pool.fail(new FailureError(message.failure));
-      else if (message.type === 'conducted') conducted(message.publications);
+  const worker = pool.take(
+    { heapMegabytes: settings.mapHeapMegabytes, isOffline: staysOffline(command.program) },
+    {
+      message: (message) => {
+        if (message.type === 'step') runStep(message.call).catch(pool.fail);
+        else if (message.type === 'unneeded') for (const call of message.calls) listener.unneeded(call);
+        else if (message.type === 'log') listener.logged(message.text);
+        else if (message.type === 'fault') pool.fail(new FailureError(message.failure));
+        else if (message.type === 'conducted') conducted(message.publications);
+      },
+      died: pool.fail,
     },
-    died: pool.fail,
-  });
+  );
   worker.send({ type: 'conduct', ...command });
   const ended = new Promise<Publication[]>((resolve) => {
     conducted = resolve;

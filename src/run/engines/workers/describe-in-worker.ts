@@ -1,7 +1,7 @@
 import type { Params, Settings } from '../../../base/settings/settings.js';
 import { FailureError } from '../../../tracker/report/failure.js';
 import type { JobDescription } from '../../attempt/spec.js';
-import type { Program } from '../../modules/program.js';
+import { type Program, staysOffline } from '../../modules/program.js';
 import { timedOut } from '../process-failures.js';
 import type { WorkerPool } from './worker-pool.js';
 
@@ -22,19 +22,22 @@ export function describeInWorker(
   const timer = setTimeout(() => pool.fail(timedOut(patienceMs, program)), patienceMs);
   if (program.kind === 'job' && program.keepsState) pool.startSpares();
   const described = new Promise<JobDescription>((resolve) => {
-    const worker = pool.take(settings.mapHeapMegabytes, {
-      message: (message) => {
-        if (message.type === 'fault') pool.fail(new FailureError(message.failure));
-        if (message.type !== 'described') return;
-        if (message.spent) {
-          // No hook will close what the job's files opened here.
-          worker.kill();
-          pool.replace(worker);
-        } else pool.release(worker);
-        resolve(message.description);
+    const worker = pool.take(
+      { heapMegabytes: settings.mapHeapMegabytes, isOffline: staysOffline(program) },
+      {
+        message: (message) => {
+          if (message.type === 'fault') pool.fail(new FailureError(message.failure));
+          if (message.type !== 'described') return;
+          if (message.spent) {
+            // No hook will close what the job's files opened here.
+            worker.kill();
+            pool.replace(worker);
+          } else pool.release(worker);
+          resolve(message.description);
+        },
+        died: pool.fail,
       },
-      died: pool.fail,
-    });
+    );
     worker.send({ type: 'describe', program, params });
   });
   return pool.unlessFailed(described).finally(() => clearTimeout(timer));

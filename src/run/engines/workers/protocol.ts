@@ -29,6 +29,8 @@ export type Message =
   | { type: 'log'; text: string }
   /** A worker is spent if the job has left something in it, so that another attempt would not start fresh. */
   | { type: 'ended'; outcome: Outcome; spent: boolean }
+  /** Its last message. */
+  | { type: 'retired' }
   | { type: 'step'; call: StepCall }
   /** The pipeline can no longer reach what these calls have written. */
   | { type: 'unneeded'; calls: number[] }

@@ -31,7 +31,11 @@ const job = new AttemptProcess(Number(process.argv[2]), {
 });
 
 async function obey(command: Command): Promise<void> {
-  if (command.type === 'retire') return void commands.destroy();
+  if (command.type === 'retire') {
+    if (job.mayHaveLeftWork) process.once('exit', () => send({ type: 'retired' }));
+    else send({ type: 'retired' });
+    return void commands.destroy();
+  }
   if (command.type === 'conduct' || command.type === 'step-done')
     return (await import('./conduct-here.js')).obey(command, job, send);
   send({ type: 'began' });

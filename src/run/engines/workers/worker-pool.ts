@@ -1,6 +1,6 @@
 import { Latch } from '../../../base/errors/latch.js';
 import { FailureError } from '../../../tracker/report/failure.js';
-import { type WorkerListener, WorkerProcess } from './worker-process.js';
+import { type WorkerKind, type WorkerListener, WorkerProcess } from './worker-process.js';
 
 const RETIRE_MS = 2000;
 
@@ -13,6 +13,8 @@ class Stock {
   readonly retirements: Promise<boolean>[] = [];
   /** Whether a worker serves only once, so that the next one should start while it works. */
   startsSpares = false;
+  /** Whether workers are started offline. That ends with the first work that may need a connection. */
+  isOffline = false;
 }
 
 /** The worker processes of one run, or a step's share of them, which can fail and stop by itself. */
@@ -45,6 +47,7 @@ export class WorkerPool {
   }
 
   adopt(worker: WorkerProcess): void {
+    this.#stock.isOffline = worker.kind.isOffline ?? false;
     this.release(this.#keep(worker));
   }
 
@@ -53,9 +56,12 @@ export class WorkerPool {
     while (this.#stock.all.size < count) this.release(this.#start(heapMegabytes));
   }
 
-  take(heapMegabytes: number | undefined, listener: WorkerListener): WorkerProcess {
+  take({ heapMegabytes, isOffline = false }: WorkerKind, listener: WorkerListener): WorkerProcess {
+    this.#stock.isOffline &&= isOffline;
     this.#stock.idle = this.#stock.idle.filter(({ alive }) => alive);
-    const suited = this.#stock.idle.findIndex((worker) => worker.heapMegabytes === heapMegabytes);
+    const suited = this.#stock.idle.findIndex(
+      ({ kind }) => kind.heapMegabytes === heapMegabytes && (isOffline || !kind.isOffline),
+    );
     if (suited < 0 && this.hasIdle) this.#retire(this.#stock.idle.shift()!);
     const worker = suited < 0 ? this.#start(heapMegabytes) : this.#stock.idle.splice(suited, 1)[0]!;
     worker.listener = listener;
@@ -73,7 +79,7 @@ export class WorkerPool {
   replace(worker: WorkerProcess): void {
     this.#takeBack(worker);
     this.#retire(worker);
-    if (!this.#stock.startsSpares) this.release(this.#start(worker.heapMegabytes));
+    if (!this.#stock.startsSpares) this.release(this.#start(worker.kind.heapMegabytes));
     this.#stock.startsSpares = true;
   }
 
@@ -82,7 +88,8 @@ export class WorkerPool {
     if (this.whole) return true;
     for (const worker of this.#stock.idle.splice(0)) this.#retire(worker);
     const inTime = await Promise.all(this.#stock.retirements);
-    await this.#killAll();
+    // Those that have retired go while the output is published.
+    await this.#killAll((worker) => !worker.hasRetired);
     return inTime.every(Boolean);
   }
 
@@ -91,9 +98,11 @@ export class WorkerPool {
     return this.#killAll();
   }
 
-  async #killAll(): Promise<void> {
-    const own = [...this.#stock.all].filter((worker) => !this.whole || this.#stock.takenBy.get(worker) === this);
-    for (const worker of own) worker.kill();
+  async #killAll(
+    isMeant = (worker: WorkerProcess) => !this.whole || this.#stock.takenBy.get(worker) === this,
+  ): Promise<void> {
+    const own = [...this.#stock.all].filter(isMeant);
+    for (const worker of own) if (!worker.hasRetired) worker.kill();
     await Promise.all(own.map(({ exited }) => exited));
   }
 
@@ -113,11 +122,12 @@ export class WorkerPool {
       inTime = false;
       worker.kill();
     }, RETIRE_MS);
-    this.#stock.retirements.push(worker.exited.then(() => inTime).finally(() => clearTimeout(timer)));
+    void worker.exited.then(() => clearTimeout(timer));
+    this.#stock.retirements.push(worker.done.then(() => inTime));
   }
 
   #start(heapMegabytes: number | undefined): WorkerProcess {
-    return this.#keep(new WorkerProcess(heapMegabytes));
+    return this.#keep(new WorkerProcess({ heapMegabytes, isOffline: this.#stock.isOffline }));
   }
 
   #keep(worker: WorkerProcess): WorkerProcess {

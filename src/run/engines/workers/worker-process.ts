@@ -25,38 +25,57 @@ export interface WorkerListener {
   died(error: MaptallyError): void;
 }
 
+export interface WorkerKind {
+  heapMegabytes?: number | undefined;
+  /** Whether it opens no connections. It is then spared the extra certificates, which can triple the start of Node.js. */
+  isOffline?: boolean | undefined;
+}
+
 /** One worker, as the driver sees it. It leads a process group, so that what a job starts ends with it. */
 export class WorkerProcess {
   listener: WorkerListener | undefined;
   /** Whether it has been given a command. */
   used = false;
+  /** Whether the job's code has come to its end there, so that only the runtime has yet to go. */
+  hasRetired = false;
   readonly exited: Promise<void>;
+  /** Resolves once it has retired or exited. */
+  readonly done: Promise<void>;
   readonly #child: ChildProcess;
   #alive = true;
   /** What bypassed the console: the runtime's last words, and the output of processes that the job started. */
   #output = '';
 
-  constructor(readonly heapMegabytes: number | undefined) {
+  constructor(readonly kind: WorkerKind) {
+    const { heapMegabytes, isOffline } = kind;
     // Any flag for V8 makes Node.js compile its own modules anew, which takes a third of a worker's start.
     const flags = heapMegabytes === undefined ? [] : [`--max-old-space-size=${heapMegabytes}`];
     const child = spawn(process.execPath, [...flags, WORKER_SCRIPT, String(process.pid)], {
       stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
       detached: process.platform !== 'win32',
       windowsHide: true,
+      env: isOffline ? { ...process.env, NODE_EXTRA_CA_CERTS: undefined } : process.env,
     });
     this.#child = child;
     // A write to a dead worker fails, and its exit says why.
     for (const pipe of child.stdio ?? []) pipe?.on('error', () => {});
-    (child.stdio?.[MESSAGES_DESCRIPTOR] as Readable | undefined)?.on(
-      'data',
-      frameDecoder<Message>((message) => this.listener?.message(message)),
-    );
+    const retired = new Promise<void>((resolve) => {
+      (child.stdio?.[MESSAGES_DESCRIPTOR] as Readable | undefined)?.on(
+        'data',
+        frameDecoder<Message>((message) => {
+          if (message.type !== 'retired') return this.listener?.message(message);
+          this.hasRetired = true;
+          resolve();
+        }),
+      );
+    });
     for (const pipe of [child.stdout, child.stderr]) {
       pipe?.setEncoding('utf8').on('data', (text: string) => {
         this.#output = (this.#output + text).slice(-KEPT_OUTPUT_CHARACTERS);
       });
     }
     this.exited = this.#watch();
+    this.done = Promise.race([retired, this.exited]);
   }
 
   get alive(): boolean {
