@@ -5,6 +5,8 @@ import { csv } from './csv/csv.js';
 import { outputOf } from './find-format.js';
 import { jsonl } from './jsonl/jsonl.js';
 import { lines } from './lines/lines.js';
+import { csvFormat } from './csv/csv-output.js';
+import { fieldText, jsonText } from './text/value-text.js';
 
 function written(format, write, gzip = false) {
   let bytes = Buffer.alloc(0);
@@ -55,6 +57,43 @@ test('JSON Lines read back as they were written', async () => {
     expect((await read(bytes, jsonl(), { file: 'part-m-00000' })).records).toEqual(values);
   });
   await fc.assert(property, { seed: 14, numRuns: 300 });
+});
+
+test('what is written straight into bytes is what its text would be, also after it is cut back', () => {
+  const unit = fc.constantFrom(...'a1 ,;"\\-=:é字\u3000\ufeff😀\n\t\0', '---', 'x'.repeat(30));
+  const scalar = fc.oneof(
+    fc.string({ unit, maxLength: 3 }),
+    fc.tuple(fc.maxSafeInteger(), fc.nat(16), fc.nat(6)).map(([n, digits, places]) => (n % 10 ** digits) / 10 ** places),
+    fc.double({ noNaN: true, noDefaultInfinity: true }),
+    fc.constantFrom(null, true, 2n ** 70n, 2 ** 31, 2 ** 31 - 0.00001, -0, new Date(0)),
+  );
+  const spelled = (cells) => cells.map(fieldText).join('\t');
+  const table = (options) => {
+    const format = csv({ columns: ['a', 'b'], header: false, ...options });
+    return [format, (a, b) => [{ b, a }], (a, b) => csvFormat(format).text([a, b], undefined)];
+  };
+  const kinds = [
+    [lines(), (a, b) => [a, b], (a, b) => spelled([a, b])],
+    [lines(), (a, b) => [[a, b]], (a, b) => spelled([a, b])],
+    [jsonl(), (a, b) => [a, { b: [b, undefined], c: undefined }], (a, b) => jsonText({ key: a, value: { b: [b, null] } })],
+    ...[{}, { spreadsheet: true }, { delimiter: '.' }, { delimiter: 'a' }].map(table),
+  ];
+  const rows = fc.array(fc.record({ a: scalar, b: scalar, isKept: fc.boolean() }));
+  const property = fc.property(fc.constantFrom(...kinds), rows, ([format, pairOf, textOf], rows) => {
+    const buffer = outputOf(format).createBuffer(format);
+    let expected = '';
+    for (const { a, b, isKept } of rows) {
+      buffer.mark();
+      if (format.format === 'lines' && /[\t\n]/.test(`${a}${b}`)) expect(() => buffer.add([a, b])).toThrow('would not');
+      else {
+        buffer.add(...pairOf(a, b));
+        if (isKept) expected += `${textOf(a, b)}\n`;
+        else buffer.cutBack();
+      }
+    }
+    expect(Buffer.from(buffer.take()).toString()).toBe(expected);
+  });
+  fc.assert(property, { seed: 15, numRuns: 2000 });
 });
 
 test.each([

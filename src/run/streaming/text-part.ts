@@ -38,21 +38,11 @@ function lazily(attempt: Attempt, create: () => LineWriter): RecordWriter<Uint8A
   };
 }
 
-/** As `TextOutputFormat` writes them: an empty value keeps its separator, and a missing one does not. */
-class ByteLines extends TextBuffer {
-  constructor(private readonly separator: string) {
-    super();
-  }
-
-  protected writeRecord(key: unknown, value: unknown): void {
-    const line = value === undefined ? `${key}` : `${key}${this.separator}${value}`;
-    this.reserve(line.length);
-    this.end += this.bytes.latin1Write(line, this.end);
-  }
-}
-
+/** A part as `TextOutputFormat` writes it: an empty value keeps its separator, and a missing one does not. */
 export function openTextPart(attempt: Attempt, { outputSeparator, outputCodec, lazyOutput }: StreamingJob): Output {
   const create = (): LineWriter => createWriter(attempt, attempt.spec.gzipOutput ? outputCodec : undefined);
+  const text = (key: unknown, value: unknown): string =>
+    value === undefined ? `${key}` : `${key}${outputSeparator}${value}`;
   const writer = lazyOutput ? lazily(attempt, create) : create();
-  return new Output({ createBuffer: () => new ByteLines(outputSeparator), writer, log: attempt.effects });
+  return new Output({ createBuffer: () => new TextBuffer({ text, isBinary: true }), writer, log: attempt.effects });
 }

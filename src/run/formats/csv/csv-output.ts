@@ -2,6 +2,7 @@ import { isPlainObject } from '../../../base/data/values.js';
 import { type MaptallyError, misuse } from '../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain, quoted } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
+import { type LineBytes, specialsOf } from '../text/line-bytes.js';
 import { quotedList } from '../text/quoted-list.js';
 import type { LineFormat } from '../text/text-output.js';
 import { fieldText, isTuple, undefinedOutput } from '../text/value-text.js';
@@ -15,11 +16,23 @@ const NEEDS_QUOTES = /[",;\t|\r\n]|^[ \ufeff]|^:?---| $/;
 const FORMULA = /^[\t\r\n]|^\s*[=+\-@＝＋－＠]/;
 const SIGNED_NUMBER = /^[+-]\d+(?:[.,]\d+)?(?:e[+-]?\d+)?$/i;
 
+const SPECIAL = /[",;\t|\r\n]/;
+/** What `NEEDS_QUOTES` or `FORMULA` may find at the start of a cell. */
+const SUSPECT_STARTS = specialsOf(/[\s:=+\-@]/);
+const SPACE = 32;
+
 const inQuotes = (cell: string): string => `"${cell.replaceAll('"', '""')}"`;
 const asText = (cell: string): string => (FORMULA.test(cell) && !SIGNED_NUMBER.test(cell) ? `'${cell}` : cell);
 
 export function csvFormat({ columns = [], delimiter = ',', header = true, spreadsheet }: CsvOptions): LineFormat {
-  const known = new Set(columns);
+  const indexes = new Map(columns.map((name, index) => [name, index]));
+  /** One for each column, of the row at hand. */
+  const values: unknown[] = columns.map(() => null);
+  const separator = delimiter.charCodeAt(0);
+  const specials = specialsOf(SPECIAL);
+  specials[separator] = 1;
+  /** A delimiter that a number can hold, or that takes several bytes, is left to `text`. */
+  const isUsual = separator < 128 && !'-.0123456789'.includes(delimiter);
   const written = (cell: string): string =>
     NEEDS_QUOTES.test(cell) || cell.includes(delimiter) ? inQuotes(cell) : cell;
   const mismatch = (problem: Phrase): MaptallyError =>
@@ -45,20 +58,64 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
     return text.length < cells.length ? `""${text}` : text;
   }
 
-  function byName(fields: Record<string, unknown>): unknown[] {
-    const unknown = Object.keys(fields).find((name) => !known.has(name));
-    if (unknown !== undefined) throw mismatch(phrase`The row has a field ${quoted(unknown)}`);
-    return columns.map((name) => (Object.hasOwn(fields, name) ? fields[name] : null));
+  function findByName(fields: Record<string, unknown>): void {
+    for (let index = 0; index < values.length; index++) values[index] = null;
+    let next = 0;
+    for (const name in fields) {
+      const index = name === columns[next] ? next++ : indexes.get(name);
+      if (index !== undefined) values[index] = fields[name];
+      else if (Object.hasOwn(fields, name)) throw mismatch(phrase`The row has a field ${quoted(name)}`);
+    }
   }
 
-  function byPosition(given: unknown[]): unknown[] {
-    const values: unknown[] = [];
-    for (const item of given) {
-      if (isTuple(item)) values.push(...item);
-      else values.push(item);
+  /** Returns the index after the item's cells. */
+  function spread(item: unknown, first: number): number {
+    const count = isTuple(item) ? item.length : undefined;
+    const end = first + (count ?? 1);
+    for (let index = first; index < Math.min(end, values.length); index++)
+      values[index] = count === undefined ? item : (item as unknown[])[index - first];
+    return end;
+  }
+
+  function findValues(key: unknown, value: unknown): void {
+    if (key === undefined) throw undefinedOutput();
+    if (value === undefined && typeof key === 'object' && key !== null && isPlainObject(key)) return findByName(key);
+    const count = value === undefined ? spread(key, 0) : spread(value, spread(key, 0));
+    if (count !== columns.length) throw mismatch(phrase`The row has ${plain(plural(count, 'cell'))}`);
+  }
+
+  function cellOf(value: unknown): string {
+    const cell = value === null || value === undefined ? '' : fieldText(value);
+    return spreadsheet ? asText(cell) : cell;
+  }
+
+  function hasPlainEnds(cell: string): boolean {
+    if (cell === '') return true;
+    const first = cell.charCodeAt(0);
+    // Some wide spaces start a formula.
+    const isSuspect = first < 128 ? SUSPECT_STARTS[first] !== 0 : spreadsheet === true;
+    return !isSuspect && cell.charCodeAt(cell.length - 1) !== SPACE;
+  }
+
+  /** Returns false for a cell of several lines, which bears on the whole row. */
+  function writeCell(out: LineBytes, value: unknown): boolean {
+    if (value === null || (typeof value === 'number' && out.writeSmall(value))) return true;
+    const given = typeof value === 'string' || value === undefined ? (value ?? '') : fieldText(value);
+    if (hasPlainEnds(given) && out.writeShort(given, specials)) return true;
+    const cell = cellOf(given);
+    const text = written(cell);
+    out.writeText(text);
+    return text.length === cell.length || !LINE_BREAK.test(cell);
+  }
+
+  function write(out: LineBytes, key: unknown, value: unknown): boolean {
+    findValues(key, value);
+    const start = out.end;
+    for (let index = 0; index < values.length; index++) {
+      if (index > 0) out.writeByte(separator);
+      if (!writeCell(out, values[index])) return false;
     }
-    if (values.length !== columns.length) throw mismatch(phrase`The row has ${plain(plural(values.length, 'cell'))}`);
-    return values;
+    return out.end - start >= values.length;
   }
 
   // A bare number or date would make the header look like data.
@@ -67,12 +124,10 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
   );
   return {
     header: (spreadsheet ? '\ufeff' : '') + (header ? `${names.join(delimiter)}\n` : ''),
+    ...(isUsual && { write }),
     text(key, value) {
-      if (key === undefined) throw undefinedOutput();
-      const isObject = value === undefined && typeof key === 'object' && key !== null && isPlainObject(key);
-      const values = isObject ? byName(key) : byPosition(value === undefined ? [key] : [key, value]);
-      const cells = values.map((item) => (item === null || item === undefined ? '' : fieldText(item)));
-      return row(spreadsheet ? cells.map(asText) : cells);
+      findValues(key, value);
+      return row(values.map(cellOf));
     },
   };
 }

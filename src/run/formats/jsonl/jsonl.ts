@@ -8,9 +8,11 @@ import { countLines, openByLines, splitText, textFileOf } from '../text/text-inp
 import type { LineFormat } from '../text/text-output.js';
 import { textOutput } from '../text/text-output.js';
 import { fieldText, jsonText } from '../text/value-text.js';
+import { writeJson, writePair } from './write-json.js';
 
 const JSONL: LineFormat = {
   header: '',
+  write: (out, key, value) => key !== undefined && (value === undefined ? writeJson(out, key) : writePair(out, key, value)),
   text(key, value) {
     if (key === undefined) return fieldText(key);
     return value === undefined ? jsonText(key) : `{"key":${jsonText(key)},"value":${jsonText(value)}}`;

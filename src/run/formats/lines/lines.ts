@@ -3,6 +3,7 @@ import { invalidValue } from '../../../base/errors/maptally-error.js';
 import { phrase, quoted } from '../../../base/text/phrase.js';
 import type { FormatSides, TypedFormat } from '../format.js';
 import type { WithSchema } from '../schema/schema.js';
+import { type LineBytes, specialsOf } from '../text/line-bytes.js';
 import { LinesReader } from '../text/lines-reader.js';
 import type { TextFormat, TextOptions } from '../text/text-input.js';
 import { countLines, openByLines, splitText, textFileOf } from '../text/text-input.js';
@@ -15,6 +16,8 @@ const WAY_OUT = phrase`Write the output with jsonl() or csv(), or replace the ch
 /** Up to here, one search for all that a field may be refused for is faster than a search for each. */
 const SHORT_FIELD = 32;
 const SUSPECT = /[\t\n\r\ud800-\udfff]/;
+const SPECIALS = specialsOf(SUSPECT);
+const TAB = 9;
 
 function lineField(value: unknown, tabsAllowed: boolean): string {
   if (typeof value === 'string' && value.length <= SHORT_FIELD && !SUSPECT.test(value)) return value;
@@ -35,20 +38,33 @@ function lineField(value: unknown, tabsAllowed: boolean): string {
   return text;
 }
 
-const lineFields = (value: unknown, tabsAllowed: boolean): string =>
-  typeof value === 'object' && isTuple(value) ? tupleFields(value) : lineField(value, tabsAllowed);
+function writeField(out: LineBytes, value: unknown, tabsAllowed: boolean): void {
+  if (typeof value === 'number' && out.writeSmall(value)) return;
+  const text = typeof value === 'string' ? value : fieldText(value);
+  if (!out.writeShort(text, SPECIALS)) out.writeText(lineField(text, tabsAllowed));
+}
 
-function tupleFields(tuple: readonly unknown[]): string {
-  let text = '';
-  for (let index = 0; index < tuple.length; index++)
-    text += `${index > 0 ? '\t' : ''}${lineField(tuple[index], false)}`;
-  return text;
+function writeFields(out: LineBytes, value: unknown, tabsAllowed: boolean): void {
+  if (typeof value !== 'object' || !isTuple(value)) return writeField(out, value, tabsAllowed);
+  for (let index = 0; index < value.length; index++) {
+    if (index > 0) out.writeByte(TAB);
+    writeField(out, value[index], false);
+  }
 }
 
 const LINES: LineFormat = {
   header: '',
+  passesTexts: true,
+  write(out, key, value) {
+    writeFields(out, key, value === undefined);
+    if (value === undefined) return true;
+    out.writeByte(TAB);
+    writeFields(out, value, true);
+    return true;
+  },
+  // `write` takes all tuples.
   text: (key, value) =>
-    value === undefined ? lineFields(key, true) : `${lineFields(key, false)}\t${lineFields(value, true)}`,
+    value === undefined ? lineField(key, true) : `${lineField(key, false)}\t${lineField(value, true)}`,
 };
 
 export type LinesFormat = TextFormat<'lines'>;

@@ -2,17 +2,15 @@ import { gzipSync } from 'node:zlib';
 import { FLAG } from '../../../base/data/field-rules.js';
 import type { ByteSink } from '../../../base/files/ports.js';
 import type { Format, OutputFormat, RecordWriter } from '../format.js';
-import { TextBuffer } from './text-buffer.js';
+import { type LineEncoder, TextBuffer } from './text-buffer.js';
 
 /** A gzip member ends with the first line that reaches this. Small ones compress badly. */
 const MEMBER_BYTES = 1024 * 1024;
 const LF = 10;
 
-export interface LineFormat {
+export interface LineFormat extends LineEncoder {
   /** What each part starts with. */
   header: string;
-  /** One record, without its line break. An undefined value means that only one thing was emitted. */
-  text(key: unknown, value: unknown): string;
 }
 
 /** Writes one text file. */
@@ -62,21 +60,14 @@ export class LineWriter implements RecordWriter<Uint8Array> {
   }
 }
 
-class FormattedLines extends TextBuffer {
-  constructor(private readonly format: LineFormat) {
-    super();
-  }
-
-  protected writeRecord(key: unknown, value: unknown): void {
-    this.writeText(this.format.text(key, value));
-  }
-}
-
-export function textOutput<F extends Format>(lineFormatOf: (format: F) => LineFormat): OutputFormat<F> {
+export function textOutput<F extends Format>(create: (format: F) => LineFormat): OutputFormat<F> {
+  // The thousands of buffers of a partitioned output share one.
+  const made = new WeakMap<F, LineFormat>();
+  const lineFormatOf = (format: F): LineFormat => made.get(format) ?? made.set(format, create(format)).get(format)!;
   return {
     rules: { gzip: FLAG },
     extension: ({ gzip }) => (gzip ? '.gz' : ''),
-    createBuffer: (format) => new FormattedLines(lineFormatOf(format)),
+    createBuffer: (format) => new TextBuffer(lineFormatOf(format)),
     createWriter: (sink, format) => new LineWriter(sink, lineFormatOf(format).header, format.gzip === true),
     headerBytes: (format) => (format.gzip ? undefined : Buffer.byteLength(lineFormatOf(format).header)),
     linesOf(files, format) {
