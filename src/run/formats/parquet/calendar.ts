@@ -6,10 +6,12 @@ export const MILLISECONDS_PER_DAY = 1000 * SECONDS_PER_DAY;
 export const JULIAN_DAY_OF_1970 = 2_440_588;
 const CYCLE_YEARS = 400;
 const CYCLE_DAYS = 146_097;
-const EPOCH_YEAR = 1970;
+/** From 1 March of the year 0 to the start of 1970. */
+const DAYS_FROM_MARCH_0 = 719_468;
+const ZERO = 48;
 
 const TWO_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, '0'));
-const DATE = /^(\d{4}|[+-]\d{6,7})-(\d\d)-(\d\d)$/;
+const DATE = /^(?:\d{4}|[+-]\d{6,7})-\d\d-\d\d$/;
 const TIMESTAMP = /^([^T ]+)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.(\d+))?)?(Z|([+-])(\d\d)(?::?(\d\d))?)?)?$/;
 
 /** Neighbouring rows mostly have the same day. */
@@ -51,17 +53,26 @@ export function timestampText(ticks: number | bigint, digits: number, days = 0):
 
 /** The days since 1970. A month or a day that is too large runs on into the next. */
 export function daysOf(year: number, month: number, day: number): number {
-  const cycles = Math.floor((year - EPOCH_YEAR) / CYCLE_YEARS);
-  return Date.UTC(year - cycles * CYCLE_YEARS, month - 1, day) / MILLISECONDS_PER_DAY + cycles * CYCLE_DAYS;
+  // Years start in March here, so that a leap day is the last of its year.
+  const carry = Math.floor((month - 3) / 12);
+  const years = year + carry;
+  const leapDays = Math.floor(years / 4) - Math.floor(years / 100) + Math.floor(years / CYCLE_YEARS);
+  return 365 * years + leapDays + Math.floor((153 * (month - 3 - 12 * carry) + 2) / 5) + day - 1 - DAYS_FROM_MARCH_0;
 }
+
+const twoDigitsAt = (text: string, at: number): number =>
+  10 * text.charCodeAt(at) + text.charCodeAt(at + 1) - 11 * ZERO;
 
 /** The days since 1970, if the text is a date that exists. */
 export function parseDate(text: string): number | undefined {
-  if (text === last.text) return last.days;
-  const parts = DATE.exec(text);
-  if (!parts) return undefined;
-  const days = daysOf(Number(parts[1]), Number(parts[2]), Number(parts[3]));
-  return dateText(days) === text ? days : undefined;
+  if (!DATE.test(text)) return undefined;
+  const yearEnd = text.length - '-01-31'.length;
+  const year = yearEnd === 4 ? 100 * twoDigitsAt(text, 0) + twoDigitsAt(text, 2) : Number(text.slice(0, yearEnd));
+  if (yearEnd > 4 && yearText(year) !== text.slice(0, yearEnd)) return undefined;
+  const month = twoDigitsAt(text, yearEnd + 1);
+  const day = twoDigitsAt(text, yearEnd + 4);
+  const days = daysOf(year, month, day);
+  return month >= 1 && month <= 12 && day >= 1 && (day <= 28 || days < daysOf(year, month + 1, 1)) ? days : undefined;
 }
 
 export interface Timestamp {

@@ -6,7 +6,7 @@ import { describeValue } from '../../../base/text/printable.js';
 import { MemorySink, textsOf } from '../binary/in-memory.js';
 import type { ParquetInput, ParquetOutput, ParquetType } from './options.js';
 import { openParquet } from './reading/input.js';
-import { ParquetWriter, rowEncoder } from './writing/output.js';
+import { ParquetWriter, RowBuffer } from './writing/output.js';
 
 // Parquet for `testJob`, which takes and gives records.
 
@@ -47,11 +47,10 @@ export function fileOf(input: string | readonly unknown[], { columns = [] }: Par
     columns: Object.fromEntries(Array.from(names, (name) => [name, typeOf(name)])),
   };
   const sink = new MemorySink();
-  const [encode, writer] = [
-    rowEncoder(format),
-    new ParquetWriter(sink, format, { groupRows: Math.ceil(rows.length / ROW_GROUPS) }),
-  ];
-  for (const row of rows) writer.write(encode(row, undefined));
+  const buffer = new RowBuffer(format);
+  for (const row of rows) buffer.add(row, undefined);
+  const writer = new ParquetWriter(sink, format, { groupRows: Math.ceil(rows.length / ROW_GROUPS) });
+  writer.write(buffer.take());
   writer.close();
   return sink.content();
 }

@@ -1,5 +1,4 @@
 import type { Format, InputFormat, OutputFormat, TypedFormat } from '../format.js';
-import { oneByOne, RecordList } from '../record-list.js';
 import type { WithSchema } from '../schema/schema.js';
 import {
   INPUT_RULES,
@@ -30,9 +29,9 @@ const output: OutputFormat<ParquetOutput> = {
     writing = await import('./writing/output.js');
   },
   extension: () => '.parquet',
-  createBuffer: (format) => new RecordList(writing.rowEncoder(format)),
+  createBuffer: (format) => new writing.RowBuffer(format),
   createFieldFinder: (format) => writing.fieldFinder(format),
-  createWriter: (sink, format, partition) => oneByOne(new writing.ParquetWriter(sink, format, { partition })),
+  createWriter: (sink, format, partition) => new writing.ParquetWriter(sink, format, { partition }),
   linesOf: async (files) => (await inMemory()).linesOf(files),
 };
 

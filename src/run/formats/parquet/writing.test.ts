@@ -9,21 +9,27 @@ import { validateFormat } from '../find-format.js';
 import { parquet } from '../registered.js';
 import { dateText, parseDate } from './calendar.js';
 import { linesOf } from './in-memory.js';
-import { ParquetWriter, rowEncoder } from './writing/output.js';
+import { columnTypeOf } from './writing/column-types.js';
+import { ParquetWriter, RowBuffer } from './writing/output.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'parquet-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 let files = 0;
 
-function written(options, rows, pass = (record) => record) {
+function written(options, rows, { pass = (block) => block, blockBytes = 100_000 } = {}) {
   const [format, parts] = [parquet(options), []];
   const sink = {
     size: 0,
     write: (bytes) => (sink.size += parts[parts.push(Buffer.from(bytes)) - 1].length),
     close() {},
   };
-  const [encode, writer] = [rowEncoder(format), new ParquetWriter(sink, format)];
-  for (const row of rows) writer.write(pass(encode(row, undefined)));
+  const [buffer, writer] = [new RowBuffer(format), new ParquetWriter(sink, format)];
+  for (const row of rows) {
+    if (typeof row === 'function') row(buffer);
+    else buffer.add(row, undefined);
+    if (buffer.size >= blockBytes) writer.write(pass(buffer.take()));
+  }
+  writer.write(pass(buffer.take()));
   writer.close();
   const [bytes, path] = [Buffer.concat(parts), join(folder, `${files++}.parquet`)];
   writeFileSync(path, bytes);
@@ -64,9 +70,9 @@ test('DuckDB reads each type, with its values and its bounds, also after a wait 
     [1, false],
     [8, true],
   ]) {
-    const { path } = written({ columns, gzip }, Array(copies).fill(rows).flat(), (record) =>
-      deserialize(serialize(record)),
-    );
+    const { path } = written({ columns, gzip }, Array(copies).fill(rows).flat(), {
+      pass: (block) => deserialize(serialize(block)),
+    });
     expect((await sql(`DESCRIBE FROM '${path}'`)).map(([, type]) => type)).toEqual(cases.map(([, type]) => type));
     expect(await sql(`SELECT COLUMNS(*)::TEXT FROM '${path}' LIMIT 3`)).toEqual([
       greatest,
@@ -140,6 +146,7 @@ test('row groups end by their size, and long values are spread over pages', asyn
   const { path, bytes } = written({ columns: { text: 'string' } }, rows);
   expect(await sql(`SELECT trim(text) FROM '${path}'`)).toEqual(rows.map(([text]) => [text?.trim() ?? null]));
   expect(await sql(`SELECT stats_max_value FROM parquet_metadata('${path}')`)).toEqual([[null], [null]]);
+  expect(written({ columns: { text: 'string' } }, rows, { blockBytes: 9e6 }).bytes.equals(bytes)).toBe(true);
   expect((await linesOf([bytes])).map((line) => line.length)).toEqual(rows.map(([text]) => (text ? 150_011 : 13)));
 });
 
@@ -160,28 +167,80 @@ test.each([
   ['int32', [2 ** 31, 1.5, '1', Number.NaN, 2n ** 31n]],
   ['int64', [2 ** 53, 0.5, 2n ** 63n, true]],
   ['double', ['1', 2n ** 53n + 1n]],
-  ['date', ['2026-02-29', '2026-1-1', '2026-01-31T00:00:00', new Date(1), new Date(Number.NaN), 5]],
+  [
+    'date',
+    [
+      '2026-02-29',
+      '2026-13-01',
+      '2026-01-00',
+      '+002026-01-01',
+      '2026-1-1',
+      '2026-01-31T00:00:00',
+      new Date(1),
+      new Date(Number.NaN),
+      5,
+    ],
+  ],
   ['timestamp', ['2026-01-31T00:00:00.0000001Z', '2026-01-31T24:00:00', '+300000-01-01', 5, new Date(Number.NaN)]],
   ['timestamp_ntz', ['2026-01-31T00:00:00Z', new Date(0)]],
   ['decimal(5,2)', ['1.005', '0.0001', 1000, 0.1 + 0.2, '', '.', '1e3', Number.NaN, true]],
   ['decimal(38,0)', [2 ** 60]],
   ['bytes', ['YQ==']],
 ])('a column of %s refuses what it would change, and names itself and the value', (type, values) => {
-  const encode = rowEncoder(parquet({ columns: { mine: type } }));
+  const buffer = new RowBuffer(parquet({ columns: { mine: type } }));
   for (const mine of values) {
     const message = expect.stringContaining(`The column "mine" is of the type ${type}, and cannot hold `);
-    expect(() => encode({ mine }), String(mine)).toThrow(expect.objectContaining({ code: 'INVALID_VALUE', message }));
+    expect(() => buffer.add({ mine }), String(mine)).toThrow(
+      expect.objectContaining({ code: 'INVALID_VALUE', message }),
+    );
   }
 });
 
-test('it takes the emits that csv() takes, and a list stays whole in a column of JSON', () => {
-  const encode = rowEncoder(parquet({ columns: { a: 'int32', b: 'int32', c: 'json' } }));
+test('it takes the emits that csv() takes, and a list stays whole in a column of JSON', async () => {
+  const encode = (...emitted) =>
+    written({ columns: { a: 'int32', b: 'int32', c: 'json' } }, [(buffer) => buffer.add(...emitted)]).bytes;
   for (const emitted of [[[1, 2, [3]]], [[1, 2], [3]], [1, [2, [3]]], [{ c: [3], b: 2, a: 1 }]])
-    expect(encode(...emitted).cells).toEqual([1, 2, '[3]']);
+    expect(await linesOf([encode(...emitted)])).toEqual(['{"a":1,"b":2,"c":[3]}']);
   expect(() => encode(1, 2)).toThrow('The row has 2 cells');
   expect(() => encode({ d: 1 })).toThrow('The row has a field "d"');
   expect(() => encode({ c: [Number.NaN] })).toThrow('In the column "c": The output cannot hold NaN');
-  expect(() => rowEncoder(parquet({ columns: { id: 'int32', 2026: 'int32' } }))(1, 2)).toThrow('no order');
+  expect(() => new RowBuffer(parquet({ columns: { id: 'int32', 2026: 'int32' } })).add(1, 2)).toThrow('no order');
+  const { bytes } = written({ columns: { constructor: 'string', a: 'int32' } }, [{ a: 1 }, { constructor: 'x' }]);
+  expect(await linesOf([bytes])).toEqual(['{"constructor":null,"a":1}', '{"constructor":"x","a":null}']);
+});
+
+test('neither the end of a block, nor a row that was refused or cut back, shows in the file', () => {
+  const columns = { text: 'string', wide: 'int64', blob: 'bytes', last: 'int32' };
+  const cells = [fc.string({ unit: 'binary' }), fc.oneof(fc.integer(), fc.bigInt(-9n, 9n)), fc.uint8Array(), fc.nat()];
+  const row = fc.tuple(...cells.map((cell) => fc.option(cell)));
+  const steps = fc.array(fc.record({ kept: row, refused: row, dropped: fc.array(row, { maxLength: 2 }) }));
+  const property = fc.property(steps, fc.nat(500), (all, blockBytes) => {
+    const detour = ({ kept, refused, dropped }, buffer) => {
+      buffer.mark();
+      for (const one of dropped) buffer.add(one);
+      buffer.cutBack();
+      expect(() => buffer.add(refused.with(3, 'text'))).toThrow('cannot hold');
+      buffer.add(kept);
+    };
+    const [detours, rows] = [all.map((step) => (buffer) => detour(step, buffer)), all.map(({ kept }) => kept)];
+    expect(written({ columns }, detours, { blockBytes }).bytes).toEqual(written({ columns }, rows).bytes);
+  });
+  fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+test('a number fits a decimal as its text does', () => {
+  const number = fc.oneof(
+    fc.double(),
+    fc
+      .tuple(fc.maxSafeInteger(), fc.nat(18), fc.nat(18))
+      .map(([digits, kept, scale]) => Number(`${digits % 10 ** kept}e-${scale}`)),
+  );
+  const property = fc.property(number, fc.integer({ min: 1, max: 18 }), fc.nat(18), (value, precision, scale) => {
+    const { cellOf } = columnTypeOf(`decimal(${precision},${Math.min(scale, precision)})`);
+    const exact = (cell) => (cell === undefined ? cell : BigInt(cell));
+    if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) expect(exact(cellOf(value))).toBe(exact(cellOf(String(value))));
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
 test.each([
@@ -199,7 +258,6 @@ test('every date has one text, which is that of Date as far as that reaches', ()
   const property = fc.property(fc.oneof(fc.integer(), fc.integer({ min: -800_000, max: 3_000_000 })), (days) => {
     const text = dateText(days);
     if (Math.abs(days) < 1e8) expect(text).toBe(new Date(days * 86_400_000).toISOString().split('T')[0]);
-    dateText(0);
     expect(parseDate(text)).toBe(days);
   });
   fc.assert(property, { numRuns: 1000, seed: 1 });

@@ -3,10 +3,11 @@ import {
   BOUNDS_AT,
   DICTIONARY_AT,
   DICTIONARY_BYTES,
+  GATHERED_AT,
   HOLDS_INT64,
   HOLDS_NOTHING,
   INDICES_AT,
-  MARKS_AT,
+  LEVELS_AT,
   RUNS_AT,
   SLOTS_AT,
   STARTS_AT,
@@ -22,25 +23,21 @@ const LEAST_REPEAT: u32 = 32;
 /** The size of the last dictionary. */
 export let dictionaryBytes: u32 = 0;
 
-/** Closes the gaps that nulls leave among the values, and gives each `width` bytes. Returns how many there are. */
-export function compact(rows: u32, width: u32, asIntegers: bool): u32 {
-  let out: u32 = VALUES_AT;
-  for (let row: u32 = 0; row < rows; row++) {
-    const mark = load<u8>(row, MARKS_AT);
-    let bits = load<i64>(8 * row, VALUES_AT);
+/**
+ * Takes one column out of a table of rows, whose first mark and first cell are so many bytes into it. Writes its levels, and
+ * its numbers with `width` bytes each and no gaps for nulls. Returns how many rows are not null.
+ */
+export function gather(rows: u32, rowBytes: u32, markAt: u32, cellAt: u32, width: u32, asIntegers: bool): u32 {
+  let count: u32 = 0;
+  for (let row: u32 = 0; row < rows; row++, markAt += rowBytes, cellAt += rowBytes) {
+    const mark = load<u8>(markAt, VALUES_AT);
+    let bits = load<i64>(cellAt, VALUES_AT);
     if (asIntegers && mark !== HOLDS_INT64) bits = <i64>reinterpret<f64>(bits);
-    store<i64>(out, bits);
-    out += width * <u32>(mark !== HOLDS_NOTHING);
+    store<i64>(width * count, bits, GATHERED_AT);
+    store<u8>(row, <u32>(mark !== HOLDS_NOTHING), LEVELS_AT);
+    count += <u32>(mark !== HOLDS_NOTHING);
   }
-  return (out - VALUES_AT) / width;
-}
-
-/** Turns the marks into definition levels: 1 unless the row is null. */
-export function defineRows(rows: u32): void {
-  for (let row: u32 = 0; row < rows; row += 16) {
-    const present = i8x16.ne(v128.load(row, MARKS_AT), i8x16.splat(<i8>HOLDS_NOTHING));
-    v128.store(row, v128.and(present, i8x16.splat(1)), MARKS_AT);
-  }
+  return count;
 }
 
 /** A `width` of 0 says that each value stands behind its length. */
@@ -218,7 +215,7 @@ function encodeRuns<T>(from: u32, count: u32, width: u32): u32 {
 }
 
 export function encodeLevels(firstRow: u32, rows: u32): u32 {
-  return encodeRuns<u8>(MARKS_AT + firstRow, rows, 1);
+  return encodeRuns<u8>(LEVELS_AT + firstRow, rows, 1);
 }
 
 export function encodeIndices(count: u32, width: u32): u32 {

@@ -4,8 +4,7 @@
 export const GROUP_ROWS = 128 * 1024;
 export const GROUP_BYTES = 32 * 1024 * 1024;
 
-// What the mark of a row says of its eight bytes, in a column of numbers.
-export const HOLDS_DOUBLE = 0;
+// What a mark in a table of rows says of its cell, unless that holds a double.
 export const HOLDS_NOTHING = 1;
 export const HOLDS_INT64 = 2;
 
@@ -14,10 +13,11 @@ export const DICTIONARY_BYTES = 1024 * 1024;
 
 // The kernel's memory. Each region has room for the word that may be written past its end. The values have no bound.
 export const BOUNDS_AT = 16;
-export const MARKS_AT = 64;
-export const INDICES_AT = MARKS_AT + GROUP_ROWS + 64;
+export const LEVELS_AT = 64;
+export const INDICES_AT = LEVELS_AT + GROUP_ROWS + 64;
 export const SLOTS_AT = INDICES_AT + 2 * GROUP_ROWS + 64;
 export const STARTS_AT = SLOTS_AT + 2 * GROUP_ROWS;
 export const RUNS_AT = STARTS_AT + GROUP_ROWS + 64;
 export const DICTIONARY_AT = RUNS_AT + 4 * GROUP_ROWS;
-export const VALUES_AT = DICTIONARY_AT + DICTIONARY_BYTES + 64;
+export const GATHERED_AT = DICTIONARY_AT + DICTIONARY_BYTES + 64;
+export const VALUES_AT = GATHERED_AT + 8 * GROUP_ROWS + 64;

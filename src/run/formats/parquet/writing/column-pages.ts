@@ -1,21 +1,17 @@
-import type { ParquetType as PhysicalType } from 'hyparquet';
 import type { KernelVariable } from '../../../../base/wasm/instantiate.js';
 import { ResizingKernel } from '../../../../base/wasm/resizing-kernel.js';
-import type { Gathered } from './column-buffer.js';
+import type { ColumnBuffer } from './column-buffer.js';
 import { KERNEL_BASE64 } from './column-kernel.generated.js';
-import { BOUNDS_AT, DICTIONARY_AT, MARKS_AT, RUNS_AT, VALUES_AT } from './column-layout.js';
-import { WIDE_BYTES } from './column-types.js';
+import { BOUNDS_AT, DICTIONARY_AT, GATHERED_AT, LEVELS_AT, RUNS_AT, VALUES_AT } from './column-layout.js';
+import { WIDTHS } from './column-types.js';
 import type { PageFacts } from './metadata.js';
+import { type RowBlock, rowLayout } from './row-buffer.js';
 
 const PAGE_BYTES = 2 ** 20;
 /** With more distinct values than this share, indices save too little. It also keeps an index within 15 bits. */
 const MOST_DISTINCT_SHARE = 0.25;
 /** Longer bounds would swell the footer, which every reader must take in whole. */
 const MOST_BOUND_BYTES = 1024;
-const WIDTHS: Partial<Record<PhysicalType, number>> = {
-  ...{ BOOLEAN: 1, INT32: 4, INT64: 8, DOUBLE: 8 },
-  FIXED_LEN_BYTE_ARRAY: WIDE_BYTES,
-};
 
 export type Page = Pick<PageFacts, 'isDictionary' | 'entries' | 'encoding'> & { content: Buffer };
 
@@ -35,8 +31,7 @@ interface Statistics {
 
 interface Kernel {
   dictionaryBytes: KernelVariable;
-  compact(rows: number, width: number, asIntegers: boolean): number;
-  defineRows(rows: number): void;
+  gather(rows: number, rowBytes: number, markAt: number, cellAt: number, width: number, asIntegers: boolean): number;
   buildDictionary(count: number, width: number, most: number): number;
   findBounds(from: number, to: number, width: number, areDoubles: boolean): number;
   encodeLevels(firstRow: number, rows: number): number;
@@ -47,6 +42,28 @@ const kernel = new ResizingKernel<Kernel>(KERNEL_BASE64);
 
 const bytesAt = (start: number, length: number): Buffer => Buffer.from(kernel.memory.buffer, start, length);
 const runs = (length: number): Buffer => bytesAt(RUNS_AT, length);
+
+/** Adds the rows of a block that follow the row `before`, up to the row `last`, to their columns. */
+export function gatherRows(
+  { table, heaps }: RowBlock,
+  [before, last]: [number, number],
+  columns: ColumnBuffer[],
+): void {
+  const { firstCell, stride } = rowLayout(columns.length);
+  const rows = last - before;
+  const cells = new Uint8Array(table.buffer, table.byteOffset + 8 * stride * (before + 1), 8 * stride * rows);
+  const { gather } = kernel.load(cells, 0, VALUES_AT);
+  const levels = kernel.memory.subarray(LEVELS_AT, LEVELS_AT + rows);
+  for (const [index, column] of columns.entries()) {
+    const [heap, cell] = [heaps[index], firstCell + index];
+    const width = heap ? 0 : WIDTHS[column.physical]!;
+    const count = gather(rows, 8 * stride, index, 8 * cell, width, column.physical !== 'DOUBLE');
+    const bytes = heap
+      ? heap.subarray(table[stride * before + cell], table[stride * last + cell])
+      : kernel.memory.subarray(GATHERED_AT, GATHERED_AT + width * count);
+    column.add({ levels, bytes, count });
+  }
+}
 
 /** The levels of some rows, behind their length. */
 function levelsOf(firstRow: number, rows: number): Buffer {
@@ -67,7 +84,7 @@ function* plainPages(rows: number, { bytes, width }: PlainValues): Generator<Pag
     const [firstRow, start] = [row, at];
     if (bytes.length - start <= PAGE_BYTES) [row, at] = [rows, bytes.length];
     for (; row < rows && at - start < PAGE_BYTES; row++)
-      if (kernel.memory[MARKS_AT + row]) at += width || 4 + bytes.readInt32LE(at);
+      if (kernel.memory[LEVELS_AT + row]) at += width || 4 + bytes.readInt32LE(at);
     const values = bytes.subarray(start, at);
     const content = Buffer.concat([levelsOf(firstRow, row - firstRow), width === 1 ? asBits(values) : values]);
     yield { isDictionary: false, entries: row - firstRow, encoding: 'PLAIN', content };
@@ -85,16 +102,6 @@ function dictionaryPages(rows: number, count: number, distinct: PlainValues): Pa
     { isDictionary: true, entries: distinct.count, encoding: 'PLAIN', content: distinct.bytes },
     { isDictionary: false, entries: rows, encoding: 'RLE_DICTIONARY', content },
   ];
-}
-
-/** Puts the values in the kernel's memory. */
-function plainValues({ marks, bytes, count }: Gathered, physical: PhysicalType): PlainValues {
-  const width = WIDTHS[physical] ?? 0;
-  kernel.load(bytes, 0, VALUES_AT);
-  kernel.memory.set(marks, MARKS_AT);
-  if (count !== undefined) return { bytes: bytesAt(VALUES_AT, bytes.length), count, width };
-  const numbers = kernel.exports.compact(marks.length, width, physical !== 'DOUBLE');
-  return { bytes: bytesAt(VALUES_AT, numbers * width), count: numbers, width };
 }
 
 function dictionaryOf({ count, width }: PlainValues): PlainValues | undefined {
@@ -129,11 +136,15 @@ export interface EncodedColumn {
   statistics: Statistics & { nulls: number };
 }
 
-export function encodeColumn(gathered: Gathered, physical: PhysicalType): EncodedColumn {
-  const rows = gathered.marks.length;
-  const values = plainValues(gathered, physical);
+/** Empties the column. */
+export function encodeColumn(column: ColumnBuffer): EncodedColumn {
+  const { physical } = column;
+  const { levels, bytes, count } = column.take();
+  const rows = levels.length;
+  kernel.load(bytes, 0, VALUES_AT);
+  kernel.memory.set(levels, LEVELS_AT);
+  const values = { bytes: bytesAt(VALUES_AT, bytes.length), count, width: WIDTHS[physical] ?? 0 };
   const distinct = dictionaryOf(values);
-  kernel.exports.defineRows(rows);
   let statistics = statisticsOf(distinct ?? values, physical === 'DOUBLE');
   // A dictionary has the bounds of its column, but not its count of NaNs.
   if (distinct && statistics.nans) statistics = statisticsOf(values, true);

@@ -1,5 +1,5 @@
 import type { ConvertedType, ParquetType as PhysicalType } from 'hyparquet';
-import { EXACT_DIGITS } from '../../../../base/text/decimals.js';
+import { EXACT_DIGITS, POWERS_OF_TEN } from '../../../../base/text/decimals.js';
 import { jsonText } from '../../text/value-text.js';
 import { dateText, MILLISECONDS_PER_DAY, parseDate, parseTimestamp, timestampText } from '../calendar.js';
 import { decimalText, unscaledText } from '../decimals.js';
@@ -14,8 +14,8 @@ export interface ColumnType {
   converted?: ConvertedType | undefined;
   logical?: object;
   decimal?: { precision: number; scale: number };
-  /** The numbers that it takes as they are, which most rows are made of. */
-  ownNumbers?: 'all' | 'of 32 bits';
+  /** The numbers that it takes as they are, which most rows are made of, as a condition on `value`. */
+  ownNumbers?: string;
   /** What it takes, for an error's advice. */
   takes: string;
   /** Undefined if the value, which is not null, does not fit as it is. */
@@ -26,6 +26,11 @@ export interface ColumnType {
 
 /** Of a decimal with more digits than 64 bits hold. */
 export const WIDE_BYTES = 16;
+/** Of a value in the plain encoding, but with a byte for a boolean. A byte array has none, and stands behind its length. */
+export const WIDTHS: Partial<Record<PhysicalType, number>> = {
+  ...{ BOOLEAN: 1, INT32: 4, INT64: 8, DOUBLE: 8 },
+  FIXED_LEN_BYTE_ARRAY: WIDE_BYTES,
+};
 const MICROS = 6;
 
 const int64Of = (value: bigint): bigint | undefined => (BigInt.asIntN(64, value) === value ? value : undefined);
@@ -75,10 +80,16 @@ const wideValue = (bytes: Buffer): bigint => BigInt.asIntN(8 * WIDE_BYTES, BigIn
 function decimalType(decimal: { precision: number; scale: number }): ColumnType {
   const { precision, scale } = decimal;
   const physical = precision <= 9 ? 'INT32' : precision <= 18 ? 'INT64' : 'FIXED_LEN_BYTE_ARRAY';
+  const [factor, exactBelow] = [POWERS_OF_TEN[scale] ?? Number.NaN, POWERS_OF_TEN[Math.min(precision, EXACT_DIGITS)]!];
   return {
     ...{ physical, decimal, converted: 'DECIMAL', logical: { field_5: { field_1: scale, field_2: precision } } },
     takes: `a number below 2^53, a bigint, or its text, with up to ${precision - scale} digits before the point and ${scale} after it`,
     cellOf(value) {
+      if (typeof value === 'number' && physical !== 'FIXED_LEN_BYTE_ARRAY') {
+        // No two decimals of so few digits are one double, so this one is the number's shortest text.
+        const unscaled = Math.round(value * factor);
+        if (Math.abs(unscaled) < exactBelow && unscaled / factor === value) return unscaled + 0;
+      }
       // Past 2^53 a number has already lost digits.
       const isExact =
         typeof value === 'number' ? Math.abs(value) <= Number.MAX_SAFE_INTEGER : typeof value === 'bigint';
@@ -106,19 +117,23 @@ const TYPES: Record<NamedType, ColumnType> = {
     folder: { textOf: String, parse: (text) => (text === 'true' || text === 'false' ? text === 'true' : text) },
   },
   int32: {
-    ...{ physical: 'INT32', ownNumbers: 'of 32 bits', folder: INTEGER_FOLDER },
+    ...{ physical: 'INT32', ownNumbers: '(value | 0) === value', folder: INTEGER_FOLDER },
     takes: 'a whole number from -2147483648 to 2147483647',
     cellOf: (value) => (typeof value === 'number' || typeof value === 'bigint' ? int32Of(Number(value)) : undefined),
   },
   int64: {
-    ...{ physical: 'INT64', ownNumbers: 'of 32 bits', folder: INTEGER_FOLDER },
+    ...{
+      physical: 'INT64',
+      ownNumbers: '(value | 0) === value || Number.isSafeInteger(value)',
+      folder: INTEGER_FOLDER,
+    },
     takes: 'a whole number of 64 bits, which past 2^53 must be a bigint',
     cellOf: (value) =>
       Number.isSafeInteger(value) ? (value as number) : typeof value === 'bigint' ? int64Of(value) : undefined,
   },
   double: {
     physical: 'DOUBLE',
-    ownNumbers: 'all',
+    ownNumbers: 'true',
     takes: 'a number, or a bigint that a number holds exactly',
     cellOf(value) {
       if (typeof value !== 'bigint') return typeof value === 'number' ? value : undefined;
@@ -139,8 +154,7 @@ const TYPES: Record<NamedType, ColumnType> = {
   bytes: {
     physical: 'BYTE_ARRAY',
     takes: 'a Uint8Array or a Buffer',
-    // The job may fill its buffer anew while the record waits.
-    cellOf: (value) => (value instanceof Uint8Array ? Buffer.from(value) : undefined),
+    cellOf: (value) => (value instanceof Uint8Array ? value : undefined),
   },
   json: { physical: 'BYTE_ARRAY', converted: 'JSON', logical: { field_12: {} }, takes: 'JSON data', cellOf: jsonText },
 };

@@ -1,3 +1,5 @@
 // What writing needs, which is loaded as one.
+
+export { fieldFinder } from './columns.js';
 export { ParquetWriter } from './parquet-writer.js';
-export { fieldFinder, rowEncoder } from './row-encoder.js';
+export { RowBuffer } from './row-buffer.js';

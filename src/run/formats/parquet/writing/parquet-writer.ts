@@ -6,24 +6,20 @@ import type { ParquetOutput } from '../options.js';
 import { PARTITION_NOTE, partitionNote } from '../partition-note.js';
 import { ColumnBuffer } from './column-buffer.js';
 import { GROUP_BYTES, GROUP_ROWS } from './column-layout.js';
-import { encodeColumn } from './column-pages.js';
+import { encodeColumn, gatherRows } from './column-pages.js';
 import { columnTypeOf } from './column-types.js';
 import { type ChunkFacts, footer, type GroupFacts, type NamedColumn, pageHeader } from './metadata.js';
-import type { EncodedRow } from './row-encoder.js';
+import { type RowBlock, rowLayout } from './row-buffer.js';
 
 const MAGIC = Buffer.from('PAR1');
-/** Buffers start small, since a partition may have only a few rows. */
-const FIRST_ROWS = 32;
-const GROWTH = 4;
 
 /** Writes one Parquet file, a row group at a time. */
-export class ParquetWriter implements RecordWriter<EncodedRow> {
+export class ParquetWriter implements RecordWriter<RowBlock> {
   private readonly columns: NamedColumn[];
   private readonly buffers: ColumnBuffer[];
   private readonly groups: GroupFacts[] = [];
   private readonly groupRows: number;
   private readonly notes: [key: string, value: string][];
-  private room = 0;
   private rows = 0;
   private bytes = 0;
 
@@ -35,23 +31,26 @@ export class ParquetWriter implements RecordWriter<EncodedRow> {
       partition,
     }: { groupRows?: number; partition?: Partition<ParquetOutput> | undefined } = {},
   ) {
-    this.groupRows = groupRows;
+    this.groupRows = Math.min(groupRows, GROUP_ROWS);
     this.notes = partition ? [[PARTITION_NOTE, JSON.stringify(partitionNote(partition))]] : [];
     this.columns = Object.entries(format.columns).map(([name, type]) => ({ name, type: columnTypeOf(type) }));
     this.buffers = this.columns.map(({ type }) => new ColumnBuffer(type.physical));
     sink.write(MAGIC);
   }
 
-  write({ cells, length }: EncodedRow): void {
-    const { buffers, rows } = this;
-    if (rows === this.room) this.makeRoom();
-    for (let index = 0; index < buffers.length; index++) {
-      const cell = cells[index]!;
-      if (typeof cell === 'number') buffers[index]!.numbers[rows] = cell;
-      else buffers[index]!.add(rows, cell);
+  write(block: RowBlock): void {
+    const { stride } = rowLayout(this.columns.length);
+    const rows = block.table.length / stride - 1;
+    const sizeAfter = (row: number): number => block.table[stride * (row + 1) - 1]!;
+    for (let before = 0, last = 0; before < rows; before = last) {
+      const fullAt = sizeAfter(before) + GROUP_BYTES - this.bytes;
+      last = Math.min(rows, before + this.groupRows - this.rows);
+      while (sizeAfter(last - 1) >= fullAt) last--;
+      gatherRows(block, [before, last], this.buffers);
+      this.rows += last - before;
+      this.bytes += sizeAfter(last) - sizeAfter(before);
+      if (this.rows === this.groupRows || this.bytes >= GROUP_BYTES) this.endGroup();
     }
-    this.bytes += length;
-    if (++this.rows === Math.min(this.groupRows, GROUP_ROWS) || this.bytes >= GROUP_BYTES) this.endGroup();
   }
 
   close(): void {
@@ -63,11 +62,6 @@ export class ParquetWriter implements RecordWriter<EncodedRow> {
     this.sink.close();
   }
 
-  private makeRoom(): void {
-    this.room = Math.max(FIRST_ROWS, GROWTH * this.room);
-    for (const buffer of this.buffers) buffer.makeRoom(this.room);
-  }
-
   private endGroup(): void {
     this.groups.push({ rows: this.rows, chunks: this.buffers.map((buffer) => this.writeChunk(buffer)) });
     [this.rows, this.bytes] = [0, 0];
@@ -75,7 +69,7 @@ export class ParquetWriter implements RecordWriter<EncodedRow> {
 
   private writeChunk(buffer: ColumnBuffer): ChunkFacts {
     const { sink, format } = this;
-    const { pages, statistics } = encodeColumn(buffer.gathered(this.rows), buffer.physical);
+    const { pages, statistics } = encodeColumn(buffer);
     const start = sink.size;
     let [dataStart, bytes] = [start, 0];
     for (const { content, ...page } of pages) {
@@ -91,7 +85,6 @@ export class ParquetWriter implements RecordWriter<EncodedRow> {
       bytes += header.length + content.length;
       if (page.isDictionary) dataStart = sink.size;
     }
-    buffer.clear();
     return {
       codec: format.gzip ? 'GZIP' : 'SNAPPY',
       start,
