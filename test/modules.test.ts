@@ -40,6 +40,27 @@ describe('state starts fresh in each attempt', () => {
     expect((await project(countingFiles(before)).run(splitSize(2))).output).toBe('n\t3\n');
   });
 
+  test.each([
+    ['plain', 'let n = 0; export const next = () => ++n;', 1],
+    ['CommonJS', "const { next } = require('./other.cjs'); exports.next = next;", 1],
+    ['global', 'export const next = () => (globalThis.n = (globalThis.n ?? 0) + 1);', 2],
+    ['meddling', "exports.next = () => ++require('node:events').defaultMaxListeners - 10;", 2],
+  ])('in a %s package, with a new worker only if need be', async (_, code, workers) => {
+    const { run } = project({
+      'job.ts': jobFile('map(_, ctx) { ctx.emit(String(process.pid), next()); }', "import { next } from 'kept';"),
+      'node_modules/kept/package.json': JSON.stringify({ type: code.includes('export ') ? 'module' : 'commonjs' }),
+      'node_modules/kept/index.js': code,
+      'node_modules/kept/other.cjs': 'let n = 0; module.exports = { next: () => ++n };',
+      in: 'aa\nbb\ncc\n',
+    });
+    const { output } = await run([...splitSize(3), '--workers', '1']);
+    const rows = output
+      .trim()
+      .split('\n')
+      .map((row) => row.split('\t'));
+    expect({ workers: new Set(rows.map(([pid]) => pid)).size, n: rows.at(-1)[1] }).toEqual({ workers, n: '1' });
+  });
+
   test('while a job without packages keeps its worker', async () => {
     const { run } = project({
       'job.ts': jobFile(

@@ -11,7 +11,7 @@ import { learn } from '../code/learn.js';
 import { asScript } from '../code/rewrites/as-script.js';
 import { showState } from '../code/rewrites/show-state.js';
 import { Uses } from '../code/uses.js';
-import { compile, withNames } from './compile.js';
+import { compile, NODE_CONDITIONS, withNames } from './compile.js';
 import type { Compiled } from './compiled.js';
 import type { Ingredients } from './ingredients.js';
 import { JobModules, pathOfInput } from './job-modules.js';
@@ -20,6 +20,7 @@ import { watchIngredients } from './list-ingredients.js';
 import { HOST } from './load-job.js';
 import { type BuiltJob, type Bundle, type BundleOptions, type OutsideFiles, writeBundle } from './program.js';
 import { refuseMistakes } from './refuse-mistakes.js';
+import { isSelfContained } from './self-contained.js';
 import { separateFiles } from './separate-files.js';
 
 interface Built {
@@ -108,8 +109,7 @@ export async function makeBundle(
     bundle: true,
     // The script's first line is kept for its imports.
     banner: { js: '//' },
-    // Those of Node.js, in place of the bundler's own "module".
-    conditions: ['module-sync', 'node-addons'],
+    conditions: NODE_CONDITIONS,
     plugins: [{ name: 'job-modules', setup: modules.setup }],
   };
   const whole = await compile(file, options).catch((error: unknown) => Promise.reject(modules.error ?? error));
@@ -119,6 +119,8 @@ export async function makeBundle(
   const written = [...modules.sources.keys()].sort().flatMap((path) => modules.sources.get(path)!.syntax ?? []);
   const canJoin = !separately && !modules.needsNode && whole.syntax && isPlainGraph(whole.metafile);
   const { needsNode, ...traits } = canJoin ? joinTraits(written.map((own) => traitsOf(new Uses(own)))) : ANY_TRAIT;
+  if (needsNode && !separately && (await isSelfContained(whole.metafile, modules)))
+    traits.keepsState = traits.opensHandles = false;
   const built = needsNode
     ? await asFiles(whole, modules)
     : asBundle(await withNames(whole, file, options), modules, dirname(file));

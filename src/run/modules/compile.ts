@@ -24,6 +24,9 @@ function compileError({ errors: [first] }: BuildFailure, folder: string): Failur
   });
 }
 
+/** In place of the bundler's own "module". */
+export const NODE_CONDITIONS = ['module-sync', 'node-addons'];
+
 /** It loads in a fifth of the time this way. */
 export const loadEsbuild = (): typeof import('esbuild') => createRequire(import.meta.url)('esbuild');
 

@@ -76,7 +76,7 @@ export async function loadJob(program: JobProgram, { newModules = false } = {}):
   forgetDeclaredCounters();
   NodeLoader.close();
   const query = ++loads > 1 || newModules ? `?load=${loads}` : '';
-  const loader = program.keepsState ? NodeLoader.open(HOSTED_API, query) : undefined;
+  const loader = program.entry || program.keepsState ? NodeLoader.open(HOSTED_API, query) : undefined;
   const job = await (program.entry ? runFiles(program, loader!) : runBundle(program));
   return definitionIn(job, program.step);
 }

@@ -93,9 +93,21 @@ export function joinTraits(all: readonly Traits[]): Traits {
   return { ...NO_TRAIT, ...Object.fromEntries(names.map((name) => [name, all.some((traits) => traits[name])])) };
 }
 
-/** Of one of the job's own files. */
-export function traitsOf(uses: Uses): Traits {
+/** Of an ES module, without those that it imports. */
+export function traitsOf(uses: Pick<Uses, 'syntax' | 'outside'>): Traits {
   // A ReferenceError is never skipped, so it needs its stack.
   const early = mayReadEarly(uses.syntax) ? SEES_STACKS : NO_TRAIT;
   return joinTraits([early, ...uses.outside.map(traitsOfUse), ...uses.syntax.nodes.map(traitsOfNode)]);
 }
+
+/** How a CommonJS file takes and gives its exports, and how it asks what kind of system it runs on. */
+function isLinking({ path: [name, part], kind, node }: OutsideUse): boolean {
+  if (name === 'exports' || name === 'define' || (name === 'module' && part === 'exports')) return true;
+  if (part !== undefined) return false;
+  const named = node.type === 'CallExpression' && node.arguments[0]?.type === 'Literal';
+  return kind === 'look' || (name === 'require' && kind === 'call' && named);
+}
+
+/** Without the modules that it requires. */
+export const traitsOfCommonJs = ({ syntax, outside }: Uses): Traits =>
+  traitsOf({ syntax, outside: outside.filter((use) => !isLinking(use)) });

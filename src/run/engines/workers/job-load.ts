@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import { loadProgram } from '../../attempt/load-program.js';
 import type { AttemptSpec } from '../../attempt/spec.js';
 import type { Job } from '../../job/job.js';
@@ -31,6 +32,15 @@ function sharedState(): string {
   ]);
 }
 
+const MOST_HELD_BYTES = 100e6;
+
+/** Node.js never frees an ES module that it has loaded, nor what its variables hold. */
+function holdsMuch(): boolean {
+  const { used_heap_size, heap_size_limit } = getHeapStatistics();
+  const { arrayBuffers } = process.memoryUsage();
+  return used_heap_size > Math.min(MOST_HELD_BYTES, heap_size_limit / 8) || arrayBuffers > MOST_HELD_BYTES;
+}
+
 /** The job that this process loaded last. Its functions stay optimised for as long as it is kept. */
 let kept: { program: JobProgram; job: Job; isFresh(): boolean } | undefined;
 
@@ -61,7 +71,7 @@ export class JobLoad {
   get isSpent(): boolean {
     if (!this.#program) return false;
     if (this.#program.keepsState || this.#work.isOpen) return true;
-    return this.hasChangedBuiltIns;
+    return (this.#program.entry !== undefined && holdsMuch()) || this.hasChangedBuiltIns;
   }
 
   get hasChangedBuiltIns(): boolean {
