@@ -21,6 +21,7 @@ import { QUICK_TURNS } from './heartbeat.js';
 /** Below this, adding `QUICK_TURNS` integers of 32 bits is exact. */
 const PLAIN_LIMIT = 2 ** 52;
 const RECENT_NAMES = 1024;
+const USUAL_SLOTS = 256;
 
 /** What cells need of their attempt. */
 export interface CellOwner {
@@ -128,6 +129,9 @@ function quickHash(group: string, name: string): number {
   return hash & (RECENT_NAMES - 1);
 }
 
+/** An empty array would change its kind with the first cell, and so undo in each task the code that V8 has made. */
+const noCells = (length: number): (CounterCell | undefined)[] => new Array(length).fill(undefined);
+
 class OwnHandle implements Counter, CounterName {
   readonly group: string;
   readonly name: string;
@@ -156,11 +160,11 @@ export class CounterCells {
   suspended = false;
   /** True while calls run side by side, since no increment could then be traced to its record. */
   refusesIncrements = false;
-  private readonly bySlot: (CounterCell | undefined)[] = [];
+  private readonly bySlot = noCells(USUAL_SLOTS);
   private readonly byGroup = new Map<string, Map<string, CounterCell>>();
   private readonly all: CounterCell[] = [];
   /** By `quickHash`. */
-  private readonly recent = new Array<CounterCell | undefined>(RECENT_NAMES).fill(undefined);
+  private readonly recent = noCells(RECENT_NAMES);
 
   constructor(
     private readonly owner: CellOwner,

@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { read } from '../../../test/support/read.js';
 import { csv } from './csv/csv.js';
+import { csvFormat } from './csv/csv-output.js';
 import { outputOf } from './find-format.js';
 import { jsonl } from './jsonl/jsonl.js';
 import { lines } from './lines/lines.js';
-import { csvFormat } from './csv/csv-output.js';
 import { fieldText, jsonText } from './text/value-text.js';
 
 function written(format, write, gzip = false) {
@@ -63,7 +63,9 @@ test('what is written straight into bytes is what its text would be, also after 
   const unit = fc.constantFrom(...'a1 ,;"\\-=:é字\u3000\ufeff😀\n\t\0', '---', 'x'.repeat(30));
   const scalar = fc.oneof(
     fc.string({ unit, maxLength: 3 }),
-    fc.tuple(fc.maxSafeInteger(), fc.nat(16), fc.nat(6)).map(([n, digits, places]) => (n % 10 ** digits) / 10 ** places),
+    fc
+      .tuple(fc.maxSafeInteger(), fc.nat(16), fc.nat(6))
+      .map(([n, digits, places]) => (n % 10 ** digits) / 10 ** places),
     fc.double({ noNaN: true, noDefaultInfinity: true }),
     fc.constantFrom(null, true, 2n ** 70n, 2 ** 31, 2 ** 31 - 0.00001, -0, new Date(0)),
   );
@@ -75,7 +77,11 @@ test('what is written straight into bytes is what its text would be, also after 
   const kinds = [
     [lines(), (a, b) => [a, b], (a, b) => spelled([a, b])],
     [lines(), (a, b) => [[a, b]], (a, b) => spelled([a, b])],
-    [jsonl(), (a, b) => [a, { b: [b, undefined], c: undefined }], (a, b) => jsonText({ key: a, value: { b: [b, null] } })],
+    [
+      jsonl(),
+      (a, b) => [a, { b: [b, undefined], c: undefined }],
+      (a, b) => jsonText({ key: a, value: { b: [b, null] } }),
+    ],
     ...[{}, { spreadsheet: true }, { delimiter: '.' }, { delimiter: 'a' }].map(table),
   ];
   const rows = fc.array(fc.record({ a: scalar, b: scalar, isKept: fc.boolean() }));

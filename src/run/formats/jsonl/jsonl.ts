@@ -12,7 +12,8 @@ import { writeJson, writePair } from './write-json.js';
 
 const JSONL: LineFormat = {
   header: '',
-  write: (out, key, value) => key !== undefined && (value === undefined ? writeJson(out, key) : writePair(out, key, value)),
+  write: (out, key, value) =>
+    key !== undefined && (value === undefined ? writeJson(out, key) : writePair(out, key, value)),
   text(key, value) {
     if (key === undefined) return fieldText(key);
     return value === undefined ? jsonText(key) : `{"key":${jsonText(key)},"value":${jsonText(value)}}`;
