@@ -94,7 +94,9 @@ export abstract class PhaseRunner implements Actor {
     this.outputs = openNamedOutputs(attempt, job);
     this.effects = attempt.effects;
     this.beatDue = attempt.beatDue;
-    this.isSynchronous = program.kind === 'job' && program.seesStacks === false;
+    // `ctx.read` gives promises.
+    const hasSideFiles = Object.keys(attempt.spec.sideFiles).length > 0;
+    this.isSynchronous = program.kind === 'job' && program.seesStacks === false && !hasSideFiles;
     this.seat = takeSeat(this, this.isSynchronous);
     this.trace = tracing ? new TraceFile(traceFileOf(attempt.spec)) : undefined;
     this.fatalRecords = new Map(fatalRecords.map(({ ordinal, cause }) => [ordinal, cause]));

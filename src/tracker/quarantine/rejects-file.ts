@@ -62,6 +62,15 @@ export interface StoredReject {
   masked?: string | undefined;
 }
 
+export interface ByteRange {
+  bytes: Buffer;
+  start: number;
+  end: number;
+}
+
+/** One that knows where its bytes lie spares making a Buffer of them. */
+type RecordAtHand = Pick<StoredReject, 'offset' | 'line' | 'raw'> & { readonly rawRange?: ByteRange | undefined };
+
 interface Tally {
   number: number;
   records: number;
@@ -77,6 +86,10 @@ interface WrittenCause {
 }
 
 const RECENT_CAUSES = 8;
+/** Past this, a call into the runtime beats a loop. */
+const SHORT_BYTES = 256;
+
+const wholeOf = (bytes: Buffer): ByteRange => ({ bytes, start: 0, end: bytes.length });
 
 /** A record takes one `begin`, an `addCause` for each of its causes, and one `end`. Origins and causes are told apart by identity. */
 export class RejectsWriter {
@@ -89,6 +102,8 @@ export class RejectsWriter {
   private flushes = 0;
   private origin: Origin | undefined = undefined;
   private recent: WrittenCause[] = [];
+  /** The bytes from which a record was last copied. */
+  private source = { bytes: this.block as Buffer, view: this.view as DataView };
 
   constructor(private readonly sink: ByteSink) {}
 
@@ -115,12 +130,15 @@ export class RejectsWriter {
     this.encodeCause(cause);
   }
 
-  end({ offset, line, raw }: Pick<StoredReject, 'offset' | 'line' | 'raw'>, masked: string | undefined): void {
+  end(record: RecordAtHand, masked: string | undefined): void {
     if (masked !== undefined) this.addText(MASKED, masked);
-    const at = this.beginEntry(RECORD, 16, raw.length);
-    this.view.setFloat64(at, offset, true);
-    this.view.setFloat64(at + 8, line, true);
-    this.append(raw);
+    const { bytes, start, end } = record.rawRange ?? wholeOf(record.raw);
+    const at = this.beginEntry(RECORD, 16, end - start);
+    this.view.setFloat64(at, record.offset, true);
+    this.view.setFloat64(at + 8, record.line, true);
+    const isLoopFaster = end - start <= SHORT_BYTES && end - start < bytes.length;
+    if (isLoopFaster && this.length + end - start <= BLOCK_BYTES) this.copy(this.viewOf(bytes), start, end);
+    else this.append(end - start === bytes.length ? bytes : bytes.subarray(start, end));
   }
 
   byCounter(): ByCounter<number> {
@@ -157,7 +175,13 @@ export class RejectsWriter {
     tally.lastRecord = this.records;
   }
 
-  /** For a few bytes that fit, a loop beats a call into the runtime. */
+  private viewOf(bytes: Buffer): DataView {
+    if (bytes !== this.source.bytes)
+      this.source = { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length) };
+    return this.source.view;
+  }
+
+  /** For a few bytes that fit. */
   private copy(from: DataView, start: number, end: number): void {
     const { view } = this;
     const shift = this.length - start;

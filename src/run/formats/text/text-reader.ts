@@ -3,11 +3,13 @@ import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { ENCODING_ADVICE } from '../../../base/text/encoding.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { detached } from '../../../base/text/printable.js';
+import type { ByteRange } from '../../../tracker/quarantine/rejects-file.js';
 import type { Span } from '../../../tracker/report/evidence.js';
 import { nothingPassedOver, wantsSample } from '../../../tracker/report/passed-over.js';
 import type { PassedOver, PassedOverKind, Place, SplitPiece } from '../../../tracker/report/report.js';
 import type { Cells } from '../../blocks/cells.js';
 import type { RecordReader } from '../format.js';
+import { partitionFields } from '../partitions.js';
 import type { TextWindow } from './text-window.js';
 
 /** Where a line ends in decoded text, its line break included. */
@@ -56,13 +58,16 @@ export abstract class TextReader<R, Scan extends RowStarts = Cells> implements R
   protected recordLine = 0;
   protected linesRead = 0;
   private readonly spanStart: number;
+  private readonly range: ByteRange | undefined;
   private knownOrigin: RecordReader['origin'] | undefined = undefined;
 
   constructor(
     readonly window: TextWindow,
     private readonly markBytes: number,
   ) {
-    this.spanStart = window.buffer.offset;
+    const { offset, path, bytes } = window.buffer;
+    this.spanStart = offset;
+    this.range = partitionFields(path).size > 0 ? undefined : { bytes, start: 0, end: 0 };
   }
 
   abstract nextBlock(): number;
@@ -107,6 +112,17 @@ export abstract class TextReader<R, Scan extends RowStarts = Cells> implements R
     this.locate();
     const { window } = this;
     return window.buffer.bytes.subarray(window.bytesBefore(this.recordStart), window.bytesBefore(this.position));
+  }
+
+  /** Where `raw` lies, in an object that is used again. Undefined in a partition, whose fields a reader may add to `raw`. */
+  get rawRange(): ByteRange | undefined {
+    const { window, range } = this;
+    if (range === undefined) return undefined;
+    this.locate();
+    range.bytes = window.buffer.bytes;
+    range.start = window.bytesBefore(this.recordStart);
+    range.end = window.bytesBefore(this.position);
+    return range;
   }
 
   get origin(): RecordReader['origin'] {
