@@ -28,7 +28,7 @@ import {
 } from '../files/listing/list-inputs.js';
 import { inputOf, openReader } from '../formats/find-format.js';
 import type { Format } from '../formats/format.js';
-import type { Precedent } from './append/appending.js';
+import type { Precedent } from './append/precedent.js';
 import type { RunRequest } from './run-options.js';
 import type { Workspace } from './workspace.js';
 

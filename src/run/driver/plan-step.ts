@@ -14,7 +14,7 @@ import { UNNAMED } from '../job/job.js';
 import { withDefaults } from '../job/params.js';
 import { factsOf, type Program, type ProgramSource } from '../modules/program.js';
 import { reducersOf } from '../phases/describe-job.js';
-import type { Precedent } from './append/appending.js';
+import type { Precedent } from './append/precedent.js';
 import type { Inputs } from './inputs.js';
 import { planSplits, tooManySplits } from './plan-splits.js';
 import { needsInput, type RunRequest } from './run-options.js';

@@ -11,7 +11,7 @@ import { HiddenPaths } from '../../files/identity/hidden-paths.js';
 import { type Met, recognise } from '../../files/identity/recognise.js';
 import { Sightings, sightingOf } from '../../files/identity/sighting.js';
 import { assertUnchanged } from '../../files/listing/changed-files.js';
-import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
+import type { Listing } from '../../files/listing/list-inputs.js';
 import { adopt } from '../../files/publishing/adopt.js';
 import { isWhole } from '../../files/publishing/batches.js';
 import { batchesOf, lossIn, type Part, partsIn } from '../../files/publishing/listed-parts.js';
@@ -25,6 +25,7 @@ import type { Workspace } from '../workspace.js';
 import { type BatchList, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
 import { Intake } from './intake.js';
 import { Layouts } from './layouts.js';
+import type { Precedent } from './precedent.js';
 import { RecordProbe } from './record-probe.js';
 
 export interface AppendOptions {
@@ -32,14 +33,6 @@ export interface AppendOptions {
   params: Params;
   /** It is asked for only if it matters, since the job is still being loaded. */
   described(): Promise<JobDescription>;
-}
-
-/** What the earlier batches have settled, which a job or a step must keep to. */
-export interface Precedent {
-  /** Whether the output was begun before parts kept the types of their partitions. */
-  hasTextPartitions: boolean;
-  /** Lets a format survey an input's files together with its agreement on the earlier ones. */
-  agree(input: string, files: readonly ListedFile[], survey: (earlier: unknown) => Promise<unknown>): Promise<unknown>;
 }
 
 function strayAmong(parts: readonly Part[], batches: readonly BatchList[], target: string): Error | undefined {
