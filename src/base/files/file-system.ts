@@ -38,7 +38,7 @@ export interface FolderChild {
 interface FileOpener {
   /** What it has done, if that is not counted elsewhere. */
   readonly counts?: IoCounts;
-  /** An object store fails a read of any other `version` than that. */
+  /** An object store fails a read of any other `version` than that. Other systems ignore it. */
   open(path: string, version?: string): ByteSource;
 }
 
@@ -55,6 +55,12 @@ export interface FileSource extends FileOpener {
   stat(path: string): Promise<FileEntry | undefined>;
   list(folder: string): Promise<FolderChild[]>;
   download(path: string, localPath: string): Promise<void>;
+  /** Each folder from this one down, with its children, if that takes far fewer requests than `list` would. */
+  listTree?(folder: string): Promise<Map<string, FolderChild[]>>;
+  /** The names in a folder, if one request gives them all. */
+  fewNamesIn?(folder: string): Promise<string[] | undefined>;
+  /** The environment that leads another machine to the same server. It holds no credentials. */
+  location?(): Promise<Record<string, string>>;
 }
 
 /** Files in real folders. */

@@ -1,6 +1,6 @@
 import { type MaptallyError, systemCode, usageError } from '../errors/maptally-error.js';
 import { phrase, plain } from '../text/phrase.js';
-import type { FileSource, FolderChild } from './file-system.js';
+import type { FileSource } from './file-system.js';
 import { originOf } from './paths.js';
 
 /** Content that lies whole in the store, and that no reader sees until it is completed. */
@@ -16,11 +16,7 @@ export interface PendingUpload {
  * A file system without folders or renames. A folder exists while an object lies below it. Each call can be repeated, so
  * an answer that is lost does no harm.
  */
-export interface ObjectStore extends FileSource {
-  /** Each folder from this one down, with its children, in far fewer requests than `list` would take. */
-  listTree(folder: string): Promise<Map<string, FolderChild[]>>;
-  /** The names in a folder, if one request gives them all. */
-  fewNamesIn(folder: string): Promise<string[] | undefined>;
+export interface ObjectStore extends Required<FileSource> {
   /** The path of each object below the folder. One that ends in a slash only stands for a folder. */
   namesBelow(folder: string): Promise<string[]>;
   load(url: string): Promise<{ text: string; tag: string } | undefined>;
@@ -41,9 +37,6 @@ export interface ObjectStore extends FileSource {
   abortUploads(folder: string, names: ReadonlySet<string>, guard: () => Promise<void>): Promise<void>;
   /** Fails unless uploads below the folder can be begun, found and aborted. It uses the name for a trial. */
   tryUploading(folder: string, name: string): Promise<void>;
-
-  /** The environment that leads another machine to the same server. It holds no credentials. */
-  location(): Promise<Record<string, string>>;
 }
 
 export const isObjectStore = (files: object): files is ObjectStore => 'uploadPending' in files;

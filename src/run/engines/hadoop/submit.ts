@@ -2,7 +2,6 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
-import { isObjectStore } from '../../../base/files/object-store.js';
 import { childOf, isUrl, originOf } from '../../../base/files/paths.js';
 import { encodeFrame } from '../../../hadoop/client/frame.js';
 import type { PlannedTask } from '../../../tracker/report/events.js';
@@ -49,8 +48,8 @@ const inputsOf = ({ tasks }: StepPlan): string[] => tasks.flatMap(({ split = [] 
 
 export async function storeLocation(plan: StepPlan, systems: FileSystems): Promise<Shipment['environment']> {
   const url = [plan.places.staging, ...inputsOf(plan)].find(bypassesHadoop);
-  const store = url && (await systems.of(url));
-  return store && isObjectStore(store) ? store.location() : {};
+  const store = url ? await systems.of(url) : undefined;
+  return store?.location?.() ?? {};
 }
 
 /** Copies up what is local, and makes the folders that attempts write to. */

@@ -1,4 +1,3 @@
-import { isObjectStore } from '../../../base/files/object-store.js';
 import { readFully, streamFrom } from '../../../base/files/ports.js';
 import { assertStartsAs, type Codec, codecOf } from '../archives/codecs.js';
 import { decompress } from '../archives/decompress.js';
@@ -29,7 +28,7 @@ export async function* bytesOf(
   { systems, signal }: Reading,
 ): AsyncGenerator<Buffer> {
   const system = await systems.of(path);
-  const source = system.open(path, isObjectStore(system) ? version : undefined);
+  const source = system.open(path, version);
   const buffer = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, Math.max(bytes, LEAST_CHUNK_BYTES)));
   let stream = streamFrom(source, 0);
   const next = async (): Promise<Buffer> => buffer.subarray(0, await readFully(stream, buffer));

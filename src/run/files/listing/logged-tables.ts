@@ -1,7 +1,6 @@
 import { type MaptallyError, messageOf, systemCode, usageError } from '../../../base/errors/maptally-error.js';
 import { fewAtATime, SMALL_REQUESTS } from '../../../base/files/few-at-a-time.js';
 import type { FileEntry, FileSource } from '../../../base/files/file-system.js';
-import { isObjectStore } from '../../../base/files/object-store.js';
 import { childOf, liesInside, parentOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 
@@ -84,7 +83,7 @@ export async function refuseOutputInTable(system: FileSource, output: string): P
 }
 
 async function kindsAt(system: FileSource, folder: string, known: readonly string[] | undefined): Promise<Kind[]> {
-  const names = known ?? (isObjectStore(system) ? await system.fewNamesIn(folder).catch(unlessDenied) : undefined);
+  const names = known ?? (await system.fewNamesIn?.(folder).catch(unlessDenied));
   const isThere = async ({ log, proof }: Kind): Promise<boolean> => {
     const path = childOf(folder, log);
     if (names?.includes(log) === false || (await system.stat(path))?.kind !== 'folder') return false;

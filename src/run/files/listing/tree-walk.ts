@@ -1,7 +1,6 @@
 import type { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { usageError } from '../../../base/errors/maptally-error.js';
 import type { FileEntry, FileSource, FolderChild } from '../../../base/files/file-system.js';
-import { isObjectStore } from '../../../base/files/object-store.js';
 import { childOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { BATCHES_FOLDER, PART_PREFIX, STAGING_FOLDER, SUCCESS_FILE } from '../publishing/output.js';
@@ -122,7 +121,7 @@ export class TreeWalk {
   async #inside(folder: Reached, step?: Step): Promise<Reached[]> {
     const { system } = this;
     const { path } = folder.entry;
-    if (!step && isObjectStore(system) && !this.#tree.has(path)) this.#tree = await system.listTree(path);
+    if (!step && system.listTree && !this.#tree.has(path)) this.#tree = await system.listTree(path);
     const children = this.#tree.get(path) ?? (await system.list(path));
     this.listed.set(
       path,

@@ -1,7 +1,6 @@
 import { usageError } from '../../../base/errors/maptally-error.js';
 import { fewAtATime, SMALL_REQUESTS } from '../../../base/files/few-at-a-time.js';
 import type { FileEntry, FileSource } from '../../../base/files/file-system.js';
-import { isObjectStore } from '../../../base/files/object-store.js';
 import { childOf } from '../../../base/files/paths.js';
 import { readFully, streamFrom } from '../../../base/files/ports.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
@@ -50,7 +49,7 @@ async function listedIn(files: FileSource, list: string): Promise<(Part & { list
 
 /** The parts that are in their places. */
 export async function partsIn(files: FileSource, target: string): Promise<Part[]> {
-  const tree = isObjectStore(files) ? await files.listTree(target) : undefined;
+  const tree = await files.listTree?.(target);
   const parts: Part[] = [];
   const enter = async (folder: string, above: string): Promise<void> => {
     for (const child of tree?.get(folder) ?? (await files.list(folder))) {
