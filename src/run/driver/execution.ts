@@ -2,9 +2,9 @@ import { judgeCheck, needingBaseline } from '../../tracker/analysis/checks/index
 import type { RunWatcher } from '../../tracker/report/events.js';
 import type { CheckResult, Failure, Report } from '../../tracker/report/report.js';
 import { Timeline } from '../../tracker/report/timeline.js';
+import { failedChecks } from './judge-totals.js';
 import type { PreparedRun } from './prepare-run.js';
 import { cleanupWarning } from './step.js';
-import { failedChecks } from './verdict.js';
 
 const UPDATE_MS = 250;
 /** With very many counters or tasks, updates get rarer, so that they take at most this share of a core. */

@@ -6,7 +6,7 @@ import { toFailure } from '../../tracker/report/failure.js';
 import type { CheckResult, Report } from '../../tracker/report/report.js';
 import { stepIn } from '../../tracker/report/steps.js';
 import type { JobDescription } from '../attempt/spec.js';
-import { failedChecks } from './verdict.js';
+import { failedChecks } from './judge-totals.js';
 
 /** The last report of a run that was to append and found no new file. That may be a missing delivery, so it is judged. */
 export function withNothingNew(

@@ -9,8 +9,8 @@ import type { Engine, StepPlan, TaskMemory } from '../engines/engine.js';
 import type { OutputFile } from '../files/publishing/output.js';
 import { diskShelf } from './disk-shelf.js';
 import type { Inputs } from './inputs.js';
-import { MapsVerdict } from './maps-verdict.js';
-import { assertFewEnoughFiles, assertSound, assertWithinCount } from './verdict.js';
+import { assertFewEnoughFiles, assertSound, assertWithinCount } from './judge-totals.js';
+import { MapsJudge } from './maps-judge.js';
 
 /** What a step needs of its input beside the tasks' reading. */
 export type StepInputs = Pick<Inputs, 'assertUnchanged' | 'countLines'>;
@@ -37,7 +37,7 @@ export class Step {
   async run(listener?: (event: RunEvent) => void, memory?: TaskMemory): Promise<OutputFile[]> {
     const { plan, state } = this;
     let fileCount = 0;
-    const maps = new MapsVerdict(plan);
+    const maps = new MapsJudge(plan);
     const files = await this.engine.run(
       plan,
       (event) => {

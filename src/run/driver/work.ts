@@ -6,8 +6,8 @@ import type { RunWatcher } from '../../tracker/report/events.js';
 import type { Failure, Finding, Measures, Report } from '../../tracker/report/report.js';
 import type { TaskMemory } from '../engines/engine.js';
 import type { OutputFile } from '../files/publishing/output.js';
+import { assertHasRecords } from './judge-totals.js';
 import type { Step } from './step.js';
-import { assertHasRecords } from './verdict.js';
 
 /** What a work tells as it goes. `started` says that there are facts from now on. */
 export type WorkWatcher = Omit<RunWatcher, 'started' | 'updated'> & { started(): void };

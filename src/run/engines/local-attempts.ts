@@ -6,7 +6,7 @@ import type { PlannedTask } from '../../tracker/report/events.js';
 import { attemptId } from '../../tracker/report/ids.js';
 import type { AttemptSpec, Outcome, Trace } from '../attempt/spec.js';
 import { segmentOf } from '../shuffle/spilling/sorted-file.js';
-import type { Ending, Verdict } from './board/task-board.js';
+import type { Ending, Ruling } from './board/task-board.js';
 import { TaskBoard } from './board/task-board.js';
 import type { StepPlan } from './engine.js';
 
@@ -46,12 +46,12 @@ export class LocalAttempts {
     return { ...job, ...this.board.assignment(task), id, task, attempt, places: { ...places, scratch }, segments };
   }
 
-  ended(attempt: string, outcome: Outcome, trace?: Trace): Verdict<Outcome & Ending>[] {
+  ended(attempt: string, outcome: Outcome, trace?: Trace): Ruling<Outcome & Ending>[] {
     const lost = outcome.damagedFile && [...this.#made].find(([, { sorted }]) => sorted?.path === outcome.damagedFile);
-    const verdicts = this.board.ended(attempt, { ...outcome, trace, lostMap: lost ? lost[0].id : undefined });
+    const rulings = this.board.ended(attempt, { ...outcome, trace, lostMap: lost ? lost[0].id : undefined });
     // The counters and the samples of all tasks together may not fit in memory.
-    for (const { task, state, ending } of verdicts)
+    for (const { task, state, ending } of rulings)
       if (state === 'SUCCEEDED') this.#made.set(task, { files: ending!.files, sorted: ending!.sorted });
-    return verdicts;
+    return rulings;
   }
 }

@@ -34,15 +34,15 @@ function simulate({ maps, reducers, mostAttempts, choices }, { kills, mishaps })
   const [all, running, last] = [new Map(), new Set(), new Map()];
   const mapWinners = () => tasks.slice(0, maps.length).map((task) => board.winnerOf(task));
 
-  function carryOut(verdicts) {
-    for (const { attempt, task, ending, ...verdict } of verdicts) {
+  function carryOut(rulings) {
+    for (const { attempt, task, ending, ...ruling } of rulings) {
       // Only a winner is judged twice, and then it is revoked.
       expect([undefined, 'SUCCEEDED']).toContain(last.get(attempt)?.state);
-      if (verdict.state === 'SUCCEEDED') expect([last.has(attempt), all.get(attempt).isRight]).toEqual([false, true]);
+      if (ruling.state === 'SUCCEEDED') expect([last.has(attempt), all.get(attempt).isRight]).toEqual([false, true]);
       if (running.delete(attempt))
-        expect([kills || verdict.killedFor === 'job-ended', ending]).toEqual([true, undefined]);
-      last.set(attempt, verdict);
-      state.apply({ type: 'attempt-ended', attempt, at: 0, counters: ending?.counters, ...verdict });
+        expect([kills || ruling.killedFor === 'job-ended', ending]).toEqual([true, undefined]);
+      last.set(attempt, ruling);
+      state.apply({ type: 'attempt-ended', attempt, at: 0, counters: ending?.counters, ...ruling });
     }
   }
 
@@ -139,7 +139,7 @@ test('a cluster learns every true start from one submission, and nothing of that
     board.announced(task.id, start);
     return board.ended(task.id, { evidence: { span: { end } } });
   };
-  const told = (verdicts) => verdicts.map(({ attempt, state, killedFor }) => `${attempt} ${killedFor ?? state}`);
+  const told = (rulings) => rulings.map(({ attempt, state, killedFor }) => `${attempt} ${killedFor ?? state}`);
   expect([finish(reducer), finish(tasks[2], 200, 300), finish(tasks[1], 101, 207)]).toEqual([[], [], []]);
   expect(told(finish(tasks[0], 0, 100))).toEqual(['m0 SUCCEEDED', 'm1 wrong-start']);
   expect(told(board.spanFound(tasks[1], 200))).toEqual(['m2 SUCCEEDED']);

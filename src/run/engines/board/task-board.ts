@@ -5,7 +5,7 @@ import type { Assignment, Outcome, Trace } from '../../attempt/spec.js';
 import { RetryPolicy, type RetryRules } from './retry-policy.js';
 
 // The rules that keep counts exact, for every engine. An engine tells the board what its attempts do, and carries out
-// the verdicts that it gets back. The board has no clock and does no I/O.
+// the rulings that it gets back. The board has no clock and does no I/O.
 //
 // 1. A task has one winner at a time, and only winners count.
 // 2. An ending is held while the attempt's input is in doubt: a map's until the split before it has told where it ends,
@@ -23,7 +23,7 @@ export interface Ending extends Pick<Outcome, 'error' | 'evidence'> {
   last?: boolean;
 }
 
-export interface Verdict<E> extends Pick<AttemptEnded, 'attempt' | 'state' | 'error' | 'killedFor' | 'evidence'> {
+export interface Ruling<E> extends Pick<AttemptEnded, 'attempt' | 'state' | 'error' | 'killedFor' | 'evidence'> {
   task: PlannedTask;
   /** Absent if the attempt is still running, and must be stopped, or had won before. */
   ending?: E | undefined;
@@ -48,7 +48,7 @@ interface Task<E> {
   failedShuffles: number;
 }
 
-type Ruling = Pick<AttemptEnded, 'state' | 'error' | 'killedFor' | 'evidence'>;
+type Decision = Pick<AttemptEnded, 'state' | 'error' | 'killedFor' | 'evidence'>;
 
 export class TaskBoard<E extends Ending = Ending> {
   /** Why the job has failed. From then on nothing more is judged. */
@@ -59,7 +59,7 @@ export class TaskBoard<E extends Ending = Ending> {
   readonly #open: Record<Phase, Set<Task<E>>> = { map: new Set(), reduce: new Set() };
   /** The attempts that are running or held. */
   readonly #attempts = new Map<string, { task: Task<E>; spanStart?: number }>();
-  #verdicts: Verdict<E>[] = [];
+  #rulings: Ruling<E>[] = [];
 
   /** The maps come in input order. */
   constructor(
@@ -115,13 +115,13 @@ export class TaskBoard<E extends Ending = Ending> {
   }
 
   /** A running map has found where it takes its first record to start. */
-  announced(attempt: string, spanStart: number): Verdict<E>[] {
+  announced(attempt: string, spanStart: number): Ruling<E>[] {
     const known = this.#attempts.get(attempt)!;
     known.spanStart = spanStart;
     return this.#judgeFrom(known.task);
   }
 
-  ended(attempt: string, ending: E): Verdict<E>[] {
+  ended(attempt: string, ending: E): Ruling<E>[] {
     const { task } = this.#attempts.get(attempt)!;
     task.running.delete(attempt);
     task.held.push([attempt, ending]);
@@ -131,26 +131,26 @@ export class TaskBoard<E extends Ending = Ending> {
   }
 
   /** Something other than the board has killed an attempt. */
-  preempted(attempt: string, ending: E): Verdict<E>[] {
+  preempted(attempt: string, ending: E): Ruling<E>[] {
     this.#rule(this.#attempts.get(attempt)!.task, attempt, { state: 'KILLED' }, ending);
-    return this.#verdicts.splice(0);
+    return this.#rulings.splice(0);
   }
 
   /** For an engine that cannot run one map again: it has read the split itself, so that later guesses can be judged. */
-  spanFound({ id }: PlannedTask, spanEnd: number): Verdict<E>[] {
+  spanFound({ id }: PlannedTask, spanEnd: number): Ruling<E>[] {
     const task = this.#tasks.get(id)!;
     task.spanEnd = spanEnd;
     return this.#judgeFrom(task);
   }
 
   /** Ends all attempts that are running or held. */
-  stop(): Verdict<E>[] {
+  stop(): Ruling<E>[] {
     for (const task of new Set([...this.#attempts.values()].map(({ task }) => task))) this.#dropAll(task, 'job-ended');
-    return this.#verdicts.splice(0);
+    return this.#rulings.splice(0);
   }
 
   /** Takes back everything but where the splits end, for a job that must be submitted anew. */
-  restart(): Verdict<E>[] {
+  restart(): Ruling<E>[] {
     for (const task of this.#tasks.values()) {
       this.#revoke(task, { state: 'KILLED', killedFor: 'job-ended' });
       task.retries = new RetryPolicy(this.rules, task.plan.phase);
@@ -159,11 +159,11 @@ export class TaskBoard<E extends Ending = Ending> {
   }
 
   /** Judges a task, and then those that were waiting for it. */
-  #judgeFrom(first: Task<E>): Verdict<E>[] {
+  #judgeFrom(first: Task<E>): Ruling<E>[] {
     this.#judge(first);
     for (let task = first.next; task && this.#judge(task); ) task = task.next;
     if (first.plan.phase === 'map' && this.#open.map.size === 0) for (const task of this.#reducers) this.#judge(task);
-    return this.#verdicts.splice(0);
+    return this.#rulings.splice(0);
   }
 
   /** Returns whether it has judged an ending. */
@@ -226,27 +226,27 @@ export class TaskBoard<E extends Ending = Ending> {
     if (!map.retries.failed(error)) this.failure = error;
   }
 
-  #revoke(task: Task<E>, ruling: Ruling): void {
+  #revoke(task: Task<E>, decision: Decision): void {
     if (task.winner === undefined) return;
-    this.#rule(task, task.winner, ruling);
+    this.#rule(task, task.winner, decision);
     task.winner = undefined;
     this.#open[task.plan.phase].add(task);
   }
 
-  #kill(task: Task<E>, killedFor: Ruling['killedFor'], which: (attempt: string) => boolean = () => true): void {
+  #kill(task: Task<E>, killedFor: Decision['killedFor'], which: (attempt: string) => boolean = () => true): void {
     if (!this.rules.kills) return;
     for (const attempt of [...task.running].filter(which)) this.#rule(task, attempt, { state: 'KILLED', killedFor });
   }
 
-  #dropAll(task: Task<E>, killedFor: Ruling['killedFor']): void {
+  #dropAll(task: Task<E>, killedFor: Decision['killedFor']): void {
     for (const attempt of [...task.running]) this.#rule(task, attempt, { state: 'KILLED', killedFor });
     for (const [attempt, ending] of task.held.splice(0))
       this.#rule(task, attempt, { state: 'KILLED', killedFor }, ending);
   }
 
-  #rule(task: Task<E>, attempt: string, ruling: Ruling, ending?: E): void {
+  #rule(task: Task<E>, attempt: string, decision: Decision, ending?: E): void {
     task.running.delete(attempt);
     this.#attempts.delete(attempt);
-    this.#verdicts.push({ task: task.plan, attempt, ending, ...ruling });
+    this.#rulings.push({ task: task.plan, attempt, ending, ...decision });
   }
 }

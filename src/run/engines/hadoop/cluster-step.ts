@@ -10,7 +10,7 @@ import type { FileSystems } from '../../files/file-systems.js';
 import type { OutputFile } from '../../files/publishing/output.js';
 import { openReader } from '../../formats/find-format.js';
 import { spanOf } from '../../formats/span-of.js';
-import type { Verdict } from '../board/task-board.js';
+import type { Ruling } from '../board/task-board.js';
 import { TaskBoard } from '../board/task-board.js';
 import type { StepPlan } from '../engine.js';
 import type { EndedAttempt } from './attempt-watcher.js';
@@ -122,9 +122,9 @@ export class ClusterStep {
   }
 
   /** Returns the maps that have just proved to be misread. */
-  #carryOut(verdicts: readonly Verdict<EndedAttempt>[]): PlannedTask[] {
+  #carryOut(rulings: readonly Ruling<EndedAttempt>[]): PlannedTask[] {
     const known = this.#misread.size;
-    for (const { task, ending, ...ruling } of verdicts) {
+    for (const { task, ending, ...ruling } of rulings) {
       const { at = Date.now(), startedAt, host, counters, files, evidence, shuffleSum = 0n } = ending ?? {};
       if (ruling.state === 'SUCCEEDED') {
         this.#files.set(task, files);

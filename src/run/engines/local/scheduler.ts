@@ -7,7 +7,7 @@ import { rejectsFileName } from '../../../tracker/report/evidence.js';
 import { FailureError } from '../../../tracker/report/failure.js';
 import type { Outcome } from '../../attempt/spec.js';
 import type { OutputFile } from '../../files/publishing/output.js';
-import type { Verdict } from '../board/task-board.js';
+import type { Ruling } from '../board/task-board.js';
 import type { StepPlan, TaskMemory } from '../engine.js';
 import { LocalAttempts } from '../local-attempts.js';
 import { bytesOf } from '../plan-tasks.js';
@@ -38,7 +38,7 @@ export interface SchedulerOptions {
   memory?: TaskMemory | undefined;
 }
 
-/** Gives a step's tasks to a pool of workers, and carries out the verdicts of its board. */
+/** Gives a step's tasks to a pool of workers, and carries out the rulings of its board. */
 export class Scheduler {
   readonly disk: DiskWork;
   readonly #attempts: LocalAttempts;
@@ -90,7 +90,7 @@ export class Scheduler {
   }
 
   /** Every change of state goes through here: it is followed by handing out work, and its errors end the job. */
-  #step(change: () => Verdict<Outcome>[]): void {
+  #step(change: () => Ruling<Outcome>[]): void {
     if (this.#halted) return;
     try {
       this.#carryOut(change());
@@ -104,7 +104,7 @@ export class Scheduler {
   }
 
   /** The board judges what an earlier run has done as it would judge new attempts. */
-  #recall(): Verdict<Outcome>[] {
+  #recall(): Ruling<Outcome>[] {
     for (const [task, restore] of this.options.memory?.recall() ?? []) {
       const spec = this.#attempts.start(task);
       const [outcome, at] = [restore(spec), Date.now()];
@@ -174,8 +174,8 @@ export class Scheduler {
     this.#counters.ran(attempt.spec.task.phase, attempt.finishedAt! - attempt.startedAt);
   }
 
-  #carryOut(verdicts: readonly Verdict<Outcome>[]): void {
-    for (const { task, ending, ...ruling } of verdicts) {
+  #carryOut(rulings: readonly Ruling<Outcome>[]): void {
+    for (const { task, ending, ...ruling } of rulings) {
       const attempt = this.#launched.get(ruling.attempt)!;
       const { id, places } = attempt.spec;
       const rejects = join(places.rejects, rejectsFileName(id));
@@ -207,7 +207,7 @@ export class Scheduler {
     }
   }
 
-  /** A listener's error ends the job, but must not keep the other verdicts from being carried out. */
+  /** A listener's error ends the job, but must not keep the other rulings from being carried out. */
   #tell(event: RunEvent): void {
     try {
       this.options.tell({ type: 'job-counters', values: this.#counters.values });

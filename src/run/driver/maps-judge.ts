@@ -7,7 +7,7 @@ import { assertKeysMatch } from '../shuffle/key-census/compare-inputs.js';
 import { KeyCensus, unpackKeys } from '../shuffle/key-census/key-census.js';
 
 /** Judges what only all maps together can show, as soon as the last has ended: their keys, and their values' fields. */
-export class MapsVerdict {
+export class MapsJudge {
   /** The input of each map that has not yet succeeded. */
   readonly #waiting: Map<string, string>;
   readonly #taskOf = new Map<string, string>();
