@@ -1,6 +1,6 @@
 import { Run } from '../../run/driver/run.js';
+import type { Relations } from '../../run/driver/run-context.js';
 import type { RunOptions } from '../../run/driver/run-options.js';
-import type { Relations } from '../../run/driver/setting.js';
 import { UNNAMED } from '../../run/job/job.js';
 import { jobSource } from '../../run/modules/job-source.js';
 import type { ProgramSource } from '../../run/modules/program.js';

@@ -4,7 +4,7 @@ import { removeFolder } from '../../base/files/owned-folder.js';
 import { createScratch } from '../../base/files/scratch.js';
 import { readSettings, SETTINGS } from '../../base/settings/settings.js';
 import { Run } from '../../run/driver/run.js';
-import type { Trial } from '../../run/driver/setting.js';
+import type { Trial } from '../../run/driver/run-context.js';
 import { UNNAMED } from '../../run/job/job.js';
 import { jobSource } from '../../run/modules/job-source.js';
 import type { JobProgram, ProgramSource } from '../../run/modules/program.js';

@@ -2,11 +2,11 @@ import type { StepPlan } from '../engines/engine.js';
 import { assertInputsMatch, planStep } from './plan-step.js';
 import { fingerprintOf, versionOf, versionsOf } from './resume/fingerprint.js';
 import { RememberedTasks } from './resume/remembered-tasks.js';
-import type { Setting } from './setting.js';
+import type { RunContext } from './run-context.js';
 import { Step } from './step.js';
 import { jobWork, type Work } from './work.js';
 
-function memoryOf(plan: StepPlan, { journal, loaded, inputs, report }: Setting): RememberedTasks | undefined {
+function memoryOf(plan: StepPlan, { journal, loaded, inputs, report }: RunContext): RememberedTasks | undefined {
   if (!journal) return undefined;
   const { program, params, sideFiles, copies, sources, ...decisive } = plan.job;
   const versions = new Map(inputs.listed.map((file) => [file.path, versionOf(file)]));
@@ -18,8 +18,8 @@ function memoryOf(plan: StepPlan, { journal, loaded, inputs, report }: Setting):
   });
 }
 
-export async function prepareJob(setting: Setting): Promise<Work> {
-  const { request, workspace, loaded, inputs, output, report, limitOf, precedent } = setting;
+export async function prepareJob(context: RunContext): Promise<Work> {
+  const { request, workspace, loaded, inputs, output, report, limitOf, precedent } = context;
   const { id, engine, pool, scratch, rejectsFolder } = workspace;
   const { description } = loaded;
   assertInputsMatch(Object.keys(request.input), description, (name) =>
@@ -27,12 +27,12 @@ export async function prepareJob(setting: Setting): Promise<Work> {
   );
   const places = { scratch, rejects: rejectsFolder, staging: output.staging };
   const plan = await planStep(loaded, inputs, { ...request, id, name: report.name, places, limitOf, precedent });
-  plan.job.firstPart = setting.appending?.firstPart;
+  plan.job.firstPart = context.appending?.firstPart;
   plan.job.hasTextPartitions = precedent?.hasTextPartitions;
   report.params = plan.job.params;
   report.job!.skip = plan.job.skip && String(request.skip ?? description.skip);
   report.warnings.push(...engine.review(plan), ...(description.warnings ?? []), ...inputs.warnings);
   // On a cluster, the pool has done its work.
   if (request.engine !== 'local') await pool.stop(new Error('The job has been described.'));
-  return jobWork(new Step(plan, engine, inputs), memoryOf(plan, setting));
+  return jobWork(new Step(plan, engine, inputs), memoryOf(plan, context));
 }

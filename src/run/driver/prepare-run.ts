@@ -20,8 +20,8 @@ import { prepareJob } from './prepare-job.js';
 import { privacyOf } from './privacy-of.js';
 import { discard, type JournalUse, publishedReport } from './resume/journal.js';
 import { openJournal } from './resume/open-journal.js';
+import type { Nesting, Recording, Relations, RunContext, StartStep } from './run-context.js';
 import type { RunRequest } from './run-options.js';
-import type { Nesting, Recording, Relations, Setting, StartStep } from './setting.js';
 import type { Work } from './work.js';
 import type { Workspace } from './workspace.js';
 import { openWorkspace } from './workspace.js';
@@ -30,7 +30,7 @@ export interface PreparedRun extends Recording {
   work: Work;
   journal: JournalUse | undefined;
   output: Committer;
-  appending: Setting['appending'];
+  appending: RunContext['appending'];
   checks: Check[];
   isPipeline: boolean;
   summarize: ProgramSource['summarize'];
@@ -40,7 +40,7 @@ async function findFiles(
   request: RunRequest,
   workspace: Workspace,
   { nesting, described }: { nesting: Nesting | undefined } & Pick<AppendOptions, 'described'>,
-): Promise<Pick<Setting, 'output' | 'inputs' | 'appending'>> {
+): Promise<Pick<RunContext, 'output' | 'inputs' | 'appending'>> {
   const { systems, scratch, rejectsFolder, engine, onEnd, signal } = workspace;
   const output = await openCommitter(systems, request.output, {
     overwrite: request.overwrite ?? false,
@@ -166,11 +166,11 @@ export async function prepareRun(
   }
   const limitOf = trial && ((input: string) => (nesting?.fromSteps.includes(input) ? undefined : trial.records));
   const precedent = nesting?.precedent ?? appending?.precedentFor();
-  const setting = { request, workspace, loaded, inputs, output, appending, precedent, recorder, report, limitOf };
-  const journal = nesting || trial || source.summarize ? nesting?.journal : openJournal(setting, resumed?.work);
+  const context = { request, workspace, loaded, inputs, output, appending, precedent, recorder, report, limitOf };
+  const journal = nesting || trial || source.summarize ? nesting?.journal : openJournal(context, resumed?.work);
   const work = description.steps
-    ? (await import('./pipeline/pipeline-work.js')).pipelineWork({ ...setting, journal, startStep })
-    : await prepareJob({ ...setting, journal });
+    ? (await import('./pipeline/pipeline-work.js')).pipelineWork({ ...context, journal, startStep })
+    : await prepareJob({ ...context, journal });
   return {
     ...{ work, output, appending, recorder, report, summarize: source.summarize },
     journal: nesting ? journal?.shared : journal,

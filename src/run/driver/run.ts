@@ -7,9 +7,9 @@ import type { Report } from '../../tracker/report/report.js';
 import type { ProgramSource } from '../modules/program.js';
 import { Execution } from './execution.js';
 import { type PreparedRun, prepareRun } from './prepare-run.js';
+import type { Relations } from './run-context.js';
 import { checkOptions, type RunOptions } from './run-options.js';
 import { RunRecorder } from './run-recorder.js';
-import type { Relations } from './setting.js';
 import { cleanupWarning } from './step.js';
 
 const KILL_POLL_MS = 250;

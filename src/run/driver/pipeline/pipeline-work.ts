@@ -12,7 +12,7 @@ import { withDefaults } from '../../job/params.js';
 import type { JobProgram } from '../../modules/program.js';
 import { assertFewEnoughFiles, assertHasRecords } from '../judge-totals.js';
 import { declaredIn } from '../privacy-of.js';
-import type { Setting, StartStep } from '../setting.js';
+import type { RunContext, StartStep } from '../run-context.js';
 import type { Work } from '../work.js';
 import { factsOf, findingsOf, totalsOf } from './pipeline-facts.js';
 import type { PipelineStep } from './pipeline-step.js';
@@ -20,7 +20,7 @@ import { layOut } from './step-data.js';
 import { StepFiles } from './step-files.js';
 import { StepRunner } from './step-runner.js';
 
-function refuseMistakes({ request, loaded }: Setting): void {
+function refuseMistakes({ request, loaded }: RunContext): void {
   if (request.settings.reducers !== undefined)
     throw usageError(
       `A pipeline takes no --reducers and no ${SETTINGS.reducers.property}.`,
@@ -33,11 +33,11 @@ function refuseMistakes({ request, loaded }: Setting): void {
 }
 
 /** A pipeline's `run` function decides in a worker which steps to run, and each of those is a run of its own. */
-export function pipelineWork(setting: Setting & { startStep: StartStep }): Work {
-  const { request, workspace, loaded, inputs, output, journal, recorder, report } = setting;
+export function pipelineWork(context: RunContext & { startStep: StartStep }): Work {
+  const { request, workspace, loaded, inputs, output, journal, recorder, report } = context;
   const { id, pool, systems, scratch, rejectsFolder, stepsHome, onEnd } = workspace;
   const { params: declaredParams = {} } = loaded.description;
-  refuseMistakes(setting);
+  refuseMistakes(context);
   const params = withDefaults(request.params, declaredParams);
   report.params = params;
   report.warnings.push(...inputs.warnings);
@@ -55,8 +55,8 @@ export function pipelineWork(setting: Setting & { startStep: StartStep }): Work 
   });
   return {
     async run(watcher) {
-      const files = new StepFiles(setting, stepsFolder);
-      const own = new StepRunner({ ...setting, stepsFolder }, watcher, files);
+      const files = new StepFiles(context, stepsFolder);
+      const own = new StepRunner({ ...context, stepsFolder }, watcher, files);
       runner = own;
       watcher.started();
       await (await systems.fileSystemOf(stepsFolder)).makeFolder(stepsFolder, 'private');
@@ -78,10 +78,10 @@ export function pipelineWork(setting: Setting & { startStep: StartStep }): Work 
       await pool.unlessFailed(Promise.all(publications.map(({ call }) => own.need(own.steps[call]!))));
       await own.stop();
       if (!(await pool.unlessFailed(pool.retire()))) warnings.add(LEFT_WORK_WARNING);
-      if (setting.appending) {
+      if (context.appending) {
         files.assertAllRead();
         const fed = own.steps.filter((step) => own.dependsOnInput(step));
-        setting.appending.steps = [...new Set(fed.map(({ call }) => call.step))];
+        context.appending.steps = [...new Set(fed.map(({ call }) => call.step))];
       }
       await inputs.assertUnchanged();
     },
@@ -108,9 +108,9 @@ export function pipelineWork(setting: Setting & { startStep: StartStep }): Work 
       const { files, folders } = layOut(publications, runner!.writtenBy);
       assertFewEnoughFiles(files.length);
       for (const { call, folder, output: only } of publications)
-        setting.appending?.declare(loaded.description.steps![steps()[call]!.call.step]!, folder, only);
+        context.appending?.declare(loaded.description.steps![steps()[call]!.call.step]!, folder, only);
       return {
-        files: await adopt(setting.appending ? files.map(setting.appending.renumbered) : files, output, workspace),
+        files: await adopt(context.appending ? files.map(context.appending.renumbered) : files, output, workspace),
         folders,
       };
     },

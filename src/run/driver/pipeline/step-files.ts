@@ -5,7 +5,7 @@ import type { InputFile } from '../../../tracker/report/report.js';
 import { type ListedFile, type Listing, listInputs, STDIN, type Uploads } from '../../files/listing/list-inputs.js';
 import { outputHoldsInput } from '../../files/publishing/output.js';
 import { listByName } from '../inputs.js';
-import type { Setting } from '../setting.js';
+import type { RunContext } from '../run-context.js';
 import { FirstReadings } from './first-readings.js';
 import { ComputedPaths } from './step-privacy.js';
 
@@ -20,19 +20,19 @@ export class StepFiles {
   readonly #firstReadings = new FirstReadings();
 
   constructor(
-    private readonly setting: Setting,
+    private readonly context: RunContext,
     private readonly stepsFolder: string,
   ) {
-    this.#given = Object.values(setting.request.input)
+    this.#given = Object.values(context.request.input)
       .flat()
       .filter((path) => path !== STDIN);
-    this.#known = identitiesOf(setting.inputs.listed);
-    const known = (): string[] => [process.cwd(), ...setting.inputs.stored.map(({ path }) => path)];
-    this.computed = new ComputedPaths(setting.recorder.filter, known);
+    this.#known = identitiesOf(context.inputs.listed);
+    const known = (): string[] => [process.cwd(), ...context.inputs.stored.map(({ path }) => path)];
+    this.computed = new ComputedPaths(context.recorder.filter, known);
   }
 
   async input(paths: readonly string[]): Promise<Listing> {
-    const { inputs, output, appending, workspace } = this.setting;
+    const { inputs, output, appending, workspace } = this.context;
     const spooled = paths.map((path) => (path === STDIN && inputs.copies[path]) || path);
     const listing = (await listByName({ all: spooled }, workspace.systems, this.#uploadsIn(paths))).get('all')!;
     const isUnknown = ({ path, identity }: ListedFile): boolean =>
@@ -70,7 +70,7 @@ export class StepFiles {
 
   /** With --append, a file that no step has read would never be offered again. */
   assertAllRead(): void {
-    const unread = this.setting.inputs.listed.find(({ identity }) => !this.#read.has(identity));
+    const unread = this.context.inputs.listed.find(({ identity }) => !this.#read.has(identity));
     if (!unread) return;
     throw misuse(
       phrase`No step has read ${plain(unread.path)}, which --append would note as taken in.`,
@@ -91,7 +91,7 @@ export class StepFiles {
   }
 
   async #list(paths: readonly string[]): Promise<ListedFile[]> {
-    return (await listInputs(paths, this.setting.workspace.systems, this.#uploadsIn(paths))).files;
+    return (await listInputs(paths, this.context.workspace.systems, this.#uploadsIn(paths))).files;
   }
 
   /** The pipeline's own input is what it was when the run started. */

@@ -16,8 +16,8 @@ import type { DataReference, Source, StepCall } from '../../job/conductor.js';
 import type { JobProgram } from '../../modules/program.js';
 import type { LoadedJob } from '../plan-step.js';
 import { fingerprintOf, versionsOf } from '../resume/fingerprint.js';
+import type { RunContext, StartStep } from '../run-context.js';
 import type { RunOptions } from '../run-options.js';
-import type { Setting, StartStep } from '../setting.js';
 import type { WorkWatcher } from '../work.js';
 import { copyRejects, PipelineStep, type StepOutcome } from './pipeline-step.js';
 import { pathsOf, type Written } from './step-data.js';
@@ -48,7 +48,7 @@ export class StepRunner {
   #stopped = false;
 
   constructor(
-    private readonly setting: Setting & { startStep: StartStep; stepsFolder: string },
+    private readonly context: RunContext & { startStep: StartStep; stepsFolder: string },
     private readonly watcher: WorkWatcher,
     private readonly files: StepFiles,
   ) {}
@@ -88,7 +88,7 @@ export class StepRunner {
   async need(step: PipelineStep): Promise<void> {
     step.data ??= this.#reading(step, async () => {
       const { folder, names, report } = step.outcome!;
-      const files = await this.setting.workspace.systems.of(folder);
+      const files = await this.context.workspace.systems.of(folder);
       const found = await fewAtATime([SUCCESS_FILE, ...names], (name) => files.stat(childOf(folder, name)));
       if (found.every(Boolean)) return;
       step.reused = undefined;
@@ -110,7 +110,7 @@ export class StepRunner {
       call: { step },
       outcome,
     } = this.steps[call]!;
-    return { ...outcome!, step, named: this.setting.loaded.description.steps![step]!.outputs };
+    return { ...outcome!, step, named: this.context.loaded.description.steps![step]!.outputs };
   };
 
   async stop(): Promise<void> {
@@ -121,7 +121,7 @@ export class StepRunner {
 
   /** The pipeline's code and its checks know counters by their real names. */
   #withNames(shown: Report): Report {
-    return withNames(shown, this.setting.recorder.filter.standIns.names);
+    return withNames(shown, this.context.recorder.filter.standIns.names);
   }
 
   #producersOf({ call }: PipelineStep): PipelineStep[] {
@@ -146,7 +146,7 @@ export class StepRunner {
     step.data = undefined;
     // What cannot be removed now goes when the run ends.
     this.#removals.push(
-      this.setting.workspace.systems
+      this.context.workspace.systems
         .fileSystemOf(folder)
         .then((files) => files.remove(folder))
         .catch(() => {}),
@@ -155,15 +155,15 @@ export class StepRunner {
 
   #loadedFor(call: StepCall): LoadedJob {
     const { step } = call;
-    const { program, codeHash, description } = this.setting.loaded;
+    const { program, codeHash, description } = this.context.loaded;
     const own = description.steps![step]!;
-    const params = declaredForStep(this.setting.recorder.filter, this.#optionsOf(call).params, own.params);
+    const params = declaredForStep(this.context.recorder.filter, this.#optionsOf(call).params, own.params);
     return { program: { ...(program as JobProgram), step }, codeHash, description: { ...own, params } };
   }
 
   /** The step's options, with the run's own beneath them. */
   #optionsOf({ params, files, skip, reducers }: StepCall) {
-    const { request } = this.setting;
+    const { request } = this.context;
     return {
       params: { ...request.params, ...params },
       files: { ...request.files, ...files },
@@ -207,7 +207,7 @@ export class StepRunner {
   }
 
   async #reuse(step: PipelineStep, key: string): Promise<boolean> {
-    const { journal, workspace, recorder } = this.setting;
+    const { journal, workspace, recorder } = this.context;
     const outcome = journal?.recall<StepOutcome>(key)?.value;
     const folder = childOf(workspace.rejectsFolder, step.id);
     if (!outcome || !journal!.reads.recall(outcome.report.id)) return false;
@@ -217,7 +217,7 @@ export class StepRunner {
       return false;
     }
     const { rejects } = outcome.report;
-    const name = historyNameOf(recorder.filter.nameOf(this.setting.report), {
+    const name = historyNameOf(recorder.filter.nameOf(this.context.report), {
       name: step.call.step,
       round: step.round,
     });
@@ -236,7 +236,7 @@ export class StepRunner {
 
   /** Whether it reads the pipeline's input, or what another step has made of that. */
   dependsOnInput({ call }: PipelineStep): boolean {
-    const given = Object.values(this.setting.request.input).flat();
+    const given = Object.values(this.context.request.input).flat();
     const reached = new Set([call]);
     for (const { input } of reached)
       for (const source of Object.values(input).flat()) {
@@ -247,7 +247,7 @@ export class StepRunner {
   }
 
   async #run(step: PipelineStep, key: string): Promise<void> {
-    const { request, workspace, journal, recorder, stepsFolder, startStep } = this.setting;
+    const { request, workspace, journal, recorder, stepsFolder, startStep } = this.context;
     const { call, id, round } = step;
     await Promise.all(this.#producersOf(step).map((producer) => this.need(producer)));
     const paths = (source: Source): string[] =>
@@ -261,12 +261,12 @@ export class StepRunner {
         isReference(source) ? childOf(this.writtenBy(source.call).folder, source.output ?? '') : source,
       ),
       workers: request.engine === 'local' ? request.workers : undefined,
-      name: historyNameOf(this.setting.report.name, { name: call.step, round }),
+      name: historyNameOf(this.context.report.name, { name: call.step, round }),
     };
     const listings = new Map<string, Listing>();
     for (const [name, own] of Object.entries(input))
       listings.set(name, this.files.counted(await this.files.input(own), call.call, name));
-    await this.setting.appending?.confirm(listings, this.#loadedFor(call).description);
+    await this.context.appending?.confirm(listings, this.#loadedFor(call).description);
     while (this.#running.size >= Math.max(request.workers, LEAST_STEPS_AT_ONCE))
       await Promise.race(Array.from(this.#running, ({ ended }) => ended));
     if (this.#stopped) throw new MaptallyError('KILLED', 'The pipeline has ended.');
@@ -281,7 +281,7 @@ export class StepRunner {
       listings,
       fromSteps: Object.keys(call.input).filter((name) => call.input[name]!.some(isReference)),
       journal,
-      precedent: this.setting.appending?.precedentFor(call.step),
+      precedent: this.context.appending?.precedentFor(call.step),
     };
     const hear = (report: Report): void => {
       step.report = this.#withNames(report);

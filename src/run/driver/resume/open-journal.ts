@@ -1,11 +1,11 @@
 import type { KeptWork } from '../../../tracker/history/kept-work.js';
 import { STDIN } from '../../files/listing/list-inputs.js';
-import type { Setting } from '../setting.js';
+import type { RunContext } from '../run-context.js';
 import { Journal, newPlaces, type ResumeRequest } from './journal.js';
 
 /** Undefined for what cannot be asked for again: standard input, Streaming, and a run that the history will not have. */
 export function openJournal(
-  { request, workspace, loaded, inputs, output, recorder, report }: Omit<Setting, 'journal'>,
+  { request, workspace, loaded, inputs, output, recorder, report }: Omit<RunContext, 'journal'>,
   resumed: KeptWork<ResumeRequest> | undefined,
 ): Journal | undefined {
   const { program, description } = loaded;

@@ -57,7 +57,7 @@ export type StartStep = (
 ) => { kill(): void; ended: Promise<Report> };
 
 /** All that is known of a run once its program is described and its files are found. */
-export interface Setting extends Recording {
+export interface RunContext extends Recording {
   request: RunRequest;
   workspace: Workspace;
   loaded: LoadedJob;
