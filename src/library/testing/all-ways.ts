@@ -8,11 +8,11 @@ import { UNNAMED } from '../../run/job/job.js';
 import { assertKnownCounters, judgeCheck, parseCheck } from '../../tracker/analysis/checks/index.js';
 import { quarantinedRecords, showReject } from '../../tracker/quarantine/quarantine.js';
 import type { CheckResult, ShownReject, Statistics, TaskReport } from '../../tracker/report/report.js';
-import type { Bench, BenchOptions, TestInput, TestInputs } from './bench.js';
 import { type Difference, firstDifference, shrink } from './difference.js';
+import type { Harness, HarnessOptions, TestInput, TestInputs } from './harness.js';
 import { describeWay, type Way, waysToRun } from './ways.js';
 
-export interface TestJobOptions extends BenchOptions {
+export interface TestJobOptions extends HarnessOptions {
   /** A file's whole content, or its records: lines, JSON values, or CSV rows as objects or as arrays of cells. A job with `inputs` takes one of those for each name. */
   input?: TestInput | Readonly<Record<string, TestInput>>;
   /** Says that the job's results depend on its splits on purpose, so that only one split is tried. */
@@ -44,13 +44,13 @@ export interface Trial extends Omit<TestJobResult, 'counters' | 'steps'> {
 const MOST_RECORDS_SHOWN = 10;
 
 async function differenceError(
-  bench: Bench,
+  harness: Harness,
   given: TestInputs,
   ways: [Way, Way],
   combines: boolean,
 ): Promise<MaptallyError> {
   const differenceOn = async (records: TestInputs): Promise<Difference | undefined> =>
-    firstDifference(await bench.run(records, ways[0]), await bench.run(records, ways[1]));
+    firstDifference(await harness.run(records, ways[0]), await harness.run(records, ways[1]));
   let input = given;
   for (const [name, records] of Object.entries(given)) {
     const shows = (fewer: readonly unknown[]): Promise<boolean> =>
@@ -77,24 +77,24 @@ async function differenceError(
 }
 
 export async function tryAllWays(
-  bench: Bench,
+  harness: Harness,
   input: TestInputs,
   options: Pick<TestJobOptions, 'dependsOnSplits'>,
 ): Promise<Trial> {
-  assertInputsMatch(Object.keys(input), bench.plan.description, (name) => `input: { ${name}: […] }`);
-  const checks = (bench.job.checks ?? []).map((check) => parseCheck(check));
-  for (const check of checks) assertKnownCounters(check, bench.plan.description.declared);
-  const ways = waysToRun(bench.job, options.dependsOnSplits ?? false);
+  assertInputsMatch(Object.keys(input), harness.plan.description, (name) => `input: { ${name}: […] }`);
+  const checks = (harness.job.checks ?? []).map((check) => parseCheck(check));
+  for (const check of checks) assertKnownCounters(check, harness.plan.description.declared);
+  const ways = waysToRun(harness.job, options.dependsOnSplits ?? false);
   const [plainWay] = ways as [Way];
-  const plain = await bench.run(input, plainWay);
+  const plain = await harness.run(input, plainWay);
   const rejects: ShownReject[] = [];
   for await (const record of quarantinedRecords(plain)) rejects.push(await showReject(record));
   // The built-in counters are to show the job as it is, and so with its combiner.
   let { counters } = plain;
   for (const way of ways.slice(1)) {
-    const result = await bench.run(input, way);
+    const result = await harness.run(input, way);
     if (firstDifference(plain, result))
-      throw await differenceError(bench, input, [plainWay, way], ways.at(-1)!.combining !== 'never');
+      throw await differenceError(harness, input, [plainWay, way], ways.at(-1)!.combining !== 'never');
     if (way.splits === 'one split' && way.combining === 'once') counters = result.counters;
   }
   const { distributions = {}, distincts = {} } = plain;

@@ -8,7 +8,7 @@ import { createScratch } from '../../base/files/scratch.js';
 import { type Job, UNNAMED } from '../../run/job/job.js';
 import { isPipeline, type Pipeline } from '../../run/job/pipeline.js';
 import { type TestJobOptions, type TestJobResult, tryAllWays } from './all-ways.js';
-import { Bench, type TestInput } from './bench.js';
+import { Harness, type TestInput } from './harness.js';
 import { subjectsOf, unload } from './subject.js';
 import { tryPipeline } from './test-pipeline.js';
 
@@ -27,7 +27,7 @@ async function testIn(
     tasks: __,
     counters,
     ...result
-  } = await tryAllWays(await Bench.setUp(subjects(), options, folder), input, options);
+  } = await tryAllWays(await Harness.setUp(subjects(), options, folder), input, options);
   return { ...result, counters: new Counters(counters, true), steps: {} };
 }
 

@@ -20,7 +20,7 @@ import { describeJob } from '../../run/phases/describe-job.js';
 import { assertKnownCounters, judgeCheck, parseCheck } from '../../tracker/analysis/checks/index.js';
 import type { StepReport } from '../../tracker/report/report.js';
 import { type TestJobOptions, type TestJobResult, type Trial, tryAllWays } from './all-ways.js';
-import { Bench, StoredInput, type TestInput } from './bench.js';
+import { Harness, StoredInput, type TestInput } from './harness.js';
 import { type Subjects, unload } from './subject.js';
 
 type PipelineOptions = Omit<TestJobOptions, 'input'> & { input: Record<string, TestInput> };
@@ -63,9 +63,9 @@ class TriedSteps {
       reducers: call.reducers,
       skip: call.skip ?? options.skip,
     };
-    const bench = await Bench.setUp(this.subjects(call.step), own, folder, stored);
-    const trial = await tryAllWays(bench, input, options);
-    const { outputs } = bench.plan.description;
+    const harness = await Harness.setUp(this.subjects(call.step), own, folder, stored);
+    const trial = await tryAllWays(harness, input, options);
+    const { outputs } = harness.plan.description;
     const written = join(folder, 'out');
     const folders = foldersOf(trial.files, outputs);
     for (const inside of ['', ...folders]) mkdirSync(join(written, inside), { recursive: true });

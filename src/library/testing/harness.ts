@@ -28,7 +28,7 @@ import type { Comparable } from './difference.js';
 import { type Subject, unload } from './subject.js';
 import { cutsFor, jobFor, type Way } from './ways.js';
 
-export interface BenchOptions extends Pick<RunOptions, 'params' | 'reducers' | 'skip'> {
+export interface HarnessOptions extends Pick<RunOptions, 'params' | 'reducers' | 'skip'> {
   /** The content of each side file, by name. */
   files?: Readonly<Record<string, string | Uint8Array>>;
 }
@@ -78,8 +78,8 @@ async function linesByFolder(
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** A job on the test bench. */
-export class Bench {
+/** A job under test, which can be run in several ways. */
+export class Harness {
   private constructor(
     readonly job: Job,
     private readonly load: () => Promise<Job>,
@@ -90,10 +90,10 @@ export class Bench {
   /** `stored` has the paths of further side files. */
   static async setUp(
     { program, load }: Subject<Job>,
-    options: BenchOptions,
+    options: HarnessOptions,
     folder: string,
     stored = {},
-  ): Promise<Bench> {
+  ): Promise<Harness> {
     const job = await load().finally(unload);
     const description = await describeJob(job);
     const params = paramsOf(options);
@@ -105,7 +105,7 @@ export class Bench {
     const copies = Object.keys(description.inputs).map((name) => [name || STDIN, join(folder, `input-${name}`)]);
     const files = { sideFiles: { ...Object.fromEntries(sideFiles), ...stored }, copies: Object.fromEntries(copies) };
     const spec = jobSpecOf({ program, description }, { params, settings, skip: options.skip }, files);
-    return new Bench(job, load, { job: { ...spec, gzipOutput: false }, description, settings }, folder);
+    return new Harness(job, load, { job: { ...spec, gzipOutput: false }, description, settings }, folder);
   }
 
   async run(given: TestInputs, way: Way): Promise<Comparable & RunFacts & { files: OutputFile[] }> {
