@@ -24,11 +24,11 @@ export function setField(object: Record<string, unknown>, name: string, value: u
   else Object.defineProperty(object, name, { value, enumerable: true, writable: true, configurable: true });
 }
 
-export function tooDeep(): MaptallyError {
+function tooDeep(): MaptallyError {
   return invalidValue(phrase`A value is nested more than ${plain(LIMITS.valueDepth)} levels deep, or contains itself.`);
 }
 
-export function notAValue(value: unknown): MaptallyError {
+function notAValue(value: unknown): MaptallyError {
   const kind =
     typeof value === 'object'
       ? `an instance of ${Object.getPrototypeOf(value)?.constructor?.name}`
@@ -37,4 +37,24 @@ export function notAValue(value: unknown): MaptallyError {
     phrase`A value is ${plain(kind)}, which would not arrive as it was emitted.`,
     phrase`Emit JSON data, bigints, dates or bytes: await a promise, spread a Map or a Set, and call toObject() on a CSV row.`,
   );
+}
+
+export const isScalar = (value: unknown): value is ScalarKey | undefined =>
+  value === null || (typeof value !== 'object' && typeof value !== 'function' && typeof value !== 'symbol');
+
+/**
+ * What something is that is no scalar, and lies inside `depth` lists and objects. Throws unless it is a value. Every walk over
+ * a value asks this, so that all take and refuse the same.
+ */
+export function kindOf(value: unknown, depth: number): 'list' | 'fields' | 'date' | 'bytes' {
+  const isList = Array.isArray(value);
+  if (!isList && !(typeof value === 'object' && isPlainObject(value!))) return leafKindOf(value);
+  if (depth >= LIMITS.valueDepth) throw tooDeep();
+  return isList ? 'list' : 'fields';
+}
+
+function leafKindOf(value: unknown): 'date' | 'bytes' {
+  if (value instanceof Date) return 'date';
+  if (value instanceof Uint8Array) return 'bytes';
+  throw notAValue(value);
 }

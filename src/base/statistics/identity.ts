@@ -1,5 +1,4 @@
-import { isPlainObject, notAValue, tooDeep } from '../data/values.js';
-import { LIMITS } from '../settings/limits.js';
+import { base64Of, type Spelling, spellValue } from '../data/spell-value.js';
 
 /** Stands for a value, so that equal values are identical. */
 export type Identity = string | number;
@@ -7,19 +6,12 @@ export type Identity = string | number;
 /** Starts the identity of all but numbers and ordinary strings. */
 export const SPELLED = '\0';
 
-function spell(value: unknown, depth: number): string {
-  if (typeof value === 'string') return JSON.stringify(value);
-  if (typeof value === 'number') return String(Number.isInteger(value) ? BigInt(value) : value);
-  if (typeof value === 'bigint' || typeof value === 'boolean') return String(value);
-  if (value === null || value === undefined) return 'null';
-  if (value instanceof Date) return `@${value.getTime()}`;
-  if (value instanceof Uint8Array) return `#${Buffer.from(value).toString('base64')}`;
-  if (depth >= LIMITS.valueDepth) throw tooDeep();
-  if (Array.isArray(value)) return `[${Array.from(value, (item) => spell(item, depth + 1))}]`;
-  if (typeof value !== 'object' || !isPlainObject(value)) throw notAValue(value);
-  const names = Object.keys(value).filter((name) => value[name] !== undefined);
-  return `{${names.sort().map((name) => `${JSON.stringify(name)}:${spell(value[name], depth + 1)}`)}}`;
-}
+const SPELLING: Spelling = {
+  number: (value) => String(Number.isInteger(value) ? BigInt(value) : value),
+  date: (value) => `@${value.getTime()}`,
+  bytes: (value) => `#${base64Of(value)}`,
+  sortsNames: true,
+};
 
 /** As with keys, `1` and `1n` are one value, and `'1'` is another. The order of an object's fields does not count. */
 export function identityOf(value: unknown): Identity {
@@ -27,7 +19,7 @@ export function identityOf(value: unknown): Identity {
   if (typeof value === 'number' && !Number.isNaN(value)) return value + 0;
   // biome-ignore lint/suspicious/noDoubleEquals: it compares a number with a bigint exactly
   if (typeof value === 'bigint' && (Number(value) as unknown) == value) return Number(value);
-  return SPELLED + spell(value, 0);
+  return SPELLED + spellValue(value, SPELLING);
 }
 
 const bits = new DataView(new ArrayBuffer(8));

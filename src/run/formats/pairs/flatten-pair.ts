@@ -1,4 +1,5 @@
-import { isPlainObject, notAValue, tooDeep } from '../../../base/data/values.js';
+import type { Fields } from '../../../base/data/object-shape.js';
+import { isScalar, kindOf } from '../../../base/data/values.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { LIMITS } from '../../../base/settings/limits.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
@@ -54,32 +55,34 @@ const tooLarge = (): MaptallyError =>
     },
   );
 
-function addObject(flat: FlatPair, value: object, depth: number): void {
-  if (depth >= LIMITS.valueDepth) throw tooDeep();
-  if (Array.isArray(value)) {
-    const { length } = value;
+function addObject(flat: FlatPair, value: unknown, depth: number): void {
+  const kind = kindOf(value, depth);
+  if (kind === 'list') {
+    const list = value as unknown[];
+    const { length } = list;
     flat.items.push({ tag: ARRAY, content: length });
-    for (let index = 0; index < length; index++) add(flat, value[index], depth + 1);
-  } else if (isPlainObject(value)) {
-    const { names, token } = shapeOf(Object.keys(value));
+    for (let index = 0; index < length; index++) add(flat, list[index], depth + 1);
+  } else if (kind === 'fields') {
+    const fields = value as Fields;
+    const { names, token } = shapeOf(Object.keys(fields));
     flat.items.push(token);
     flat.length += 3 * token.content.length;
-    for (const name of names) add(flat, value[name], depth + 1);
-  } else if (value instanceof Date) flat.items.push({ tag: DATE, content: value.getTime() });
-  else if (value instanceof Uint8Array) {
-    flat.items.push({ tag: Buffer.isBuffer(value) ? BUFFER : BYTES, content: new Uint8Array(value) });
-    flat.length += value.length;
-  } else throw notAValue(value);
+    for (const name of names) add(flat, fields[name], depth + 1);
+  } else if (kind === 'date') flat.items.push({ tag: DATE, content: (value as Date).getTime() });
+  else {
+    const content = new Uint8Array(value as Uint8Array);
+    flat.items.push({ tag: Buffer.isBuffer(value) ? BUFFER : BYTES, content });
+    flat.length += content.length;
+  }
 }
 
 function add(flat: FlatPair, value: unknown, depth: number): void {
   flat.length += ITEM_BYTES;
-  if (typeof value === 'object' && value !== null) addObject(flat, value, depth);
+  if (!isScalar(value)) addObject(flat, value, depth);
   else {
     if (typeof value === 'string') flat.length += 2 * value.length;
     else if (typeof value === 'bigint' && BigInt.asIntN(64, value) !== value) flat.length += String(value).length;
-    else if (typeof value === 'function' || typeof value === 'symbol') throw notAValue(value);
-    flat.items.push(value as Item);
+    flat.items.push(value);
   }
   if (flat.length > LIMITS.recordBytes) throw tooLarge();
 }

@@ -1,6 +1,7 @@
-import { EXPONENT_FROM, isPlainObject, notAValue, tooDeep } from '../../../base/data/values.js';
+import type { Fields } from '../../../base/data/object-shape.js';
+import { base64Of, type Spelling, spellValue } from '../../../base/data/spell-value.js';
+import { EXPONENT_FROM, kindOf } from '../../../base/data/values.js';
 import { invalidValue, misuse } from '../../../base/errors/maptally-error.js';
-import { LIMITS } from '../../../base/settings/limits.js';
 import { phrase, plain, quoted } from '../../../base/text/phrase.js';
 
 /** Past 2^53 `String` pads an integer with zeros, which would read back as another integer. */
@@ -31,37 +32,28 @@ function dateText(date: Date): string {
   return date.toISOString();
 }
 
-const bytesText = (bytes: Uint8Array): string =>
-  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
-
 /** Whether `JSON.stringify` writes the value exactly. */
 function isOrdinary(value: unknown, depth: number): boolean {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return true;
   if (typeof value === 'number') return Number.isFinite(value) && !needsAllDigits(value);
-  if (typeof value !== 'object' || depth >= LIMITS.valueDepth) return false;
-  if (Array.isArray(value)) return value.every((item) => isOrdinary(item, depth + 1));
-  if (!isPlainObject(value)) return false;
-  for (const name in value) if (!isOrdinary(value[name], depth + 1)) return false;
+  if (typeof value !== 'object') return false;
+  const kind = kindOf(value, depth);
+  if (kind === 'list') return (value as unknown[]).every((item) => isOrdinary(item, depth + 1));
+  if (kind !== 'fields') return false;
+  for (const name in value) if (!isOrdinary((value as Fields)[name], depth + 1)) return false;
   return true;
 }
 
-function carefulJson(value: unknown, depth: number): string {
-  if (typeof value === 'number') return numberText(value);
-  if (typeof value === 'bigint') return value.toString();
-  if (typeof value === 'string' || typeof value === 'boolean') return JSON.stringify(value);
-  if (value === null || value === undefined) return 'null';
-  if (value instanceof Date) return `"${dateText(value)}"`;
-  if (value instanceof Uint8Array) return `"${bytesText(value)}"`;
-  if (depth >= LIMITS.valueDepth) throw tooDeep();
-  if (Array.isArray(value)) return `[${Array.from(value, (item) => carefulJson(item, depth + 1)).join()}]`;
-  if (typeof value !== 'object' || !isPlainObject(value)) throw notAValue(value);
-  const fields = Object.entries(value).filter(([, item]) => item !== undefined);
-  return `{${fields.map(([name, item]) => `${JSON.stringify(name)}:${carefulJson(item, depth + 1)}`).join()}}`;
-}
+const EXACT_JSON: Spelling = {
+  number: numberText,
+  date: (value) => `"${dateText(value)}"`,
+  bytes: (value) => `"${base64Of(value)}"`,
+  sortsNames: false,
+};
 
 /** JSON with all the digits of an integer, dates in ISO form and bytes in base64. */
 export function jsonText(value: unknown): string {
-  return isOrdinary(value, 0) ? JSON.stringify(value) : carefulJson(value, 0);
+  return isOrdinary(value, 0) ? JSON.stringify(value) : spellValue(value, EXACT_JSON);
 }
 
 export const undefinedOutput = (): Error =>
@@ -72,7 +64,7 @@ export function fieldText(value: unknown): string {
   if (typeof value === 'string') return wellFormed(value);
   if (typeof value === 'number') return numberText(value);
   if (value instanceof Date) return dateText(value);
-  if (value instanceof Uint8Array) return bytesText(value);
+  if (value instanceof Uint8Array) return base64Of(value);
   if (value === undefined) throw undefinedOutput();
   return jsonText(value);
 }

@@ -1,7 +1,6 @@
 import { compiled } from '../../../base/data/compiled.js';
 import { literalName } from '../../../base/data/object-shape.js';
-import { isPlainObject, notAValue, setField, tooDeep } from '../../../base/data/values.js';
-import { LIMITS } from '../../../base/settings/limits.js';
+import { kindOf, setField } from '../../../base/data/values.js';
 import { detached } from '../../../base/text/printable.js';
 import { DOUBLE_BYTES, HEAD_BYTES } from '../encoding/value-codec.js';
 
@@ -56,30 +55,31 @@ export class ValueCopier {
       return ownText(value);
     }
     if (value === undefined || value === null || typeof value === 'boolean') this.bytes++;
-    else if (typeof value === 'object') return this.copyObject(value, depth);
     else if (typeof value === 'bigint') this.bytes += HEAD_BYTES + value.toString().length;
-    else throw notAValue(value);
+    else return this.copyObject(value, depth);
     return value;
   }
 
-  private copyObject(value: object, depth: number): unknown {
-    if (depth >= LIMITS.valueDepth) throw tooDeep();
+  private copyObject(value: unknown, depth: number): unknown {
     this.bytes += HEAD_BYTES;
-    if (Array.isArray(value)) {
-      const copy: unknown[] = value.slice();
+    // A shape has code only once `kindOf` has taken it at this depth.
+    const mayHaveShape = typeof value === 'object' && !Array.isArray(value) && !ArrayBuffer.isView(value);
+    const known = mayHaveShape ? this.shapes[depth]?.copy?.(value!, this, depth) : undefined;
+    if (known !== undefined) return known;
+    const kind = kindOf(value, depth);
+    if (kind === 'list') {
+      const copy = (value as unknown[]).slice();
       for (let index = 0; index < copy.length; index++) copy[index] = this.copyAt(copy[index], depth + 1);
       return copy;
     }
-    const known = ArrayBuffer.isView(value) ? undefined : this.shapes[depth]?.copy?.(value, this, depth);
-    if (known !== undefined) return known;
-    if (isPlainObject(value)) return this.copyFields(value, depth);
-    if (value instanceof Date) {
+    if (kind === 'fields') return this.copyFields(value as Record<string, unknown>, depth);
+    if (kind === 'date') {
       this.bytes += DOUBLE_BYTES - HEAD_BYTES;
-      return new Date(value.getTime());
+      return new Date((value as Date).getTime());
     }
-    if (!(value instanceof Uint8Array)) throw notAValue(value);
-    this.bytes += value.length;
-    return Buffer.isBuffer(value) ? Buffer.from(value) : new Uint8Array(value);
+    const bytes = value as Uint8Array;
+    this.bytes += bytes.length;
+    return Buffer.isBuffer(bytes) ? Buffer.from(bytes) : new Uint8Array(bytes);
   }
 
   private copyFields(value: Record<string, unknown>, depth: number): unknown {

@@ -1,6 +1,5 @@
 import { type Fields, Shape } from '../../../base/data/object-shape.js';
-import { isPlainObject, notAValue, setField, tooDeep } from '../../../base/data/values.js';
-import { LIMITS } from '../../../base/settings/limits.js';
+import { kindOf, setField } from '../../../base/data/values.js';
 import { PAST_LATIN1 } from '../../../base/text/utf8.js';
 import type { Bytes } from './bytes.js';
 
@@ -67,29 +66,30 @@ function writeBytes(out: Bytes, tag: number, bytes: Uint8Array): void {
   out.writeBytes(bytes);
 }
 
-function writeObject(out: Bytes, value: object, depth: number): void {
-  if (depth >= LIMITS.valueDepth) throw tooDeep();
-  if (Array.isArray(value)) {
-    writeHead(out, ARRAY, value.length);
-    for (let index = 0; index < value.length; index++) writeValue(out, value[index], depth + 1);
-  } else if (isPlainObject(value)) {
+function writeObject(out: Bytes, value: unknown, depth: number): void {
+  const kind = kindOf(value, depth);
+  if (kind === 'list') {
+    const list = value as unknown[];
+    writeHead(out, ARRAY, list.length);
+    for (let index = 0; index < list.length; index++) writeValue(out, list[index], depth + 1);
+  } else if (kind === 'fields') {
+    const fields = value as Fields;
     const head = out.length;
     writeHead(out, OBJECT, 0);
     let count = 0;
     // V8 compiles exactly this form into direct loads, whatever the object's shape.
-    for (const name in value) {
+    for (const name in fields) {
       // biome-ignore lint/suspicious/noPrototypeBuiltins: it does not do that for Object.hasOwn
-      if (!Object.prototype.hasOwnProperty.call(value, name)) continue;
+      if (!Object.prototype.hasOwnProperty.call(fields, name)) continue;
       writeString(out, name);
-      writeValue(out, value[name], depth + 1);
+      writeValue(out, fields[name], depth + 1);
       count++;
     }
     out.view.setInt32(head + 1, count, true);
-  } else if (value instanceof Date) {
+  } else if (kind === 'date') {
     out.writeByte(DATE);
-    out.writeDouble(value.getTime());
-  } else if (value instanceof Uint8Array) writeBytes(out, Buffer.isBuffer(value) ? BUFFER : BYTES, value);
-  else throw notAValue(value);
+    out.writeDouble((value as Date).getTime());
+  } else writeBytes(out, Buffer.isBuffer(value) ? BUFFER : BYTES, value as Uint8Array);
 }
 
 /** If this throws, `out.length` may have moved. */
@@ -104,12 +104,11 @@ export function writeValue(out: Bytes, value: unknown, depth = 0): void {
   } else if (value === undefined) out.writeByte(UNDEFINED);
   else if (value === null) out.writeByte(NULL);
   else if (typeof value === 'boolean') out.writeByte(value ? TRUE : FALSE);
-  else if (typeof value === 'object') writeObject(out, value, depth);
   else if (typeof value === 'bigint') {
     const head = out.length;
     writeString(out, value.toString());
     out.bytes[head] = BIGINT;
-  } else throw notAValue(value);
+  } else writeObject(out, value, depth);
 }
 
 /** Where `readNext` goes on. Reading never calls out, so one position serves all. */
