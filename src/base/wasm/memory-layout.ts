@@ -32,11 +32,20 @@ export const CODES_AT = RANGES_AT + 2 * LIST_BYTES;
 export const COLUMNS_AT = CODES_AT + 2 * LIST_BYTES;
 export const COLUMNS_END = COLUMNS_AT + 6 * LIST_BYTES;
 
+// Parquet. Its pages have no bound, and so lie in memories of their own.
+
+/** The codes of a batch of rows, for each of a few columns. */
+export const BATCH_ROWS = 4096;
+export const BATCH_COLUMNS = 4;
+export const BATCH_CODES_AT = COLUMNS_END + SLACK;
+/** Where one string is put to get its code: a range, the code, and the bytes. */
+export const ONE_TEXT_AT = BATCH_CODES_AT + 4 * BATCH_ROWS * BATCH_COLUMNS;
+
 // The hash tables, and their work.
 
 /** So many keys are probed together, so that their cache misses overlap. */
 export const PROBED_KEYS = 256;
-export const HASHES_AT = COLUMNS_END + SLACK;
+export const HASHES_AT = ONE_TEXT_AT + KIB;
 export const DICTIONARY_AT = HASHES_AT + 4 * PROBED_KEYS;
 export const DICTIONARY_BYTES = 24 * MIB;
 

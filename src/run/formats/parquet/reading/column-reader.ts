@@ -18,6 +18,8 @@ function objectOf(entries: { key: unknown; value: unknown }[]): object {
 /** One column at the top of the schema, whose values it puts together from its leaves. */
 export class ColumnReader {
   readonly leaves: LeafReader[];
+  /** Whether the job reads it, and it holds texts of a kind that keys often are. */
+  readonly mayGiveKeys: boolean;
   private readonly assemble: Assemble | undefined;
 
   constructor(
@@ -27,6 +29,7 @@ export class ColumnReader {
   ) {
     const isNested = node.children.length > 0 || isRepeated(node);
     this.leaves = node.leaves.map((leaf, index) => new LeafReader(leaf, types[index]!, isNested, isRead));
+    this.mayGiveKeys = isRead && !isNested && ['text', 'dates'].includes(types[0]!.meaning.kind);
     this.assemble = isNested ? this.field(node) : undefined;
   }
 

@@ -19,7 +19,7 @@ export class LeafReader {
   cursor = 0;
   /** While this holds, pages are only checked, and `values` waits for `decode`. A page that is not sound ends it. */
   isLazy: boolean;
-  private readonly decoder: PageDecoder;
+  readonly decoder: PageDecoder;
   private undecoded: Piece[] = [];
   private chunk!: ChunkBytes;
   private page = NO_PAGE;
@@ -52,7 +52,7 @@ export class LeafReader {
     if (type !== element.type || name !== element.name) throw new Damage('a row group differs from the schema');
     this.chunk = chunk;
     this.dictionary = undefined;
-    this.decoder.hasInvalidText = false;
+    this.decoder.startChunk(chunk.metadata.entries);
   }
 
   /** The last batch of a row group must use up the chunk. */

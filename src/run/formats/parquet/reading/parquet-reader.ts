@@ -2,8 +2,10 @@ import { compiled } from '../../../../base/data/compiled.js';
 import { type Fields, literalName } from '../../../../base/data/object-shape.js';
 import { MaptallyError } from '../../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
+import { BATCH_CODES_AT, BATCH_COLUMNS, BATCH_ROWS } from '../../../../base/wasm/memory-layout.js';
 import type { Span } from '../../../../tracker/report/evidence.js';
 import { nothingPassedOver } from '../../../../tracker/report/passed-over.js';
+import { AT_HAND } from '../../../blocks/dictionary.js';
 import type { StoredFile } from '../../binary/stored-file.js';
 import type { RecordReader } from '../../format.js';
 import { jsonWithout } from '../../jsonl/hide-fields.js';
@@ -16,11 +18,13 @@ import type { LeafType } from './leaf-types.js';
 import type { SchemaNode } from './schema.js';
 
 /** A batch is small enough to stay in the processor's cache, and to die young. */
-const MOST_BATCH_ROWS = 4096;
 const BATCH_BYTES = 1024 * 1024;
 const ENTRY_BYTES = 8;
 
-/** A field of the records: a column of the file with the types of its leaves, or else one value for all rows. The job gets those that it may read. */
+/**
+ * A field of the records: a column of the file with the types of its leaves, or else one value for all rows. The job gets
+ * only those that it may read.
+ */
 export type Field = { name: string; isRead: boolean } & (
   | { column: SchemaNode; types: LeafType[] }
   | { constant: FolderValue }
@@ -62,6 +66,7 @@ export class ParquetReader implements RecordReader<Fields> {
   private readonly build: RowBuilder;
   private buildWhole: RowBuilder | undefined = undefined;
   private readonly rows: number;
+  private readonly codedColumns: number;
   private nextGroup = 0;
   private leftInGroup = 0;
   private batchRows = 0;
@@ -88,6 +93,10 @@ export class ParquetReader implements RecordReader<Fields> {
       };
       return 'column' in field ? new ColumnReader(field.column, field, complain) : [];
     });
+    const coded = this.columns.filter(({ mayGiveKeys }) => mayGiveKeys).slice(0, BATCH_COLUMNS);
+    for (const [index, { leaves }] of coded.entries())
+      leaves[0]!.decoder.codesAt = BATCH_CODES_AT / 4 + index * BATCH_ROWS;
+    this.codedColumns = coded.length;
   }
 
   async refill(): Promise<boolean> {
@@ -110,6 +119,7 @@ export class ParquetReader implements RecordReader<Fields> {
     }
     this.rowsBefore += this.count;
     [this.count, this.row] = [count, -1];
+    Object.assign(AT_HAND, { base: BATCH_CODES_AT / 4, stride: BATCH_ROWS, count: this.codedColumns });
     return true;
   }
 
@@ -118,7 +128,7 @@ export class ParquetReader implements RecordReader<Fields> {
   }
 
   recordAt(row: number): Fields {
-    this.row = row;
+    this.row = AT_HAND.row = row;
     if (this.unfinished.length > 0) {
       this.finish(this.unfinished);
       if (this.complaint !== undefined) throw new MaptallyError('UNREADABLE_RECORD', this.complaint);
@@ -196,7 +206,7 @@ export class ParquetReader implements RecordReader<Fields> {
       throw this.file.explain(error);
     }
     const bytes = opened.reduce((all, { metadata }) => all + metadata.bytes + ENTRY_BYTES * metadata.entries, 1);
-    this.batchRows = Math.min(Math.max(Math.floor((rows * BATCH_BYTES) / bytes) || 1, 1), MOST_BATCH_ROWS);
+    this.batchRows = Math.min(Math.max(Math.floor((rows * BATCH_BYTES) / bytes) || 1, 1), BATCH_ROWS);
     this.leftInGroup = rows;
   }
 }
