@@ -183,7 +183,11 @@ describe('a column that the job does not read', () => {
 test('a text or a date that repeats has its code at hand, unless it is long', async () => {
   const query = `SELECT 'é' || i % 7 AS text, DATE '2026-01-01' + (i % 5)::INT AS day, repeat('é', 40) AS long
     FROM range(5000) t(i)`;
-  const found = ({ text, day, long }) => ({ text: TEXTS[codeAtHand(text)], day: TEXTS[codeAtHand(day)], long: codeAtHand(long) });
+  const found = ({ text, day, long }) => ({
+    text: TEXTS[codeAtHand(text)],
+    day: TEXTS[codeAtHand(day)],
+    long: codeAtHand(long),
+  });
   expect(await readAll(await parquetOf(query), {}, found)).toEqual(
     Array.from({ length: 5000 }, (_, i) => ({ text: `é${i % 7}`, day: `2026-01-0${1 + (i % 5)}`, long: 0 })),
   );

@@ -12,13 +12,20 @@ export interface Gathered {
 
 /** One column of the row group that is being gathered. It holds no objects, so it costs the garbage collector nothing. */
 export class ColumnBuffer {
-  private levels: Buffer = Buffer.alloc(0);
-  private bytes: Buffer = this.levels;
+  private levels: Buffer;
+  private bytes: Buffer;
   private rows = 0;
   private length = 0;
   private count = 0;
 
-  constructor(readonly physical: PhysicalType) {}
+  /** It takes over the memory of one that is `done`. */
+  constructor(
+    readonly physical: PhysicalType,
+    done?: ColumnBuffer,
+  ) {
+    this.levels = done?.levels ?? Buffer.alloc(0);
+    this.bytes = done?.bytes ?? Buffer.alloc(0);
+  }
 
   add({ levels, bytes, count }: Gathered): void {
     this.levels = withRoom(this.levels, this.rows, levels.length);

@@ -13,6 +13,9 @@ import { type RowBlock, rowLayout } from './row-buffer.js';
 
 const MAGIC = Buffer.from('PAR1');
 
+/** The buffers of the writer that closed last. New ones would cost each task page faults and a full garbage collection. */
+let spare: WeakRef<ColumnBuffer[]> | undefined;
+
 /** Writes one Parquet file, a row group at a time. */
 export class ParquetWriter implements RecordWriter<RowBlock> {
   private readonly columns: NamedColumn[];
@@ -34,7 +37,9 @@ export class ParquetWriter implements RecordWriter<RowBlock> {
     this.groupRows = Math.min(groupRows, GROUP_ROWS);
     this.notes = partition ? [[PARTITION_NOTE, JSON.stringify(partitionNote(partition))]] : [];
     this.columns = Object.entries(format.columns).map(([name, type]) => ({ name, type: columnTypeOf(type) }));
-    this.buffers = this.columns.map(({ type }) => new ColumnBuffer(type.physical));
+    const done = spare?.deref();
+    spare = undefined;
+    this.buffers = this.columns.map(({ type }, index) => new ColumnBuffer(type.physical, done?.[index]));
     sink.write(MAGIC);
   }
 
@@ -60,6 +65,7 @@ export class ParquetWriter implements RecordWriter<RowBlock> {
     length.writeUInt32LE(metadata.length);
     this.sink.write(Buffer.concat([metadata, length, MAGIC]));
     this.sink.close();
+    spare = new WeakRef(this.buffers);
   }
 
   private endGroup(): void {
