@@ -135,6 +135,38 @@ const DATA = {
     });
     return { line: () => JSON.stringify(order()) };
   },
+  /** A web server's combined log. One line in 200 is cut short. */
+  weblog() {
+    const query = () => (random() < 0.3 ? `?q=${text(5)}` : '');
+    const paths = many(5000, () => `/${pick(['shop', 'blog', 'api', 'img', 'help'])}/${text(3 + below(9))}${query()}`);
+    const agents = many(40, () => `Mozilla/5.0 (${text(8)}; ${text(12)}) ${text(7)}/${below(130)}.0`);
+    const time = () => `${twoDigits(1 + below(28))}/Feb/2026:${[24, 60, 60].map(below).map(twoDigits).join(':')}`;
+    return {
+      line() {
+        const status = pick([200, 200, 200, 200, 200, 200, 304, 302, 404, 500]);
+        const client = `10.${below(40)}.${below(256)}.${below(256)} - - [${time()} +0000]`;
+        const request = `"${pick(['GET', 'GET', 'GET', 'POST'])} ${zipf(paths)} HTTP/1.1"`;
+        const line = `${client} ${request} ${status} ${status === 304 ? '-' : below(90_000)} "-" "${zipf(agents)}"`;
+        return random() < 0.005 ? line.slice(0, 30) : line;
+      },
+    };
+  },
+  /** The clicks of one day, out of order. */
+  clicks() {
+    const pages = many(2000, () => `/${text(4 + below(6))}/${text(5 + below(10))}`);
+    const countries = many(60, () => text(2).toUpperCase());
+    let id = 0;
+    const click = (type) => ({
+      id: ++id,
+      at: new Date(Date.UTC(2026, 1, 3) + below(86_400_000)).toISOString(),
+      type,
+      page: zipf(pages),
+      user: { id: `u${below(200_000)}`, country: zipf(countries) },
+      ...(type === 'buy' && { cents: below(20_000) }),
+      tags: many(below(3), () => pick(['new', 'sale', 'mobile', 'ad'])),
+    });
+    return { line: () => JSON.stringify(click(pick(['view', 'view', 'view', 'click', 'click', 'cart', 'buy']))) };
+  },
   events() {
     const countries = many(160, () => text(2).toUpperCase());
     const pages = many(4096, () => `/${text(6)}/${text(10)}`);

@@ -1,7 +1,7 @@
-// npm run bench -- [WORKLOAD...] [--mb 500] [--runs 3] [--with duckdb,one-worker]
+// npm run bench -- [WORKLOAD...] [--mb 500] [--runs 3] [--with duckdb,polars,one-worker]
 // Times maptally and its rivals in turn on the same files, and stops if their outputs differ. It needs Linux.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -10,13 +10,15 @@ import { agree, digest, measure } from './measure.js';
 import { CSV_TABLE, WORKLOADS } from './workloads.js';
 
 const DUCKDB = '@duckdb/node-api@2.0.0-r.1';
+const POLARS = 'polars==2.2.0';
+const PEERS = ['duckdb', 'polars'];
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     mb: { type: 'string', default: '500' },
     runs: { type: 'string', default: '3' },
-    with: { type: 'string', default: 'duckdb' },
+    with: { type: 'string', default: 'duckdb,polars' },
   },
 });
 const home = join(tmpdir(), 'maptally-bench');
@@ -31,14 +33,33 @@ function maptally({ job, data, joined }, [input, joinedInput]) {
 
 const duckdb = (...args) => ['node', here('duckdb.js'), home, ...args];
 
+const python = join(home, 'polars/bin/python');
+
+/** Each gives its command for a workload, unless it has none. */
 const RIVALS = {
   duckdb: ({ sql, summary }, inputs) => duckdb(sql, summary ? 'parquet' : 'text', output, ...inputs),
+  polars: ({ polars, summary }, inputs) =>
+    polars && [python, here('polars-queries.py'), polars, summary ? 'parquet' : 'text', output, ...inputs],
   'one-worker': (workload, inputs) => [...maptally(workload, inputs), '--workers', '1'],
 };
 
 function installDuckDb() {
   if (existsSync(join(home, 'node_modules/@duckdb'))) return;
   execFileSync('npm', ['install', '--prefix', home, DUCKDB], { stdio: ['ignore', 'ignore', 'inherit'] });
+}
+
+function installPolars() {
+  const marker = join(home, 'polars', POLARS);
+  if (existsSync(marker)) return;
+  const quietly = { stdio: ['ignore', 'ignore', 'inherit'] };
+  try {
+    execFileSync('python3', ['-m', 'venv', '--clear', join(home, 'polars')], quietly);
+  } catch {
+    console.error('Polars needs python3 with its venv module. Install that, or leave Polars out with --with duckdb.');
+    process.exit(1);
+  }
+  execFileSync(python, ['-m', 'pip', 'install', '--quiet', POLARS], quietly);
+  writeFileSync(marker, '');
 }
 
 /** Runs a query outside the race, and returns the folder of its one part. */
@@ -76,26 +97,51 @@ const geometricMean = (numbers) =>
   Math.exp(numbers.reduce((sum, number) => sum + Math.log(number), 0) / numbers.length);
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
-async function race(workload, field) {
-  const inputs = inputsOf(WORKLOADS[workload]);
-  const results = field.map(() => []);
-  const digests = [];
+/** By contestant: its median time, the median of our time over its time, and its peak memory. */
+async function race(name, rivals) {
+  const workload = WORKLOADS[name];
+  const inputs = inputsOf(workload);
+  const lanes = [['maptally', maptally], ...rivals.map((rival) => [rival, RIVALS[rival]])]
+    .map(([contestant, commandFor]) => ({ contestant, command: commandFor(workload, inputs), results: [] }))
+    .filter(({ command }) => command);
+  let ours;
   for (let run = 0; run < Number(options.runs); run++) {
-    for (const [lane, [, command]] of field.entries()) {
-      results[lane].push(await measure(command(WORKLOADS[workload], inputs), { output, env }));
-      if (run === 0 && field.length > 1) digests.push(digestOfOutput(WORKLOADS[workload]));
+    for (const { contestant, command, results } of lanes) {
+      results.push(await measure(command, { output, env }));
       rmSync(env.MAPTALLY_HOME, { recursive: true, force: true });
+      if (run > 0 || lanes.length === 1) continue;
+      const own = digestOfOutput(workload);
+      ours ??= own;
+      if (!agree(own, ours)) throw new Error(`The output of ${contestant} for ${name} differs from ours.`);
     }
-    if (digests.some((each) => !agree(each, digests[0]))) throw new Error(`The outputs of ${workload} differ.`);
   }
-  return field.map(([name], lane) => ({
-    workload,
-    name,
-    seconds: Number(median(results[lane].map(({ seconds }) => seconds)).toFixed(2)),
-    peakMB: Math.round(Math.max(...results[lane].map(({ megabytes }) => megabytes))),
-    oursOverThis: Number(median(results[lane].map(({ seconds }, run) => results[0][run].seconds / seconds)).toFixed(2)),
-  }));
+  return Object.fromEntries(
+    lanes.map(({ contestant, results }) => [
+      contestant,
+      {
+        seconds: median(results.map(({ seconds }) => seconds)),
+        ratio: median(results.map(({ seconds }, run) => lanes[0].results[run].seconds / seconds)),
+        megabytes: Math.max(...results.map(({ megabytes }) => megabytes)),
+      },
+    ]),
+  );
 }
+
+/** A workload's row of the table. */
+function rowOf(figures) {
+  const all = Object.entries(figures);
+  const peers = PEERS.flatMap((peer) => figures[peer] ?? []).sort((one, other) => one.seconds - other.seconds);
+  const cells = [
+    ...all.map(([name, { seconds }]) => [`${name} s`, seconds]),
+    ...all.slice(1).map(([name, { ratio }]) => [`over ${name}`, ratio]),
+    ...(peers.length > 0 ? [['over faster peer', peers[0].ratio]] : []),
+    ...all.map(([name, { megabytes }]) => [`${name} MB`, Math.round(megabytes)]),
+  ];
+  return Object.fromEntries(cells);
+}
+
+const rounded = (row) =>
+  Object.fromEntries(Object.entries(row).map(([column, value]) => [column, Number(value.toFixed(2))]));
 
 const rivals = options.with.split(',').filter(Boolean);
 const unknown = [...rivals.filter((name) => !RIVALS[name]), ...positionals.filter((name) => !WORKLOADS[name])];
@@ -103,15 +149,15 @@ if (unknown.length > 0)
   throw new Error(`Unknown: ${unknown}. There are ${Object.keys({ ...WORKLOADS, ...RIVALS }).join(', ')}.`);
 mkdirSync(home, { recursive: true });
 if (rivals.includes('duckdb')) installDuckDb();
+if (rivals.includes('polars')) installPolars();
 
 const rows = [];
-for (const workload of positionals.length > 0 ? positionals : Object.keys(WORKLOADS)) {
-  rows.push(...(await race(workload, [['maptally', maptally], ...rivals.map((name) => [name, RIVALS[name]])])));
-}
+const names = positionals.length > 0 ? positionals : Object.keys(WORKLOADS);
+for (const name of names) rows.push(rowOf(await race(name, rivals)));
 rmSync(output, { recursive: true, force: true });
 console.log(`${options.mb} MB, ${cpus().length} × ${cpus()[0].model}, Node.js ${process.versions.node}`);
-console.table(rows);
-for (const rival of rivals) {
-  const ratios = rows.filter(({ name }) => name === rival).map(({ oursOverThis }) => oursOverThis);
-  console.log(`Geometric mean of our time over ${rival}'s: ${geometricMean(ratios).toFixed(2)}`);
+console.table(Object.fromEntries(names.map((name, at) => [name, rounded(rows[at])])));
+for (const column of new Set(rows.flatMap(Object.keys).filter((column) => column.startsWith('over ')))) {
+  const ratios = rows.flatMap((row) => row[column] ?? []);
+  console.log(`Geometric mean of our time ${column}: ${geometricMean(ratios).toFixed(2)}`);
 }
