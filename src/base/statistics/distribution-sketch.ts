@@ -31,6 +31,7 @@ export class DistributionSketch {
 
   addMany(value: number, times: number): void {
     this.quantiles.add(value, times);
+    if (times === 1) return this.sum.add(value);
     if (Number.isInteger(value) && Number.isSafeInteger(value * times)) return this.sum.add(value * times);
     // Only a product with a power of two is sure to be exact.
     let [term, left] = [value, times];

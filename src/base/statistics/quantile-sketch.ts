@@ -1,3 +1,4 @@
+import { POWERS_OF_TEN } from '../text/decimals.js';
 import { IdentityList } from './identity-list.js';
 import { interpolatedQuantile } from './quantile.js';
 
@@ -42,11 +43,18 @@ function endsOf(bucket: number, droppedBits: number): [number, number] {
   return bucket > 0 ? [bucket, far] : bucket < 0 ? [far, bucket] : [-far, far];
 }
 
+/** With an exact power of ten, one step rounds as the reading of a text does. */
+function nearestMultiple(value: number, power: number): number {
+  const exact = POWERS_OF_TEN[Math.abs(power)];
+  if (exact === undefined) return Number(`${Math.round(value / 10 ** power)}e${power}`);
+  return power < 0 ? Math.round(value * exact) / exact + 0 : Math.round(value / exact) * exact + 0;
+}
+
 /** The one multiple of that power of ten that lies in the bucket or, if there is none, the bucket's least number. */
 function cutOf(bucket: number, droppedBits: number): number {
   const [low, high] = endsOf(bucket, droppedBits);
   const power = cutPower(bucket, droppedBits);
-  const cut = Number(`${Math.round((low / 2 + high / 2) / 10 ** power)}e${power}`);
+  const cut = nearestMultiple(low / 2 + high / 2, power);
   return cut >= low && cut <= high ? cut : low;
 }
 
@@ -135,7 +143,8 @@ export class QuantileSketch {
     const standIns: number[] = [];
     for (const bucket of buckets) {
       const place = this.buckets.placeOf(bucket);
-      const [cut = bucket, below = 0] = [cuts?.[2 * place], cuts?.[2 * place + 1]];
+      const cut = cuts?.[2 * place] ?? bucket;
+      const below = cuts?.[2 * place + 1] ?? 0;
       if (below > 0) standIns.push(endsOf(bucket, droppedBits)[0], below);
       if (below < counts[place]!) standIns.push(cut, counts[place]! - below);
     }
@@ -166,6 +175,9 @@ export class QuantileSketch {
   }
 
   private coarsen(): void {
+    // Once bits have been dropped, one more nearly always does.
+    if (this.droppedBits > 0) this.drop(this.droppedBits + 1);
+    if (this.counts.length <= MOST_BUCKETS) return;
     const sorted = this.sortedBuckets();
     const fits = (dropped: number): boolean => {
       let [buckets, last] = [0, Number.NaN];
@@ -176,8 +188,6 @@ export class QuantileSketch {
       }
       return buckets <= MOST_BUCKETS;
     };
-    // Once bits have been dropped, one more nearly always does.
-    if (fits(this.droppedBits + 1)) return this.drop(this.droppedBits + 1);
     // Signs and exponents alone always fit.
     let [tooFew, enough] = [this.droppedBits, 52];
     while (enough - tooFew > 1) {
