@@ -80,6 +80,12 @@ export abstract class Columns implements Tenant {
     return numbers > 0 ? DOUBLES[numbers + row]! : this.firstNumberAt(column, row, marks);
   }
 
+  /** 0 unless the column has been decoded into codes. */
+  codeAt(column: number, row: number): number {
+    const codes = this.codes[column]!;
+    return codes > 0 ? WORDS[codes + row]! : 0;
+  }
+
   /** Where a column's codes start in WORDS, or a negative number if its texts hardly repeat. It must be loaded. */
   codesOf(column: number): number {
     if (this.codes[column] === 0) {

@@ -1,6 +1,6 @@
 import { WORDS } from '../../../base/wasm/memory.js';
 import type { Cells } from '../../blocks/cells.js';
-import { DICTIONARY, TEXTS } from '../../blocks/dictionary.js';
+import { CodeNotes } from '../../blocks/code-notes.js';
 import { mentionsTotalAt } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import type { RepeatedHeader } from './repeated-header.js';
@@ -11,8 +11,7 @@ export class PlainRows {
   /** The number of cells of a plain row, or -1 if all rows need a closer look. */
   private readonly width: number;
   /** By code, 1 for a text that a plain row can start with. */
-  private harmless = new Uint8Array(0);
-  private generation = DICTIONARY.generation;
+  private readonly harmless = new CodeNotes();
 
   constructor(
     private readonly layout: CsvLayout,
@@ -36,12 +35,12 @@ export class PlainRows {
 
   /** Each different first cell is judged once. */
   private endByCodes(cells: Cells, codes: number, from: number, to: number): number {
-    const harmless = this.harmlessCodes();
+    const { harmless } = this;
     for (let row = from; row < to; row++) {
       const code = WORDS[codes + row]!;
-      if (harmless[code] !== 0) continue;
+      if (harmless.of(code) !== 0) continue;
       if (!this.isHarmless(cells.textAt(0, row) ?? '')) return row;
-      if (code !== 0) harmless[code] = 1;
+      harmless.set(code, 1);
     }
     return to;
   }
@@ -79,16 +78,5 @@ export class PlainRows {
       const cell = row.cell(column).trim();
       return cell === '' || mentionsTotalAt(cell, 0, cell.length);
     });
-  }
-
-  private harmlessCodes(): Uint8Array {
-    if (this.generation !== DICTIONARY.generation) this.harmless = new Uint8Array(0);
-    this.generation = DICTIONARY.generation;
-    if (this.harmless.length < TEXTS.length) {
-      const larger = new Uint8Array(2 * TEXTS.length);
-      larger.set(this.harmless);
-      this.harmless = larger;
-    }
-    return this.harmless;
   }
 }
