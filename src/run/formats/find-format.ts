@@ -15,7 +15,7 @@ export async function openReader(request: ReadRequest): Promise<RecordReader> {
   const input = inputOf(request.format);
   if (!request.format.schema) return input.open(request);
   const { SchemaReader } = await import('./schema/schema-reader.js');
-  return new SchemaReader(await input.open({ ...request, fieldsRead: undefined }), request, input);
+  return SchemaReader.open(request, input);
 }
 
 export const FORMAT: Rule = [

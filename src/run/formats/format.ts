@@ -112,8 +112,6 @@ export interface InputFormat<F extends Format = Format> extends Options<F> {
   hasFields: boolean;
   /** Whether its files have rows in place of lines. A record's offset then counts the rows above it in its file. */
   byRow?: true;
-  /** For a schema: a record that is a row of text cells, as a plain object. */
-  cellsOf?(record: unknown): Record<string, string>;
   /** For a schema's issues: the names of the elements of a record that is a tuple. */
   positions?: readonly string[];
   /** Cuts a file into splits of about `splitBytes`. */

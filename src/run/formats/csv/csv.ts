@@ -12,7 +12,7 @@ import { CsvReader } from './csv-reader.js';
 import { assertExpectedHeaders } from './expected-header.js';
 import { guessRowStart } from './guess-row-start.js';
 import { readLayout } from './layout/layout.js';
-import type { CsvFormat, CsvOptions, CsvRow } from './options.js';
+import type { CsvFormat, CsvOptions } from './options.js';
 import { CSV_INPUT_RULES, CSV_OUTPUT_RULES, validateCsvInput, validateCsvOutput } from './options.js';
 import { PartitionReader, takesFolderCells } from './partition-reader.js';
 import { csvFileOf } from './test-file.js';
@@ -56,7 +56,6 @@ const SIDES: FormatSides<CsvFormat> = {
     split: async (...file) => (await splitText(...file)).map((split, index) => ({ ...split, guessesStart: index > 0 })),
     survey: assertExpectedHeaders,
     checksAhead: ({ require }) => require !== undefined,
-    cellsOf: (row) => (row as CsvRow).toObject(),
     fileOf: csvFileOf,
   },
   output: { ...textOutput<CsvFormat>(csvFormat), rules: CSV_OUTPUT_RULES, validate: validateCsvOutput },

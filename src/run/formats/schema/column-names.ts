@@ -54,6 +54,10 @@ export class ColumnNames {
     }
   }
 
+  get lacksColumns(): boolean {
+    return this.missing.length > 0;
+  }
+
   rename(cells: Cells): Cells {
     if (this.renamed.length === 0) return cells;
     const named: Cells = {};
@@ -63,9 +67,10 @@ export class ColumnNames {
   }
 
   /** A default that stands in for a whole column of numbers would be added up as if it had been read. */
-  assertNoNumberMadeUp(cells: Cells, made: unknown): void {
+  assertNoNumberMadeUp(cellsOfRow: () => Cells, made: unknown): void {
     for (const name of this.missing) {
       if (!['number', 'bigint'].includes(typeof (made as Record<string, unknown> | null)?.[name])) continue;
+      const cells = cellsOfRow();
       const meant = [...this.unread].find((column) => kindOf(cells[column]) === 'number');
       if (meant !== undefined)
         throw this.mayMean(name, meant, phrase`make the field optional without a default, and supply that in map`);

@@ -50,6 +50,29 @@ export function declaredFields(schema: Schema): readonly string[] {
   return [...names];
 }
 
+/** What Zod 4 and Valibot show of how a schema is made. */
+interface Parts {
+  _zod?: { def: { type: string; in?: Schema; shape?: object; catchall?: unknown } };
+  type?: unknown;
+  entries?: object;
+  fallback?: unknown;
+}
+
+/** The fields of a plain object schema, which drops all others unseen. Undefined for any other schema. */
+function keptFields(schema: Schema): object | undefined {
+  const { _zod, type, entries, fallback } = schema as Parts;
+  if (_zod?.def.type === 'pipe') return keptFields(_zod.def.in!);
+  if (_zod) return _zod.def.type === 'object' && !_zod.def.catchall ? _zod.def.shape : undefined;
+  const { vendor } = schema['~standard'] as { vendor?: string };
+  return vendor === 'valibot' && type === 'object' && fallback === undefined ? entries : undefined;
+}
+
+/** The only top fields of a record that the schema can see, if that is certain. */
+export function onlyFieldsRead(schema: Schema): string[] | undefined {
+  const kept = keptFields(schema);
+  return kept && declaredFields(schema).every((name) => name in kept) ? Object.keys(kept) : undefined;
+}
+
 export const stepsOf = ({ path = [] }: SchemaIssue): PropertyKey[] =>
   Array.from(path, (step) => (typeof step === 'object' ? step.key : step));
 

@@ -2,17 +2,18 @@ import { MaptallyError, messageOf } from '../../../base/errors/maptally-error.js
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { shorten } from '../../../base/text/printable.js';
 import { plural } from '../../../base/text/units.js';
-import type { CsvFormat, CsvRow } from '../csv/options.js';
-import type { InputFormat, ReadRequest, RecordReader } from '../format.js';
+import type { CsvFormat } from '../csv/options.js';
+import { Row } from '../csv/rows/row.js';
+import type { FieldSelection, InputFormat, ReadRequest, RecordReader } from '../format.js';
 import { RecordCursor, WINDOW_END } from '../record-cursor.js';
 import { WrappedReader } from '../wrapped-reader.js';
-import { ColumnNames } from './column-names.js';
-import { declaredFields, FieldNames } from './field-names.js';
+import { FieldNames, onlyFieldsRead } from './field-names.js';
 import { CellReadings } from './numbers/cell-readings.js';
-import { doubtfulCellsOfLine, doubtfulCellsOfRow, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
+import { type DoubtfulCell, doubtfulCellsOfLine, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
 import { GuardedRecord } from './numbers/guarded-record.js';
 import type { Outcome, Runs } from './numbers/runs.js';
 import { WatchedRun } from './numbers/watched-run.js';
+import { RowCells } from './row-cells.js';
 import { InvalidRecord, type Schema, type SchemaIssue } from './schema.js';
 
 const MOST_FIELDS_IN_REASON = 3;
@@ -40,14 +41,21 @@ export class SchemaReader extends WrappedReader {
   private pending: Promise<Outcome> | undefined = undefined;
   private readonly readings: CellReadings;
   private outcome: Outcome | undefined = undefined;
-  private columns: ColumnNames | undefined = undefined;
-  /** Of the current record, if it is a row. */
-  private cells: Record<string, string> | undefined = undefined;
+  private cells: RowCells | undefined = undefined;
+  /** The current record, if it is a row. */
+  private row: Row | undefined = undefined;
+
+  /** The format's reader may leave out the fields that the schema cannot see. */
+  static async open(request: ReadRequest, input: InputFormat): Promise<SchemaReader> {
+    const read = onlyFieldsRead(request.format.schema!);
+    const fieldsRead = (): FieldSelection => (read ? new Map(read.map((name) => [name, 'all'])) : 'all');
+    return new SchemaReader(await input.open({ ...request, fieldsRead }), request, input);
+  }
 
   constructor(
     reader: RecordReader,
     private readonly request: ReadRequest,
-    private readonly input: Pick<InputFormat, 'cellsOf' | 'positions'>,
+    private readonly input: Pick<InputFormat, 'positions'>,
   ) {
     super(reader);
     this.records = new RecordCursor(reader);
@@ -79,29 +87,27 @@ export class SchemaReader extends WrappedReader {
     this.outcome = undefined;
     if (outcome.thrown) throw outcome.thrown;
     if (outcome.issues) throw this.invalid(outcome.issues);
-    this.columns?.assertNoNumberMadeUp(this.cells!, outcome.value);
+    this.cells?.assertNoNumberMadeUp(this.row!, outcome.value);
     return outcome.value;
   }
 
-  private cellsOf(read: unknown): Record<string, string> | undefined {
-    const cells = this.input.cellsOf?.(read);
-    if (!cells) return undefined;
-    this.columns ??= new ColumnNames(declaredFields(this.schema), Object.keys(cells), this.request.file);
-    this.cells = cells;
-    return this.columns.rename(cells);
+  private judge(read: unknown): Outcome | Promise<Outcome> {
+    const { format } = this.request;
+    if (!(read instanceof Row))
+      return this.guard(
+        read,
+        format.format === 'lines' ? doubtfulCellsOfLine(read as string) : doubtfulCellsOfValue(read),
+      );
+    this.row = read;
+    this.cells ??= new RowCells(this.schema, read, format as CsvFormat);
+    const cells = this.cells.objectOf(read);
+    return this.guard(cells, this.cells.doubtsOf(read, cells));
   }
 
-  private judge(read: unknown): Outcome | Promise<Outcome> {
-    const cells = this.cellsOf(read);
-    const doubtful = cells
-      ? doubtfulCellsOfRow(read as CsvRow, cells, this.request.format as CsvFormat)
-      : this.request.format.format === 'lines'
-        ? doubtfulCellsOfLine(read as string)
-        : doubtfulCellsOfValue(read);
-    if (doubtful.length === 0) return this.run(cells ?? read);
-    const options = { readings: this.readings, isCsv: cells !== undefined };
-    const runs = new GuardedRecord(cells ?? read, doubtful, options).judge();
-    return this.runAll(runs);
+  private guard(record: unknown, doubtful: readonly DoubtfulCell[]): Outcome | Promise<Outcome> {
+    if (doubtful.length === 0) return this.run(record);
+    const options = { readings: this.readings, isCsv: this.row !== undefined };
+    return this.runAll(new GuardedRecord(record, doubtful, options).judge());
   }
 
   /** It stays synchronous for as long as the schema does. */

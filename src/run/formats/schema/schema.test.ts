@@ -185,3 +185,18 @@ describe('the names of columns', () => {
     expect(failure.message).toContain('has no column "amount", which the schema reads, but it has "Betrag"');
   });
 });
+
+test.each([
+  ['a loose Zod object', z.looseObject({ a: z.string() })],
+  ['a Zod catchall', z.object({ a: z.string() }).catchall(z.string())],
+  ['a Zod preprocess', z.preprocess((row) => ({ a: row.a, c: row.b }), z.object({ a: z.string(), c: z.string() }))],
+  ['a loose Valibot object', v.looseObject({ a: v.string() })],
+  ['a Valibot rest', v.objectWithRest({ a: v.string() }, v.string())],
+])('%s gets the fields that it does not name too', async (_, schema) => {
+  const values = async (format, input) =>
+    Object.values(JSON.parse((await testJob(echo(format({ schema })), { input })).output.at(-1)));
+  expect({
+    csv: await values((options) => csv({ header: true, ...options }), `a,b\n${'x,y\n'.repeat(20)}`),
+    jsonl: await values(jsonl, '{"a":"x","b":"y"}\n'.repeat(200)),
+  }).toEqual({ csv: ['x', 'y'], jsonl: ['x', 'y'] });
+});

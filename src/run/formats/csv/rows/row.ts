@@ -101,7 +101,7 @@ export class Row implements CsvRow {
     return cellText(text, index === 0 ? start : ends[index - 1]! + 1, ends[index]!, dialect);
   }
 
-  private textOf(index: number): string {
+  textOf(index: number): string {
     return this.cells.textAt(index, this.index) ?? this.cell(index);
   }
 

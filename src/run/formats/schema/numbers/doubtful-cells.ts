@@ -114,31 +114,22 @@ function doubtOfPointIn(row: CsvRow, name: string, { decimal, thousands }: CsvOp
     : phrase`Say which, with csv({ decimal: '.' }) or csv({ decimal: ',', thousands: '.' }).`;
 }
 
-/** `cells` is the row as an object. The row itself says what each number is, so both ways of reading it agree. */
-export function doubtfulCellsOfRow(row: CsvRow, cells: Record<string, string>, options: CsvOptions): DoubtfulCell[] {
-  const found: DoubtfulCell[] = [];
-  const plain = options.decimal === ',' ? SHORT_INTEGER : SHORT_NUMBER;
-  for (const name in cells) {
-    const written = cells[name]!;
-    const text = written.trim();
-    if (text === '') found.push({ path: [name], written, kind: 'empty' });
-    if (text === '' || plain.test(text)) continue;
-    const doubtOfPoint = (): Phrase | undefined => doubtOfPointIn(row, name, options);
-    if (!NUMBER_LIKE.test(text)) {
-      found.push(...doubtsInText({ path: [name] }, written, options, doubtOfPoint));
-      continue;
-    }
-    const column: Column = row.has(name) ? name : Number(name);
-    const value = attempt(() => row.tryNumber(column));
-    if (value === Number(text)) continue;
-    const path = [name];
-    if (value instanceof MaptallyError) found.push({ path, written, kind: 'ambiguous', refusal: value });
-    else if (value !== undefined || typeof attempt(() => row.bigint(column)) === 'bigint')
-      found.push(...doubtsOfNumber({ path }, written, options));
-    else if (!Number.isNaN(Number(text)) || isMisread(text)) found.push({ path, written, kind: 'foreign' });
-    else found.push(...doubtsInText({ path }, written, options, doubtOfPoint));
-  }
-  return found;
+/** The row itself says what each number is, so both ways of reading it agree. */
+export function doubtsOfCell(row: CsvRow, name: string, written: string, options: CsvOptions): DoubtfulCell[] {
+  const text = written.trim();
+  if ((options.decimal === ',' ? SHORT_INTEGER : SHORT_NUMBER).test(text)) return [];
+  const path = [name];
+  if (text === '') return [{ path, written, kind: 'empty' }];
+  const doubtOfPoint = (): Phrase | undefined => doubtOfPointIn(row, name, options);
+  if (!NUMBER_LIKE.test(text)) return doubtsInText({ path }, written, options, doubtOfPoint);
+  const column: Column = row.has(name) ? name : Number(name);
+  const value = attempt(() => row.tryNumber(column));
+  if (value === Number(text)) return [];
+  if (value instanceof MaptallyError) return [{ path, written, kind: 'ambiguous', refusal: value }];
+  if (value !== undefined || typeof attempt(() => row.bigint(column)) === 'bigint')
+    return doubtsOfNumber({ path }, written, options);
+  if (!Number.isNaN(Number(text)) || isMisread(text)) return [{ path, written, kind: 'foreign' }];
+  return doubtsInText({ path }, written, options, doubtOfPoint);
 }
 
 /** A schema may split a line, so each of its fields is in doubt as a value would be. */
