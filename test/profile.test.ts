@@ -209,3 +209,22 @@ test('with a mask, no row below a header in another order is profiled', async ()
   const { stdout, stderr, status } = await site.cli('profile', 'in.csv', '--mask', 'email', '--json');
   expect([status, stdout + stderr]).toEqual([1, expect.not.stringContaining('secret')]);
 });
+
+test('a block of rows gives the figures, samples and places that its rows give one by one', async () => {
+  const odd = ['007', '-0.50', '12.00', '12.', '-012', '', 'n/a', '1e5', '0.5', 'é'];
+  const rows = Array.from({ length: 30_000 }, (_, at) => [
+    at % 2999 === 2998 ? odd[Math.floor(at / 2999)] : (at * 7919) % 100_003,
+    at === 29_000 ? '-1.00' : (((at * 31) % 9000) / 4).toFixed(at % 1000 ? 2 : 3),
+    ['Bern', 'Zürich', 'bern', 'x'.repeat(70)][at < 20_000 ? at % 2 : at % 4],
+  ]);
+  const site = project({ 'in.csv': `id,price,city,path\n${rows.map((row) => `${row},a\\b\n`).join('')}` });
+  const findings = async (...flags) => {
+    const { stdout } = await site.cli('profile', 'in.csv', '--json', ...flags);
+    const { profile, distributions, samples } = parseExactJson(stdout);
+    return { columns: profile.columns.slice(0, 3), numbers: distributions.Numbers, samples };
+  };
+  // The scanner takes no block that has an escape in it.
+  const [inBlocks, oneByOne] = await Promise.all([findings(), findings('--option', 'escape=\\')]);
+  expect(inBlocks).toEqual(oneByOne);
+  expect(inBlocks.numbers.price.minAt).toMatchObject({ line: 29_002 });
+});

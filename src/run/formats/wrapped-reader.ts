@@ -4,6 +4,11 @@ import type { RecordReader } from './format.js';
 export class WrappedReader implements RecordReader {
   constructor(protected readonly reader: RecordReader) {}
 
+  /** The reader that the format has opened. */
+  get opened(): RecordReader {
+    return this.reader instanceof WrappedReader ? this.reader.opened : this.reader;
+  }
+
   refill(): Promise<boolean> {
     return this.reader.refill();
   }

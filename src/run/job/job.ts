@@ -108,12 +108,21 @@ export interface JoinDefinition<Names extends string, Values, P, O>
 /** A format, and the map that gets its records. */
 export interface MappedInput {
   format: Format;
-  /** A profile's `map` is given each reader first, and uses every record that it does not reject. */
-  map: MapFunction<unknown, unknown, unknown> & { adaptReader?(reader: RecordReader): RecordReader };
+  map: MapFunction<unknown, unknown, unknown>;
+  profiler?: Profiler | undefined;
+}
+
+/** Marks the job behind `maptally profile`. It is a symbol, so that no other job can have it. */
+export const PROFILER = Symbol('profiler');
+
+/** A profile goes on past unreadable records, and uses every record that it does not reject, though it emits nothing. */
+interface Profiler {
+  readThrough(reader: RecordReader): RecordReader;
 }
 
 /** A job of any types, as the engine sees it. It has either `map` or `inputs`. */
 export interface Job extends JobSettings, MapHooks<unknown, unknown> {
+  [PROFILER]?: Profiler;
   input?: Format;
   map?: MappedInput['map'];
   inputs?: Readonly<Record<string, MappedInput>>;
@@ -125,8 +134,12 @@ export interface Job extends JobSettings, MapHooks<unknown, unknown> {
 /** The name of a job's only input, if it does not name its inputs. */
 export const UNNAMED = '';
 
-export const inputsOf = ({ inputs, input = lines(), map }: Job): Readonly<Record<string, MappedInput>> =>
-  inputs ?? { [UNNAMED]: { format: input, map: map! } };
+export const inputsOf = ({
+  inputs,
+  input = lines(),
+  map,
+  [PROFILER]: profiler,
+}: Job): Readonly<Record<string, MappedInput>> => inputs ?? { [UNNAMED]: { format: input, map: map!, profiler } };
 
 export const runsSideBySide = ({ concurrency = 1, retry }: Job): boolean => concurrency > 1 || retry !== undefined;
 

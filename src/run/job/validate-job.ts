@@ -35,7 +35,7 @@ function named(what: string, holds: Rule[1]): Rule {
 
 const RETRY_RULES = { times: whole(0, 100), delayMs: whole(0, 3_600_000) };
 
-const JOB_RULES: Record<keyof Job, Rule> = {
+const JOB_RULES: Record<keyof Job & string, Rule> = {
   name: TEXT,
   input: FORMAT,
   output: FORMAT,

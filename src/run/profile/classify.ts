@@ -19,6 +19,7 @@ const OBJECT: Classed = { kind: 'Object', measure: undefined };
 const NOT_A_NUMBER: Classed = { kind: 'NaN', measure: undefined };
 
 const CODE = /^(?:0\d+|\+\d{8,}|\d+[Ee]\d+)$/;
+const PADDED = /^\D?0\d/;
 const SPELT_NAN = /^(?:NaN|nan|[+-]?(?:[Ii]nf|Infinity))$/;
 /** With marks between its digits, a currency, a percent sign, or an accountant's brackets. */
 const FORMATTED = /^\(?[+\-\u2212]?(?:\p{Sc} ?)?-?(?:\d{1,3}(?:[,.'’\s]\d{3})+|\d+)(?:[.,]\d+)?(?:\s?[%\p{Sc}])?\)?$/u;
@@ -36,13 +37,16 @@ export function classifierFor(format: Format, dayFirst: boolean | undefined): (c
   const hasOnlyText = hasNumbersInText && format.format !== 'parquet';
 
   function numberIn(text: string): Classed | undefined {
-    if (CODE.test(text)) return { kind: 'Code', measure: text.length };
     const plain = numbers.plain(text, 0, text.length, 0);
-    if (Number.isNaN(plain) && !/^[+\-\u2212.,]?[\d.,]/.test(text)) return undefined;
-    const value = Number.isNaN(plain) ? (numbers.number(text) ?? numbers.bigint(text)) : plain;
+    const isPlain = !Number.isNaN(plain);
+    if (isPlain && !PADDED.test(text))
+      return { kind: text.includes(decimal) ? 'Decimal' : 'Integer', measure: plain, isNumber: true };
+    if (!/^[+\-\u2212.,]?[\d.,]/.test(text)) return undefined;
+    if (CODE.test(text)) return { kind: 'Code', measure: text.length };
+    const value = isPlain ? plain : (numbers.number(text) ?? numbers.bigint(text));
     if (value === undefined) return undefined;
-    const isWhole = !text.includes(decimal) && (!Number.isNaN(plain) || !/e/i.test(text));
-    const isNumber = typeof value === 'number' && !/^\D?0\d/.test(text);
+    const isWhole = !text.includes(decimal) && !/e/i.test(text);
+    const isNumber = typeof value === 'number' && !PADDED.test(text);
     return { ...numeric(isWhole ? 'Integer' : 'Decimal', Number(value)), isNumber };
   }
 

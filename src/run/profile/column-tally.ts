@@ -3,12 +3,17 @@ import { detached } from '../../base/text/printable.js';
 import { type Extreme, SAMPLES_PER_COUNTER } from '../../tracker/report/evidence.js';
 import { CELL_KINDS, PROFILE_GROUP } from '../../tracker/report/profile.js';
 import type { Counter, TaskContext } from '../job/context.js';
+import type { Agenda } from './agenda.js';
 import type { Classed } from './classify.js';
 
 const MOST_REMEMBERED = 4096;
+/** After so many values have hardly repeated, this many are not remembered. */
+const PAUSE = 32 * MOST_REMEMBERED;
 const LONGEST_REMEMBERED = 200;
 /** Two spellings must fit into one value of a distinct count. */
 const LONGEST_SPELLING = 90;
+/** A column's second spellings are noted once each, for as long as they are no more. */
+const MOST_NOTED_SPELLINGS = 2 ** 16;
 /** In a sorted column every record is an extreme, and describing each would take longer than all the rest. */
 const MOST_PLACED_EXTREMES = 1000;
 
@@ -23,7 +28,8 @@ interface Statistic {
 /** Where the cells of one kind go. */
 interface Sink {
   counter: Counter;
-  sampled: number;
+  /** The cells that are its samples. */
+  sampled: unknown[];
   /** Counted only when the task ends, since a counter would take the record at hand for a sample of them. */
   cells: number;
   measures: Statistic | undefined;
@@ -44,30 +50,38 @@ const MEASURES: Partial<Record<string, string>> = {
   ...{ text: PROFILE_GROUP.lengths, list: PROFILE_GROUP.lengths, bytes: PROFILE_GROUP.lengths },
 };
 
+const isLarge = (cell: unknown): boolean =>
+  typeof cell === 'string' ? cell.length > LONGEST_REMEMBERED : typeof cell === 'object' && cell !== null;
+
 const folded = (text: string): string => text.normalize('NFKC').toLowerCase().trim().replace(/\s+/g, ' ');
 
 /**
- * One column in one task. A value is looked at when it is first seen, while its record is at hand to be a sample. After
- * that it is only counted, and the counts reach the sketches in batches.
+ * One column in one task. A value is looked at when it is first seen. After that it is only counted, and the counts reach
+ * the sketches in batches. A second look changes nothing, so no result depends on which values happen to be remembered.
  */
 export class ColumnTally {
   private readonly sinks = new Map<string, Sink>();
+  private integers: Sink | undefined = undefined;
+  private decimals: Sink | undefined = undefined;
   private placedExtremes = 0;
   private readonly remembered = new Map<unknown, Seen>();
+  private repeats = 0;
+  private pause = 0;
+  private forms: Statistic | undefined = undefined;
   /** The first spelling of each value. */
   private readonly spellings = new Map<unknown, unknown>();
   /** The length of each decimal's first spelling. */
   private readonly lengths = new Map<number, number>();
+  private readonly secondSpellings = new Set<string>();
 
   constructor(
     private readonly name: string,
     private readonly ctx: TaskContext,
-    private readonly options: { reveal: boolean; classify(cell: unknown): Classed },
+    private readonly options: { reveal: boolean; classify(cell: unknown): Classed; agenda: Agenda },
   ) {}
 
-  /** Once this is false, it needs to look only at a number that may be an extreme. */
-  get wantsEachValue(): boolean {
-    return this.spellings.size <= MOST_EXACT_VALUES;
+  get hasNumbers(): boolean {
+    return (this.integers ?? this.decimals) !== undefined;
   }
 
   get reveals(): boolean {
@@ -75,28 +89,32 @@ export class ColumnTally {
   }
 
   add(cell: unknown): void {
+    if (this.pause-- > 0 || isLarge(cell)) return this.addAll(this.lookAt(cell), 1);
     const seen = this.remembered.get(cell);
     if (seen) {
       seen.times++;
+      this.repeats++;
       return;
     }
-    const isLarge =
-      typeof cell === 'string' ? cell.length > LONGEST_REMEMBERED : typeof cell === 'object' && cell !== null;
-    const value = typeof cell === 'string' && !isLarge ? detached(cell) : cell;
-    const first = this.look(this.options.classify(value), value);
-    if (isLarge) return this.addAll(first, 1);
+    const value = typeof cell === 'string' ? detached(cell) : cell;
+    const first = this.lookAt(value);
     if (this.remembered.size === MOST_REMEMBERED) this.forget();
     this.remembered.set(value, first);
   }
 
   /** Like `add`, but the caller counts the sightings, and must give them to `addAll`. */
-  lookAt(cell: string): Seen {
-    return this.look(this.options.classify(cell), cell);
-  }
-
-  /** The same for a number that is written without a leading zero. */
-  lookAtNumber(kind: 'Integer' | 'Decimal', measure: number, length: number): Seen {
-    return this.look({ kind, measure, isNumber: true }, measure, length);
+  lookAt(cell: unknown): Seen {
+    const { kind, measure, isNumber } = this.options.classify(cell);
+    const value = isNumber ? measure : cell;
+    const sink = this.sinks.get(kind) ?? this.open(kind);
+    if (sink.sampled.length < SAMPLES_PER_COUNTER && (isLarge(cell) || !sink.sampled.includes(cell))) {
+      sink.sampled.push(cell);
+      this.increment(sink.counter);
+    }
+    if (measure !== undefined) this.noteExtremes(sink.measures!, measure);
+    if (sink.values && this.wantsEachValue) this.noteSpelling(value, kind === 'Text');
+    if (isNumber && kind === 'Decimal' && this.wantsEachValue) this.noteLength(measure!, (cell as string).trim());
+    return { value, measure, sink, times: 1 };
   }
 
   addAll({ value, measure, sink }: Seen, times: number): void {
@@ -105,11 +123,15 @@ export class ColumnTally {
     sink.values?.addMany(value, times);
   }
 
-  /** For a number of the same kind as one that it has looked at. */
-  addNumber({ sink }: Seen, value: number, times: number): void {
-    sink.cells += times;
-    sink.measures!.addMany(value, times);
-    sink.values!.addMany(value, times);
+  /** Takes a number that is written without a leading zero, unless it still needs to see how such cells are spelt. */
+  addNumber(value: number, isDecimal: boolean): boolean {
+    const sink = isDecimal ? this.decimals : this.integers;
+    if (sink === undefined || sink.sampled.length < SAMPLES_PER_COUNTER || this.wantsEachValue) return false;
+    this.noteExtremes(sink.measures!, value);
+    sink.cells++;
+    sink.measures!.addMany(value, 1);
+    sink.values!.addMany(value, 1);
+    return true;
   }
 
   /** Records that lack the column count as empty. */
@@ -117,30 +139,32 @@ export class ColumnTally {
     this.forget();
     let lacking = records;
     for (const { counter, cells, sampled } of this.sinks.values()) {
-      counter.increment(cells - sampled);
+      counter.increment(cells - sampled.length);
       lacking -= cells;
     }
     this.ctx.counter(PROFILE_GROUP.empty, this.name).increment(lacking);
   }
 
-  private look({ kind, measure, isNumber }: Classed, cell: unknown, length?: number): Seen {
-    const value = isNumber ? measure : cell;
-    const sink = this.sinks.get(kind) ?? this.open(kind);
-    if (sink.sampled < SAMPLES_PER_COUNTER) {
-      sink.sampled++;
-      sink.counter.increment();
-    }
-    if (measure !== undefined) this.noteExtremes(sink.measures!, measure);
-    if (sink.values && this.wantsEachValue) this.noteSpelling(value, kind === 'Text');
-    if (isNumber && kind === 'Decimal' && this.wantsEachValue)
-      this.noteLength(measure!, length ?? (cell as string).trim().length);
-    return { value, measure, sink, times: 1 };
+  private get wantsEachValue(): boolean {
+    return this.spellings.size <= MOST_EXACT_VALUES;
   }
 
-  private noteLength(decimal: number, length: number): void {
+  /** With the cell's record as a sample. */
+  private increment(counter: Counter): void {
+    this.options.agenda.add(() => counter.increment());
+  }
+
+  private isNewSpelling(text: string): boolean {
+    const { secondSpellings } = this;
+    if (secondSpellings.size === MOST_NOTED_SPELLINGS) secondSpellings.clear();
+    return secondSpellings.size < secondSpellings.add(text).size;
+  }
+
+  private noteLength(decimal: number, text: string): void {
     const first = this.lengths.get(decimal);
-    if (first === undefined) this.lengths.set(decimal, length);
-    else if (first !== length) this.ctx.counter(PROFILE_GROUP.merged, this.name).increment();
+    if (first === undefined) this.lengths.set(decimal, text.length);
+    else if (first !== text.length && this.isNewSpelling(text))
+      this.increment(this.ctx.counter(PROFILE_GROUP.merged, this.name));
   }
 
   private noteExtremes(measures: Statistic, measure: number): void {
@@ -148,14 +172,25 @@ export class ColumnTally {
     const isLeast = least === undefined || measure < least.value;
     const isGreatest = greatest === undefined || measure > greatest.value;
     if (!isLeast && !isGreatest) return;
-    const extreme = measures.extremeAt(measure, this.placedExtremes++ < MOST_PLACED_EXTREMES);
+    const extreme: Extreme = { value: measure, place: undefined };
     if (isLeast) measures.least = extreme;
     if (isGreatest) measures.greatest = extreme;
+    if (this.placedExtremes++ < MOST_PLACED_EXTREMES) this.place(extreme, measures);
+  }
+
+  private place(extreme: Extreme, measures: Statistic): void {
+    this.options.agenda.add(() => {
+      // A later record of the block may have passed it already.
+      if (measures.least === extreme || measures.greatest === extreme)
+        extreme.place = measures.extremeAt(extreme.value, true).place;
+    });
   }
 
   private forget(): void {
     for (const seen of this.remembered.values()) this.addAll(seen, seen.times);
     this.remembered.clear();
+    if (this.repeats < MOST_REMEMBERED && !this.wantsEachValue) this.pause = PAUSE;
+    this.repeats = 0;
   }
 
   private distinct(group: string): Statistic {
@@ -167,13 +202,15 @@ export class ColumnTally {
     const group = kind === 'Empty' ? undefined : MEASURES[CELL_KINDS[kind]];
     const sink = {
       counter: ctx.counter(kind, name),
-      sampled: 0,
+      sampled: [],
       cells: 0,
       measures: group ? (ctx.distribution(group, name, options) as unknown as Statistic) : undefined,
       // A list or an object may hold a masked field.
       values: ['Empty', 'List', 'Object'].includes(kind) ? undefined : this.distinct(PROFILE_GROUP.values),
     };
     this.sinks.set(kind, sink);
+    if (kind === 'Integer') this.integers = sink;
+    if (kind === 'Decimal') this.decimals = sink;
     return sink;
   }
 
@@ -184,9 +221,10 @@ export class ColumnTally {
     const first = isLong ? undefined : this.spellings.get(form);
     if (first === undefined) {
       if (!isLong) this.spellings.set(form, value);
-      this.distinct(PROFILE_GROUP.folded).addMany(form, 1);
-    } else if (isText && first !== value) {
-      this.ctx.counter(PROFILE_GROUP.respelled, this.name).increment();
+      this.forms ??= this.distinct(PROFILE_GROUP.folded);
+      this.forms.addMany(form, 1);
+    } else if (isText && first !== value && this.isNewSpelling(value as string)) {
+      this.increment(this.ctx.counter(PROFILE_GROUP.respelled, this.name));
       this.distinct(PROFILE_GROUP.spellings).addMany([first, value].sort(), 1);
     }
   }

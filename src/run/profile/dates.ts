@@ -1,3 +1,4 @@
+import { detached } from '../../base/text/printable.js';
 import type { CellKind, DateForm } from '../../tracker/report/profile.js';
 
 const MONTHS = [
@@ -53,17 +54,9 @@ export function showsDayFirst(text: string): boolean | null | undefined {
   return Number(first) > 12 !== Number(second) > 12 ? Number(first) > 12 : null;
 }
 
-function millisecondsOf([
-  ,
-  hour,
-  minute,
-  second = '0',
-  fraction = '',
-  half,
-  sign,
-  zoneHours = '0',
-  zoneMinutes = '0',
-]: RegExpExecArray): number {
+function millisecondsOf(time: RegExpExecArray): number {
+  const { 1: hour, 2: minute, 3: second = '0', 4: fraction = '', 5: half } = time;
+  const { 6: sign, 7: zoneHours = '0', 8: zoneMinutes = '0' } = time;
   if (Number(hour) > 24 || Number(minute) > 59 || Number(second) > 60) return Number.NaN;
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hour);
   const zone = (sign === '-' ? -1 : 1) * (60 * Number(zoneHours) + Number(zoneMinutes));
@@ -72,29 +65,51 @@ function millisecondsOf([
   );
 }
 
-/**
- * A day that the calendar has, in milliseconds since the epoch. A time without a zone counts as UTC.
- * Unless `dayFirst` says otherwise, the month comes first with slashes, and the day with dashes.
- */
-export function dateIn(text: string, dayFirst: boolean | undefined): { kind: CellKind; measure: number } | undefined {
-  if (text.length < 6 || text.length > 48 || !/^\d\d?[ ./-]|\d{4}/.test(text)) return undefined;
-  const time = TIME.exec(text);
-  const date = time ? text.slice(0, time.index) : text;
-  for (const [form, pattern, ...groups] of dayFirst === undefined
-    ? FORMS
-    : dayFirst
-      ? DAY_FIRST_FORMS
-      : MONTH_FIRST_FORMS) {
+/** A day that the calendar has. */
+interface Day {
+  form: DateForm;
+  formWithTime: CellKind;
+  midnight: number;
+}
+
+function dayIn(date: string, forms: readonly Form[]): Day | undefined {
+  for (const { 0: form, 1: pattern, 2: yearAt, 3: monthAt, 4: dayAt } of forms) {
     const parts = pattern.exec(date);
     if (!parts) continue;
-    const [year, name, day] = groups.map((group) => parts[group]!.toLowerCase()) as [string, string, string];
+    const [year, name] = [parts[yearAt]!, parts[monthAt]!.toLowerCase()];
     const month = /\d/.test(name) ? Number(name) - 1 : MONTHS.findIndex((whole) => whole.startsWith(name));
     const fullYear =
       year.length > 2 ? Number(year) : FIRST_SHORT_YEAR + ((2000 + Number(year) - FIRST_SHORT_YEAR) % 100);
-    const midnight = new Date(0);
-    const measure = midnight.setUTCFullYear(fullYear, month, Number(day)) + (time ? millisecondsOf(time) : 0);
-    if (midnight.getUTCMonth() === month && !Number.isNaN(measure))
-      return { kind: (time ? `${form} hh:mm` : form) as CellKind, measure };
+    const day = new Date(0);
+    const midnight = day.setUTCFullYear(fullYear, month, Number(parts[dayAt]));
+    if (day.getUTCMonth() === month) return { form, formWithTime: `${form} hh:mm`, midnight };
   }
   return undefined;
+}
+
+/** Times hardly repeat, but their days do. */
+const MOST_KNOWN_DAYS = 2 ** 14;
+const KNOWN_DAYS = new Map([FORMS, DAY_FIRST_FORMS, MONTH_FIRST_FORMS].map((forms) => [forms, new Map<string, Day>()]));
+
+function knownDayIn(date: string, forms: Form[]): Day | undefined {
+  const known = KNOWN_DAYS.get(forms)!;
+  let day = known.get(date);
+  if (day) return day;
+  if (known.size === MOST_KNOWN_DAYS) known.clear();
+  day = dayIn(date, forms);
+  if (day) known.set(detached(date), day);
+  return day;
+}
+
+/**
+ * A date in milliseconds since the epoch. A time without a zone counts as UTC. Unless `dayFirst` says otherwise, the month
+ * comes first with slashes, and the day with dashes.
+ */
+export function dateIn(text: string, dayFirst: boolean | undefined): { kind: CellKind; measure: number } | undefined {
+  if (text.length < 6 || text.length > 48 || !/^\d\d?[ ./-]|\d{4}/.test(text)) return undefined;
+  const forms = dayFirst === undefined ? FORMS : dayFirst ? DAY_FIRST_FORMS : MONTH_FIRST_FORMS;
+  const time = TIME.exec(text);
+  const day = time ? knownDayIn(text.slice(0, time.index), forms) : dayIn(text, forms);
+  const measure = day ? day.midnight + (time ? millisecondsOf(time) : 0) : Number.NaN;
+  return Number.isNaN(measure) ? undefined : { kind: time ? day!.formWithTime : day!.form, measure };
 }

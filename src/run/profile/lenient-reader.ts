@@ -1,24 +1,33 @@
 import { MaptallyError } from '../../base/errors/maptally-error.js';
-import { RecordCursor, WINDOW_END } from '../formats/record-cursor.js';
 import { WrappedReader } from '../formats/wrapped-reader.js';
 
 /** Gives the error of an unreadable or ambiguous record in its place, and goes on with the next. */
 export class LenientReader extends WrappedReader {
-  private readonly records = new RecordCursor(this.reader);
-  private record: unknown;
+  /** The current record's place in its block, and how many records that has. */
+  at = 0;
+  count = 0;
+  /** If it is set, it is the whole block. */
+  private error: MaptallyError | undefined = undefined;
   private refusedAt = -1;
 
   override nextBlock(): number {
     try {
-      this.record = this.records.next();
+      this.error = undefined;
+      this.count = this.reader.nextBlock();
     } catch (error) {
-      this.record = this.inPlaceOf(error);
+      this.error = this.inPlaceOf(error);
+      this.count = 1;
     }
-    return this.record === WINDOW_END ? 0 : 1;
+    return this.count;
   }
 
-  override recordAt(): unknown {
-    return this.record;
+  override recordAt(at: number): unknown {
+    this.at = at;
+    try {
+      return this.error ?? this.reader.recordAt(at);
+    } catch (error) {
+      return this.inPlaceOf(error);
+    }
   }
 
   override assertProven(): void {}

@@ -2,17 +2,19 @@ import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { HIDDEN, withoutData } from '../../base/text/phrase.js';
 import { PROFILE_COUNTER } from '../../tracker/report/profile.js';
 import type { CsvLayout } from '../formats/csv/layout/layout.js';
+import type { CsvFormat } from '../formats/csv/options.js';
 import { REORDERED_HEADER } from '../formats/csv/row-problems.js';
 import { cellsOfLine } from '../formats/csv/rows/parse-row.js';
 import { Row } from '../formats/csv/rows/row.js';
-import type { RecordReader } from '../formats/format.js';
 import type { MapContext, TaskContext } from '../job/context.js';
-import type { Job } from '../job/job.js';
+import { type Job, PROFILER } from '../job/job.js';
+import { Agenda } from './agenda.js';
 import { classifierFor } from './classify.js';
 import { ColumnTally } from './column-tally.js';
 import { LenientReader } from './lenient-reader.js';
 import type { KnownColumn, ProfilePlan } from './profile-plan.js';
 import { asObject, columnsOfTable, Field, indexesOfTable } from './record-columns.js';
+import { TableColumn } from './table-column.js';
 import { totalLabelOf } from './total-labels.js';
 
 /** The columns of one map task. */
@@ -21,10 +23,11 @@ class Profiler {
   private readonly root: Field;
   private spareColumns: number;
   private records = 0;
-  /** Of the CSV file at hand. A column that is not listed has a hole. */
+  private readonly agenda = new Agenda();
+  /** Of the CSV file at hand. */
   private layout: CsvLayout | undefined = undefined;
-  private cells: (ColumnTally | undefined)[] = [];
-  private indexes: number[] = [];
+  private columns: TableColumn[] = [];
+  private unlistedColumns = 0;
 
   constructor(
     private readonly plan: ProfilePlan,
@@ -36,7 +39,7 @@ class Profiler {
     for (const counter of [PROFILE_COUNTER.unreadable, PROFILE_COUNTER.ambiguous]) ctx.counter(counter);
   }
 
-  add(record: unknown, ctx: MapContext<unknown, unknown>, reader: RecordReader): void {
+  add(record: unknown, ctx: MapContext<unknown, unknown>, reader: LenientReader): void {
     const { mask, format } = this.plan;
     if (record instanceof MaptallyError) {
       // In the rows below it, a masked column lies under another name.
@@ -44,13 +47,19 @@ class Profiler {
       if (record.code === 'UNREADABLE_INPUT') this.noteTotal(reader);
       return this.reject(record, ctx);
     }
-    if (!(record instanceof Row)) this.root.visit(asObject(record, format), this.addField);
-    else if (mask.length > 0 && reader.textWithout(mask) === undefined) return ctx.reject(PROFILE_COUNTER.unmaskable);
-    else this.addRow(record);
+    if (!(record instanceof Row)) {
+      this.agenda.at = 0;
+      this.root.visit(asObject(record, format), this.addField);
+      this.agenda.runFor(0);
+    } else if (mask.length === 0) this.addRow(record, reader.at, reader.count);
+    else if (reader.textWithout(mask) === undefined) return ctx.reject(PROFILE_COUNTER.unmaskable);
+    // Any row may be left out, so none is tallied ahead.
+    else this.addRow(record, 0, 1);
     this.records++;
   }
 
   finish(): void {
+    for (const column of this.columns) column.flush();
     for (const tally of this.tallies.values()) tally.finish(this.records);
   }
 
@@ -60,9 +69,9 @@ class Profiler {
     ctx.reject(code === 'UNREADABLE_RECORD' ? PROFILE_COUNTER.unreadable : PROFILE_COUNTER.ambiguous, problem);
   }
 
-  private noteTotal(reader: RecordReader): void {
+  private noteTotal(reader: LenientReader): void {
     const { plan } = this;
-    const { layout } = reader as { layout?: CsvLayout };
+    const { layout } = reader.opened as { layout?: CsvLayout };
     // In a row that may have slipped, any cell could be a masked one.
     if (!layout || (plan.mask.length > 0 && reader.textWithout(plan.mask) === undefined)) return;
     const label = totalLabelOf(cellsOfLine(reader.text, layout.dialect), columnsOfTable(layout, plan.mask));
@@ -76,18 +85,33 @@ class Profiler {
     else this.ctx.counter(PROFILE_COUNTER.unlisted).increment();
   };
 
-  private addRow(row: Row): void {
-    if (row.layout !== this.layout) this.startTable(row.layout);
-    for (const [column, tally] of this.cells.entries()) {
-      if (tally) tally.add(row.cell(this.indexes[column]!));
-      else this.ctx.counter(PROFILE_COUNTER.unlisted).increment();
+  /** The first row of a block stands for all `count` of them. */
+  private addRow(row: Row, at: number, count: number): void {
+    if (at === 0) {
+      if (row.layout !== this.layout) this.startTable(row.layout);
+      for (const column of this.columns) column.add(row, count);
     }
+    this.agenda.runFor(at);
+    for (let left = this.unlistedColumns; left > 0; left--) this.ctx.counter(PROFILE_COUNTER.unlisted).increment();
   }
 
+  /** A column that the last file had in the same place keeps its counts. */
   private startTable(layout: CsvLayout): void {
+    const indexes = indexesOfTable(layout);
+    const earlier = new Map(this.columns.map((column) => [column.index, column]));
+    const { decimal = '.' } = this.plan.format as CsvFormat;
+    // A profile has settled what the marks mean before it starts.
+    const marks = { mark: decimal.charCodeAt(0), maySeparateThousands: () => false };
+    const shared = { agenda: this.agenda, marks };
     this.layout = layout;
-    this.indexes = indexesOfTable(layout);
-    this.cells = columnsOfTable(layout, this.plan.mask).map((column) => this.tallyOf(column));
+    this.columns = columnsOfTable(layout, this.plan.mask).flatMap((known, at) => {
+      const [tally, index] = [this.tallyOf(known), indexes[at]!];
+      const same = earlier.get(index);
+      if (!tally) return [];
+      return same?.tally === tally && earlier.delete(index) ? same : new TableColumn(tally, index, shared);
+    });
+    this.unlistedColumns = indexes.length - this.columns.length;
+    for (const column of earlier.values()) column.flush();
   }
 
   private tallyOf({ name, masked, dayFirst }: Omit<KnownColumn, 'path'>): ColumnTally | undefined {
@@ -99,7 +123,7 @@ class Profiler {
     const { group, name: columns } = PROFILE_COUNTER.columns;
     this.ctx.distinct(group, columns, { reveal: true }).add(name);
     const classify = classifierFor(this.plan.format, dayFirst ?? this.plan.dayFirst);
-    const tally = new ColumnTally(name, this.ctx, { reveal: !masked, classify });
+    const tally = new ColumnTally(name, this.ctx, { reveal: !masked, classify, agenda: this.agenda });
     this.tallies.set(name, tally);
     return tally;
   }
@@ -109,12 +133,7 @@ class Profiler {
 export function profileJob(plan: ProfilePlan): Job {
   const { format, mask } = plan;
   let profiler: Profiler;
-  let reader: RecordReader;
-  const map = (record: unknown, ctx: MapContext<unknown, unknown>): void => profiler.add(record, ctx, reader);
-  const adaptReader = (opened: RecordReader): RecordReader => {
-    reader = opened;
-    return new LenientReader(opened);
-  };
+  let reader: LenientReader;
   const lacksFields = format.format === 'lines' || format.format === 'pairs';
   return {
     input: format,
@@ -122,7 +141,13 @@ export function profileJob(plan: ProfilePlan): Job {
     beforeMap(ctx) {
       profiler = new Profiler(plan, ctx);
     },
-    map: Object.assign(map, { adaptReader }),
+    [PROFILER]: {
+      readThrough(opened) {
+        reader = new LenientReader(opened);
+        return reader;
+      },
+    },
+    map: (record, ctx) => profiler.add(record, ctx, reader),
     afterMap: () => profiler.finish(),
   };
 }

@@ -35,7 +35,7 @@ export class MapInput {
 
   /** `prove` gets the check that must follow once the job has had all of a reader's records. */
   async *readers(
-    { format, map }: MappedInput,
+    { format, map, profiler }: MappedInput,
     prove = (check: () => void): void => check(),
   ): AsyncGenerator<RecordReader> {
     const { attempt } = this;
@@ -52,8 +52,8 @@ export class MapInput {
         fieldsRead: () => fieldsReadBy(facts(), map),
         code: () => [...facts().names, ...facts().texts],
       });
-      const adapted = map.adaptReader?.(opened) ?? opened;
-      const reader = allowance ? new LimitedReader(adapted, allowance) : adapted;
+      const limited = allowance ? new LimitedReader(opened, allowance) : opened;
+      const reader = profiler?.readThrough(limited) ?? limited;
       this.reading = { reader, piece, bytesBefore };
       bytesBefore += piece.end - piece.start;
       if (piece.start > 0) attempt.heartbeat.announceSpan(reader.span.start);

@@ -84,7 +84,7 @@ export class MapTask extends PhaseRunner {
         MAP_SKIPPED_RECORDS: attempt.spec.skip && this.skipped,
       }),
     );
-    const used = (): number => (this.mapped.map.adaptReader ? this.done - this.skipped - this.rejected : this.used);
+    const used = (): number => (this.mapped.profiler ? this.done - this.skipped - this.rejected : this.used);
     attempt.counters.track(
       GROUP.ledger,
       (): Record<LedgerCounterName, number | undefined> => ({
