@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { testJob } from '../dist/testing.js';
 import { bundleJob } from '../src/run/modules/bundle-job.js';
@@ -265,4 +267,16 @@ test.each([
   const { files, tiedFiles } = new JobReach({ files: [path('job.ts')], packages: [] }, { opensFolders: true });
   const texts = [...files].filter((file) => /txt|secret/.test(file)).map((file) => file.slice(path().length + 1));
   expect(tiedFiles.length > 0 ? 'tied' : texts).toEqual(expected);
+});
+
+test('a repeated run gives the same from the cache', async () => {
+  const { start, parts, path } = project({});
+  const [job, input] = ['job.ts', 'patents.csv'].map((name) => join(import.meta.dirname, '../examples/claims', name));
+  const inodes = [];
+  for (const output of ['first', 'second']) {
+    await start(['run', job, input, '-o', output], { env: { NODE_EXTRA_CA_CERTS: '' } }).ended;
+    inodes.push(...readdirSync(path('.home/cache')).map((name) => statSync(path('.home/cache', name)).ino));
+  }
+  expect({ inodes, second: parts('second') }).toEqual({ inodes: [inodes[0], inodes[0]], second: parts('first') });
+  expect(parts('first')).toHaveLength(1);
 });
