@@ -35,6 +35,25 @@ export function objectBuilder(names: readonly string[]): ObjectBuilder {
   return new Function('values', `return { ${fields.join()} };`) as ObjectBuilder;
 }
 
+/** Makes objects of these fields. It adds one field at a time, until it has made enough to be worth compiling. */
+export class ObjectMaker {
+  private uses = 0;
+  private compiled: ObjectBuilder | undefined = undefined;
+
+  constructor(private readonly names: readonly string[]) {}
+
+  make(values: readonly unknown[]): Fields {
+    return this.compiled === undefined ? this.makeSlowly(values) : this.compiled(values);
+  }
+
+  private makeSlowly(values: readonly unknown[]): Fields {
+    if (++this.uses === USES_BEFORE_COMPILING) this.compiled = objectBuilder(this.names);
+    const object: Fields = {};
+    for (const [index, name] of this.names.entries()) setField(object, name, values[index]);
+    return object;
+  }
+}
+
 /**
  * The names of an object's first fields, as a node in the tree of those that a decoder has met. Nearly all objects of a
  * file have a few shapes. Knowing them, a decoder makes no string of a name, and makes an object in one step.
@@ -44,8 +63,7 @@ export class Shape {
   private firstFollower: Shape | undefined = undefined;
   private sibling: Shape | undefined = undefined;
   private innerRoot: Shape | undefined = undefined;
-  private uses = 0;
-  private compiled: ObjectBuilder | undefined = undefined;
+  private maker: ObjectMaker | undefined = undefined;
 
   private constructor(
     private readonly tree: Tree,
@@ -91,7 +109,8 @@ export class Shape {
 
   /** An object of this shape. */
   build(values: unknown[]): Fields {
-    return this.compiled === undefined ? this.buildSlowly(values) : this.compiled(values);
+    this.maker ??= new ObjectMaker(this.names());
+    return this.maker.make(values);
   }
 
   private isSpelledAt(view: DataView, start: number): boolean {
@@ -102,13 +121,9 @@ export class Shape {
     return view.getInt32(last, true) === spellings[word];
   }
 
-  private buildSlowly(values: unknown[]): Fields {
+  private names(): string[] {
     const names: string[] = [];
     for (let shape: Shape = this; shape.parent; shape = shape.parent) names.push(shape.name);
-    names.reverse();
-    if (++this.uses === USES_BEFORE_COMPILING) this.compiled = objectBuilder(names);
-    const object: Fields = {};
-    for (const [index, name] of names.entries()) setField(object, name, values[index]);
-    return object;
+    return names.reverse();
   }
 }

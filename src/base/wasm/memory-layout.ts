@@ -66,9 +66,29 @@ export const MOST_KEY_TABLE_BYTES = 64 * MIB;
 /** The entry that fills a table may reach past its end. */
 const TABLES_END = KEY_TABLE_AT + MOST_KEY_TABLE_BYTES + MIB;
 
-// JSON Lines, which formats/jsonl/json-layout.ts divides further.
+// What is found in a block of JSON Lines, and what has been learned of its objects. See formats/jsonl/json-layout.ts.
 
-export const JSON_AT = TABLES_END;
-const JSON_BYTES = 24 * MIB;
+export const JSON_LINES_AT = TABLES_END;
+export const JSON_LINE_BYTES = 8;
+/** Ranges, which are then replaced by their values. */
+export const JSON_NUMBERS_AT = JSON_LINES_AT + 2 * LIST_BYTES;
+export const TAPE_AT = JSON_NUMBERS_AT + LIST_BYTES;
+/** No object starts past here. Of the other items there is at most one for each byte of text. */
+export const TAPE_LIMIT = TAPE_AT + 4 * LIST_BYTES;
+/** Two words for each column: how many texts it has, and the item of the last one. */
+export const TALLIES_AT = TAPE_LIMIT + 4 * LIST_BYTES + 64 * KIB;
+export const TALLY_BYTES = 8;
+/** The codes of the current record. */
+export const HAND_AT = TALLIES_AT + 64 * KIB;
+export const MOST_AT_HAND = 64;
+export const STEPS_AT = HAND_AT + SLACK;
+export const STEP_BYTES = 192;
+export const MOST_STEPS = 16 * KIB;
+/** A range and an entry, and then a key of the table of names: a step, and the spelling of a name that follows it. */
+export const LOOKUP_AT = STEPS_AT + STEP_BYTES * MOST_STEPS;
+export const LONGEST_LOOKUP_BYTES = KIB;
+export const NAMES_AT = LOOKUP_AT + LONGEST_LOOKUP_BYTES + SLACK;
+export const NAMES_BYTES = 4 * MIB;
+const JSON_END = NAMES_AT + NAMES_BYTES + 4 * KIB;
 
-export const MEMORY_BYTES = JSON_AT + JSON_BYTES;
+export const MEMORY_BYTES = JSON_END;

@@ -1,3 +1,4 @@
+import type { Fields } from '../../../base/data/object-shape.js';
 import { MaptallyError, messageOf, unreadableInput } from '../../../base/errors/maptally-error.js';
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
@@ -7,58 +8,71 @@ import { LineCutter } from '../text/lines-reader.js';
 import { isPart } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
 import { jsonWithout } from './hide-fields.js';
-import { type LineParser, lineParserFor } from './line-parser.js';
+import { JsonLines, type Wanted, wantedOf } from './json-lines.js';
 
 const ROW_OF_CELLS = /^[^[{].*[,;\t|]/;
 const UNFINISHED_ARRAY = /^\[(.*[[{},])?$/s;
 
-// Where the fast parser keeps failing, as it does on objects of ever new shapes, it is tried on few lines: each failure
-// adds to a debt, each line pays one back, and above the limit it rests.
-const DEBT_PER_FAILURE = 16;
-const MOST_DEBT = 256;
-
-export class JsonlReader extends LineCutter<unknown> {
-  private readonly parser: LineParser;
+/** The lines of a window are one block. A file's first record, and those of a very long window, are each a block by itself. */
+export class JsonlReader extends LineCutter<unknown, JsonLines> {
+  private readonly wanted: Wanted;
   /** Whether no record of the file has come yet. */
   private atTop: boolean;
-  private debt = 0;
-  private record: unknown = undefined;
+  private loneRecord: unknown = undefined;
 
   constructor(window: TextWindow, markBytes: number, { atTop, wanted }: { atTop: boolean; wanted: FieldSelection }) {
     super(window, markBytes);
     this.atTop = atTop;
-    this.parser = lineParserFor(wanted);
+    this.wanted = wantedOf(wanted);
   }
 
   nextBlock(): number {
+    this.locateEnd();
+    this.useScan(undefined);
+    const { block } = this.window;
+    if (!this.window.hasTextAfter(this.position)) return 0;
+    const lines = !this.atTop && block.fitsMemory && new JsonLines(block, block.positionAt(this.position), this.wanted);
+    if (!lines || lines.records === 0) return this.nextLoneRecord();
+    this.useScan(lines);
+    return lines.records;
+  }
+
+  recordAt(): unknown {
+    const lines = this.cells;
+    if (lines === undefined) return this.loneRecord;
+    let row = this.row + 1;
+    for (; lines.isBlank(row); row++) this.passedOver.emptyRows++;
+    this.row = row;
+    if (this.window.damagedLines !== undefined && this.isDamaged()) throw this.invalidBytes();
+    const record = lines.recordOf(row);
+    return record !== undefined ? record : this.parseRow(lines, row);
+  }
+
+  override textWithout(fields: readonly string[]): string | undefined {
+    if (this.isDamaged()) return undefined;
+    return jsonWithout(this.text, fields, { mayBePair: true });
+  }
+
+  private isDamaged(): boolean {
+    this.locate();
+    return this.window.damagedLines?.has(this.recordStart) === true;
+  }
+
+  private nextLoneRecord(): number {
     for (let line = this.nextLine(); line !== undefined; line = this.nextLine()) {
-      this.record = this.atTop || line === '' ? undefined : this.parseQuickly(line.length);
-      if (this.record !== undefined) return 1;
       // `trim` also drops the byte order marks of joined files.
       const json = line.trim();
       if (json === '') this.passedOver.emptyRows++;
       else {
-        this.record = this.parse(json);
+        this.loneRecord = this.parse(json);
         return 1;
       }
     }
     return 0;
   }
 
-  recordAt(): unknown {
-    return this.record;
-  }
-
-  override textWithout(fields: readonly string[]): string | undefined {
-    if (this.window.damagedLines?.has(this.recordStart)) return undefined;
-    return jsonWithout(this.text, fields, { mayBePair: true });
-  }
-
-  private parseQuickly(length: number): unknown {
-    if (this.debt > 0 && --this.debt > MOST_DEBT) return undefined;
-    const record = this.parser.parse(this.window.block, this.recordStart, this.recordStart + length);
-    if (record === undefined) this.debt += DEBT_PER_FAILURE;
-    return record;
+  private parseRow(lines: JsonLines, row: number): unknown {
+    return this.parse(lines.block.between(lines.startOf(row), lines.startOf(row + 1)).trim());
   }
 
   private parse(json: string): unknown {
@@ -106,8 +120,11 @@ export class PartitionReader extends JsonlReader {
   override lacksPartition = !canAddFields(this.fields, this.window.encoding);
 
   override recordAt(): unknown {
-    const record = super.recordAt();
+    const record = super.recordAt() as Fields | null;
     addFields(record, this.fields);
+    // A selected field that the line lacks is there, as undefined.
+    for (const [name, value] of this.fields)
+      if (record && record[name] === undefined && Object.hasOwn(record, name)) record[name] = value;
     return record;
   }
 
