@@ -4,7 +4,8 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 // A kernel allocates nothing, and all of its memory is laid out by the code that calls it.
-const OPTIONS = '-O3 --enable simd --runtime stub --importMemory --noExportMemory --outFile kernel.wasm'.split(' ');
+// With --debug its functions keep their names, for profiles.
+const OPTIONS = '-O3 --debug --enable simd --runtime stub --importMemory --noExportMemory --outFile kernel.wasm'.split(' ');
 
 /** Of all that a kernel can be made from: its own file, and the layouts that kernels import. */
 function digestOf(path, layouts) {

@@ -53,6 +53,7 @@ export const SETTINGS = {
   uberMaxReduces: setting('mapreduce.job.ubertask.maxreduces', whole(0), 1),
   uberMaxBytes: setting('mapreduce.job.ubertask.maxbytes', whole(0), 8 * MIB),
   localFolder: setting('mapreduce.cluster.local.dir', folder, tmpdir()),
+  optimize: setting('maptally.optimize', flag, true),
   allowsEncrypted: setting('maptally.encrypted.allow', flag, false),
   compressOutput: setting('mapreduce.output.fileoutputformat.compress', flag, false),
 };

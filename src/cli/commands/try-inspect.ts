@@ -30,7 +30,7 @@ function withSourceMap(code: string, map: string, { path, pauses }: { path: stri
 
 /** Each file is a script of its own, under its own name, so that a debugger finds it. */
 async function buildForDebugger(file: string, scratch: string): ReturnType<typeof bundleJob> {
-  const built = await bundleJob(file, scratch, { separately: true });
+  const built = await bundleJob(file, scratch, { separately: true, optimize: false });
   const { program } = built;
   const { files, places }: SeparateFiles = JSON.parse(readFileSync(program.bundle, 'utf8'));
   const { maps } = JSON.parse(readFileSync(`${program.bundle}.map`, 'utf8')) as { maps: Record<string, string> };

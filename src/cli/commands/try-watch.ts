@@ -36,9 +36,9 @@ export async function watched(
   const follow = (paths: readonly string[]): void => {
     for (const path of paths) if (!versions.has(path)) versions.set(path, versionOf(path));
   };
-  const build = async (scratch: string): ReturnType<typeof source.build> => {
+  const build = async (...how: Parameters<typeof source.build>): ReturnType<typeof source.build> => {
     try {
-      const built = await source.build(scratch);
+      const built = await source.build(...how);
       follow(await ownFiles(built.program));
       return built;
     } catch (error) {

@@ -12,6 +12,7 @@ import { bundleJob } from '../../run/modules/bundle-job.js';
 import { jobFileAt } from '../../run/modules/job-source.js';
 import { ModuleWork } from '../../run/modules/module-work.js';
 import { NodeLoader } from '../../run/modules/node-loader.js';
+import type { BundleOptions } from '../../run/modules/program.js';
 import { factsFileOf, type JobProgram } from '../../run/modules/program.js';
 
 /** What is under test. Each load must be followed by `unload`. */
@@ -67,9 +68,13 @@ export function unload(): void {
 /** Gives the whole of what a file or a definition holds or, by its name, one step of a pipeline. */
 export type Subjects = <Loaded extends Job | Pipeline>(step?: string) => Subject<Loaded>;
 
-export async function subjectsOf(given: Job | Pipeline | string | URL, folder: string): Promise<Subjects> {
+export async function subjectsOf(
+  given: Job | Pipeline | string | URL,
+  folder: string,
+  options: BundleOptions,
+): Promise<Subjects> {
   if (typeof given !== 'string' && !(given instanceof URL)) return subjectsOfDefinition(given, folder);
-  const { program: whole } = await bundleJob(jobFileAt(given), folder);
+  const { program: whole } = await bundleJob(jobFileAt(given), folder, options);
   return <Loaded>(step?: string) => {
     const program = { ...whole, step };
     return { program, load: async () => (await loadAnew(program)) as Loaded };

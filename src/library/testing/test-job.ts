@@ -5,6 +5,7 @@ import { isPlainObject } from '../../base/data/values.js';
 import { assertKnownOptions } from '../../base/errors/nearest.js';
 import { removeFolder } from '../../base/files/owned-folder.js';
 import { createScratch } from '../../base/files/scratch.js';
+import { SETTINGS } from '../../base/settings/settings.js';
 import { type Job, UNNAMED } from '../../run/job/job.js';
 import { isPipeline, type Pipeline } from '../../run/job/pipeline.js';
 import { type TestJobOptions, type TestJobResult, tryAllWays } from './all-ways.js';
@@ -18,7 +19,9 @@ async function testIn(
   options: TestJobOptions,
 ): Promise<TestJobResult> {
   assertKnownOptions(options, ['input', 'params', 'files', 'reducers', 'skip', 'dependsOnSplits']);
-  const subjects = await subjectsOf(given, folder);
+  const subjects = await subjectsOf(given, folder, {
+    optimize: String(options.params?.[SETTINGS.optimize.property]) !== 'false',
+  });
   const { input: one = {} } = options;
   const input = (isObject(one) && isPlainObject(one) ? one : { [UNNAMED]: one }) as Record<string, TestInput>;
   if (isPipeline(await subjects().load().finally(unload))) return tryPipeline(subjects, { ...options, input }, folder);

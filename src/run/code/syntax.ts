@@ -30,7 +30,7 @@ export class Syntax {
   #resolved: { scopes: ScopeManager; names: Map<Node, Variable | undefined>; writes: Set<Node> } | undefined;
 
   private constructor(
-    readonly code: string,
+    public code: string,
     readonly root: NodeOf<'Program'>,
     private readonly sourceType: 'module' | 'commonjs',
   ) {
@@ -129,6 +129,11 @@ export class Syntax {
 
   declaredBy(node: Node): Variable[] {
     return [...this.#scoped.scopes.getDeclaredVariables(node)];
+  }
+
+  /** Changes the code that will run, by a text of the same length that does the same. The tree stays as it was written. */
+  rewrite({ range, text }: { range: readonly [number, number]; text: string }): void {
+    this.code = this.code.slice(0, range[0]) + text + this.code.slice(range[1]);
   }
 
   /** What `String(fn)` gives at run time. */

@@ -32,7 +32,7 @@ export async function buildAndDescribe(
   request: RunRequest,
   { scratch, signal, pool }: Workspace,
 ): Promise<LoadedJob> {
-  const { program, codeHash } = await source.build(scratch);
+  const { program, codeHash } = await source.build(scratch, { optimize: request.settings.optimize });
   signal.throwIfAborted();
   return { program, codeHash, description: await describeInWorker(pool, program, request) };
 }

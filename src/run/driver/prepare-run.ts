@@ -11,7 +11,7 @@ import { refuseOutputInTable } from '../files/listing/logged-tables.js';
 import { openCommitter } from '../files/publishing/open-committer.js';
 import type { Committer } from '../files/publishing/output.js';
 import { outputHoldsInput } from '../files/publishing/output.js';
-import type { ProgramSource } from '../modules/program.js';
+import type { BundleOptions, ProgramSource } from '../modules/program.js';
 import type { AppendOptions } from './append/appending.js';
 import { Inputs, listByName } from './inputs.js';
 import { withNothingNew } from './nothing-new.js';
@@ -112,7 +112,11 @@ export async function prepareRun(
   if (trial?.engine) workspace.engine = trial.engine();
   const { systems, rejectsFolder } = workspace;
   const finding = findFiles(request, workspace, { nesting, described: async () => (await loading).description });
-  const building = { ...source, build: (scratch: string) => source.build(scratch, async () => (await finding).inputs) };
+  const building = {
+    ...source,
+    build: (scratch: string, options?: BundleOptions) =>
+      source.build(scratch, options, async () => (await finding).inputs),
+  };
   const loading: LoadedJob | Promise<LoadedJob> = nesting?.loaded ?? buildAndDescribe(building, request, workspace);
   const [found, settled] = [Promise.allSettled([finding]), Promise.allSettled([loading])];
   // The database opens once the workers that the input needs are on their way.

@@ -1,15 +1,11 @@
-import { type DeclaredParams, undeclaredIn } from '../../base/settings/secrets.js';
+import { undeclaredIn } from '../../base/settings/secrets.js';
 import type { Privacy } from '../../tracker/report/hiding/report-filter.js';
-import type { JobDescription } from '../attempt/spec.js';
 import { type CodeTexts, textsInCode } from '../code/code-facts.js';
 import { fieldTest } from '../formats/jsonl/hide-fields.js';
 import { factsOf } from '../modules/program.js';
+import { declaredIn } from './declared-params.js';
 import type { LoadedJob } from './plan-step.js';
 import type { RunRequest } from './run-options.js';
-
-/** A pipeline's are its own and those of all its steps. */
-export const declaredIn = ({ params, steps = {} }: JobDescription): DeclaredParams =>
-  Object.assign({}, ...Object.values(steps).map((step) => step.params), params);
 
 /** What is private in a run. `namesColumns` is for a program whose counters are named for columns, and not for values. */
 export function privacyOf(request: RunRequest, { program, description }: LoadedJob, namesColumns: boolean): Privacy {

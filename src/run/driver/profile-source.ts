@@ -25,6 +25,7 @@ export class ProfileSource implements ProgramSource<JobProgram> {
 
   async build(
     scratch: string,
+    _options?: unknown,
     findInputs?: () => Promise<InputFiles>,
   ): Promise<{ program: JobProgram; codeHash: string }> {
     const inputs = await findInputs!();

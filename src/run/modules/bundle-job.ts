@@ -8,8 +8,9 @@ import { quote } from '../../base/text/printable.js';
 import { pathsNamedIn } from '../code/facts/named-paths.js';
 import { ANY_TRAIT, joinTraits, traitsOf } from '../code/facts/traits.js';
 import { learn } from '../code/learn.js';
-import { asScript } from '../code/rewrites/as-script.js';
+import { asScript, type BundleOrigins } from '../code/rewrites/as-script.js';
 import { showState } from '../code/rewrites/show-state.js';
+import { splitLines } from '../code/rewrites/split-lines.js';
 import { Uses } from '../code/uses.js';
 import { compile, NODE_CONDITIONS, withNames } from './compile.js';
 import type { Compiled } from './compiled.js';
@@ -18,7 +19,14 @@ import { JobModules, pathOfInput } from './job-modules.js';
 import { JobReach } from './job-reach.js';
 import { watchIngredients } from './list-ingredients.js';
 import { HOST } from './load-job.js';
-import { type BuiltJob, type Bundle, type BundleOptions, type OutsideFiles, writeBundle } from './program.js';
+import {
+  type BuiltJob,
+  type Bundle,
+  type BundleOptions,
+  type OutsideFiles,
+  SPLIT_LINE,
+  writeBundle,
+} from './program.js';
 import { refuseMistakes } from './refuse-mistakes.js';
 import { isSelfContained } from './self-contained.js';
 import { separateFiles } from './separate-files.js';
@@ -51,25 +59,28 @@ function isPlainGraph({ inputs }: Metafile): boolean {
   return areOnce && names.every((name) => inputs[name]!.format !== 'cjs') && !hasCircle(inputs);
 }
 
-function asBundle(bundle: Compiled, { sources }: JobModules, folder: string): Built {
+function asBundle(
+  bundle: Compiled,
+  { sources }: JobModules,
+  { folder, optimize }: { folder: string; optimize: boolean },
+): Built {
   const wasLexical = (name: Identifier): boolean => {
     const own = sources.get(bundle.fileOf(name) ?? '')?.syntax;
     return own?.isLexical(bundle.nameAsWritten(name)) ?? false;
   };
-  const code = asScript(bundle.syntax!, {
-    host: HOST,
-    wasLexical,
-    fileOf: (node) => relative(folder, bundle.fileOf(node)!),
-  });
+  const origins: BundleOrigins = { host: HOST, wasLexical, fileOf: (node) => relative(folder, bundle.fileOf(node)!) };
+  const uses = new Uses(bundle.syntax!);
+  const identity = asScript(bundle.syntax!, origins);
+  const splits = optimize ? splitLines(uses, `${HOST}.${SPLIT_LINE}`) : '';
+  const code = splits ? asScript(bundle.syntax!, origins) + splits : identity;
   const placed = [...sources].filter(([path, { syntax }]) => pathsNamedIn(syntax!, path).length > 0);
   const outside = { files: placed.map(([path]) => path).sort(), packages: [] };
   const reach = new JobReach(outside, { sources });
-  const uses = new Uses(bundle.syntax!);
-  return { code: code + showState(uses, code, HOST), map: bundle.map, identity: code, scripts: [uses], outside, reach };
+  return { code: code + showState(uses, code, HOST), map: bundle.map, identity, scripts: [uses], outside, reach };
 }
 
-async function asFiles({ metafile }: Compiled, modules: JobModules): Promise<Built> {
-  const { files, maps, scripts } = await separateFiles(metafile, modules);
+async function asFiles({ metafile }: Compiled, modules: JobModules, optimize: boolean): Promise<Built> {
+  const { files, maps, scripts } = await separateFiles(metafile, modules, optimize);
   const outside = { files: files.map(({ path }) => path).sort(), packages: [...modules.packages].sort() };
   const reach = new JobReach(outside, modules);
   const isSource = (path: string): boolean => /\.[cm]?js$/.test(path) || outside.files.includes(path);
@@ -96,7 +107,7 @@ function hashOf({ identity, reach }: Built): string {
  */
 export async function makeBundle(
   file: string,
-  { separately = false }: BundleOptions,
+  { separately = false, optimize = true }: BundleOptions,
 ): Promise<{ bundle: Bundle; ingredients: Ingredients | undefined }> {
   const ingredientsOf = watchIngredients(file);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
@@ -122,8 +133,8 @@ export async function makeBundle(
   if (needsNode && !separately && (await isSelfContained(whole.metafile, modules)))
     traits.keepsState = traits.opensHandles = false;
   const built = needsNode
-    ? await asFiles(whole, modules)
-    : asBundle(await withNames(whole, file, options), modules, dirname(file));
+    ? await asFiles(whole, modules, optimize)
+    : asBundle(await withNames(whole, file, options), modules, { folder: dirname(file), optimize });
   const program: Bundle['program'] = {
     ...{ kind: 'job', file, ...traits },
     packages: createHash('sha256')

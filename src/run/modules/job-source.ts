@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BundleCache } from './bundle-cache.js';
-import { type BundleOptions, type JobProgram, type ProgramSource, staysOffline, writeBundle } from './program.js';
+import { type JobProgram, type ProgramSource, staysOffline, writeBundle } from './program.js';
 
 export const jobFileAt = (path: string | URL): string =>
   path instanceof URL || path.startsWith('file:') ? fileURLToPath(path) : resolve(path);
@@ -17,8 +17,7 @@ export function jobSource(path: string | URL, cache = new BundleCache()): Progra
   const file = jobFileAt(path);
   return {
     file,
-    async build(scratch) {
-      const options: BundleOptions = {};
+    async build(scratch, options = {}) {
       const known = cache.recall([file, options]);
       if (known) return writeBundle(known, scratch);
       const { bundle, ingredients } = await (await import('./bundle-job.js')).makeBundle(file, options);

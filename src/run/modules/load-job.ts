@@ -6,6 +6,7 @@ import { compileFunction } from 'node:vm';
 import { declaredCounters, forgetDeclaredCounters } from '../../base/counters/define-counters.js';
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { phrase } from '../../base/text/phrase.js';
+import { splitLine } from '../blocks/split-line.js';
 import * as api from '../job/api.js';
 import type { Job } from '../job/job.js';
 import type { Pipeline } from '../job/pipeline.js';
@@ -14,6 +15,7 @@ import type { ProfilePlan } from '../profile/profile-plan.js';
 import { type ShownState, watchState } from './module-state.js';
 import { NodeLoader } from './node-loader.js';
 import type { JobProgram, SeparateFiles } from './program.js';
+import { SPLIT_LINE } from './program.js';
 
 /** The one name through which a bundle reaches the process that runs it. */
 export const HOST = '__maptally';
@@ -26,6 +28,8 @@ function startsNoJobs(): never {
 
 /** What `maptally` is to a job. */
 export const HOSTED_API = { ...api, runJob: startsNoJobs, submitJob: startsNoJobs };
+// It is none of the exports, but files that Node.js loads can reach nothing else of ours.
+Object.defineProperty(HOSTED_API, SPLIT_LINE, { value: splitLine });
 
 /** Where a file of the job's lies for this process, from its path relative to the job's folder. */
 export const placeOf = (path: string, { file, root = '' }: JobProgram): string =>
@@ -51,7 +55,7 @@ async function runBundle(program: JobProgram): Promise<unknown> {
     const filename = placeOf(path, program);
     return { url: pathToFileURL(filename).href, filename, dirname: dirname(filename) };
   };
-  const host = { module: moduleNamed, meta, profileJob, job: undefined as unknown };
+  const host = { module: moduleNamed, meta, profileJob, [SPLIT_LINE]: splitLine, job: undefined as unknown };
   await compileFunction(source, [HOST], { filename: program.bundle, lineOffset: -1 })(host);
   lastLoad = host;
   return host.job;

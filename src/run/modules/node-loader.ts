@@ -3,6 +3,7 @@ import { dirname, isAbsolute, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { moduleHooks, type Routes, type SeenUrls } from './module-hooks.js';
 import type { Link, OwnFile, SeparateFiles } from './program.js';
+import { SPLIT_LINE } from './program.js';
 
 type Namespace = Record<string, unknown>;
 
@@ -147,7 +148,9 @@ export class NodeLoader {
       const { path, code, format } = file;
       const scope = `${requireAt(text(path))} const __filename = ${text(path)}, __dirname = ${text(dirname(path))};`;
       const routes: Record<string, string> = {
-        'maptally:scope': serve(`${scope} export { require, __filename, __dirname };`),
+        'maptally:scope': serve(
+          `${scope} const { ${SPLIT_LINE} } = require('maptally'); export { require, __filename, __dirname, ${SPLIT_LINE} };`,
+        ),
       };
       imports[urlOf(path)] = routes;
       if (code !== undefined) sources[urlOf(path)] = format === 'esm' ? code : REQUIRED;

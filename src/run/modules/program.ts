@@ -73,7 +73,12 @@ export const staysOffline = (program: Program | Bundle['program']): boolean =>
 
 export const factsFileOf = ({ bundle }: JobProgram): string => `${bundle}.facts`;
 
+/** The name under which a job's rewritten code finds `splitLine`. */
+export const SPLIT_LINE = '$splitLine';
+
 export interface BundleOptions {
+  /** False leaves out the rewrites that only make it faster. */
+  optimize?: boolean;
   /** Whether its files stay apart even if they could be joined. */
   separately?: boolean;
 }
@@ -126,7 +131,11 @@ export interface ProgramSource<Kind extends Program = Program> {
   /** The job's file, which is also its name if it has no other. */
   file: string;
   /** `inputs` is for a program that depends on what they hold. */
-  build(scratch: string, inputs?: () => Promise<InputFiles>): Promise<{ program: Kind; codeHash: string }>;
+  build(
+    scratch: string,
+    options?: BundleOptions,
+    inputs?: () => Promise<InputFiles>,
+  ): Promise<{ program: Kind; codeHash: string }>;
   /** Given if its result is no output, but what this adds to the last report. It sees only what may be shown. */
   summarize?: ((shown: Report) => Partial<Report>) | undefined;
 }

@@ -2,14 +2,18 @@ import { readFileSync } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
 import type { BuildOptions, Metafile } from 'esbuild';
 import { exportsOf, loadsOf } from '../code/facts/loads.js';
+import { splitLines } from '../code/rewrites/split-lines.js';
 import type { Syntax } from '../code/syntax.js';
+import { Uses } from '../code/uses.js';
 import { compile, withNames } from './compile.js';
 import { type JobModules, pathOfInput } from './job-modules.js';
 import { NEEDS_COMPILING } from './own-source.js';
 import { findAbove, isCommonJs, readManifest } from './packages.js';
 import type { Link, OwnFile } from './program.js';
+import { SPLIT_LINE } from './program.js';
 
 const SCOPE_NAMES = ['require', '__dirname', '__filename'];
+const SPLITTER_IMPORT = `\n;import { ${SPLIT_LINE} } from 'maptally:scope';`;
 
 /** Whether TypeScript would compile the file to CommonJS, where `__esModule` decides what a default import is. */
 const heedsEsModuleMark = (path: string): boolean =>
@@ -48,6 +52,7 @@ function exportTypes(files: readonly OwnFile[], trees: ReadonlyMap<string, Synta
 export async function separateFiles(
   { inputs }: Metafile,
   { packaged, sources }: JobModules,
+  optimize: boolean,
 ): Promise<{ files: OwnFile[]; maps: Record<string, string>; scripts: Syntax[] }> {
   const maps: Record<string, string> = {};
   const trees = new Map<string, Syntax>();
@@ -82,7 +87,10 @@ export async function separateFiles(
     });
     if (code === undefined) return { path, format, links };
     const scope = format === 'esm' && syntax ? scopeImport(syntax) : '';
-    return { path, format, links, code: code + scope, heedsEsModuleMark: heedsEsModuleMark(path) };
+    const splits =
+      optimize && format === 'esm' && syntax?.code === code ? splitLines(new Uses(syntax), SPLIT_LINE) : '';
+    const rewritten = splits ? syntax!.code + splits + SPLITTER_IMPORT : code;
+    return { path, format, links, code: rewritten + scope, heedsEsModuleMark: heedsEsModuleMark(path) };
   }
 
   const isOwn = (path: string): boolean => isAbsolute(path) && !packaged.has(path) && !/<stdin>$|\?[^/]*$/.test(path);

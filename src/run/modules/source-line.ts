@@ -33,12 +33,15 @@ function frameLocator(program: JobProgram): (frame: string) => Source | undefine
     const map = maps || isIn(frame, program.bundle) ? mapOf(source) : undefined;
     if (map) {
       const entry = map.findEntry(line, column) as SourceMapping;
-      if (entry.originalSource === undefined) return undefined;
+      // A rewrite may have added lines below the job's own.
+      if (entry.originalSource === undefined || entry.generatedLine !== line) return undefined;
       [line, column] = [entry.originalLine, entry.originalColumn];
       if (!maps) source = sources.indexOf(entry.originalSource);
     }
     if (source < 0 || /node_modules|^host:|<stdin>/.test(sources[source]!)) return undefined;
-    const text = sourcesContent[source]?.split('\n')[line]?.trim() ?? '';
+    const lines = sourcesContent[source]?.split('\n');
+    if (lines && line >= lines.length) return undefined;
+    const text = lines?.[line]?.trim() ?? '';
     // The bundle's map writes a path as a URL.
     const file = maps ? sources[source]! : resolve(dirname(program.file), querystring.unescape(sources[source]!));
     return { file, line: line + 1, column: column + 1, text: shorten(text, 200) };

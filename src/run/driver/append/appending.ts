@@ -20,7 +20,7 @@ import { isPart, numberOfPart, shiftedPart } from '../../files/publishing/part-n
 import type { Format } from '../../formats/format.js';
 import { fieldTest } from '../../formats/jsonl/hide-fields.js';
 import { UNNAMED } from '../../job/job.js';
-import { declaredIn } from '../privacy-of.js';
+import { declaredIn } from '../declared-params.js';
 import type { Workspace } from '../workspace.js';
 import { type BatchList, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
 import { Intake } from './intake.js';
