@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 // A kernel allocates nothing, and all of its memory is laid out by the code that calls it.
 // With --debug its functions keep their names, for profiles.
-const OPTIONS = '-O3 --debug --enable simd --runtime stub --importMemory --noExportMemory --outFile kernel.wasm'.split(' ');
+const FLAGS = '-O3 --debug --enable simd --runtime stub --importMemory --noExportMemory --outFile kernel.wasm';
 
 /** Of all that a kernel can be made from: its own file, and the layouts that kernels import. */
 function digestOf(path, layouts) {
@@ -19,7 +19,7 @@ async function compile(path) {
   const writeFile = (_name, bytes) => {
     binary = Buffer.from(bytes);
   };
-  const { error } = await asc.main([path, ...OPTIONS], { stderr: process.stderr, writeFile });
+  const { error } = await asc.main([path, ...FLAGS.split(' ')], { stderr: process.stderr, writeFile });
   if (error) throw error;
   return binary;
 }

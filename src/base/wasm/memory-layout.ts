@@ -10,6 +10,8 @@ const SLACK = 512;
 const ZEROS_BYTES = 64;
 /** Doubles from 1 to 1e15. */
 export const POWERS_AT = ZEROS_BYTES;
+/** 16 bytes of ones, and then zeros. */
+export const BYTE_MASKS_AT = POWERS_AT + 16 * 8;
 
 // The loaded block of text, and what is found in it. Its positions are bytes from TEXT_AT.
 
@@ -46,7 +48,8 @@ export const ONE_TEXT_AT = BATCH_CODES_AT + 4 * BATCH_ROWS * BATCH_COLUMNS;
 /** So many keys are probed together, so that their cache misses overlap. */
 export const PROBED_KEYS = 256;
 export const HASHES_AT = ONE_TEXT_AT + KIB;
-export const DICTIONARY_AT = HASHES_AT + 4 * PROBED_KEYS;
+export const GUESSES_AT = HASHES_AT + 4 * PROBED_KEYS;
+export const DICTIONARY_AT = GUESSES_AT + 4 * PROBED_KEYS;
 export const DICTIONARY_BYTES = 24 * MIB;
 
 /** A batch of emits is folded in pieces of at most so many, whose keys and amounts fit into the regions below. */

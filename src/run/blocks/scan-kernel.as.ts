@@ -151,26 +151,25 @@ function trimmed(start: u32, end: u32): u64 {
   return rangeOf(start, end);
 }
 
+function contentOf(start: u32, end: u32, trims: bool): u64 {
+  // The scan takes a quoted cell only if its quotes are its first and last bytes.
+  if (!isQuoting || load<u8>(start, TEXT_AT) !== QUOTE) return trims ? trimmed(start, end) : rangeOf(start, end);
+  return hasDoubledQuotes && countByte(start + 1, end - 1, QUOTE) > 0 ? NO_RANGE : rangeOf(start + 1, end - 1);
+}
+
 /** The range of each row's cell in one column, without its quotes and, if it `trims`, without the blanks around a bare one. */
 export function findColumn(column: u32, trims: bool, ranges: u32): void {
-  const quote = isQuoting ? u32(QUOTE) : 256;
-  const blank = trims ? u32(SPACE) + 1 : 0;
-  const checksQuotes = hasDoubledQuotes;
   for (let row: u32 = 0, last: u32 = 4 * rowCount; row < last; row += 4, ranges += RANGE_BYTES) {
     const cell = load<u32>(row, ROW_CELLS_AT) + column;
-    let range = NO_RANGE;
-    if (cell < load<u32>(row, ROW_CELLS_AT + 4)) {
-      const start = column === 0 ? load<u32>(row, ROW_STARTS_AT) : load<u32>(4 * cell, CELL_ENDS_AT - 4) + 1;
-      const end = load<u32>(4 * cell, CELL_ENDS_AT);
-      const first: u32 = load<u8>(start, TEXT_AT);
-      // The scan takes a quoted cell only if its quotes are its first and last bytes.
-      const quotes = u32(first === quote);
-      range = inline.always(rangeOf(start + quotes, end - quotes));
-      const mayBePadded = u32(first < blank) | u32(u32(load<u8>(end, TEXT_AT - 1)) < blank);
-      if ((mayBePadded & u32(start < end)) !== 0) range = trimmed(start, end);
-      else if (checksQuotes && quotes !== 0 && countByte(start + 1, end - 1, QUOTE) > 0) range = NO_RANGE;
+    const start = column === 0 ? load<u32>(row, ROW_STARTS_AT) : load<u32>(4 * cell, CELL_ENDS_AT - 4) + 1;
+    const end = load<u32>(4 * cell, CELL_ENDS_AT);
+    if (cell >= load<u32>(row, ROW_CELLS_AT + 4)) store<u64>(ranges, NO_RANGE);
+    else if (load<u8>(start, TEXT_AT) <= QUOTE || load<u8>(end, TEXT_AT - 1) <= SPACE)
+      store<u64>(ranges, inline.always(contentOf(start, end, trims)));
+    else {
+      store<u32>(ranges, start);
+      store<u32>(ranges, end, 4);
     }
-    store<u64>(ranges, range);
   }
 }
 

@@ -1,16 +1,17 @@
 // A hash table of byte strings. The dictionary of texts is one instance of it, and the table of a map's keys another.
 //
 // Entries lie packed in the order of their arrival, so that the frequent keys, which come early, share few pages.
-// The index finds them by open addressing. A slot is 0, or an entry's address with a tag of its hash in the bits that no
-// address uses.
-import { HASHES_AT, PROBED_KEYS, RANGE_BYTES } from '../../base/wasm/memory-layout';
+// The index finds them by open addressing, from the start of a bucket of four slots. A slot is 0, or an entry's address
+// with a tag of its hash in the bits that no address uses.
+import { BYTE_MASKS_AT, GUESSES_AT, HASHES_AT, PROBED_KEYS, RANGE_BYTES } from '../../base/wasm/memory-layout';
 import { COUNT_AT, KEY_AT, LENGTH_AT, NOTE_AT, SERIAL_AT, SLOT_BYTES, VECTOR_BYTES } from './table-layout';
 
 const TAG_BITS: u32 = 0xf000000f;
+const BUCKET_BYTES = 4 * SLOT_BYTES;
 /** So few stay in the processor's cache. */
 const CACHED_ENTRIES: u32 = 4096;
 const LEAST_INDEX_BYTES: u32 = 4096;
-/** A smaller index is kept an eighth full, so that nearly every key is in its first slot. A larger one gets half full. */
+/** A smaller index is kept an eighth full, so that nearly every key is in its first bucket. A larger one gets half full. */
 const SPARSE_INDEX_BYTES: u32 = 256 * 1024;
 
 export let size: u32 = 0;
@@ -26,35 +27,42 @@ let cellBytes: u32 = 0;
 
 /** Up to 16 bytes of a key, of which `left` are still to come, and then zeros. */
 function vectorAt(address: u32, left: u32): v128 {
-  const places = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-  return v128.and(v128.load(address), i8x16.lt_s(places, i8x16.splat(i8(min<u32>(left, VECTOR_BYTES)))));
+  return v128.and(v128.load(address), v128.load(VECTOR_BYTES - min<u32>(left, VECTOR_BYTES), BYTE_MASKS_AT));
 }
 
 function mixed(hash: u64, vector: v128): u64 {
-  const low = (hash ^ i64x2.extract_lane(vector, 0)) * 0x9e3779b97f4a7c15;
-  const both = low + rotl<u64>(i64x2.extract_lane(vector, 1) * 0xc2b2ae3d27d4eb4f, 29);
-  return both ^ (both >> 32);
+  const both = (hash + i64x2.extract_lane(vector, 0)) * 0x9e3779b97f4a7c15 + i64x2.extract_lane(vector, 1);
+  return (both ^ (both >> 32)) * 0xd6e8feb86659fd93;
 }
 
 function hashOf(key: u32, length: u32): u32 {
   let hash = inline.always(mixed(0, inline.always(vectorAt(key, length))));
   for (let done: u32 = VECTOR_BYTES; done < length; done += VECTOR_BYTES)
-    hash = inline.always(mixed(hash, inline.always(vectorAt(key + done, length - done))));
-  return u32((hash * 0xd6e8feb86659fd93) >> 32);
+    hash = inline.always(mixed(rotl<u64>(hash, 29), inline.always(vectorAt(key + done, length - done))));
+  return u32(hash >> 32);
 }
 
 function hasKey(entry: u32, key: u32, length: u32): bool {
-  let differences = v128.xor(v128.load(entry, KEY_AT), inline.always(vectorAt(key, length)));
   if (load<u32>(entry, LENGTH_AT) !== length) return false;
-  for (let done: u32 = VECTOR_BYTES; done < length; done += VECTOR_BYTES) {
+  let done: u32 = 0;
+  do {
     const vector = inline.always(vectorAt(key + done, length - done));
-    differences = v128.or(differences, v128.xor(v128.load(entry + done, KEY_AT), vector));
-  }
-  return !v128.any_true(differences);
+    if (v128.any_true(v128.xor(v128.load(entry + done, KEY_AT), vector))) return false;
+    done += VECTOR_BYTES;
+  } while (done < length);
+  return true;
 }
 
 function slotOf(hash: u32, step: u32): u32 {
-  return indexAt + (((hash >> 2) + step) & (indexBytes - SLOT_BYTES));
+  return indexAt + (((hash & -BUCKET_BYTES) + step) & (indexBytes - SLOT_BYTES));
+}
+
+/** The first entry of the hash's bucket that has its tag, or else the last. Which one that is could not be predicted. */
+function likelyEntry(hash: u32): u32 {
+  const bucket = indexAt + (hash & (indexBytes - BUCKET_BYTES));
+  const tags = v128.and(v128.xor(i32x4.splat(hash), v128.load(bucket)), i32x4.splat(TAG_BITS));
+  const tagged = i32x4.bitmask(i32x4.eq(tags, i32x4.splat(0)));
+  return load<u32>(bucket + SLOT_BYTES * ctz(tagged | 0b1000)) & ~TAG_BITS;
 }
 
 export function entryAfter(entry: u32): u32 {
@@ -116,26 +124,33 @@ function entryOf(key: u32, length: u32, hash: u32): u32 {
   }
 }
 
-/** Loads the first slot of each hash, and then its entry. The loops are bare, so that many cache misses overlap. */
-function touch(count: u32): void {
+/** The loops are bare, so that many cache misses overlap: first those of the buckets, and then those of their likely entries. */
+function warm(ranges: u32, count: u32, base: u32, longest: u32): void {
+  const last: u32 = 4 * count;
+  for (let item: u32 = 0; item < last; item += 4, ranges += RANGE_BYTES) {
+    const start = load<u32>(ranges);
+    store<u32>(item, inline.always(hashOf(base + start, min(load<u32>(ranges, 4) - start, longest))), HASHES_AT);
+  }
   let bits: u32 = 0;
-  for (let item: u32 = 0; item < count; item++) bits |= load<u32>(slotOf(load<u32>(4 * item, HASHES_AT), 0));
-  for (let item: u32 = 0; item < count; item++)
-    bits |= load<u32>(load<u32>(slotOf(load<u32>(4 * item, HASHES_AT), 0)) & ~TAG_BITS, KEY_AT);
+  const buckets = indexAt;
+  const mask = indexBytes - BUCKET_BYTES;
+  for (let item: u32 = 0; item < last; item += 4) bits |= load<u32>(buckets + (load<u32>(item, HASHES_AT) & mask));
+  for (let item: u32 = 0; item < last; item += 4)
+    store<u32>(item, inline.always(likelyEntry(load<u32>(item, HASHES_AT))), GUESSES_AT);
+  for (let item: u32 = 0; item < last; item += 4) bits |= load<u32>(load<u32>(item, GUESSES_AT), KEY_AT);
   seen = bits;
 }
 
-function findFew(ranges: u32, count: u32, base: u32, longest: u32, found: u32): void {
-  for (let item: u32 = 0, range = ranges; item < count; item++, range += RANGE_BYTES) {
-    const start = load<u32>(range);
-    store<u32>(4 * item, inline.always(hashOf(base + start, min(load<u32>(range, 4) - start, longest))), HASHES_AT);
-  }
-  if (size > CACHED_ENTRIES) touch(count);
-  for (let item: u32 = 0, range = ranges; item < count; item++, range += RANGE_BYTES) {
-    const start = load<u32>(range);
-    const length = load<u32>(range, 4) - start;
-    const hash = load<u32>(4 * item, HASHES_AT);
-    store<u32>(found + 4 * item, length > longest ? 0 : inline.always(entryOf(base + start, length, hash)));
+function findSome(ranges: u32, count: u32, base: u32, longest: u32, found: u32, isWarm: bool): void {
+  for (let item: u32 = 0, last: u32 = 4 * count; item < last; item += 4, ranges += RANGE_BYTES) {
+    const key = base + load<u32>(ranges);
+    const length = load<u32>(ranges, 4) - load<u32>(ranges);
+    let entry: u32 = 0;
+    if (length <= longest) {
+      entry = isWarm ? load<u32>(item, GUESSES_AT) : inline.always(likelyEntry(inline.always(hashOf(key, length))));
+      if (entry === 0 || !inline.always(hasKey(entry, key, length))) entry = entryOf(key, length, hashOf(key, length));
+    }
+    store<u32>(found + item, entry);
   }
 }
 
@@ -144,8 +159,15 @@ function findFew(ranges: u32, count: u32, base: u32, longest: u32, found: u32): 
  * range that is longer than `longest` or ends before it starts, and for a new key once the table is full.
  */
 export function find(ranges: u32, count: u32, base: u32, longest: u32, found: u32): void {
-  for (let done: u32 = 0; done < count; done += PROBED_KEYS)
-    findFew(ranges + RANGE_BYTES * done, min<u32>(count - done, PROBED_KEYS), base, longest, found + 4 * done);
+  for (let done: u32 = 0; done < count; done += PROBED_KEYS) {
+    const some = min<u32>(count - done, PROBED_KEYS);
+    const first = ranges + RANGE_BYTES * done;
+    if (size <= CACHED_ENTRIES) inline.always(findSome(first, some, base, longest, found + 4 * done, false));
+    else {
+      warm(first, some, base, longest);
+      inline.always(findSome(first, some, base, longest, found + 4 * done, true));
+    }
+  }
 }
 
 /** Replaces each entry that was found by its serial plus one. Returns how many were not found, and so stay 0. */

@@ -8,7 +8,7 @@ export const jobFileAt = (path: string | URL): string =>
 
 /** Whether an earlier run has shown that the job's code needs no connection. */
 export function isKnownOffline(path: string): boolean {
-  const known = new BundleCache().recall([jobFileAt(path), {}]);
+  const known = new BundleCache().recall([jobFileAt(path), { optimize: true }]);
   return known !== undefined && staysOffline(known.program);
 }
 
