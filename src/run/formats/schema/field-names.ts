@@ -52,10 +52,11 @@ export function declaredFields(schema: Schema): readonly string[] {
 
 /** What Zod 4 and Valibot show of how a schema is made. */
 interface Parts {
-  _zod?: { def: { type: string; in?: Schema; shape?: object; catchall?: unknown } };
+  _zod?: { def: { type: string; in?: Schema; shape?: object; catchall?: unknown; checks?: unknown[] } };
   type?: unknown;
   entries?: object;
   fallback?: unknown;
+  pipe?: unknown;
 }
 
 /** The fields of a plain object schema, which drops all others unseen. Undefined for any other schema. */
@@ -71,6 +72,13 @@ function keptFields(schema: Schema): object | undefined {
 export function onlyFieldsRead(schema: Schema): string[] | undefined {
   const kept = keptFields(schema);
   return kept && declaredFields(schema).every((name) => name in kept) ? Object.keys(kept) : undefined;
+}
+
+/** Whether it is a plain object schema with no check or transform of the whole, so that each field sees only its own value. */
+export function hasSeparateFields(schema: Schema): boolean {
+  const { _zod, pipe } = schema as Parts;
+  const isBare = _zod ? _zod.def.type === 'object' && !_zod.def.checks?.length : pipe === undefined;
+  return isBare && onlyFieldsRead(schema) !== undefined;
 }
 
 export const stepsOf = ({ path = [] }: SchemaIssue): PropertyKey[] =>

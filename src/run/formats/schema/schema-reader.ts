@@ -7,9 +7,10 @@ import { Row } from '../csv/rows/row.js';
 import type { FieldSelection, InputFormat, ReadRequest, RecordReader } from '../format.js';
 import { RecordCursor, WINDOW_END } from '../record-cursor.js';
 import { WrappedReader } from '../wrapped-reader.js';
-import { FieldNames, onlyFieldsRead } from './field-names.js';
+import { FieldNames, hasSeparateFields, onlyFieldsRead } from './field-names.js';
 import { CellReadings } from './numbers/cell-readings.js';
 import { type DoubtfulCell, doubtfulCellsOfLine, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
+import { EmptyCells } from './numbers/empty-cells.js';
 import { GuardedRecord } from './numbers/guarded-record.js';
 import type { Outcome, Runs } from './numbers/runs.js';
 import { WatchedRun } from './numbers/watched-run.js';
@@ -42,6 +43,7 @@ export class SchemaReader extends WrappedReader {
   private readonly readings: CellReadings;
   private outcome: Outcome | undefined = undefined;
   private cells: RowCells | undefined = undefined;
+  private readonly empties: EmptyCells | undefined;
   /** The current record, if it is a row. */
   private row: Row | undefined = undefined;
 
@@ -62,6 +64,7 @@ export class SchemaReader extends WrappedReader {
     this.schema = request.format.schema!;
     this.readings = readingsBySchema.get(this.schema) ?? new CellReadings();
     readingsBySchema.set(this.schema, this.readings);
+    this.empties = request.format.format === 'csv' && hasSeparateFields(this.schema) ? new EmptyCells() : undefined;
   }
 
   override async refill(): Promise<boolean> {
@@ -101,13 +104,36 @@ export class SchemaReader extends WrappedReader {
     this.row = read;
     this.cells ??= new RowCells(this.schema, read, format as CsvFormat);
     const cells = this.cells.objectOf(read);
-    return this.guard(cells, this.cells.doubtsOf(read, cells));
+    const doubtful = this.cells.doubtsOf(read, cells);
+    // The guard must watch whether an idle field is read.
+    const settled = this.readings.idleFields.size === 0 && this.empties?.settle(cells, doubtful);
+    if (!settled) return this.guard(cells, doubtful);
+    const outcome = this.run(settled);
+    const isFirstRun = settled === cells;
+    return outcome instanceof Promise
+      ? outcome.then((later) => this.guardFailure(cells, doubtful, later, isFirstRun))
+      : this.guardFailure(cells, doubtful, outcome, isFirstRun);
   }
 
-  private guard(record: unknown, doubtful: readonly DoubtfulCell[]): Outcome | Promise<Outcome> {
-    if (doubtful.length === 0) return this.run(record);
-    const options = { readings: this.readings, isCsv: this.row !== undefined };
-    return this.runAll(new GuardedRecord(record, doubtful, options).judge());
+  /** The guard says which fields of a failing row are to blame. */
+  private guardFailure(
+    cells: unknown,
+    doubtful: readonly DoubtfulCell[],
+    outcome: Outcome,
+    isFirstRun: boolean,
+  ): Outcome | Promise<Outcome> {
+    return outcome.issues ? this.guard(cells, doubtful, isFirstRun ? outcome : undefined) : outcome;
+  }
+
+  /** `first` is the outcome of the record as it was written, if that has been run. */
+  private guard(record: unknown, doubtful: readonly DoubtfulCell[], first?: Outcome): Outcome | Promise<Outcome> {
+    if (doubtful.length === 0) return first ?? this.run(record);
+    const guarded = new GuardedRecord(record, doubtful, { readings: this.readings, isCsv: this.row !== undefined });
+    const runs = guarded.judge();
+    if (first) runs.next();
+    const outcome = this.runAll(runs, first);
+    if (!(outcome instanceof Promise || outcome.issues)) this.empties?.learn(doubtful, guarded);
+    return outcome;
   }
 
   /** It stays synchronous for as long as the schema does. */

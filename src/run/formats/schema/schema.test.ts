@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { csv, defineJob, from, jsonl, lines, pairs, parquet, sum } from 'maptally';
 import { testJob } from 'maptally/testing';
 import * as v from 'valibot';
@@ -199,4 +200,28 @@ test.each([
     csv: await values((options) => csv({ header: true, ...options }), `a,b\n${'x,y\n'.repeat(20)}`),
     jsonl: await values(jsonl, '{"a":"x","b":"y"}\n'.repeat(200)),
   }).toEqual({ csv: ['x', 'y'], jsonl: ['x', 'y'] });
+});
+
+test('a plain object schema gives what it gives behind a wrapper that hides how it is made', async () => {
+  const fields = [
+    ...[z.string(), z.string().min(1), z.string().min(1).optional(), z.coerce.number(), z.coerce.number().optional()],
+    ...[z.coerce.number().default(3), z.coerce.number().catch(9), z.string().transform((text) => [Number(text)])],
+  ];
+  const row = fc.array(fc.constantFrom('', '', '', '1', '2', '2', ' ', 'x', '0x10'), { minLength: 4, maxLength: 4 });
+  const property = fc.asyncProperty(
+    fc.tuple(fc.constantFrom(...fields), fc.constantFrom(...fields), fc.constantFrom(...fields)),
+    fc.array(row, { minLength: 40, maxLength: 40 }),
+    async ([a, b, c], rows) => {
+      const input = `id,a,B,c,unread\n${rows.map((cells, at) => `r${at},${cells}\n`).join('')}`;
+      const resultOf = async (schema) => {
+        const result = await testJob(echo(csv({ header: true, schema }), { skip: 40 }), { input });
+        const rejects = result.rejects.map(({ line, causes }) => ({ line, causes }));
+        return { output: result.output, invalid: invalidIn(result), rejects };
+      };
+      const schema = z.object({ a, b, c });
+      const hidden = { '~standard': { version: 1, validate: schema['~standard'].validate }, fields: { a, b, c } };
+      expect(await resultOf(schema)).toEqual(await resultOf(hidden));
+    },
+  );
+  await fc.assert(property, { seed: 26, numRuns: 10 });
 });

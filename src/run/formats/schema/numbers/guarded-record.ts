@@ -70,6 +70,11 @@ export class GuardedRecord {
     }
   }
 
+  /** Whether the schema has last got something else than what was written, or nothing. */
+  changes(cell: DoubtfulCell): boolean {
+    return this.#changes.has(cell);
+  }
+
   *#answerRefusal(cells: readonly DoubtfulCell[], run: Run): Runs<void> {
     const { outcome } = run;
     const toTry: DoubtfulCell[] = [];
