@@ -30,7 +30,7 @@ const common = {
 
 // Each program is bundled apart, since every file that it shared with another would add to its start.
 // `profile` and `try` start from a second build of the command, or what they share with `run` would be cut into more files.
-const ONLY_IN_FIRST_STEPS = ['./commands/profile.js', './commands/try.js', '../profile/profile-job.js'];
+const ONLY_IN_FIRST_STEPS = ['./commands/profile.js', './commands/try.js', '../../profile/profile-job.js'];
 const PROGRAMS = {
   cli: 'src/cli/main.ts',
   'first-steps': 'src/cli/main.ts',

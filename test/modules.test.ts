@@ -3,8 +3,8 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { testJob } from '../dist/testing.js';
-import { bundleJob } from '../src/run/modules/bundle-job.js';
-import { JobReach } from '../src/run/modules/job-reach.js';
+import { bundleJob } from '../src/run/modules/bundler/bundle-job.js';
+import { JobReach } from '../src/run/modules/bundler/job-reach.js';
 import { closingIn, countingFiles, emitting, KEPT_STATE, MODULE_CASES, projectOf } from './support/module-cases.js';
 import { jobFile, NO_UBER, pipelineFile, project, splitSize, total } from './support/project.js';
 

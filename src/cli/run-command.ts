@@ -49,7 +49,7 @@ export function addRunCommand(program: Command): void {
       const isOffline =
         process.env.NODE_EXTRA_CA_CERTS !== undefined &&
         !JSON.stringify([input, flags]).includes('://') &&
-        (await import('../run/modules/job-source.js')).isKnownOffline(job);
+        (await import('../run/modules/bundler/job-source.js')).isKnownOffline(job);
       // It starts on another core while the driver's code is being loaded.
       const worker = new (await import('../run/engines/workers/worker-process.js')).WorkerProcess({ isOffline });
       try {

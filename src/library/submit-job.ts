@@ -2,7 +2,7 @@ import { Counters } from '../base/counters/counters.js';
 import { MaptallyError, usageError } from '../base/errors/maptally-error.js';
 import { Run } from '../run/driver/run.js';
 import type { RunOptions } from '../run/driver/run-options.js';
-import { jobSource } from '../run/modules/job-source.js';
+import { jobSource } from '../run/modules/bundler/job-source.js';
 import { failureText } from '../tracker/console/failure-text.js';
 import { RunConsole } from '../tracker/console/run-console.js';
 import type { Report, RunStatus } from '../tracker/report/report.js';

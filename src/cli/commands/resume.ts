@@ -1,7 +1,7 @@
 import { usageError } from '../../base/errors/maptally-error.js';
 import { LIMITS } from '../../base/settings/limits.js';
 import type { ResumeRequest } from '../../run/driver/resume/journal.js';
-import { jobSource } from '../../run/modules/job-source.js';
+import { jobSource } from '../../run/modules/bundler/job-source.js';
 import { History } from '../../tracker/history/history.js';
 import { KeptWork } from '../../tracker/history/kept-work.js';
 import type { Report } from '../../tracker/report/report.js';

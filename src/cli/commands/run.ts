@@ -2,7 +2,7 @@ import { Run } from '../../run/driver/run.js';
 import type { Relations } from '../../run/driver/run-context.js';
 import type { RunOptions } from '../../run/driver/run-options.js';
 import { UNNAMED } from '../../run/job/job.js';
-import { jobSource } from '../../run/modules/job-source.js';
+import { jobSource } from '../../run/modules/bundler/job-source.js';
 import type { ProgramSource } from '../../run/modules/program.js';
 import { RunConsole } from '../../tracker/console/run-console.js';
 import type { Report } from '../../tracker/report/report.js';

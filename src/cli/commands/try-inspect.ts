@@ -5,7 +5,7 @@ import { usageError } from '../../base/errors/maptally-error.js';
 import { loadProgram } from '../../run/attempt/load-program.js';
 import type { Engine } from '../../run/engines/engine.js';
 import { InProcessEngine } from '../../run/engines/in-process-engine.js';
-import { bundleJob } from '../../run/modules/bundle-job.js';
+import { bundleJob } from '../../run/modules/bundler/bundle-job.js';
 import type { JobProgram, ProgramSource, SeparateFiles } from '../../run/modules/program.js';
 import { note } from '../output.js';
 

@@ -6,7 +6,7 @@ import { readSettings, SETTINGS } from '../../base/settings/settings.js';
 import { Run } from '../../run/driver/run.js';
 import type { Trial } from '../../run/driver/run-context.js';
 import { UNNAMED } from '../../run/job/job.js';
-import { jobSource } from '../../run/modules/job-source.js';
+import { jobSource } from '../../run/modules/bundler/job-source.js';
 import type { JobProgram, ProgramSource } from '../../run/modules/program.js';
 import type { Report } from '../../tracker/report/report.js';
 import { EXIT } from '../output.js';

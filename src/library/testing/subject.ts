@@ -8,10 +8,10 @@ import { Syntax } from '../../run/code/syntax.js';
 import { inputsOf, type Job } from '../../run/job/job.js';
 import { isPipeline, type Pipeline } from '../../run/job/pipeline.js';
 import { definitionIn } from '../../run/job/validate-job.js';
-import { bundleJob } from '../../run/modules/bundle-job.js';
-import { jobFileAt } from '../../run/modules/job-source.js';
-import { ModuleWork } from '../../run/modules/module-work.js';
-import { NodeLoader } from '../../run/modules/node-loader.js';
+import { bundleJob } from '../../run/modules/bundler/bundle-job.js';
+import { jobFileAt } from '../../run/modules/bundler/job-source.js';
+import { ModuleWork } from '../../run/modules/loader/module-work.js';
+import { NodeLoader } from '../../run/modules/loader/node-loader.js';
 import type { BundleOptions } from '../../run/modules/program.js';
 import { factsFileOf, type JobProgram } from '../../run/modules/program.js';
 

@@ -1,8 +1,8 @@
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { toFailure, wordingWithoutData } from '../../tracker/report/failure.js';
 import type { Failure, Place } from '../../tracker/report/report.js';
+import { inJobsTerms } from '../modules/loader/source-line.js';
 import type { Program } from '../modules/program.js';
-import { inJobsTerms } from '../modules/source-line.js';
 import type { Masker } from './masker.js';
 
 /** The frames of the error that started it all, among which is the job's own line. */

@@ -1,6 +1,6 @@
 import type { Job } from '../job/job.js';
 import type { Pipeline } from '../job/pipeline.js';
-import { loadJob } from '../modules/load-job.js';
+import { loadJob } from '../modules/loader/load-job.js';
 import type { JobProgram } from '../modules/program.js';
 import { jobError } from './job-error.js';
 

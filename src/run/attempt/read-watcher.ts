@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { MISSING, type OutsideRead, stateOfFile } from '../../base/files/outside-reads.js';
 import { liesInside } from '../../base/files/paths.js';
-import { NodeLoader } from '../modules/node-loader.js';
+import { NodeLoader } from '../modules/loader/node-loader.js';
 import { installedPackageOf } from '../modules/packages.js';
 import { isOwnCode } from './own-code.js';
 import { trapReads } from './read-traps.js';

@@ -5,7 +5,7 @@ import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { plain, withoutData } from '../../base/text/phrase.js';
 import { profileOf } from '../../tracker/analysis/profile-of.js';
 import type { Report } from '../../tracker/report/report.js';
-import { HOST } from '../modules/load-job.js';
+import { HOST } from '../modules/loader/load-job.js';
 import type { InputFiles, JobProgram, ProgramSource } from '../modules/program.js';
 import { type Survey, type SurveyRequest, survey } from '../profile/survey.js';
 

@@ -5,7 +5,7 @@ import { isUrl } from '../../../base/files/paths.js';
 import type { Params } from '../../../base/settings/settings.js';
 import { SETTINGS } from '../../../base/settings/settings.js';
 import { quote } from '../../../base/text/printable.js';
-import { JobReach } from '../../modules/job-reach.js';
+import { JobReach } from '../../modules/bundler/job-reach.js';
 import type { JobProgram, Program } from '../../modules/program.js';
 import { OWN } from './job-properties.js';
 

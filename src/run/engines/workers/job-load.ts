@@ -2,8 +2,8 @@ import { getHeapStatistics } from 'node:v8';
 import { loadProgram } from '../../attempt/load-program.js';
 import type { AttemptSpec } from '../../attempt/spec.js';
 import type { Job } from '../../job/job.js';
-import { watchLastLoad } from '../../modules/load-job.js';
-import { ModuleWork } from '../../modules/module-work.js';
+import { watchLastLoad } from '../../modules/loader/load-job.js';
+import { ModuleWork } from '../../modules/loader/module-work.js';
 import type { JobProgram } from '../../modules/program.js';
 
 const BUILT_INS = [Object, Function, Array, String, Number, BigInt, Date, RegExp, Map, Set, Promise, Error];

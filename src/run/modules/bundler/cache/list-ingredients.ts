@@ -3,10 +3,10 @@ import { createRequire } from 'node:module';
 import { dirname, extname, isAbsolute, join, resolve } from 'node:path';
 import type { Metafile } from 'esbuild';
 import type { Node } from 'estree';
-import { Syntax } from '../code/syntax.js';
-import { keyOf } from '../code/values.js';
+import { Syntax } from '../../../code/syntax.js';
+import { keyOf } from '../../../code/values.js';
+import { pathOfInput } from '../job-modules.js';
 import { contentAt, type Ingredients, realFileAt } from './ingredients.js';
-import { pathOfInput } from './job-modules.js';
 
 // esbuild does not say where it has looked, so this lists every place where it may have. An import that it has
 // resolved in any other way makes the list unknown.

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { usesIn } from '../../../test/support/code-facts.js';
-import { project } from '../../../test/support/project.js';
-import { showState } from '../code/rewrites/show-state.js';
-import { bundleJob } from './bundle-job.js';
+import { usesIn } from '../../../../test/support/code-facts.js';
+import { project } from '../../../../test/support/project.js';
+import { showState } from '../../code/rewrites/show-state.js';
+import { bundleJob } from '../bundler/bundle-job.js';
 import { loadJob, watchLastLoad } from './load-job.js';
 import { watchState } from './module-state.js';
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { BundleCache } from './bundle-cache.js';
-import { type JobProgram, type ProgramSource, staysOffline, writeBundle } from './program.js';
+import { type JobProgram, type ProgramSource, staysOffline, writeBundle } from '../program.js';
+import { BundleCache } from './cache/bundle-cache.js';
 
 export const jobFileAt = (path: string | URL): string =>
   path instanceof URL || path.startsWith('file:') ? fileURLToPath(path) : resolve(path);

@@ -3,11 +3,11 @@ import { isBuiltin } from 'node:module';
 import { dirname, extname, isAbsolute, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { OnLoadResult, OnResolveArgs, OnResolveResult, PluginBuild } from 'esbuild';
-import { awaitsAtTop, type Load, loadsOf } from '../code/facts/loads.js';
-import { edited, inPlaceOf } from '../code/rewrites/edits.js';
-import { HOSTED_API } from './load-job.js';
+import { awaitsAtTop, type Load, loadsOf } from '../../code/facts/loads.js';
+import { edited, inPlaceOf } from '../../code/rewrites/edits.js';
+import { HOSTED_API } from '../loader/load-job.js';
+import { findPackage, installedPackageOf, isCommonJs } from '../packages.js';
 import { IS_CODE, NEEDS_COMPILING, type OwnSource, readOwnSource } from './own-source.js';
-import { findPackage, installedPackageOf, isCommonJs } from './packages.js';
 
 /** Beside `export *` from a built-in module, the bundler lets any name be imported. */
 const ANY_EXPORTS = "export * from 'node:os'; export default 0;";

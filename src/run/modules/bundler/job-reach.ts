@@ -1,13 +1,13 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { loadsByName, loadsOf } from '../code/facts/loads.js';
-import { pathsNamedIn } from '../code/facts/named-paths.js';
-import { computedTextsIn, textsIn } from '../code/facts/texts.js';
-import type { Syntax } from '../code/syntax.js';
+import { loadsByName, loadsOf } from '../../code/facts/loads.js';
+import { pathsNamedIn } from '../../code/facts/named-paths.js';
+import { computedTextsIn, textsIn } from '../../code/facts/texts.js';
+import type { Syntax } from '../../code/syntax.js';
+import { findAbove, findPackage, installedPackageOf, readManifest } from '../packages.js';
+import type { OutsideFiles } from '../program.js';
 import { IS_CODE, type OwnSource, syntaxAt } from './own-source.js';
-import { findAbove, findPackage, installedPackageOf, readManifest } from './packages.js';
-import type { OutsideFiles } from './program.js';
 
 const RELATIVE = /^\.\.?\//;
 

@@ -3,9 +3,9 @@ import { resolve } from 'node:path';
 import querystring from 'node:querystring';
 import type { Metafile } from 'esbuild';
 import type { Identifier, Node } from 'estree';
-import { shorten } from '../../base/text/printable.js';
-import type { Failure } from '../../tracker/report/report.js';
-import { Syntax } from '../code/syntax.js';
+import { shorten } from '../../../base/text/printable.js';
+import type { Failure } from '../../../tracker/report/report.js';
+import { Syntax } from '../../code/syntax.js';
 
 /** As JavaScript counts lines, and so source maps. */
 const LINE_END = /\r\n|[\n\r\u2028\u2029]/g;

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import type { BuildFailure, BuildOptions } from 'esbuild';
-import { FailureError } from '../../tracker/report/failure.js';
-import { renamesFunctions } from '../code/facts/renamed-functions.js';
+import { FailureError } from '../../../tracker/report/failure.js';
+import { renamesFunctions } from '../../code/facts/renamed-functions.js';
 import { Compiled } from './compiled.js';
 
 function compileError({ errors: [first] }: BuildFailure, folder: string): FailureError {

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { extname } from 'node:path';
 import type { Loader } from 'esbuild';
-import { Syntax } from '../code/syntax.js';
+import { Syntax } from '../../code/syntax.js';
+import { isCommonJs } from '../packages.js';
 import { compile, loadEsbuild } from './compile.js';
 import type { Compiled } from './compiled.js';
-import { isCommonJs } from './packages.js';
 
 export const IS_CODE = /\.[cm]?[jt]sx?$/;
 export const NEEDS_COMPILING = /\.([cm]?ts|[jt]sx)$/;

@@ -1,9 +1,9 @@
 import Module, { createRequire } from 'node:module';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { Link, OwnFile, SeparateFiles } from '../program.js';
+import { SPLIT_LINE } from '../program.js';
 import { moduleHooks, type Routes, type SeenUrls } from './module-hooks.js';
-import type { Link, OwnFile, SeparateFiles } from './program.js';
-import { SPLIT_LINE } from './program.js';
 
 type Namespace = Record<string, unknown>;
 

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { subjectOf } from '../../../test/support/code-facts.js';
-import { project } from '../../../test/support/project.js';
+import { subjectOf } from '../../../../test/support/code-facts.js';
+import { project } from '../../../../test/support/project.js';
+import { HOST } from '../loader/load-job.js';
 import { bundleJob } from './bundle-job.js';
-import { HOST } from './load-job.js';
 
 /** Texts that look like the code that a bundle's rewrites are after. */
 const LOOKS_LIKE_CODE = [

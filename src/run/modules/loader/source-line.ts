@@ -3,10 +3,10 @@ import { SourceMap, type SourceMapPayload, type SourceMapping } from 'node:modul
 import { dirname, resolve } from 'node:path';
 import querystring from 'node:querystring';
 import { pathToFileURL } from 'node:url';
-import { shorten } from '../../base/text/printable.js';
-import type { Failure } from '../../tracker/report/report.js';
+import { shorten } from '../../../base/text/printable.js';
+import type { Failure } from '../../../tracker/report/report.js';
+import type { JobProgram } from '../program.js';
 import { placeOf } from './load-job.js';
-import type { JobProgram } from './program.js';
 
 /** Beside separate files lie only their texts, and the map of each that was compiled. */
 type Payload = SourceMapPayload & { maps?: Record<string, string> };

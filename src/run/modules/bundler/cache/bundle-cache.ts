@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { homeFolder } from '../../tracker/history/home.js';
+import { homeFolder } from '../../../../tracker/history/home.js';
+import type { Bundle } from '../../program.js';
 import { areUnchanged, digestOf, type Ingredients } from './ingredients.js';
-import type { Bundle } from './program.js';
 
 // An entry is one file:  the digest of its name and of the rest | JSON.  Whatever goes wrong here is only a miss.
 

@@ -3,19 +3,19 @@ import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { compileFunction } from 'node:vm';
-import { declaredCounters, forgetDeclaredCounters } from '../../base/counters/define-counters.js';
-import { MaptallyError } from '../../base/errors/maptally-error.js';
-import { phrase } from '../../base/text/phrase.js';
-import { splitLine } from '../blocks/split-line.js';
-import * as api from '../job/api.js';
-import type { Job } from '../job/job.js';
-import type { Pipeline } from '../job/pipeline.js';
-import { definitionIn } from '../job/validate-job.js';
-import type { ProfilePlan } from '../profile/profile-plan.js';
+import { declaredCounters, forgetDeclaredCounters } from '../../../base/counters/define-counters.js';
+import { MaptallyError } from '../../../base/errors/maptally-error.js';
+import { phrase } from '../../../base/text/phrase.js';
+import { splitLine } from '../../blocks/split-line.js';
+import * as api from '../../job/api.js';
+import type { Job } from '../../job/job.js';
+import type { Pipeline } from '../../job/pipeline.js';
+import { definitionIn } from '../../job/validate-job.js';
+import type { ProfilePlan } from '../../profile/profile-plan.js';
+import type { JobProgram, SeparateFiles } from '../program.js';
+import { SPLIT_LINE } from '../program.js';
 import { type ShownState, watchState } from './module-state.js';
 import { NodeLoader } from './node-loader.js';
-import type { JobProgram, SeparateFiles } from './program.js';
-import { SPLIT_LINE } from './program.js';
 
 /** The one name through which a bundle reaches the process that runs it. */
 export const HOST = '__maptally';
@@ -37,7 +37,7 @@ export const placeOf = (path: string, { file, root = '' }: JobProgram): string =
 
 /** What the bundle of `maptally profile` calls. Other jobs need not load it. */
 const profileJob = async (plan: ProfilePlan): Promise<Job> =>
-  (await import('../profile/profile-job.js')).profileJob(plan);
+  (await import('../../profile/profile-job.js')).profileJob(plan);
 
 /** A bundle imports only maptally and built-in modules, and does nothing with one of those but call it and read constants. */
 function moduleNamed(name: string): object {

@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { SlottedName } from '../../base/counters/counter-name.js';
+import { SlottedName } from '../../../base/counters/counter-name.js';
 
 /** What a bundle shows of itself, if each of its loads is proven to start alike. */
 export interface ShownState {

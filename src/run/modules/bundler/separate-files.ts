@@ -1,16 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
 import type { BuildOptions, Metafile } from 'esbuild';
-import { exportsOf, loadsOf } from '../code/facts/loads.js';
-import { splitLines } from '../code/rewrites/split-lines.js';
-import type { Syntax } from '../code/syntax.js';
-import { Uses } from '../code/uses.js';
+import { exportsOf, loadsOf } from '../../code/facts/loads.js';
+import { splitLines } from '../../code/rewrites/split-lines.js';
+import type { Syntax } from '../../code/syntax.js';
+import { Uses } from '../../code/uses.js';
+import { findAbove, isCommonJs, readManifest } from '../packages.js';
+import type { Link, OwnFile } from '../program.js';
+import { SPLIT_LINE } from '../program.js';
 import { compile, withNames } from './compile.js';
 import { type JobModules, pathOfInput } from './job-modules.js';
 import { NEEDS_COMPILING } from './own-source.js';
-import { findAbove, isCommonJs, readManifest } from './packages.js';
-import type { Link, OwnFile } from './program.js';
-import { SPLIT_LINE } from './program.js';
 
 const SCOPE_NAMES = ['require', '__dirname', '__filename'];
 const SPLITTER_IMPORT = `\n;import { ${SPLIT_LINE} } from 'maptally:scope';`;

@@ -2,13 +2,13 @@ import { readFileSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, isAbsolute } from 'node:path';
 import type { Metafile, PluginBuild } from 'esbuild';
-import type { Traits } from '../code/code-facts.js';
-import { traitsOf, traitsOfCommonJs } from '../code/facts/traits.js';
-import { Syntax } from '../code/syntax.js';
-import { Uses } from '../code/uses.js';
+import type { Traits } from '../../code/code-facts.js';
+import { traitsOf, traitsOfCommonJs } from '../../code/facts/traits.js';
+import { Syntax } from '../../code/syntax.js';
+import { Uses } from '../../code/uses.js';
+import { isCommonJs } from '../packages.js';
 import { loadEsbuild, NODE_CONDITIONS } from './compile.js';
 import { type JobModules, pathOfInput } from './job-modules.js';
-import { isCommonJs } from './packages.js';
 
 /** Reading more would cost a short job more than its new workers do. */
 const MOST_BYTES = 150_000;

@@ -3,22 +3,16 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative } from 'node:path';
 import type { BuildOptions, Metafile } from 'esbuild';
 import type { Identifier } from 'estree';
-import { usageError } from '../../base/errors/maptally-error.js';
-import { quote } from '../../base/text/printable.js';
-import { pathsNamedIn } from '../code/facts/named-paths.js';
-import { ANY_TRAIT, joinTraits, traitsOf } from '../code/facts/traits.js';
-import { learn } from '../code/learn.js';
-import { asScript, type BundleOrigins } from '../code/rewrites/as-script.js';
-import { showState } from '../code/rewrites/show-state.js';
-import { splitLines } from '../code/rewrites/split-lines.js';
-import { Uses } from '../code/uses.js';
-import { compile, NODE_CONDITIONS, withNames } from './compile.js';
-import type { Compiled } from './compiled.js';
-import type { Ingredients } from './ingredients.js';
-import { JobModules, pathOfInput } from './job-modules.js';
-import { JobReach } from './job-reach.js';
-import { watchIngredients } from './list-ingredients.js';
-import { HOST } from './load-job.js';
+import { usageError } from '../../../base/errors/maptally-error.js';
+import { quote } from '../../../base/text/printable.js';
+import { pathsNamedIn } from '../../code/facts/named-paths.js';
+import { ANY_TRAIT, joinTraits, traitsOf } from '../../code/facts/traits.js';
+import { learn } from '../../code/learn.js';
+import { asScript, type BundleOrigins } from '../../code/rewrites/as-script.js';
+import { showState } from '../../code/rewrites/show-state.js';
+import { splitLines } from '../../code/rewrites/split-lines.js';
+import { Uses } from '../../code/uses.js';
+import { HOST } from '../loader/load-job.js';
 import {
   type BuiltJob,
   type Bundle,
@@ -26,7 +20,13 @@ import {
   type OutsideFiles,
   SPLIT_LINE,
   writeBundle,
-} from './program.js';
+} from '../program.js';
+import type { Ingredients } from './cache/ingredients.js';
+import { watchIngredients } from './cache/list-ingredients.js';
+import { compile, NODE_CONDITIONS, withNames } from './compile.js';
+import type { Compiled } from './compiled.js';
+import { JobModules, pathOfInput } from './job-modules.js';
+import { JobReach } from './job-reach.js';
 import { refuseMistakes } from './refuse-mistakes.js';
 import { isSelfContained } from './self-contained.js';
 import { separateFiles } from './separate-files.js';

@@ -1,9 +1,9 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { project } from '../../../test/support/project.js';
+import { project } from '../../../../../test/support/project.js';
+import { jobSource } from '../job-source.js';
 import { BundleCache } from './bundle-cache.js';
-import { jobSource } from './job-source.js';
 
 const FILES = {
   build: '1',

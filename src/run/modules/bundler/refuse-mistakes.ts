@@ -1,11 +1,11 @@
 import type { Node } from 'estree';
-import { FailureError } from '../../tracker/report/failure.js';
-import type { Failure } from '../../tracker/report/report.js';
-import { readBeforeLastTurn } from '../code/facts/last-hooks.js';
-import type { Role } from '../code/facts/roles.js';
-import { type Unawaited, unawaitedIn } from '../code/facts/unawaited.js';
-import { type UnsharedState, unsharedStateIn } from '../code/facts/unshared-state.js';
-import type { Uses } from '../code/uses.js';
+import { FailureError } from '../../../tracker/report/failure.js';
+import type { Failure } from '../../../tracker/report/report.js';
+import { readBeforeLastTurn } from '../../code/facts/last-hooks.js';
+import type { Role } from '../../code/facts/roles.js';
+import { type Unawaited, unawaitedIn } from '../../code/facts/unawaited.js';
+import { type UnsharedState, unsharedStateIn } from '../../code/facts/unshared-state.js';
+import type { Uses } from '../../code/uses.js';
 import type { Compiled } from './compiled.js';
 
 type Wording = Pick<Failure, 'message' | 'advice'>;
