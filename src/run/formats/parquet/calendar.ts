@@ -1,5 +1,5 @@
 // Dates and times as ISO 8601 text, in the Gregorian calendar. `Date` reaches neither all of Parquet's years nor its
-// fractions of a second, so it serves only for a day's place in the calendar's cycle of 400 years.
+// fractions of a second. In the arithmetic, years start in March, so that a leap day is the last of its year.
 
 export const SECONDS_PER_DAY = 86_400;
 export const MILLISECONDS_PER_DAY = 1000 * SECONDS_PER_DAY;
@@ -24,11 +24,13 @@ function yearText(year: number): string {
 
 export function dateText(days: number): string {
   if (days === last.days) return last.text;
-  const cycles = Math.floor(days / CYCLE_DAYS);
-  const date = new Date((days - cycles * CYCLE_DAYS) * MILLISECONDS_PER_DAY);
-  const year = yearText(date.getUTCFullYear() + cycles * CYCLE_YEARS);
+  // By the mean length of a year, this is right or one too many.
+  let year = Math.floor(((days + DAYS_FROM_MARCH_0 + 2) * CYCLE_YEARS) / CYCLE_DAYS);
+  if (daysOf(year, 3, 1) > days) year--;
+  const months = Math.floor((5 * (days - daysOf(year, 3, 1)) + 2) / 153);
+  const day = days - daysOf(year, months + 3, 1) + 1;
   last.days = days;
-  last.text = `${year}-${TWO_DIGITS[date.getUTCMonth() + 1]}-${TWO_DIGITS[date.getUTCDate()]}`;
+  last.text = `${yearText(months < 10 ? year : year + 1)}-${TWO_DIGITS[((months + 2) % 12) + 1]}-${TWO_DIGITS[day]}`;
   return last.text;
 }
 
@@ -53,7 +55,6 @@ export function timestampText(ticks: number | bigint, digits: number, days = 0):
 
 /** The days since 1970. A month or a day that is too large runs on into the next. */
 export function daysOf(year: number, month: number, day: number): number {
-  // Years start in March here, so that a leap day is the last of its year.
   const carry = Math.floor((month - 3) / 12);
   const years = year + carry;
   const leapDays = Math.floor(years / 4) - Math.floor(years / 100) + Math.floor(years / CYCLE_YEARS);

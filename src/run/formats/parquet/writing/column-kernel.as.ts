@@ -123,31 +123,41 @@ function startsLess(one: u32, other: u32, length: u32, otherwise: bool): bool {
   return otherwise;
 }
 
-/** `Head` is the type of a number. For any other value it is `i8`, since a wide decimal starts with its sign. */
-function isLess<Head>(one: u32, other: u32, width: u32): bool {
-  if (sizeof<Head>() > 1 || (width > 0 && load<i8>(one) !== load<i8>(other)))
-    return load<Head>(one) < load<Head>(other);
-  if (width > 0) return startsLess(one, other, width, false);
+/** Of values that are no numbers. A wide decimal starts with its sign. */
+function isLess(one: u32, other: u32, width: u32): bool {
+  if (width > 0)
+    return load<i8>(one) === load<i8>(other) ? startsLess(one, other, width, false) : load<i8>(one) < load<i8>(other);
   const length = load<u32>(one);
   const otherLength = load<u32>(other);
   return startsLess(one + 4, other + 4, min(length, otherLength), length < otherLength);
 }
 
-function findBoundsOf<Head>(from: u32, to: u32, width: u32): u32 {
+/** `Word` is the type of numbers, whose bounds stay in registers, or else `i8`. */
+function findBoundsOf<Word>(from: u32, to: u32, width: u32): u32 {
+  const isWord = sizeof<Word>() > 1;
   let least = from;
   let greatest = from;
+  let low = load<Word>(from);
+  let high = low;
   let nans: u32 = 0;
-  for (let at = from; at < to; at += lengthAt(at, width)) {
-    if (isLess<Head>(at, least, width)) least = at;
-    else if (isLess<Head>(greatest, at, width)) greatest = at;
-    if (isFloat<Head>()) nans += <u32>Number.isNaN(load<f64>(at));
+  for (let at = from; at < to; at += isWord ? <u32>sizeof<Word>() : lengthAt(at, width)) {
+    const word = load<Word>(at);
+    if (isWord && word >= low && word <= high) continue;
+    if (isFloat<Word>() && Number.isNaN(<f64>word)) nans++;
+    else if (isWord ? word < low : isLess(at, least, width)) {
+      least = at;
+      low = word;
+    } else if (isWord || isLess(greatest, at, width)) {
+      greatest = at;
+      high = word;
+    }
   }
   store<u32>(BOUNDS_AT, least);
   store<u32>(BOUNDS_AT, greatest, 4);
   return nans;
 }
 
-/** Notes where the least and the greatest of some values start, and returns how many of them are NaN. */
+/** Returns how many of some values are NaN. If none is, it has noted where the least and the greatest start. */
 export function findBounds(from: u32, to: u32, width: u32, areDoubles: bool): u32 {
   if (areDoubles) return findBoundsOf<f64>(from, to, width);
   if (width === 8) return findBoundsOf<i64>(from, to, width);
