@@ -40,7 +40,7 @@ export class ObjectMaker {
   private uses = 0;
   private compiled: ObjectBuilder | undefined = undefined;
 
-  constructor(private readonly names: readonly string[]) {}
+  constructor(readonly names: readonly string[]) {}
 
   make(values: readonly unknown[]): Fields {
     return this.compiled === undefined ? this.makeSlowly(values) : this.compiled(values);

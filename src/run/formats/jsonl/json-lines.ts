@@ -12,7 +12,7 @@ import {
   TEXT_AT,
 } from '../../../base/wasm/memory-layout.js';
 import { Columns, MOST_COLUMNS } from '../../blocks/columns.js';
-import { AT_HAND } from '../../blocks/dictionary.js';
+import { AT_HAND, TEXTS } from '../../blocks/dictionary.js';
 import { HashTable } from '../../blocks/hash-table.js';
 import { TEXT_KERNEL, type TextBlock } from '../../blocks/text-block.js';
 import type { FieldSelection } from '../format.js';
@@ -24,6 +24,8 @@ import { Steps } from './steps.js';
 const POINT = 46;
 /** A column with fewer texts in a block is not worth a call of the dictionary. */
 const LEAST_CODED_TEXTS = 8;
+/** Most texts of a whole record never become keys. Once a column has so many, slicing them is quicker than finding them. */
+const MOST_TEXTS_OF_WHOLE_RECORDS = 4096;
 
 interface Kernel {
   numbers: KernelVariable;
@@ -51,7 +53,15 @@ export function wantedOf(fields: FieldSelection): Wanted {
 }
 
 /** What has been learned of the lines. The memory holds it for one selection, and a worker's next task finds it there. */
-let learned: { key: string; steps: Steps; maker: RecordMaker } | undefined;
+interface Learned {
+  key: string;
+  steps: Steps;
+  maker: RecordMaker;
+  /** By column, how many more texts it may add to the dictionary. */
+  allowances: Float64Array;
+}
+
+let learned: Learned | undefined;
 
 const NAMES = new HashTable(NAMES_AT);
 const IMPORTS: Imports = {
@@ -61,11 +71,13 @@ const IMPORTS: Imports = {
 };
 const KERNEL = startKernel<Kernel>(KERNEL_BASE64, { 'json-kernel.as': IMPORTS });
 
-function learnedFor({ fields, key }: Wanted): NonNullable<typeof learned> {
+function learnedFor({ fields, key }: Wanted): Learned {
   if (learned?.key !== key || NAMES.kernel.isFull()) NAMES.clear(NAMES_BYTES);
   if (learned?.key === key) return learned;
   const steps = new Steps(fields);
-  learned = { key, steps, maker: new RecordMaker(fields, steps) };
+  const allowance = fields === 'all' ? MOST_TEXTS_OF_WHOLE_RECORDS : Number.POSITIVE_INFINITY;
+  const allowances = new Float64Array(MOST_COLUMNS).fill(allowance);
+  learned = { key, steps, maker: new RecordMaker(fields, steps), allowances };
   return learned;
 }
 
@@ -81,7 +93,7 @@ export class JsonLines extends Columns {
   constructor(block: TextBlock, from: number, wanted: Wanted) {
     super(block);
     const length = block.rentTo(this);
-    const { steps, maker } = learnedFor(wanted);
+    const { steps, maker, allowances } = learnedFor(wanted);
     WORDS.fill(0, TALLIES_AT / 4, (TALLIES_AT + TALLY_BYTES * MOST_COLUMNS) / 4);
     const rows = KERNEL.scan(from, length, steps.root);
     this.records = KERNEL.records.value;
@@ -90,7 +102,7 @@ export class JsonLines extends Columns {
     this.lines[2 * rows] = Math.min(this.lines[2 * rows]!, block.bytes.length);
     this.maker = maker;
     maker.block = block;
-    this.decode(steps.columns);
+    this.decode(steps.columns, allowances);
   }
 
   /** The position of a row, or of the end of the last one. */
@@ -117,10 +129,13 @@ export class JsonLines extends Columns {
   }
 
   /** Every value that the scan has noted goes into a record, so nothing is gained by waiting until it is asked for. */
-  private decode(columns: number): void {
+  private decode(columns: number, allowances: Float64Array): void {
     TEXT_KERNEL.toNumbers(JSON_NUMBERS_AT, KERNEL.numbers.value, POINT, false);
     for (let column = 0; column < columns; column++) {
-      const codes = this.lengthOf(column) < LEAST_CODED_TEXTS ? 0 : this.codesOf(column);
+      if (this.lengthOf(column) < LEAST_CODED_TEXTS || allowances[column]! < 0) continue;
+      const known = TEXTS.length;
+      const codes = this.codesOf(column);
+      allowances[column]! -= TEXTS.length - known;
       if (codes > 0) KERNEL.putCodes(column, 4 * codes);
     }
     Object.assign(AT_HAND, { base: HAND_AT / 4, row: 0, stride: 1, count: 0 });

@@ -27,12 +27,6 @@ import { indexOf, type Steps, slotOf } from './steps.js';
 const SHORTEST_SLICE = 13;
 const NOT_INTEGER = /[.eE]/;
 
-/** That of the whole objects that end at one step. None of them lies inside another, so they can share `values`. */
-interface Shape {
-  maker: ObjectMaker;
-  values: unknown[];
-}
-
 /** The code that makes the value of the item in the variable `item<depth>`. A field that is missing is undefined there. */
 function codeFor(wanted: FieldSelection, depth: number): string {
   const item = `item${depth}`;
@@ -52,7 +46,7 @@ export class RecordMaker {
   block = TextBlock.ofText('');
   private readonly selected: (maker: RecordMaker, item: number) => unknown;
   /** By the last step of a shape. */
-  private readonly shapes = new Array<Shape | undefined>(MOST_STEPS).fill(undefined);
+  private readonly shapes = new Array<ObjectMaker | undefined>(MOST_STEPS).fill(undefined);
   /** Inside an array or a whole object, the item of the next value. */
   private next = 0;
 
@@ -80,6 +74,8 @@ export class RecordMaker {
     }
     if (kind !== NUMBER) return kind === ABSENT ? undefined : this.otherAt(item);
     const number = DOUBLES[JSON_NUMBERS_AT / 8 + detail]!;
+    // One integer that came as a double would make V8 box that field in all later objects.
+    if (Object.is(number | 0, number)) return number | 0;
     return Number.isNaN(number) ? this.longNumberAt(item) : number;
   }
 
@@ -124,21 +120,17 @@ export class RecordMaker {
   }
 
   private arrayOf(length: number): unknown[] {
-    const elements: unknown[] = [];
-    for (let left = length; left > 0; left--) elements.push(this.nextValue());
+    const elements: unknown[] = new Array(length);
+    for (let at = 0; at < length; at++) elements[at] = this.nextValue();
     return elements;
   }
 
   private objectOf(step: number): Fields {
-    const { maker, values } = this.shapes[indexOf(step)] ?? this.addShape(step);
+    const index = indexOf(step);
+    this.shapes[index] ??= new ObjectMaker(this.steps.namesUpTo(step));
+    const shape = this.shapes[index];
+    const values: unknown[] = new Array(shape.names.length);
     for (let at = 0; at < values.length; at++) values[at] = this.nextValue();
-    return maker.make(values);
-  }
-
-  private addShape(step: number): Shape {
-    const names = this.steps.namesUpTo(step);
-    const shape = { maker: new ObjectMaker(names), values: [...names] };
-    this.shapes[indexOf(step)] = shape;
-    return shape;
+    return shape.make(values);
   }
 }
