@@ -24,6 +24,8 @@ import type { AttemptSpec } from './spec.js';
 export interface AttemptHost extends HeartbeatListener {
   /** Given if the host reaches URLs itself, as on a cluster. */
   readonly urls?: FileTransfer | undefined;
+  /** Hears that a map is about to go through many records. */
+  expectManyRecords?(): void;
   /** Called when the job emits or counts after its attempt has ended. */
   usedLate(error: MaptallyError): void;
 }
@@ -50,7 +52,7 @@ export class Attempt implements CellOwner {
 
   constructor(
     readonly spec: AttemptSpec,
-    private readonly host: AttemptHost,
+    readonly host: AttemptHost,
     readonly masker: Masker,
   ) {
     this.settings = readSettings(spec.params);

@@ -5,6 +5,8 @@ import { TEXT_KERNEL, type Tenant, type TextBlock, unloadBlock } from './text-bl
 
 /** Later columns are never decoded as a whole. */
 export const MOST_COLUMNS = 4096;
+/** A column that is never decoded, for one who does not yet know which is meant. */
+export const NO_COLUMN = MOST_COLUMNS - 2;
 /** What `numberAt` gives for a cell without characters. */
 export const EMPTY_NUMBER = Number.POSITIVE_INFINITY;
 
@@ -30,10 +32,10 @@ export interface NumberMarks {
 const SLICED = -1;
 
 // By column: where each form of it lies, as an index of WORDS or DOUBLES, or 0 until it is decoded.
-const CODES = new Int32Array(MOST_COLUMNS);
+// The second half of these two stays empty, for scans that have left the memory.
+const CODES = new Int32Array(2 * MOST_COLUMNS);
+const NUMBERS = new Int32Array(2 * MOST_COLUMNS);
 const RANGES = new Int32Array(MOST_COLUMNS);
-const NUMBERS = new Int32Array(MOST_COLUMNS);
-const NOTHING_DECODED = new Int32Array(MOST_COLUMNS);
 /** By column, how often it was asked for before it was decoded; and the columns that were. */
 const REQUESTS = new Int32Array(MOST_COLUMNS);
 const REQUESTED: number[] = [];
@@ -52,8 +54,8 @@ export function makeRoomInDictionary(): void {
 export abstract class Columns implements Tenant {
   /** False once another block or scan has taken the memory. */
   isLoaded = true;
-  private codes = CODES;
-  private numbers = NUMBERS;
+  /** Where its half of CODES and NUMBERS starts. */
+  private half = 0;
   private codedColumns = 0;
   private codesEnd = CODES_AT;
   private othersEnd = COLUMNS_AT;
@@ -66,33 +68,42 @@ export abstract class Columns implements Tenant {
   /** Writes the range of each cell's content. One that is missing, or is not just its bytes, gets a range from 1 to 0. */
   protected abstract findRanges(column: number, ranges: number): void;
 
-  // These two are kept small, so that V8 compiles them into a job's function.
+  // The next two are kept small, so that V8 compiles them into a job's function. Their column must be below MOST_COLUMNS.
+
+  /** 0 unless the column has been decoded into codes, and the cell has one. */
+  codeAt(column: number, row: number): number {
+    const codes = CODES[this.half + column]!;
+    return codes > 0 ? WORDS[codes + row]! : 0;
+  }
+
+  /** NaN unless the column has been decoded into numbers, and the cell is empty or a plain one. */
+  decodedNumberAt(column: number, row: number): number {
+    const numbers = NUMBERS[this.half + column]!;
+    return numbers > 0 ? DOUBLES[numbers + row]! : Number.NaN;
+  }
 
   textAt(column: number, row: number): string | undefined {
-    const codes = this.codes[column]!;
+    if (!this.mayDecode(column)) return undefined;
+    if (CODES[column] === 0 && !this.isWorthDecoding(column, row)) return undefined;
+    const codes = this.codesOf(column);
     const code = codes > 0 ? WORDS[codes + row]! : 0;
-    return code !== 0 ? TEXTS[code] : this.uncodedTextAt(column, row);
+    return code !== 0 ? TEXTS[code] : this.sliceAt(column, row);
   }
 
   /** NaN unless the cell is empty or a plain number. */
   numberAt(column: number, row: number, marks: NumberMarks): number {
-    const numbers = this.numbers[column]!;
-    return numbers > 0 ? DOUBLES[numbers + row]! : this.firstNumberAt(column, row, marks);
-  }
-
-  /** 0 unless the column has been decoded into codes. */
-  codeAt(column: number, row: number): number {
-    const codes = this.codes[column]!;
-    return codes > 0 ? WORDS[codes + row]! : 0;
+    if (!this.mayDecode(column)) return Number.NaN;
+    if (NUMBERS[column] === 0 && this.isWorthDecoding(column, row)) this.decodeNumbers(column, marks);
+    return this.decodedNumberAt(column, row);
   }
 
   /** Where a column's codes start in WORDS, or a negative number if its texts hardly repeat. It must be loaded. */
   codesOf(column: number): number {
-    if (this.codes[column] === 0) {
+    if (CODES[column] === 0) {
       this.countRequest(column);
-      this.codes[column] = this.encode(column);
+      CODES[column] = this.encode(column);
     }
-    return this.codes[column]!;
+    return CODES[column]!;
   }
 
   /** Where a column's ranges start in WORDS, as indexes of the block's text; or 0 if there is no room. It must be loaded. */
@@ -108,7 +119,7 @@ export abstract class Columns implements Tenant {
 
   /** Says that the record at hand has these cells of one column, and not one cell of each. */
   putAtHand(column: number, first: number, count: number): void {
-    const codes = this.codes[column]!;
+    const codes = CODES[column]!;
     AT_HAND.base = codes;
     AT_HAND.row = first;
     AT_HAND.stride = 1;
@@ -118,31 +129,27 @@ export abstract class Columns implements Tenant {
 
   evict(): void {
     this.isLoaded = false;
-    this.codes = this.numbers = NOTHING_DECODED;
+    this.half = MOST_COLUMNS;
     for (const column of REQUESTED.splice(0)) CODES[column] = RANGES[column] = NUMBERS[column] = REQUESTS[column] = 0;
     AT_HAND.count = 0;
   }
 
-  private uncodedTextAt(column: number, row: number): string | undefined {
-    if (!this.isLoaded || column >= MOST_COLUMNS) return undefined;
-    if (this.codes[column] === 0) {
-      if (!this.isWorthDecoding(column, row)) return undefined;
-      this.codesOf(column);
-      return this.textAt(column, row);
-    }
+  private mayDecode(column: number): boolean {
+    return this.isLoaded && column < MOST_COLUMNS && column !== NO_COLUMN;
+  }
+
+  private sliceAt(column: number, row: number): string | undefined {
     const ranges = this.rangesOf(column);
     const start = WORDS[ranges + 2 * row]!;
     const end = WORDS[ranges + 2 * row + 1]!;
     return ranges !== 0 && start <= end ? this.block.text.slice(start, end) : undefined;
   }
 
-  private firstNumberAt(column: number, row: number, marks: NumberMarks): number {
-    const isWanted = this.isLoaded && column < MOST_COLUMNS && this.isWorthDecoding(column, row);
-    const numbers = isWanted ? this.place(column) : 0;
-    if (numbers === 0) return Number.NaN;
-    TEXT_KERNEL.toNumbers(numbers, this.lengthOf(column), marks.mark, marks.maySeparateThousands(column));
-    this.numbers[column] = numbers / 8;
-    return DOUBLES[numbers / 8 + row]!;
+  private decodeNumbers(column: number, marks: NumberMarks): void {
+    const numbers = this.place(column);
+    if (numbers !== 0)
+      TEXT_KERNEL.toNumbers(numbers, this.lengthOf(column), marks.mark, marks.maySeparateThousands(column));
+    NUMBERS[column] = numbers / 8;
   }
 
   /** A job that looks at a column in only a few rows must not pay for all. */
@@ -177,7 +184,9 @@ export abstract class Columns implements Tenant {
     const made = TEXTS.length - known;
     DEBTS[column] = Math.max(0, DEBTS[column]! + DEBT_PER_NEW_TEXT * made + missed - (count - made - missed));
     this.codesEnd += 4 * count;
-    Object.assign(AT_HAND, { base: CODES_AT / 4, stride: count, count: ++this.codedColumns });
+    AT_HAND.base = CODES_AT / 4;
+    AT_HAND.stride = count;
+    AT_HAND.count = ++this.codedColumns;
     return codes / 4;
   }
 }

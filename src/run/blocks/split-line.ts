@@ -1,7 +1,8 @@
 import { Cells, EVERY_CELL, type Separators } from './cells.js';
-import { AT_HAND } from './dictionary.js';
+import { AT_HAND, TEXTS, warmTexts } from './dictionary.js';
 
 const LF = 10;
+const WARMED_ROWS = 32;
 const MISSES_BEFORE_CHANGE = 1000;
 const OWN_SPLIT = String.prototype.split;
 
@@ -47,11 +48,20 @@ class LineAtHand {
 
 export const LINE_AT_HAND = new LineAtHand();
 
+function pieceAt(cells: Cells, column: number, cell: number): string | undefined {
+  const code = cells.codeAt(column, cell);
+  return code !== 0 ? TEXTS[code] : cells.textAt(column, cell);
+}
+
 function everyPiece(cells: Cells, row: number): string[] {
   const first = cells.cellsBefore(row);
   const pieces: string[] = new Array(cells.widthOf(row));
+  if (row % WARMED_ROWS === 0) {
+    const codes = cells.codesOf(EVERY_CELL);
+    if (codes > 0) warmTexts(codes + first, cells.cellsBefore(Math.min(row + WARMED_ROWS, cells.rows)) - first);
+  }
   for (let at = 0; at < pieces.length; at++)
-    pieces[at] = cells.textAt(EVERY_CELL, first + at) ?? cells.written(row, at);
+    pieces[at] = pieceAt(cells, EVERY_CELL, first + at) ?? cells.written(row, at);
   cells.putAtHand(EVERY_CELL, first, pieces.length);
   return pieces;
 }
@@ -60,7 +70,7 @@ function somePieces(cells: Cells, row: number, wanted: number): string[] {
   const pieces: string[] = new Array(cells.widthOf(row));
   for (let left = wanted; left !== 0; left &= left - 1) {
     const at = 31 - Math.clz32(left & -left);
-    if (at < pieces.length) pieces[at] = cells.textAt(at, row) ?? cells.written(row, at);
+    if (at < pieces.length) pieces[at] = pieceAt(cells, at, row) ?? cells.written(row, at);
   }
   AT_HAND.row = row;
   return pieces;

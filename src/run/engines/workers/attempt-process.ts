@@ -16,6 +16,7 @@ import type { Pipeline } from '../../job/pipeline.js';
 import type { JobProgram, Program } from '../../modules/program.js';
 import { makeExitAbrupt } from '../abrupt-exit.js';
 import { describeProgram, runAttempt } from '../run-attempt.js';
+import { optimiseOnlyHotCode } from './compiler-patience.js';
 import { JobLoad } from './job-load.js';
 
 /** How a process that runs attempts reaches its engine. */
@@ -88,6 +89,7 @@ export class AttemptProcess {
       progress,
       urls,
       load: job.load,
+      expectManyRecords: optimiseOnlyHotCode,
       usedLate: this.#fault,
       strayError: stray.promise,
     };

@@ -13,6 +13,8 @@ import type { PairSource } from '../reduce/pair-source.js';
 import { NO_RECORD } from '../reduce/pair-source.js';
 import { LimitedReader } from './limited-reader.js';
 
+const LARGE_SPLIT_BYTES = 8 * 2 ** 20;
+
 /** The pieces of a map's split, read one after another, with their counters and their progress. */
 export class MapInput {
   readonly pieces: SplitPiece[];
@@ -57,6 +59,7 @@ export class MapInput {
       this.reading = { reader, piece, bytesBefore };
       bytesBefore += piece.end - piece.start;
       if (piece.start > 0) attempt.heartbeat.announceSpan(reader.span.start);
+      if (this.splitBytes >= LARGE_SPLIT_BYTES) attempt.host.expectManyRecords?.();
       try {
         yield reader;
         prove(() => reader.assertProven());

@@ -11,6 +11,8 @@ export interface Accumulator {
    * needs no taking back. Returns the encoded size of what it kept.
    */
   stage(value: unknown, place: number): number;
+  /** There is room to stage twice BATCH_KEYS values at first, and this doubles it. */
+  grow?(): void;
   /** Before a batch of this many values. It may need `flush` to empty the table first. */
   startBatch?(values: number, flush: () => void): void;
   /** Where a batch is cut into calls differs from worker to worker, so no result may depend on it. */

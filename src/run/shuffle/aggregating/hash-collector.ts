@@ -1,6 +1,6 @@
 import type { Key } from '../../../base/data/values.js';
 import { countOf } from '../../blocks/hash-table.js';
-import { assertGroupable, type Collector } from '../collector.js';
+import type { Collector } from '../collector.js';
 import { Bytes } from '../encoding/bytes.js';
 import { readKey } from '../encoding/key-codec.js';
 import { applyHint, finishPair, startPair } from '../encoding/pair.js';
@@ -9,7 +9,7 @@ import type { Partitioner } from '../partitioner.js';
 import type { SortedFile } from '../spilling/sorted-file.js';
 import type { Spiller } from '../spilling/spiller.js';
 import type { Accumulator, TableSite } from './accumulator.js';
-import { BATCH_KEYS, KeyBatch } from './table/key-batch.js';
+import { KeyBatch } from './table/key-batch.js';
 import { KeyTable, type Piece, type TableUser } from './table/key-table.js';
 import { ownText } from './value-copier.js';
 
@@ -48,7 +48,6 @@ export class HashCollector implements Collector, TableUser {
   private readonly batch: KeyBatch;
   private readonly accumulator: Accumulator;
   private readonly table: KeyTable;
-  private readonly groupPrefix: number | undefined;
   private readonly keyBytes = new Bytes(64);
   private stagedBytes = 0;
   private drained = 0;
@@ -62,8 +61,7 @@ export class HashCollector implements Collector, TableUser {
 
   constructor(private readonly options: HashCollectorOptions) {
     const { partitioner, folding, budgetBytes, groupPrefix } = options;
-    this.groupPrefix = groupPrefix;
-    this.batch = new KeyBatch(partitioner.needsEmittedKey ? partitioner : undefined);
+    this.batch = new KeyBatch(partitioner.needsEmittedKey ? partitioner : undefined, groupPrefix);
     this.table = new KeyTable(budgetBytes);
     this.accumulator = folding.createAccumulator({
       table: this.table,
@@ -86,12 +84,11 @@ export class HashCollector implements Collector, TableUser {
   }
 
   add(key: unknown, value: unknown): void {
-    const { batch, groupPrefix } = this;
-    if (groupPrefix !== undefined) assertGroupable(key, groupPrefix);
-    const bytes = this.accumulator.stage(value, batch.count);
+    const { batch } = this;
+    const bytes = this.stagedBytes + this.accumulator.stage(value, batch.count);
     batch.add(key);
-    this.stagedBytes += bytes;
-    if (this.isBatchFull()) this.makeRoom();
+    this.stagedBytes = bytes;
+    if (batch.count >= batch.fullAt || bytes >= MOST_STAGED_BYTES) this.makeRoom();
   }
 
   mark(): void {
@@ -146,13 +143,14 @@ export class HashCollector implements Collector, TableUser {
   }
 
   private isBatchFull(): boolean {
-    const { batch } = this;
-    return batch.count >= BATCH_KEYS || this.stagedBytes >= MOST_STAGED_BYTES || batch.hasLongKey;
+    return this.batch.count >= this.batch.fullAt || this.stagedBytes >= MOST_STAGED_BYTES;
   }
 
   private makeRoom(): void {
-    if (this.holding) this.batch.makeRoom();
-    else this.drain();
+    if (!this.holding) return this.drain();
+    if (this.batch.count < this.batch.keys.length) return;
+    this.batch.grow();
+    this.accumulator.grow?.();
   }
 
   private drain(): void {

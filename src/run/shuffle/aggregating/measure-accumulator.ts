@@ -22,6 +22,7 @@ export class MeasureAccumulator implements Accumulator {
   private readonly cells: CellFolds;
   /** The measures that have no cells, each with its staged inputs. */
   private readonly takers: { index: number; take: (value: unknown) => unknown; inputs: unknown[] }[];
+  private readonly hasTakers: boolean;
   /** By measure, and then by the serial of the entry. */
   private tallies: (Tally | undefined)[][];
   private tallyCount = 0;
@@ -41,6 +42,7 @@ export class MeasureAccumulator implements Accumulator {
     this.cells = new CellFolds(measures.all, this.amounts, site.table, (index, entry) => this.tallyOf(index, entry));
     this.table = site.table;
     this.takers = measures.all.flatMap(({ take }, index) => (take ? [{ index, take, inputs: [] }] : []));
+    this.hasTakers = this.takers.length > 0;
     this.tallies = measures.all.map(() => []);
   }
 
@@ -51,9 +53,14 @@ export class MeasureAccumulator implements Accumulator {
   }
 
   stage(value: unknown, place: number): number {
+    const { amounts } = this;
     this.fieldCheck?.check(value);
-    const bytes = this.amounts.stage(value, place);
-    return this.takers.length === 0 ? bytes : bytes + this.stageInputs(value, place);
+    amounts.stage(value, amounts.amounts, place, amounts.other);
+    return this.hasTakers ? amounts.rowBytes + this.stageInputs(value, place) : amounts.rowBytes;
+  }
+
+  grow(): void {
+    this.amounts.grow();
   }
 
   startBatch(values: number, flush: () => void): void {

@@ -4,15 +4,16 @@ import { isAlike, nearest } from '../../../../base/errors/nearest.js';
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
 import { describeValue } from '../../../../base/text/printable.js';
 import { plural } from '../../../../base/text/units.js';
+import { NO_COLUMN } from '../../../blocks/columns.js';
 import { addFields, type FolderFields, partitionFields } from '../../partitions.js';
 import { quotedList } from '../../text/quoted-list.js';
 import type { Column, CsvFormat } from '../options.js';
+import { Spellings } from './spellings.js';
 
 const DUPLICATE = -1;
 /** The fields of a file's partition are columns too. Their indexes start past the cells of any row. */
 const FIRST_OF_FOLDERS = 2 ** 29;
 const MOST_LISTED = 60;
-const COMPARED_SPELLINGS = 8;
 const MOST_SPELLINGS = 10_000;
 
 /** The form in which names are compared. `trim` also drops the byte order marks of joined files. */
@@ -35,16 +36,14 @@ interface ColumnsOptions {
 /** The columns of one file, and of the partition that it lies in. */
 export class Columns {
   private readonly byName = new Map<string, number>();
-  /** Each spelling that the job has used, so that a row's look-up is a single one. */
+  /** Each spelling that the job has used, with its column. */
   private readonly asked = new Map<Column, number>();
-  /** The same in the order of their first use, with their columns. `asked` gives places in these. */
-  private readonly spellings: Column[] = [];
-  private readonly indexes: number[] = [];
+  /** Most of the same. */
+  readonly spellings = new Spellings();
   /** Without those that the file has too. */
   readonly folders: FolderFields;
   private readonly folderNames: string[];
   private readonly folderCells: string[];
-  private expected = 0;
   private unproven: Phrase | undefined;
   private builder: ObjectBuilder | undefined = undefined;
 
@@ -63,13 +62,9 @@ export class Columns {
     return this.file.names;
   }
 
-  /** A job's names are nearly always literals, in one order for each row. Those compare faster than they hash. */
   indexOf(column: Column): number {
-    const { spellings, expected } = this;
-    const at = expected < spellings.length && spellings[expected] === column ? expected : this.placeOf(column);
-    if (at < 0) return this.resolve(column);
-    this.expected = at + 1 < spellings.length ? at + 1 : 0;
-    return this.indexes[at]!;
+    const index = this.spellings.indexOf(column);
+    return index === NO_COLUMN ? (this.asked.get(column) ?? this.resolve(column)) : index;
   }
 
   has(column: Column): boolean {
@@ -136,18 +131,10 @@ export class Columns {
     });
   }
 
-  private placeOf(column: Column): number {
-    return this.spellings.length <= COMPARED_SPELLINGS
-      ? this.spellings.indexOf(column)
-      : (this.asked.get(column) ?? -1);
-  }
-
   private resolve(column: Column): number {
     const index = typeof column === 'string' ? this.named(column) : this.positioned(column);
-    if (this.asked.size < MOST_SPELLINGS) {
-      this.asked.set(column, this.spellings.push(column) - 1);
-      this.indexes.push(index);
-    }
+    if (this.asked.size < MOST_SPELLINGS) this.asked.set(column, index);
+    this.spellings.add(column, index);
     return index;
   }
 

@@ -2,6 +2,7 @@ import { invalidValue, type MaptallyError, unreadableInput } from '../../../../b
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
 import { Cells } from '../../../blocks/cells.js';
 import { EMPTY_NUMBER } from '../../../blocks/columns.js';
+import { TEXTS } from '../../../blocks/dictionary.js';
 import { isWrittenWithPoint } from '../layout/decimal-mark.js';
 import type { CsvLayout } from '../layout/layout.js';
 import type { Column, CsvRow } from '../options.js';
@@ -34,12 +35,12 @@ export class Row implements CsvRow {
   // These two are kept small, so that V8 compiles them into a job's function.
 
   get(column: Column): string {
-    return this.textOf(this.layout.columns.indexOf(column));
+    const code = this.cells.codeAt(this.layout.columns.spellings.indexOf(column), this.index);
+    return code !== 0 ? TEXTS[code]! : this.uncodedText(column);
   }
 
   number(column: Column): number | null {
-    const { layout } = this;
-    const value = this.cells.numberAt(layout.columns.indexOf(column), this.index, layout.numbers);
+    const value = this.cells.decodedNumberAt(this.layout.columns.spellings.indexOf(column), this.index);
     if (value < EMPTY_NUMBER) return value;
     return value === EMPTY_NUMBER ? null : this.onlyNumber(column);
   }
@@ -105,6 +106,10 @@ export class Row implements CsvRow {
     return this.cells.textAt(index, this.index) ?? this.cell(index);
   }
 
+  private uncodedText(column: Column): string {
+    return this.textOf(this.layout.columns.indexOf(column));
+  }
+
   private allTexts(): string[] {
     const texts: string[] = new Array(this.width);
     for (let index = 0; index < texts.length; index++) texts[index] = this.textOf(index);
@@ -126,7 +131,7 @@ export class Row implements CsvRow {
   }
 
   private onlyNumber(column: Column): number | null {
-    const value = this.otherNumber(column);
+    const value = this.tryNumber(column);
     if (value === undefined) throw this.notANumber(column);
     return value;
   }

@@ -16,7 +16,7 @@ export const UNUSUAL = Number.POSITIVE_INFINITY;
 /** Enough for a batch, unless one record emits many values under `skip`. */
 const FIRST_ROWS = 2 * BATCH_KEYS;
 
-type Stager = (value: unknown, amounts: Float64Array, at: number, other: AmountColumns['other']) => void;
+type Stager = (value: unknown, amounts: Float64Array, place: number, other: AmountColumns['other']) => void;
 
 /** One statement for each column. Adding 0 turns -0 into 0. */
 function compileStager(columns: readonly Column[]): Stager {
@@ -25,7 +25,9 @@ function compileStager(columns: readonly Column[]): Stager {
       amounts[at + ${column}] = typeof read === 'number' && Math.abs(read) < ${EXPONENT_FROM}
         ? read + 0 : other(read, ${column}, at + ${column});`,
   );
-  return compiled(`(value, amounts, at, other) => { let read; ${statements.join('\n')} }`);
+  return compiled(
+    `(value, amounts, place, other) => { const at = ${columns.length} * place; let read; ${statements.join('\n')} }`,
+  );
 }
 
 /** The numbers that a batch's values hold: a row for each value, with a column for each field that is read. */
@@ -34,20 +36,16 @@ export class AmountColumns {
   amounts: Float64Array;
   /** By their places in `amounts`. */
   readonly unusual = new Map<number, Amount>();
-  private readonly stager: Stager;
+  /** The encoded size of a value's amounts. */
+  readonly rowBytes: number;
+  /** Give it `amounts` and `other`. */
+  readonly stage: Stager;
 
   constructor(private readonly columns: readonly Column[]) {
     this.width = columns.length;
     this.amounts = new Float64Array(FIRST_ROWS * this.width);
-    this.stager = compileStager(columns);
-  }
-
-  /** Returns the encoded size of the amounts. */
-  stage(value: unknown, place: number): number {
-    const { width } = this;
-    if ((place + 1) * width > this.amounts.length) this.grow();
-    this.stager(value, this.amounts, place * width, this.other);
-    return DOUBLE_BYTES * width;
+    this.rowBytes = DOUBLE_BYTES * this.width;
+    this.stage = compileStager(columns);
   }
 
   areAllOne(values: number): boolean {
@@ -56,14 +54,14 @@ export class AmountColumns {
     return true;
   }
 
-  private grow(): void {
+  grow(): void {
     const { amounts } = this;
     this.amounts = new Float64Array(2 * amounts.length);
     this.amounts.set(amounts);
   }
 
   /** What to stage for anything but an ordinary number. */
-  private readonly other = (read: unknown, index: number, at: number): number => {
+  readonly other = (read: unknown, index: number, at: number): number => {
     const column = this.columns[index]!;
     if (isPassedOver(read, column)) return Number.NaN;
     if (column.anyType) return 0;

@@ -1,6 +1,7 @@
 import type { Key } from '../../../../base/data/values.js';
 import { codeAtHand } from '../../../blocks/dictionary.js';
 import { keyEndOf, keyStartOf, noteOf } from '../../../blocks/hash-table.js';
+import { assertGroupable } from '../../collector.js';
 import { Bytes } from '../../encoding/bytes.js';
 import { END, writeKey } from '../../encoding/key-codec.js';
 import { bigintsOf, writeHint, writeMarkedHint } from '../../encoding/pair.js';
@@ -23,27 +24,33 @@ export const BATCH_KEYS = 1024;
 /** Keys on their way to a table. */
 export class KeyBatch {
   count = 0;
+  /** It falls to 0 for a long key. */
+  fullAt = BATCH_KEYS;
   /** For each key its code in the dictionary of texts, or else the complement of where its draft starts. */
   keys = new Int32Array(2 * BATCH_KEYS);
   readonly drafts = new Bytes(64 * BATCH_KEYS);
   /** Each key that is too long for an entry, with its hint. They must stay until their entries have left the table. */
   readonly longKeys = new Bytes(0);
-  hasLongKey = false;
+  private readonly takesCodes: boolean;
 
   /** Given a partitioner, each key gets its partition now. */
-  constructor(private readonly partitioner: Partitioner | undefined) {}
+  constructor(
+    private readonly partitioner: Partitioner | undefined,
+    private readonly groupPrefix: number | undefined,
+  ) {
+    this.takesCodes = partitioner === undefined && groupPrefix === undefined;
+  }
 
   /** There must be room for it. If this throws, the batch is as it was. */
   add(key: unknown): void {
-    const code = typeof key === 'string' && this.partitioner === undefined ? codeAtHand(key) : 0;
+    const code = typeof key === 'string' && this.takesCodes ? codeAtHand(key) : 0;
     this.keys[this.count] = code !== 0 ? code : ~this.draft(key);
     this.count++;
   }
 
   /** For one record that emits more than a batch, and may still be taken back. */
-  makeRoom(): void {
+  grow(): void {
     const { keys } = this;
-    if (this.count < keys.length) return;
     this.keys = new Int32Array(2 * keys.length);
     this.keys.set(keys);
   }
@@ -51,7 +58,7 @@ export class KeyBatch {
   cutBack(count: number, draftBytes: number): void {
     this.count = count;
     this.drafts.length = draftBytes;
-    this.hasLongKey &&= count > 0;
+    if (count === 0) this.fullAt = BATCH_KEYS;
   }
 
   /** Appends the encoded key of a table's entry, and its hint. Returns where the key ends. */
@@ -76,7 +83,8 @@ export class KeyBatch {
 
   /** Returns where the draft starts. */
   private draft(key: unknown): number {
-    const { drafts } = this;
+    const { drafts, groupPrefix } = this;
+    if (groupPrefix !== undefined) assertGroupable(key, groupPrefix);
     const start = drafts.length;
     drafts.reserve(DRAFT_HEAD_BYTES);
     drafts.length = start + DRAFT_HEAD_BYTES;
@@ -106,7 +114,7 @@ export class KeyBatch {
       drafts.length = keyStart;
       drafts.writeByte(END);
       for (const address of [start, keyEnd, longKeys.length]) drafts.writeUint32(address);
-      this.hasLongKey = true;
+      this.fullAt = 0;
     }
     if (partition === undefined) return;
     drafts.reserve(PARTITION_BYTES);
