@@ -4,7 +4,8 @@ import { setFlagsFromString } from 'node:v8';
  * Node.js 20 optimises any function after some hundreds of calls, and so also all that runs once for each block. With every core
  * busy, that compiling takes a seventh of a short run and gains nothing. These flags keep it to what runs for each record.
  */
-const FLAGS = '--interrupt-budget=500000 --max-bytecode-size-for-early-opt=0';
+const FLAGS =
+  '--interrupt-budget=500000 --max-bytecode-size-for-early-opt=0 --max-inlined-bytecode-size-cumulative=2000';
 const V8_OF_NODE_20 = '11.';
 
 let isSet = false;
