@@ -25,7 +25,7 @@ export function identityOf(value: unknown): Identity {
 const bits = new DataView(new ArrayBuffer(8));
 
 /** MurmurHash3's last step, after which each bit depends on all. */
-function avalanche(hash: number): number {
+export function avalanche(hash: number): number {
   const once = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
   return twice ^ (twice >>> 16);

@@ -66,8 +66,13 @@ export const CODED_KEYS_AT = KEYS_AT + PIECE_BYTES + SLACK;
 export const KEY_TABLE_AT = CODED_KEYS_AT + PIECE_BYTES + SLACK;
 export const MOST_KEY_TABLE_BYTES = 64 * MIB;
 
-/** The entry that fills a table may reach past its end. */
-const TABLES_END = KEY_TABLE_AT + MOST_KEY_TABLE_BYTES + MIB;
+/** The values of `distinct` that wait to be probed, and their table. The entry that fills a table may reach past its end. */
+export const MEMBER_RANGES_AT = KEY_TABLE_AT + MOST_KEY_TABLE_BYTES + MIB;
+export const MEMBER_ENTRIES_AT = MEMBER_RANGES_AT + RANGE_BYTES * PROBED_KEYS;
+export const MEMBERS_AT = MEMBER_ENTRIES_AT + 4 * PROBED_KEYS;
+export const MEMBER_TABLE_AT = MEMBERS_AT + 512 * PROBED_KEYS;
+export const MOST_MEMBER_TABLE_BYTES = 48 * MIB;
+const TABLES_END = MEMBER_TABLE_AT + MOST_MEMBER_TABLE_BYTES + KIB;
 
 // What is found in a block of JSON Lines, and what has been learned of its objects. See formats/jsonl/json-layout.ts.
 

@@ -178,6 +178,23 @@ test.each([0.001, 0.4, 100])('exact aggregates of a large key hold with %f MiB',
   expect(output).toEqual([['all', ...[0, 0.37, 1].map((share) => modelQuantile(share, numbers)), 9973].join('\t')]);
 });
 
+test.each([0.001, 100])('distinct tells values of every kind and length apart with %f MiB', async (megabytes) => {
+  const lengths = [0, 1, 125, 126, 127, 252, 253, 254, 3000];
+  const texts = lengths.flatMap((length) =>
+    ['', 'é', '\ud800', '\ud801'].map((last) => `${length}`.padEnd(length) + last),
+  );
+  const numbers = Array.from({ length: 9000 }, (_, at) => (at - 4000) / 2);
+  const all = [...texts, ...numbers, 2 ** 31, 2n ** 70n + 1n, Number.NaN, true, [1], { n: 1 }, new Date(1)];
+  const job = defineJob({
+    map(line, ctx) {
+      for (const one of line === 'forth' ? all : all.toReversed()) ctx.emit('k', { one, type: typeof one });
+    },
+    reduce: { values: distinct('one'), types: distinct('type'), none: distinct('absent') },
+  });
+  const params = { 'mapreduce.task.io.sort.mb': megabytes };
+  expect((await testJob(job, { input: ['forth', 'back'], params })).output).toEqual([`k\t${all.length}\t5\t0`]);
+});
+
 test('states that are far larger than their values are spilled in time', async () => {
   const job = defineJob({
     map(_, ctx) {

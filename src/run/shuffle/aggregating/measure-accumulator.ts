@@ -1,5 +1,6 @@
 import { serialOf } from '../../blocks/hash-table.js';
 import type { Accumulator, AccumulatorSite } from './accumulator.js';
+import { DistinctSets } from './distinct/distinct-sets.js';
 import { AmountColumns } from './measures/amount-columns.js';
 import { CellFolds } from './measures/cell-folds.js';
 import { FieldCheck } from './measures/field-check.js';
@@ -14,13 +15,15 @@ const TALLY_BYTES = 64;
 const INPUT_BYTES = 56;
 const WEIGH_AT = 4;
 
-/** Folds values for a job's aggregates. Ordinary numbers go into the table's cells, and all else into tallies. */
+/** Folds values for a job's aggregates. Ordinary numbers go into the table's cells, the values of `distinct` into sets, and all else into tallies. */
 export class MeasureAccumulator implements Accumulator {
   private readonly table: KeyTable;
   private readonly fieldCheck: FieldCheck | undefined;
   private readonly amounts: AmountColumns;
   private readonly cells: CellFolds;
-  /** The measures that have no cells, each with its staged inputs. */
+  private readonly sets: DistinctSets | undefined;
+  private readonly budgetBytes: number;
+  /** The other measures, each with its staged inputs. */
   private readonly takers: { index: number; take: (value: unknown) => unknown; inputs: unknown[] }[];
   private readonly hasTakers: boolean;
   /** By measure, and then by the serial of the entry. */
@@ -44,19 +47,23 @@ export class MeasureAccumulator implements Accumulator {
     this.takers = measures.all.flatMap(({ take }, index) => (take ? [{ index, take, inputs: [] }] : []));
     this.hasTakers = this.takers.length > 0;
     this.tallies = measures.all.map(() => []);
+    const hasSets = measures.sets.length > 0;
+    this.budgetBytes = hasSets && this.hasTakers ? site.budgetBytes / 2 : site.budgetBytes;
+    this.sets = hasSets ? new DistinctSets(measures.sets, site.table, this.budgetBytes) : undefined;
   }
 
   /** A job's own state can grow by any amount, so tallies are also weighed whenever their inputs have multiplied. */
   endBatch(): boolean {
-    if (this.estimate > this.site.budgetBytes || this.inputs > WEIGH_AT * this.inputsWeighed) this.weigh();
-    return this.full;
+    if (this.estimate > this.budgetBytes || this.inputs > WEIGH_AT * this.inputsWeighed) this.weigh();
+    return this.full || this.sets?.isFull() === true;
   }
 
   stage(value: unknown, place: number): number {
     const { amounts } = this;
     this.fieldCheck?.check(value);
     amounts.stage(value, amounts.amounts, place, amounts.other);
-    return this.hasTakers ? amounts.rowBytes + this.stageInputs(value, place) : amounts.rowBytes;
+    const bytes = this.sets === undefined ? amounts.rowBytes : amounts.rowBytes + this.sets.stage(value, place);
+    return this.hasTakers ? bytes + this.stageInputs(value, place) : bytes;
   }
 
   grow(): void {
@@ -69,11 +76,13 @@ export class MeasureAccumulator implements Accumulator {
 
   fold(piece: Piece): void {
     this.cells.fold(piece);
+    this.sets?.fold(piece);
     for (const { index, inputs } of this.takers) this.addInputs(piece, index, inputs);
   }
 
   flush(write: (entry: number, state: unknown) => void): void {
     const { measures, table } = this;
+    this.sets?.startFlush();
     table.eachEntry((entry) => {
       if (measures.all.length === 1 && !measures.gathers) return write(entry, this.stateOf(0, entry));
       const states: unknown[] = [];
@@ -81,6 +90,7 @@ export class MeasureAccumulator implements Accumulator {
       if (!measures.gathers) write(entry, states);
       else for (const piece of inPieces(measures.all, states)) write(entry, piece.length === 1 ? piece[0] : piece);
     });
+    this.sets?.endFlush();
     this.tallies = measures.all.map(() => []);
     this.tallyCount = this.estimate = 0;
     // Tallies that left before they were full have shown what they weigh.
@@ -137,6 +147,8 @@ export class MeasureAccumulator implements Accumulator {
   }
 
   private stateOf(index: number, entry: number): unknown {
+    const { set } = this.measures.all[index]!;
+    if (set !== undefined) return this.sets!.stateOf(set, entry);
     const inCells = this.cells.stateOf(index, entry);
     const tally = this.heldTally(index, entry);
     if (tally === undefined) return inCells;
@@ -156,6 +168,6 @@ export class MeasureAccumulator implements Accumulator {
     this.estimate = bytes;
     this.meanTallyBytes = Math.ceil(bytes / (this.tallyCount || 1));
     this.inputsWeighed = this.inputs;
-    this.full = bytes > 0.75 * this.site.budgetBytes;
+    this.full = bytes > 0.75 * this.budgetBytes;
   }
 }

@@ -20,10 +20,14 @@ const MOST_COMPILED = 16;
 type ShapeCopier = (value: object, copier: ValueCopier, depth: number) => object | undefined;
 
 function compileCopier(names: readonly string[]): ShapeCopier {
-  const fields = names.map((name) => `${literalName(name)}: copier.copyAt(value[${JSON.stringify(name)}], depth + 1)`);
+  const reads = names.map((name, at) => `const field${at} = value[${JSON.stringify(name)}];`);
+  const fields = names.map((name, at) => `${literalName(name)}: copier.copyAt(field${at}, depth + 1)`);
+  // Once a field has been read, V8 knows the prototype without a call.
   const code = `let count = 0;
     for (const name in value) if (name !== names[count++]) return undefined;
-    if (count !== ${names.length} || Object.getPrototypeOf(value) !== Object.prototype) return undefined;
+    if (count !== ${names.length}) return undefined;
+    ${reads.join('')}
+    if (Object.getPrototypeOf(value) !== Object.prototype) return undefined;
     copier.bytes += ${names.reduce((bytes, name) => bytes + HEAD_BYTES + name.length, 0)};
     return { ${fields.join()} };`;
   return compiled(`((names) => (value, copier, depth) => { ${code} })(${JSON.stringify(names)})`);

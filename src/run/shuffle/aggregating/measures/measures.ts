@@ -1,13 +1,13 @@
 import { DistinctSketch, fingerprintOf } from '../../../../base/statistics/distinct-sketch.js';
 import { ExactSum } from '../../../../base/statistics/exact-sum.js';
-import { type Identity, identityOf } from '../../../../base/statistics/identity.js';
+import { identityOf } from '../../../../base/statistics/identity.js';
 import { QuantileSketch } from '../../../../base/statistics/quantile-sketch.js';
 import { type AnyAggregate, type Fold, labelOf } from '../../../job/aggregates.js';
-import { DOUBLE_BYTES, HEAD_BYTES } from '../../encoding/value-codec.js';
+import { DOUBLE_BYTES } from '../../encoding/value-codec.js';
+import { DistinctValues } from '../distinct/distinct-values.js';
 import { ValueCopier } from '../value-copier.js';
 import { AllNumbers } from './all-numbers.js';
 import type { Column } from './amount-columns.js';
-import { DistinctValues } from './distinct-values.js';
 import { asAmount, isPassedOver, readerOf, refused, type Source } from './fields.js';
 import { OwnFold, SharedParts } from './own-fold.js';
 import { Count, Extreme } from './small-tallies.js';
@@ -24,6 +24,8 @@ const sourceOf = (aggregate: AnyAggregate): Source => ({ field: aggregate.field,
 export class Measures {
   readonly all: Measure[] = [];
   readonly columns: Column[] = [];
+  /** What the measures of `distinct` read. */
+  readonly sets: Source[] = [];
   /** One for each aggregate. */
   readonly results: Of<unknown>[];
   /** What the aggregates that name a field read. */
@@ -86,11 +88,9 @@ export class Measures {
         return (tallies) => numbers(tallies)?.quantile(aggregate.share) ?? null;
       }
       case 'distinct':
+        return this.distinct(source);
       case 'approxDistinct': {
-        const measure: Measure<DistinctValues | DistinctSketch> =
-          aggregate.aggregate === 'distinct'
-            ? { create: (overflow) => new DistinctValues(overflow), take: this.identityTaker(source), gathers: true }
-            : { create: () => new DistinctSketch(), take: this.identityTaker(source, fingerprintOf) };
+        const measure = { create: () => new DistinctSketch(), take: this.fingerprintTaker(source) };
         const values = this.shared(aggregate.aggregate, source, measure);
         return (tallies) => values(tallies)?.count() ?? 0;
       }
@@ -135,15 +135,23 @@ export class Measures {
     };
   }
 
-  private identityTaker(source: Source, shorten = (identity: Identity) => identity): (value: unknown) => unknown {
+  private fingerprintTaker(source: Source): (value: unknown) => unknown {
     const readFrom = readerOf(source.field);
     return (value) => {
       const read = readFrom(value);
       if (isPassedOver(read, source)) return undefined;
-      const input = shorten(identityOf(read));
-      this.takenBytes += typeof input === 'string' ? HEAD_BYTES + input.length : DOUBLE_BYTES;
-      return input;
+      this.takenBytes += DOUBLE_BYTES;
+      return fingerprintOf(identityOf(read));
     };
+  }
+
+  private distinct(source: Source): Of<number> {
+    const known = this.sets.findIndex(({ field }) => field === source.field);
+    const set = known >= 0 ? known : this.sets.push(source) - 1;
+    // Only a reducer makes its tallies.
+    const create = (overflow?: Overflow) => new DistinctValues(overflow!);
+    const values = this.shared('distinct', source, { create, set, gathers: true });
+    return (tallies) => values(tallies)?.count() ?? 0;
   }
 
   private copy(value: unknown): unknown {

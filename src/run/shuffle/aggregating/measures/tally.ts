@@ -27,7 +27,9 @@ export interface Measure<T extends Tally = Tally> {
   create(overflow?: Overflow): T;
   /** How the table's cells fold a column of amounts. A count without a column is the entry's own. */
   cell?: { kind: CellKind; column: number | undefined };
-  /** Without cells: checks an emitted value, and gives the input for the tally. Undefined is passed over. */
+  /** Its place among the sources of `distinct`, whose values a map keeps in one table. */
+  set?: number;
+  /** With neither: checks an emitted value, and gives the input for the tally. Undefined is passed over. */
   take?: (value: unknown) => unknown;
   /** Says that undefined is an input like any other. */
   takesUndefined?: true;
