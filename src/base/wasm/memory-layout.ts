@@ -51,11 +51,17 @@ export const HASHES_AT = ONE_TEXT_AT + KIB;
 export const GUESSES_AT = HASHES_AT + 4 * PROBED_KEYS;
 export const DICTIONARY_AT = GUESSES_AT + 4 * PROBED_KEYS;
 export const DICTIONARY_BYTES = 24 * MIB;
+/** Its index has 4 MiB, and gets half full. */
+export const MOST_CODES = MIB / 2;
 
 /** A batch of emits is folded in pieces of at most so many, whose keys and amounts fit into the regions below. */
 export const PIECE_EMITS = 1024;
 export const PIECE_BYTES = 256 * KIB;
-export const KEY_RANGES_AT = DICTIONARY_AT + DICTIONARY_BYTES + SLACK;
+/** A word for each code: the entry whose key is its text, or 0 if that is not known. */
+export const ENTRY_OF_CODE_AT = DICTIONARY_AT + DICTIONARY_BYTES + SLACK;
+/** The places in a piece of the emits whose entries the table is asked for, with their keys and its answers. */
+export const ASKED_AT = ENTRY_OF_CODE_AT + 4 * MOST_CODES + SLACK;
+export const KEY_RANGES_AT = ASKED_AT + 4 * PIECE_EMITS;
 export const ASKED_ENTRIES_AT = KEY_RANGES_AT + RANGE_BYTES * PIECE_EMITS;
 export const ENTRIES_AT = ASKED_ENTRIES_AT + 4 * PIECE_EMITS;
 /** What a fold leaves to JavaScript, as two doubles each: the emit's place in the piece, and an amount. */

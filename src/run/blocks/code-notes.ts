@@ -1,3 +1,4 @@
+import { WORDS } from '../../base/wasm/memory.js';
 import { DICTIONARY } from './dictionary.js';
 
 const NO_NOTES = new Uint16Array(0);
@@ -9,6 +10,14 @@ export class CodeNotes {
 
   of(code: number): number {
     return code < this.notes.length && this.generation === DICTIONARY.generation ? this.notes[code]! : 0;
+  }
+
+  /** The first of the codes in WORDS between `from` and `to` that has no note, or else `to`. */
+  firstWithout(from: number, to: number): number {
+    const notes = this.generation === DICTIONARY.generation ? this.notes : NO_NOTES;
+    let at = from;
+    while (at < to && WORDS[at]! < notes.length && notes[WORDS[at]!] !== 0) at++;
+    return at;
   }
 
   /** The code 0 stands for many texts, and so gets no note. */

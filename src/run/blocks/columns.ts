@@ -15,9 +15,12 @@ const LEAST_REQUESTS = 4;
 
 // Making the string of a new text costs several times what a repeated one saves. A column runs up a debt that way, and pays it
 // back with its repeats. While it owes too much it is sliced from the block's text, which pays back a little too.
-const DEBT_PER_NEW_TEXT = 4;
-const MOST_DEBT = 128 * 1024;
-const PAID_PER_SLICE = 1 / 32;
+const DEBT_PER_NEW_TEXT = 12;
+const MOST_DEBT = 1024 * 1024;
+const PAID_PER_SLICE = 1 / 16;
+/** A block whose texts are nearly all new counts so many times, since such a column seldom gets better. */
+const NEARLY_ALL = 0.9;
+const WEIGHT_OF_ALL_NEW = 8;
 /** By column. It outlasts the file, so that many small files do not each pay for finding out. */
 const DEBTS = new Float64Array(MOST_COLUMNS);
 
@@ -39,6 +42,8 @@ const RANGES = new Int32Array(MOST_COLUMNS);
 /** By column, how often it was asked for before it was decoded; and the columns that were. */
 const REQUESTS = new Int32Array(MOST_COLUMNS);
 const REQUESTED: number[] = [];
+
+let wasFirstCoded = false;
 
 /** Before a task, since its keys are logged as codes. */
 export function makeRoomInDictionary(): void {
@@ -97,6 +102,11 @@ export abstract class Columns implements Tenant {
     return this.decodedNumberAt(column, row);
   }
 
+  /** Whether the last scan's first column was decoded into codes, as this one's is then likely to be. */
+  get expectsFirstCoded(): boolean {
+    return wasFirstCoded;
+  }
+
   /** Where a column's codes start in WORDS, or a negative number if its texts hardly repeat. It must be loaded. */
   codesOf(column: number): number {
     if (CODES[column] === 0) {
@@ -129,6 +139,7 @@ export abstract class Columns implements Tenant {
 
   evict(): void {
     this.isLoaded = false;
+    wasFirstCoded = CODES[0]! > 0;
     this.half = MOST_COLUMNS;
     for (const column of REQUESTED.splice(0)) CODES[column] = RANGES[column] = NUMBERS[column] = REQUESTS[column] = 0;
     AT_HAND.count = 0;
@@ -182,7 +193,8 @@ export abstract class Columns implements Tenant {
     this.findRanges(column, RANGES_AT);
     const missed = DICTIONARY.encode({ ranges: RANGES_AT, count, base: TEXT_AT }, codes);
     const made = TEXTS.length - known;
-    DEBTS[column] = Math.max(0, DEBTS[column]! + DEBT_PER_NEW_TEXT * made + missed - (count - made - missed));
+    const owed = DEBT_PER_NEW_TEXT * made * (made > NEARLY_ALL * count ? WEIGHT_OF_ALL_NEW : 1) + missed;
+    DEBTS[column] = Math.max(0, DEBTS[column]! + owed - (count - made - missed));
     this.codesEnd += 4 * count;
     AT_HAND.base = CODES_AT / 4;
     AT_HAND.stride = count;

@@ -6,8 +6,6 @@ import { HashTable, keyEndOf, keyStartOf } from './hash-table.js';
 // string only once, and so that `emit` can log a key as its code. No result depends on which texts it happens to hold.
 
 export const LONGEST_TEXT_BYTES = 64;
-/** The table's index has 4 MiB, and gets half full. */
-export const MOST_CODES = 2 ** 19;
 /** A key is compared with so many of the record's texts. */
 const MOST_TRIES = 4;
 
@@ -21,25 +19,16 @@ export const TEXTS: string[] = [''];
 export const AT_HAND = { base: 0, row: 0, stride: 0, count: 0, next: 0 };
 
 /** The code of a text that is one of the current record's, or else 0. Jobs mostly emit such texts in the order of reading. */
-export function codeAtHand(text: string): number {
+export function codeAtHand(text: unknown): number {
   const { count } = AT_HAND;
   for (let tries = count < MOST_TRIES ? count : MOST_TRIES; tries > 0; tries--) {
     const at = AT_HAND.next < count ? AT_HAND.next : 0;
     const code = WORDS[AT_HAND.base + AT_HAND.row + at * AT_HAND.stride]!;
     AT_HAND.next = at + 1;
-    if (TEXTS[code] === text) return code;
+    // Unlike ===, this does not load a string to find that it is itself.
+    if (Object.is(TEXTS[code], text)) return code;
   }
   return 0;
-}
-
-/** So few strings stay in the processor's cache. */
-const CACHED_TEXTS = 8192;
-
-/** Loads the strings of some codes ahead of their use. The loop is bare, so that many cache misses overlap. */
-export function warmTexts(codes: number, count: number): number {
-  let lengths = 0;
-  if (TEXTS.length > CACHED_TEXTS) for (let at = codes; at < codes + count; at++) lengths |= TEXTS[WORDS[at]!]!.length;
-  return lengths;
 }
 
 class Dictionary {

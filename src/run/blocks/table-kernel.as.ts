@@ -9,7 +9,7 @@ import { COUNT_AT, KEY_AT, LENGTH_AT, NOTE_AT, SERIAL_AT, SLOT_BYTES, VECTOR_BYT
 const TAG_BITS: u32 = 0xf000000f;
 const BUCKET_BYTES = 4 * SLOT_BYTES;
 /** So few stay in the processor's cache. */
-const CACHED_ENTRIES: u32 = 4096;
+const CACHED_ENTRIES: u32 = 16 * 1024;
 const LEAST_INDEX_BYTES: u32 = 4096;
 /** A smaller index is kept an eighth full, so that nearly every key is in its first bucket. A larger one gets half full. */
 const SPARSE_INDEX_BYTES: u32 = 256 * 1024;

@@ -115,7 +115,8 @@ export class CsvReader extends TextReader<Row> {
   }
 
   recordAt(at: number): Row {
-    if (this.oddRow !== undefined) return this.oddRow;
+    const { oddRow } = this;
+    if (oddRow !== undefined) return oddRow;
     const row = this.firstRow + at;
     this.row = row;
     AT_HAND.row = row;

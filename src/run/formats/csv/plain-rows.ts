@@ -28,7 +28,8 @@ export class PlainRows {
   endOf(cells: Cells, from: number): number {
     const regularEnd = cells.regularEnd(from, this.width);
     if (regularEnd === from) return from;
-    const codes = cells.codesOf(0);
+    // Codes cost more than the test does, unless the job wants them too or they spare decoding the block.
+    const codes = cells.expectsFirstCoded || !cells.block.isAscii ? cells.codesOf(0) : 0;
     const end = codes > 0 ? this.endByCodes(cells, codes, from, regularEnd) : this.endByText(cells, from, regularEnd);
     return this.endByAmounts(cells, from, end);
   }
@@ -36,13 +37,11 @@ export class PlainRows {
   /** Each different first cell is judged once. */
   private endByCodes(cells: Cells, codes: number, from: number, to: number): number {
     const { harmless } = this;
-    for (let row = from; row < to; row++) {
-      const code = WORDS[codes + row]!;
-      if (harmless.of(code) !== 0) continue;
-      if (!this.isHarmless(cells.textAt(0, row) ?? '')) return row;
-      harmless.set(code, 1);
+    for (let row = from; ; row++) {
+      row = harmless.firstWithout(codes + row, codes + to) - codes;
+      if (row === to || !this.isHarmless(cells.textAt(0, row) ?? '')) return row;
+      harmless.set(WORDS[codes + row]!, 1);
     }
-    return to;
   }
 
   private endByText(cells: Cells, from: number, to: number): number {

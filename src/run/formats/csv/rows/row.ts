@@ -16,6 +16,9 @@ export interface OwnCells {
   ends: readonly number[];
 }
 
+/** V8 leaves out a call that has never been made, so the numbers of a job that meets no empty cell need no boxes. */
+const noNumber = (): null => null;
+
 /**
  * A row of a scan, whose cells come from that scan's columns. A job may keep it for as long as it likes: once the scan has left
  * the memory, the row is parsed by itself, as one that the scan could not take is from the start.
@@ -40,9 +43,9 @@ export class Row implements CsvRow {
   }
 
   number(column: Column): number | null {
-    const value = this.cells.decodedNumberAt(this.layout.columns.spellings.indexOf(column), this.index);
-    if (value < EMPTY_NUMBER) return value;
-    return value === EMPTY_NUMBER ? null : this.onlyNumber(column);
+    const decoded = this.cells.decodedNumberAt(this.layout.columns.spellings.indexOf(column), this.index);
+    const value = decoded <= EMPTY_NUMBER ? decoded : +this.undecodedNumber(column);
+    return value < EMPTY_NUMBER ? value : noNumber();
   }
 
   tryNumber(column: Column): number | null | undefined {
@@ -130,10 +133,10 @@ export class Row implements CsvRow {
     return this.own;
   }
 
-  private onlyNumber(column: Column): number | null {
+  private undecodedNumber(column: Column): number {
     const value = this.tryNumber(column);
     if (value === undefined) throw this.notANumber(column);
-    return value;
+    return value ?? EMPTY_NUMBER;
   }
 
   private otherNumber(column: Column): number | null | undefined {

@@ -26,9 +26,11 @@ export class Spellings {
   indexOf(column: Column): number {
     if (typeof column !== 'string')
       return (typeof column === 'number' ? this.positions[column] : undefined) ?? NO_COLUMN;
-    let spelling = this.buckets[bucketOf(column)]!;
-    while (spelling.name !== column && spelling.next !== undefined) spelling = spelling.next;
-    return spelling.index;
+    for (let spelling = this.buckets[bucketOf(column)]!; ; ) {
+      const { name, index, next } = spelling;
+      if (name === column || next === undefined) return index;
+      spelling = next;
+    }
   }
 
   /** It keeps only columns that can be decoded as a whole, and only as many as stay quick to find. */

@@ -3,7 +3,7 @@
 //
 // NaN is an amount that is passed over. Infinity stands for one that no cell can take, and is left to JavaScript. Each fold
 // returns how many such leftovers it has written.
-import { ENTRIES_AT, LEFTOVERS_AT } from '../../../../base/wasm/memory-layout';
+import { ASKED_AT, ENTRIES_AT, ENTRY_OF_CODE_AT, LEFTOVERS_AT } from '../../../../base/wasm/memory-layout';
 import { COUNT_AT } from '../../../blocks/table-layout';
 
 function leave(leftovers: u32, item: u32, amount: f64): u32 {
@@ -16,6 +16,24 @@ function leave(leftovers: u32, item: u32, amount: f64): u32 {
 function roundingError(a: f64, b: f64, sum: f64): f64 {
   const share = sum - a;
   return a - (sum - share) + (b - share);
+}
+
+/** 0 for a draft. */
+function codeOf(key: i32): u32 {
+  return key & ~(key >> 31);
+}
+
+/** Replaces each key of a batch by its code's entry, or by 0. Lists the items that got 0, and returns how many did. */
+export function findKnown(items: u32): u32 {
+  const last: u32 = 4 * items;
+  for (let item: u32 = 0; item < last; item += 4)
+    store<u32>(item, load<u32>(4 * codeOf(load<i32>(item, ENTRIES_AT)), ENTRY_OF_CODE_AT), ENTRIES_AT);
+  let asked: u32 = 0;
+  for (let item: u32 = 0; item < last; item += 4) {
+    store<u32>(4 * asked, item / 4, ASKED_AT);
+    asked += u32(load<u32>(item, ENTRIES_AT) === 0);
+  }
+  return asked;
 }
 
 export function countEmits(items: u32): void {

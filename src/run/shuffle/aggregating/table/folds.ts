@@ -4,4 +4,6 @@ import { KERNEL_BASE64 } from './fold-kernel.generated.js';
 
 type Fold = (items: number, amounts: number, strideBytes: number, backBytes: number) => number;
 
-export const FOLD_KERNEL = startKernel<Record<CellKind, Fold> & { countEmits(items: number): void }>(KERNEL_BASE64);
+export const FOLD_KERNEL = startKernel<
+  Record<CellKind, Fold> & { findKnown(items: number): number; countEmits(items: number): void }
+>(KERNEL_BASE64);

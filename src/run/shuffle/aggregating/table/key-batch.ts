@@ -31,7 +31,8 @@ export class KeyBatch {
   readonly drafts = new Bytes(64 * BATCH_KEYS);
   /** Each key that is too long for an entry, with its hint. They must stay until their entries have left the table. */
   readonly longKeys = new Bytes(0);
-  private readonly takesCodes: boolean;
+  /** False from a key that is no text on, since looking for its code would be in vain. */
+  private takesCodes: boolean;
 
   /** Given a partitioner, each key gets its partition now. */
   constructor(
@@ -43,7 +44,7 @@ export class KeyBatch {
 
   /** There must be room for it. If this throws, the batch is as it was. */
   add(key: unknown): void {
-    const code = typeof key === 'string' && this.takesCodes ? codeAtHand(key) : 0;
+    const code = this.takesCodes ? codeAtHand(key) : 0;
     this.keys[this.count] = code !== 0 ? code : ~this.draft(key);
     this.count++;
   }
@@ -91,6 +92,7 @@ export class KeyBatch {
     try {
       writeKey(drafts, key);
       const bigints = typeof key === 'string' ? 0 : bigintsOf(key);
+      if (typeof key !== 'string' && key !== null) this.takesCodes = false;
       drafts.view.setInt32(start + 4, bigints, true);
       if (this.partitioner !== undefined || bigints < 0 || drafts.length - start > MOST_KEY_BYTES)
         this.finishUnusual(key, start + DRAFT_HEAD_BYTES, bigints < 0);

@@ -1,15 +1,18 @@
 import { BYTES, WORDS } from '../../../../base/wasm/memory.js';
 import {
+  ASKED_AT,
   ASKED_ENTRIES_AT,
   CODED_KEYS_AT,
   ENTRIES_AT,
+  ENTRY_OF_CODE_AT,
   KEY_RANGES_AT,
   KEY_TABLE_AT,
   KEYS_AT,
+  MOST_CODES,
   PIECE_BYTES,
   PIECE_EMITS,
 } from '../../../../base/wasm/memory-layout.js';
-import { MOST_CODES, TEXTS } from '../../../blocks/dictionary.js';
+import { TEXTS } from '../../../blocks/dictionary.js';
 import { HashTable } from '../../../blocks/hash-table.js';
 import { writeKey } from '../../encoding/key-codec.js';
 import { FOLD_KERNEL } from './folds.js';
@@ -18,16 +21,15 @@ import { MEMORY_AS_BYTES } from './memory-as-bytes.js';
 
 const ENTRIES = ENTRIES_AT / 4;
 const ASKED_ENTRIES = ASKED_ENTRIES_AT / 4;
+const ASKED = ASKED_AT / 4;
+const ENTRY_OF_CODE = ENTRY_OF_CODE_AT / 4;
 const KEY_RANGES = KEY_RANGES_AT / 4;
 
 /** A process runs one attempt at a time, so its tables take turns in one region. */
 const TABLE = new HashTable(KEY_TABLE_AT);
-/** By a text's code, the entry whose key it is, or 0 if that is not known; and the codes for which it is. */
-const ENTRY_OF_CODE = new Int32Array(MOST_CODES + 1);
+/** The codes that ENTRY_OF_CODE knows. */
 const KNOWN_CODES = new Int32Array(MOST_CODES);
 let knownCodes = 0;
-/** The places in a piece of the emits whose entries the table is asked for. */
-const ASKED = new Int32Array(PIECE_EMITS);
 
 /** A piece of a batch, whose entries have been found. They lie at ENTRIES_AT. */
 export interface Piece {
@@ -83,46 +85,44 @@ export class KeyTable {
   clear(cells = this.cells): void {
     this.cells = cells;
     TABLE.clear(this.budgetBytes, cells);
-    while (knownCodes > 0) ENTRY_OF_CODE[KNOWN_CODES[--knownCodes]!] = 0;
+    while (knownCodes > 0) WORDS[ENTRY_OF_CODE + KNOWN_CODES[--knownCodes]!] = 0;
   }
 
   /** Notes the entries of known codes, and the ranges of all other keys. Returns how many emits the piece has. */
   private gather({ keys, count, drafts: { view } }: KeyBatch, first: number): number {
     const most = Math.min(count - first, PIECE_EMITS);
-    let [asked, from, to, item] = [0, -1, -1, 0];
+    WORDS.set(keys.subarray(first, first + most), ENTRIES);
+    const unknown = FOLD_KERNEL.findKnown(most);
+    let [asked, from, to] = [0, -1, -1];
     MEMORY_AS_BYTES.length = CODED_KEYS_AT;
-    for (; item < most; item++) {
-      const key = keys[first + item]!;
+    for (; asked < unknown; asked++) {
+      const key = keys[first + WORDS[ASKED + asked]!]!;
       if (key > 0) {
-        const entry = ENTRY_OF_CODE[key]!;
-        WORDS[ENTRIES + item] = entry;
-        if (entry !== 0) continue;
         encodeCode(key, KEY_RANGES + 2 * asked);
-      } else {
-        if (from < 0) from = ~key;
-        if (~key - from > PIECE_BYTES - MOST_DRAFT_BYTES) break;
-        to = ~key + DRAFT_HEAD_BYTES + view.getInt32(~key, true);
-        WORDS[KEY_RANGES + 2 * asked] = KEYS_AT + ~key + DRAFT_HEAD_BYTES - from;
-        WORDS[KEY_RANGES + 2 * asked + 1] = KEYS_AT + to - from;
+        continue;
       }
-      ASKED[asked++] = item;
+      if (from < 0) from = ~key;
+      if (~key - from > PIECE_BYTES - MOST_DRAFT_BYTES) break;
+      to = ~key + DRAFT_HEAD_BYTES + view.getInt32(~key, true);
+      WORDS[KEY_RANGES + 2 * asked] = KEYS_AT + ~key + DRAFT_HEAD_BYTES - from;
+      WORDS[KEY_RANGES + 2 * asked + 1] = KEYS_AT + to - from;
     }
     this.asked = asked;
     this.draftsFrom = from;
     this.draftsTo = to;
-    return item;
+    return asked < unknown ? WORDS[ASKED + asked]! : most;
   }
 
   /** Puts the table's answers in their places. Returns how many emits come before the first that it had no room for. */
   private scatter(keys: Int32Array, first: number, planned: number): number {
     for (let at = 0; at < this.asked; at++) {
-      const item = ASKED[at]!;
+      const item = WORDS[ASKED + at]!;
       const entry = WORDS[ASKED_ENTRIES + at]!;
       if (entry === 0) return item;
       WORDS[ENTRIES + item] = entry;
       const key = keys[first + item]!;
-      if (key < 0 || ENTRY_OF_CODE[key] !== 0) continue;
-      ENTRY_OF_CODE[key] = entry;
+      if (key < 0 || WORDS[ENTRY_OF_CODE + key] !== 0) continue;
+      WORDS[ENTRY_OF_CODE + key] = entry;
       KNOWN_CODES[knownCodes++] = key;
     }
     return planned;
