@@ -156,6 +156,19 @@ test('combine gets values in input order, as they were emitted', () => {
   return check(objects, 12, { combine, reduce: (key, parts, ctx) => ctx.emit(key, combine(key, parts)) }, (all) => all);
 });
 
+test.each([0, 700, 9000, 10_000])('combine gets %i ones, and then the other values', async (ones) => {
+  const all = Array.from({ length: 10_000 }, (_, at) => (at < ones ? 1 : at % 3));
+  const combine = (_, parts) => [...parts].join();
+  const job = defineJob({
+    map(_, ctx) {
+      for (const value of all) ctx.emit('k', value);
+    },
+    combine,
+    reduce: (key, parts, ctx) => ctx.emit(key, combine(key, parts)),
+  });
+  expect((await testJob(job, { input: ['once'] })).output).toEqual([`k\t${all}`]);
+});
+
 test('combine and reduce get a key with the bigints of its first emit', async () => {
   const types = (key) => key.map((element) => typeof element).join();
   const job = defineJob({

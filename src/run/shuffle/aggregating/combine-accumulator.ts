@@ -1,5 +1,6 @@
 import type { Key } from '../../../base/data/values.js';
-import { serialOf } from '../../blocks/hash-table.js';
+import { countOf, serialOf } from '../../blocks/hash-table.js';
+import { HEAD_BYTES } from '../encoding/value-codec.js';
 import { OnePass, type ValueSource, type ValuesWatcher } from '../sorting/groups.js';
 import { type Accumulator, type AccumulatorSite, returned } from './accumulator.js';
 import { entryAt, type KeyTable, type Piece } from './table/key-table.js';
@@ -17,6 +18,8 @@ const WAITING_PER_KEPT = 8;
 const LOG_GROWTH = 16;
 /** The frequent keys come early. The others would only outlive their task as garbage. */
 const MOST_KEPT_KEYS = 64 * 1024;
+/** One call of combine gets at most so many ones. */
+const ONES: unknown[] = new Array(4096).fill(1);
 
 function withRoom(list: Int32Array, length: number): Int32Array {
   if (length <= list.length) return list;
@@ -82,6 +85,9 @@ export class CombineAccumulator implements Accumulator {
   private keptSizes: Int32Array = new Int32Array(0);
   private keptBytes = 0;
   private readonly stretch = new Stretch();
+  /** Many jobs count by emitting 1. Until another value comes, an entry's own count tells all, and nothing is logged. */
+  private stagedOnlyOnes = true;
+  private foldedOnlyOnes = true;
 
   constructor(
     private readonly combine: Combine,
@@ -92,13 +98,17 @@ export class CombineAccumulator implements Accumulator {
   }
 
   stage(value: unknown, place: number): number {
-    const { copier } = this;
-    this.staged[place] = copier.copy(value);
-    this.stagedBytes[place] = copier.bytes;
-    return copier.bytes;
+    return this.stagedOnlyOnes && value === 1 ? HEAD_BYTES : this.stageCopy(value, place);
+  }
+
+  startBatch(_: number, flush: () => void): void {
+    if (this.foldedOnlyOnes === this.stagedOnlyOnes) return;
+    flush();
+    this.foldedOnlyOnes = false;
   }
 
   fold({ first, count }: Piece): void {
+    if (this.foldedOnlyOnes) return;
     const { staged, stagedBytes, waiting } = this;
     if (waiting + count > log.serials.length)
       growLog(waiting + count, Math.ceil(this.site.budgetBytes / WAITING_BYTES));
@@ -114,6 +124,7 @@ export class CombineAccumulator implements Accumulator {
   }
 
   endBatch(): boolean {
+    if (this.foldedOnlyOnes) return false;
     const { budgetBytes } = this.site;
     const keptBytes = Math.max(this.keptBytes, KEY_BYTES * this.table.size);
     const enough = Math.max(LEAST_ROUND_BYTES, WAITING_PER_KEPT * keptBytes);
@@ -123,12 +134,49 @@ export class CombineAccumulator implements Accumulator {
 
   flush(write: (entry: number, state: unknown) => void): void {
     const { table } = this;
+    if (this.foldedOnlyOnes) return table.eachEntry((entry) => write(entry, this.combineOnes(entry)));
     this.combineWaiting();
     table.eachEntry((entry) => write(entry, this.kept[serialOf(entry)]));
     this.kept = [];
     this.keys = [];
     this.keptSizes.fill(0);
     this.keptBytes = 0;
+  }
+
+  private stageCopy(value: unknown, place: number): number {
+    const { copier, staged, stagedBytes } = this;
+    if (this.stagedOnlyOnes) {
+      this.stagedOnlyOnes = false;
+      for (let at = 0; at < place; at++) this.stageCopy(1, at);
+    }
+    staged[place] = copier.copy(value);
+    stagedBytes[place] = copier.bytes;
+    return copier.bytes;
+  }
+
+  private combineOnes(entry: number): unknown {
+    const { stretch, site } = this;
+    let kept: unknown;
+    stretch.values = ONES;
+    for (let left = countOf(entry); left > 0; left -= ONES.length) {
+      stretch.at = 0;
+      stretch.end = Math.min(left, ONES.length);
+      kept = this.call(entry, site.keyOf(entry), kept);
+    }
+    return kept;
+  }
+
+  /** Gives combine the `kept` value, if any, and then those of the stretch. Returns a copy of its result. */
+  private call(entry: number, key: Key, kept: unknown): unknown {
+    const { combine, stretch } = this;
+    stretch.kept = kept;
+    try {
+      const result = this.copier.copy(returned(combine(key, new OnePass(stretch, this.watcher)), 'combine'));
+      stretch.serial++;
+      return result;
+    } catch (thrown) {
+      throw this.site.blame(thrown, entry);
+    }
   }
 
   /** Groups the waiting values in order of their serials, and returns where those of each serial end. */
@@ -161,17 +209,11 @@ export class CombineAccumulator implements Accumulator {
   }
 
   private combineStretch(entry: number, serial: number): void {
-    const { combine, stretch, copier, kept, keys, keptSizes, site } = this;
+    const { copier, kept, keys, keptSizes, site } = this;
     const isNew = serial === kept.length;
     const key = (serial < keys.length ? keys[serial] : undefined) ?? site.keyOf(entry);
     if (isNew && serial < MOST_KEPT_KEYS) keys.push(Array.isArray(key) ? undefined : key);
-    stretch.kept = isNew ? undefined : kept[serial];
-    try {
-      kept[serial] = copier.copy(returned(combine(key, new OnePass(stretch, this.watcher)), 'combine'));
-    } catch (thrown) {
-      throw site.blame(thrown, entry);
-    }
-    stretch.serial++;
+    kept[serial] = this.call(entry, key, isNew ? undefined : kept[serial]);
     const size = KEY_BYTES + heapBytesOf(copier.bytes) + (typeof key === 'string' ? key.length : 0);
     this.keptBytes += size - keptSizes[serial]!;
     keptSizes[serial] = size;
