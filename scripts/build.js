@@ -41,9 +41,9 @@ const PROGRAMS = {
  * The bundler turns each top-level const into a var, which V8 would load anew on every turn of an inner loop. That costs
  * the benchmark's `json` about 14% more CPU time.
  */
-function holdsConstant({ id: { name = '_' }, init }) {
-  const isCapital = name[0] !== name[0].toLowerCase();
-  return init && (isCapital || init.type === 'ArrowFunctionExpression');
+function holdsConstant({ id: { name }, init }) {
+  const isPatternOrCapital = !name || name[0] !== name[0].toLowerCase();
+  return init && (isPatternOrCapital || init.type === 'ArrowFunctionExpression');
 }
 
 async function finished(code, convert) {

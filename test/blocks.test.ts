@@ -27,6 +27,7 @@ const USES = [
   (split, a) =>
     `const f = ${split}; ctx.counter('Lengths', 'n' + f[${a}].length).increment(); ctx.emit(Object.keys(f).join(), 1);`,
   (split, a) => `ctx.emit(pieceOf(line) ?? null, 1); ctx.emit(${split}.at(-1), ${a});`,
+  (split, a) => `ctx.emit(${split}[${a}].replaceAll(' ', '_').split('_').join(), Number(${split}[1]) || 0);`,
 ];
 const HELPERS =
   "const same = (x) => x, second = (list) => list[1]; function pieceOf(text) { return text.split(',')[2]; }";
@@ -105,12 +106,17 @@ test('a map over rows gives what it gives when called directly', async () => {
     "ctx.emit([row.get('b'), row.get('a')], 1)",
     "ctx.emit(row.get('b'), 1); ctx.emit(row.get('a').toLowerCase(), row.number('n') ?? 1)",
     "if (row.get('id').endsWith('77')) ctx.emit(row.toObject().b, row.number('n') ?? 0)",
+    "const { a, n, none = 'b' } = row.toObject(); ctx.emit(a + none, parseInt(n, 10) || 0)",
+    "const { a, n, A = '' } = row.toObject(), cells = row.toObject(); ctx.emit(a + A + cells.b, Number(n) || 0)",
+    "const date = new Date('2024-02-' + row.get('n')); ctx.emit(date.getUTCDay() || 0, Date.parse(row.get('n')) % 7 || 0)",
     "if (kept.push(row) % 900 === 0) for (const old of kept) ctx.emit(old.get('a'), old.get('n').length)",
   ].map((body) => `(row, ctx) => { ${body}; }`);
   for (const [number, map] of maps.entries()) {
     site.write(`${number}.js`, jobFile(`input: csv({ quotes: true }), map: ${map}, ${FIELDS}`, 'const kept = [];'));
     const expected = directly(`const kept = []; return ${map}`, records);
     expect({ map, ...(await byEngine(site.path(`${number}.js`), input)) }).toEqual({ map, ...expected });
+    if (map.includes('Date') || map.includes('cells'))
+      expect(await byEngine(site.path(`${number}.js`), input, { 'maptally.optimize': 'false' })).toEqual(expected);
   }
 });
 
@@ -124,4 +130,15 @@ test.each([
   const { status, stderr } = await site.cli('run', name, 'in.jsonl', '-o', 'out', ...splitSize(1000));
   expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining('line.split is not a function') });
   expect(stderr).toContain(`${name}:4`);
+});
+
+test('an error in a chain over several lines names the line of its method', async () => {
+  const map = "input: jsonl(), map(line, ctx) {\n ctx.emit(line\n .split(',')\n .length);\n }";
+  const site = project({ 'job.ts': jobFile(map), 'in.jsonl': '"a,b"\n7\n' });
+  expect((await site.cli('run', 'job.ts', 'in.jsonl', '-o', 'out')).stderr).toContain('job.ts:5');
+});
+
+test('a few fields of toObject are refused for a name that the header has twice', async () => {
+  const site = project({ 'job.js': jobFile('input: csv(), map(row, ctx) { ctx.emit(row.toObject().a); }') });
+  await expect(testJob(site.path('job.js'), { input: 'a,b,b\nx,1,2\n' })).rejects.toThrow('more than one column');
 });

@@ -73,8 +73,8 @@ export const staysOffline = (program: Program | Bundle['program']): boolean =>
 
 export const factsFileOf = ({ bundle }: JobProgram): string => `${bundle}.facts`;
 
-/** The name under which a job's rewritten code finds `splitLine`. */
-export const SPLIT_LINE = '$splitLine';
+/** The name under which a job's rewritten code finds its shortcuts. */
+export const QUICK = '$quick';
 
 export interface BundleOptions {
   /** False leaves out the rewrites that only make it faster. */

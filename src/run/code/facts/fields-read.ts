@@ -9,9 +9,12 @@ function wholePartOf({ kind, path }: Use): string[] {
   return steps.slice(0, unnamed < 0 ? undefined : unnamed) as string[];
 }
 
-/** The paths to the parts of its first argument that a function can see. Undefined if it may see all of it. */
-export function fieldsRead(fn: FunctionNode, uses: Uses): string[][] | undefined {
-  const paths = uses.ofArgument(fn, 0).map(wholePartOf);
+/** The paths to the parts of a value that its uses can see. Undefined if they may see all of it. */
+export function fieldsSeen(uses: readonly Use[]): string[][] | undefined {
+  const paths = uses.map(wholePartOf);
   if (paths.some((path) => path.length === 0)) return undefined;
   return [...new Map(paths.map((path) => [JSON.stringify(path), path])).values()];
 }
+
+/** Those of a function's first argument. */
+export const fieldsRead = (fn: FunctionNode, uses: Uses): string[][] | undefined => fieldsSeen(uses.ofArgument(fn, 0));

@@ -10,17 +10,10 @@ import { ANY_TRAIT, joinTraits, traitsOf } from '../../code/facts/traits.js';
 import { learn } from '../../code/learn.js';
 import { asScript, type BundleOrigins } from '../../code/rewrites/as-script.js';
 import { showState } from '../../code/rewrites/show-state.js';
-import { splitLines } from '../../code/rewrites/split-lines.js';
+import { takeShortcuts } from '../../code/rewrites/take-shortcuts.js';
 import { Uses } from '../../code/uses.js';
 import { HOST } from '../loader/load-job.js';
-import {
-  type BuiltJob,
-  type Bundle,
-  type BundleOptions,
-  type OutsideFiles,
-  SPLIT_LINE,
-  writeBundle,
-} from '../program.js';
+import { type BuiltJob, type Bundle, type BundleOptions, type OutsideFiles, QUICK, writeBundle } from '../program.js';
 import type { Ingredients } from './cache/ingredients.js';
 import { watchIngredients } from './cache/list-ingredients.js';
 import { compile, NODE_CONDITIONS, withNames } from './compile.js';
@@ -71,8 +64,8 @@ function asBundle(
   const origins: BundleOrigins = { host: HOST, wasLexical, fileOf: (node) => relative(folder, bundle.fileOf(node)!) };
   const uses = new Uses(bundle.syntax!);
   const identity = asScript(bundle.syntax!, origins);
-  const splits = optimize ? splitLines(uses, `${HOST}.${SPLIT_LINE}`) : '';
-  const code = splits ? asScript(bundle.syntax!, origins) + splits : identity;
+  const shortcuts = optimize ? takeShortcuts(uses, `${HOST}.${QUICK}`, bundle.lineOf) : '';
+  const code = shortcuts ? asScript(bundle.syntax!, origins) + shortcuts : identity;
   const placed = [...sources].filter(([path, { syntax }]) => pathsNamedIn(syntax!, path).length > 0);
   const outside = { files: placed.map(([path]) => path).sort(), packages: [] };
   const reach = new JobReach(outside, { sources });

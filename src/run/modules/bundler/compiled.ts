@@ -26,6 +26,8 @@ export class Compiled {
 
   nameAsWritten = (name: Identifier): string => (this.#mappingOf(name) as { name?: string }).name ?? name.name;
 
+  lineOf = (node: Node): number | undefined => this.#mappingOf(node).originalLine;
+
   /** Undefined for what esbuild has added. */
   sourceOf(node: Node): Failure['source'] {
     const { originalSource, originalLine, originalColumn } = this.#mappingOf(node);

@@ -2,18 +2,18 @@ import { readFileSync } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
 import type { BuildOptions, Metafile } from 'esbuild';
 import { exportsOf, loadsOf } from '../../code/facts/loads.js';
-import { splitLines } from '../../code/rewrites/split-lines.js';
+import { type LineOf, takeShortcuts } from '../../code/rewrites/take-shortcuts.js';
 import type { Syntax } from '../../code/syntax.js';
 import { Uses } from '../../code/uses.js';
 import { findAbove, isCommonJs, readManifest } from '../packages.js';
 import type { Link, OwnFile } from '../program.js';
-import { SPLIT_LINE } from '../program.js';
+import { QUICK } from '../program.js';
 import { compile, withNames } from './compile.js';
 import { type JobModules, pathOfInput } from './job-modules.js';
 import { NEEDS_COMPILING } from './own-source.js';
 
 const SCOPE_NAMES = ['require', '__dirname', '__filename'];
-const SPLITTER_IMPORT = `\n;import { ${SPLIT_LINE} } from 'maptally:scope';`;
+const QUICK_IMPORT = `\n;import { ${QUICK} } from 'maptally:scope';`;
 
 /** Whether TypeScript would compile the file to CommonJS, where `__esModule` decides what a default import is. */
 const heedsEsModuleMark = (path: string): boolean =>
@@ -62,21 +62,21 @@ export async function separateFiles(
   async function codeOf(
     path: string,
     format: OwnFile['format'],
-  ): Promise<{ code?: string; syntax: Syntax | undefined }> {
+  ): Promise<{ code?: string; syntax: Syntax | undefined; lineOf?: LineOf }> {
     const source = sources.get(path);
     if (isCommonJs(path)) return { syntax: source?.syntax };
     if (source && !source.compiled) return { code: readFileSync(path, 'utf8'), syntax: source.syntax };
     const options: BuildOptions = { entryPoints: [path], format };
     const first = (format === 'esm' && source?.compiled) || (await compile(path, options));
-    const { code, map, syntax } = await withNames(first, path, options);
+    const { code, map, syntax, lineOf } = await withNames(first, path, options);
     maps[path] = map;
-    return { code, syntax };
+    return { code, syntax, lineOf };
   }
 
   async function prepare([name, { imports }]: [string, Metafile['inputs'][string]]): Promise<OwnFile> {
     const path = pathOfInput(name);
     const format = isRequired(path) ? 'cjs' : 'esm';
-    const { code, syntax } = await codeOf(path, format);
+    const { code, syntax, lineOf } = await codeOf(path, format);
     if (syntax) trees.set(path, syntax);
     const loads = syntax ? loadsOf(syntax) : [];
     const links = imports.flatMap(({ path: target, original: specifier, kind, external }): Link[] => {
@@ -87,9 +87,10 @@ export async function separateFiles(
     });
     if (code === undefined) return { path, format, links };
     const scope = format === 'esm' && syntax ? scopeImport(syntax) : '';
-    const splits =
-      optimize && format === 'esm' && syntax?.code === code ? splitLines(new Uses(syntax), SPLIT_LINE) : '';
-    const rewritten = splits ? syntax!.code + splits + SPLITTER_IMPORT : code;
+    // In a circle of imports, a function can be called before its file's own imports have run.
+    const shortcuts =
+      optimize && format === 'esm' && syntax?.code === code ? takeShortcuts(new Uses(syntax), `${QUICK}?`, lineOf) : '';
+    const rewritten = shortcuts ? syntax!.code + shortcuts + QUICK_IMPORT : code;
     return { path, format, links, code: rewritten + scope, heedsEsModuleMark: heedsEsModuleMark(path) };
   }
 

@@ -6,16 +6,16 @@ import { compileFunction } from 'node:vm';
 import { declaredCounters, forgetDeclaredCounters } from '../../../base/counters/define-counters.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { phrase } from '../../../base/text/phrase.js';
-import { splitLine } from '../../blocks/split-line.js';
 import * as api from '../../job/api.js';
 import type { Job } from '../../job/job.js';
 import type { Pipeline } from '../../job/pipeline.js';
 import { definitionIn } from '../../job/validate-job.js';
 import type { ProfilePlan } from '../../profile/profile-plan.js';
 import type { JobProgram, SeparateFiles } from '../program.js';
-import { SPLIT_LINE } from '../program.js';
+import { QUICK } from '../program.js';
 import { type ShownState, watchState } from './module-state.js';
 import { NodeLoader } from './node-loader.js';
+import { SHORTCUTS } from './shortcuts/shortcuts.js';
 
 /** The one name through which a bundle reaches the process that runs it. */
 export const HOST = '__maptally';
@@ -29,7 +29,7 @@ function startsNoJobs(): never {
 /** What `maptally` is to a job. */
 export const HOSTED_API = { ...api, runJob: startsNoJobs, submitJob: startsNoJobs };
 // It is none of the exports, but files that Node.js loads can reach nothing else of ours.
-Object.defineProperty(HOSTED_API, SPLIT_LINE, { value: splitLine });
+Object.defineProperty(HOSTED_API, QUICK, { value: SHORTCUTS });
 
 /** Where a file of the job's lies for this process, from its path relative to the job's folder. */
 export const placeOf = (path: string, { file, root = '' }: JobProgram): string =>
@@ -55,7 +55,7 @@ async function runBundle(program: JobProgram): Promise<unknown> {
     const filename = placeOf(path, program);
     return { url: pathToFileURL(filename).href, filename, dirname: dirname(filename) };
   };
-  const host = { module: moduleNamed, meta, profileJob, [SPLIT_LINE]: splitLine, job: undefined as unknown };
+  const host = { module: moduleNamed, meta, profileJob, [QUICK]: SHORTCUTS, job: undefined as unknown };
   await compileFunction(source, [HOST], { filename: program.bundle, lineOffset: -1 })(host);
   lastLoad = host;
   return host.job;

@@ -2,7 +2,7 @@ import Module, { createRequire } from 'node:module';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Link, OwnFile, SeparateFiles } from '../program.js';
-import { SPLIT_LINE } from '../program.js';
+import { QUICK } from '../program.js';
 import { moduleHooks, type Routes, type SeenUrls } from './module-hooks.js';
 
 type Namespace = Record<string, unknown>;
@@ -149,7 +149,7 @@ export class NodeLoader {
       const scope = `${requireAt(text(path))} const __filename = ${text(path)}, __dirname = ${text(dirname(path))};`;
       const routes: Record<string, string> = {
         'maptally:scope': serve(
-          `${scope} const { ${SPLIT_LINE} } = require('maptally'); export { require, __filename, __dirname, ${SPLIT_LINE} };`,
+          `${scope} var { ${QUICK} } = require('maptally'); export { require, __filename, __dirname, ${QUICK} };`,
         ),
       };
       imports[urlOf(path)] = routes;

@@ -46,6 +46,8 @@ export class Columns {
   private readonly folderCells: string[];
   private unproven: Phrase | undefined;
   private builder: ObjectBuilder | undefined = undefined;
+  private readonly fieldLists = new Map<string, boolean>();
+  private lastFields = '';
 
   constructor(private readonly file: ColumnsOptions) {
     this.unproven = file.unproven;
@@ -97,6 +99,19 @@ export class Columns {
     const object = this.builder(cells);
     if (this.folders.size > 0) addFields(object, this.folders);
     return object;
+  }
+
+  /** Whether `objectOf` has each name of a list in JSON, from the header. It refuses what `objectOf` does. */
+  areFields(list: string): boolean {
+    if (list !== this.lastFields && (this.fieldLists.get(list) ?? this.findFields(list))) this.lastFields = list;
+    return list === this.lastFields;
+  }
+
+  private findFields(list: string): boolean {
+    const all = this.allNames();
+    const areAll = (JSON.parse(list) as string[]).every((name) => all.includes(name) && !this.folders.has(name));
+    this.fieldLists.set(list, areAll);
+    return areAll;
   }
 
   /** All names, for a use that names none itself and so could not notice a wrong header. */

@@ -1,0 +1,22 @@
+import { splitLine } from '../../../blocks/split-line.js';
+import { Row } from '../../../formats/csv/rows/row.js';
+import { newDate, newInstant, parseDate } from './dates.js';
+import { replaceAll, split, wholeNumber } from './texts.js';
+
+/** Whether `get` gives what `toObject` would for these names, which are a list in JSON. */
+const hasFields = (row: unknown, names: string): boolean => row instanceof Row && row.layout.columns.areFields(names);
+
+/**
+ * What the rules in code/rewrites/rules.ts call in place of built-ins. Each gives just what the built-in would, or else
+ * undefined, and the job's code then runs as it was written.
+ */
+export const SHORTCUTS = Object.freeze({
+  splitLine,
+  split,
+  replaceAll,
+  wholeNumber,
+  parseDate,
+  newDate,
+  newInstant,
+  hasFields,
+});
