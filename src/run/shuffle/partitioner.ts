@@ -63,8 +63,10 @@ export class HashPartitioner implements Partitioner {
     private readonly groupPrefix = Number.POSITIVE_INFINITY,
   ) {}
 
-  partitionOf(source: Bytes, start: number): number {
+  partitionOf(source: Bytes, start: number, emitted?: Key): number {
     if (this.partitions === 1) return 0;
+    // The usual key of a join need not be decoded again.
+    if (Number.isInteger(emitted)) return ((emitted as number) & 0x7fffffff) % this.partitions;
     const hash = source.bytes[start] === TUPLE ? tupleHash(source, start, this.groupPrefix) : scalarHash(source, start);
     return (hash & 0x7fffffff) % this.partitions;
   }

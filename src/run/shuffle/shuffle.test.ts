@@ -78,6 +78,22 @@ test('groups come in key order with their values in input order, however small t
   fc.assert(property, { seed: 4, numRuns: 120 });
 });
 
+test('keys that differ only around the edges of the windows keep their order, in sorts and in merges', () => {
+  const stems = fc.constantFrom(0, 7, 8, 9, 10, 19, 20, 21, 25, 26, 42).map((length) => 'k'.repeat(length));
+  const texts = fc.tuple(stems, awkwardText(2)).map((parts) => parts.join(''));
+  const bigints = fc.bigInt(-300n, 300n).map((more) => 2n ** 100n + more);
+  const someKeys = fc.oneof(texts, fc.tuple(stems, fc.nat(40)), bigints);
+  const pairs = fc.sample(someKeys, { seed: 10, numRuns: 5000 }).map((key, at) => [key, at]);
+  for (const maps of [1, 7]) {
+    const tuning = { megabytes: '10', width: 10, partitions: 2, maps };
+    const groups = shuffle(pairs, tuning, {
+      create: createCollector,
+      feed: (collector, pair) => collector.add(...pair),
+    });
+    expect(groups).toEqual(modelGroups(pairs));
+  }
+});
+
 test('the radix sort orders thousands of keys that share prefixes', () => {
   const pairs = fc.sample(awkwardText(12), { seed: 5, numRuns: 6000 }).map((key, at) => [key, at]);
   const tuning = { megabytes: '10', width: 10, partitions: 2, maps: 1 };

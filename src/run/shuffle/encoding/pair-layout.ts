@@ -6,9 +6,16 @@ export const KEY_LENGTH_AT = 0;
 export const REST_LENGTH_AT = 4;
 export const PAIR_HEAD_BYTES = 8;
 
-// An entry of a sort: address of a pair (uint32) | four bytes of its key
-export const SORT_ENTRY_BYTES = 8;
+// An entry stands for a pair in a sort or a merge. Entries are in order as little-endian numbers of 128 bits:
+//   rank among equal keys (uint32) | whether the key goes on (byte) | a window of the key, backwards, zeros past its end
+// In a sort the rank is the pair's address, and in a merge it is the number of its input.
+export const ENTRY_BYTES = 16;
+export const GOES_ON_AT = 4;
+export const WINDOW_BYTES = 11;
 
-// A node of a loser tree: address of an input's next pair (uint32) | number of the input (uint32)
-export const NODE_INPUT_AT = 4;
-export const NODE_BYTES = 8;
+// A pair that has arrived in a sort buffer: its address (uint32) | its partition (uint32)
+export const PARTITION_AT = 4;
+export const ARRIVAL_BYTES = 8;
+
+/** A sort counts the values of a byte in a table of uint32. */
+export const COUNTS_BYTES = 4 * 256;

@@ -66,12 +66,40 @@ function writeBytes(out: Bytes, tag: number, bytes: Uint8Array): void {
   out.writeBytes(bytes);
 }
 
-function writeObject(out: Bytes, value: unknown, depth: number): void {
+// The same place in a job's values nearly always has the same name, so each place keeps the bytes of its last one.
+const PLACES = 1024;
+const SPELLING_WORDS = 16;
+const lastNames: string[] = new Array(PLACES).fill('');
+const spellings = new Int32Array(PLACES * SPELLING_WORDS);
+/** 0 until the place has had a name. */
+const spellingBytes = new Uint8Array(PLACES);
+
+function learnName(out: Bytes, name: string, place: number): void {
+  const start = out.length;
+  writeString(out, name);
+  const size = out.length - start;
+  if (size > 4 * SPELLING_WORDS) return;
+  lastNames[place] = name;
+  spellingBytes[place] = size;
+  for (let at = 0, word = place * SPELLING_WORDS; at < size; at += 4)
+    spellings[word++] = out.view.getInt32(start + at, true);
+}
+
+function repeatName(out: Bytes, place: number): void {
+  const size = spellingBytes[place]!;
+  out.reserve(size);
+  const { view, length } = out;
+  for (let at = 0, word = place * SPELLING_WORDS; at < size; at += 4)
+    view.setInt32(length + at, spellings[word++]!, true);
+  out.length = length + size;
+}
+
+function writeObject(out: Bytes, value: unknown, depth: number, place: number): void {
   const kind = kindOf(value, depth);
   if (kind === 'list') {
     const list = value as unknown[];
     writeHead(out, ARRAY, list.length);
-    for (let index = 0; index < list.length; index++) writeValue(out, list[index], depth + 1);
+    for (let index = 0; index < list.length; index++) writeValue(out, list[index], depth + 1, place);
   } else if (kind === 'fields') {
     const fields = value as Fields;
     const head = out.length;
@@ -81,9 +109,10 @@ function writeObject(out: Bytes, value: unknown, depth: number): void {
     for (const name in fields) {
       // biome-ignore lint/suspicious/noPrototypeBuiltins: it does not do that for Object.hasOwn
       if (!Object.prototype.hasOwnProperty.call(fields, name)) continue;
-      writeString(out, name);
-      writeValue(out, fields[name], depth + 1);
-      count++;
+      const inner = (37 * place + ++count) & (PLACES - 1);
+      if (lastNames[inner] === name && spellingBytes[inner] !== 0) repeatName(out, inner);
+      else learnName(out, name, inner);
+      writeValue(out, fields[name], depth + 1, inner);
     }
     out.view.setInt32(head + 1, count, true);
   } else if (kind === 'date') {
@@ -93,7 +122,7 @@ function writeObject(out: Bytes, value: unknown, depth: number): void {
 }
 
 /** If this throws, `out.length` may have moved. */
-export function writeValue(out: Bytes, value: unknown, depth = 0): void {
+export function writeValue(out: Bytes, value: unknown, depth = 0, place = 0): void {
   if (typeof value === 'string') writeString(out, value);
   else if (typeof value === 'number') {
     if (isInt32(value)) writeHead(out, INT32, value);
@@ -108,7 +137,7 @@ export function writeValue(out: Bytes, value: unknown, depth = 0): void {
     const head = out.length;
     writeString(out, value.toString());
     out.bytes[head] = BIGINT;
-  } else writeObject(out, value, depth);
+  } else writeObject(out, value, depth, place);
 }
 
 /** Where `readNext` goes on. Reading never calls out, so one position serves all. */

@@ -1,12 +1,12 @@
 import type { Bytes } from '../encoding/bytes.js';
-import { compareKeys, keyLength, Pair } from '../encoding/pair.js';
-import { KEY_LENGTH_AT, NODE_BYTES, NODE_INPUT_AT } from '../encoding/pair-layout.js';
+import { keyLength } from '../encoding/pair.js';
+import { ENTRY_BYTES, KEY_LENGTH_AT } from '../encoding/pair-layout.js';
 import type { SegmentReader, SortedFileStore } from '../spilling/sorted-file.js';
 import { PairMemory } from './pair-memory.js';
 import type { Block, SortedPairs } from './sorted-pairs.js';
 
-// A loser tree, which the pair kernel plays. Node 0 holds the winner and every other node the loser of its match; input i
-// of n is leaf n + i, and node k feeds node k / 2. Of equal keys that of the earlier input wins, which keeps input order.
+// The pair kernel plays a loser tree. Of equal keys that of the earlier input wins, which keeps input order.
+// Its memory holds: the tree | the address of each input's next pair (uint32) | a frame of each input | the block
 
 const FIRST_CAPACITY = 32 * 2 ** 20;
 
@@ -15,7 +15,7 @@ interface Input {
   /** The place of its frame in the memory, and how large a frame fits there. */
   start: number;
   room: number;
-  /** Where its next pair starts. While the kernel runs, only the tree knows. */
+  /** Where its next pair starts. While the kernel runs, only the kernel's list knows. */
   head: number;
 }
 
@@ -27,7 +27,8 @@ export class Merge implements SortedPairs {
   readonly source: Bytes;
   private readonly memory: PairMemory;
   private readonly inputs: Input[];
-  private readonly treeBytes: number;
+  private readonly headsAt: number;
+  private readonly framesAt: number;
   private largestFrame = 0;
   /** Rooms that their input has outgrown or left. */
   private abandonedBytes = 0;
@@ -39,8 +40,9 @@ export class Merge implements SortedPairs {
     kept ??= new PairMemory(FIRST_CAPACITY);
     this.memory = kept;
     this.source = kept.data;
-    this.treeBytes = NODE_BYTES * readers.length;
-    this.source.length = this.treeBytes;
+    this.headsAt = ENTRY_BYTES * readers.length;
+    this.framesAt = this.headsAt + 4 * readers.length;
+    this.source.length = this.framesAt;
     this.inputs = readers.map((reader) => ({ reader, start: 0, room: 0, head: 0 })).filter((input) => this.load(input));
     this.buildTree();
   }
@@ -48,21 +50,18 @@ export class Merge implements SortedPairs {
   nextBlock(): Block | undefined {
     if (this.inputs.length > 0) this.refillWinner();
     if (this.inputs.length === 0) return undefined;
-    const block = this.memory.merge(this.inputs.length, this.largestFrame);
+    const block = this.memory.merge(this.inputs.length, this.headsAt, this.largestFrame);
     this.store.pairsRead += block.pairs;
     return block;
   }
 
   private refillWinner(): void {
-    const { head, input } = this.node(0);
-    if (keyLength(this.source.view, head) !== 0) return;
+    const input = this.source.view.getUint32(0, true);
+    if (keyLength(this.source.view, this.headOf(input)) !== 0) return;
     const winner = this.inputs[input]!;
     const goesOn = this.load(winner);
-    if (goesOn && 3 * this.abandonedBytes < this.source.length) return this.setNode(0, input);
-    for (let at = 1; at < this.inputs.length; at++) {
-      const loser = this.node(at);
-      this.inputs[loser.input]!.head = loser.head;
-    }
+    if (goesOn && 3 * this.abandonedBytes < this.source.length) return this.setHead(input);
+    for (const [at, other] of this.inputs.entries()) if (other !== winner) other.head = this.headOf(at);
     if (goesOn) this.compact();
     // So the kernel never meets an input that has ended.
     else this.inputs.splice(input, 1);
@@ -71,7 +70,7 @@ export class Merge implements SortedPairs {
 
   private compact(): void {
     const { source } = this;
-    source.length = this.treeBytes;
+    source.length = this.framesAt;
     for (const input of this.inputs.toSorted((a, b) => a.start - b.start)) {
       source.bytes.copyWithin(source.length, input.start, input.start + input.room);
       input.head += source.length - input.start;
@@ -102,30 +101,16 @@ export class Merge implements SortedPairs {
   }
 
   private buildTree(): void {
-    const { inputs, source } = this;
-    const [a, b] = [new Pair(source), new Pair(source)];
-    const play = (node: number): number => {
-      if (node >= inputs.length) return node - inputs.length;
-      const [left, right] = [play(2 * node), play(2 * node + 1)];
-      const order = compareKeys(a.moveTo(inputs[left]!.head), b.moveTo(inputs[right]!.head)) || left - right;
-      this.setNode(node, order < 0 ? right : left);
-      return order < 0 ? left : right;
-    };
-    if (inputs.length > 0) this.setNode(0, play(1));
+    for (const input of this.inputs.keys()) this.setHead(input);
+    if (this.inputs.length > 0) this.memory.kernel.buildTree(this.inputs.length, this.headsAt);
   }
 
-  private node(at: number): { head: number; input: number } {
-    const { view } = this.source;
-    return {
-      head: view.getUint32(at * NODE_BYTES, true),
-      input: view.getUint32(at * NODE_BYTES + NODE_INPUT_AT, true),
-    };
+  private headOf(input: number): number {
+    return this.source.view.getUint32(this.headsAt + 4 * input, true);
   }
 
-  private setNode(at: number, input: number): void {
-    const { view } = this.source;
-    view.setUint32(at * NODE_BYTES, this.inputs[input]!.head, true);
-    view.setUint32(at * NODE_BYTES + NODE_INPUT_AT, input, true);
+  private setHead(input: number): void {
+    this.source.view.setUint32(this.headsAt + 4 * input, this.inputs[input]!.head, true);
   }
 }
 

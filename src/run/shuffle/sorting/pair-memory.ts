@@ -11,33 +11,34 @@ const MOST_BYTES = 2 ** 32;
 
 interface Kernel {
   blockPairs: KernelVariable;
+  place(from: number, to: number, entries: number, partitions: number): void;
+  startSort(from: number, to: number, spare: number): void;
+  sortOn(): number;
   gather(from: number, to: number, out: number, limit: number): number;
-  merge(inputs: number, out: number, limit: number): number;
+  buildTree(inputs: number, heads: number): void;
+  merge(inputs: number, heads: number, out: number, limit: number): number;
 }
 
 /** Bytes that the pair kernel can work on. The blocks that it makes lie past their end. */
 export class PairMemory {
   readonly data: Bytes;
-  private kernel!: Kernel;
+  /** It changes when `data` grows. */
+  kernel!: Kernel;
 
   constructor(capacity: number) {
     this.data = new Bytes(capacity, (bytes) => this.allocate(bytes));
   }
 
-  /** A block of the first few of the pairs that these entries of a sort point to. */
-  gather(entries: Int32Array, largestPair: number): Block {
-    const { data } = this;
-    data.reserve(entries.byteLength + PAIR_BLOCK_BYTES + largestPair);
-    data.bytes.set(new Uint8Array(entries.buffer, entries.byteOffset, entries.byteLength), data.length);
-    const start = data.length + entries.byteLength;
-    return this.block(start, this.kernel.gather(data.length, start, start, start + PAIR_BLOCK_BYTES));
+  /** A block at `out` of the first few of the pairs that these entries of a sort point to. */
+  gather(from: number, to: number, out: number): Block {
+    return this.block(out, this.kernel.gather(from, to, out, out + PAIR_BLOCK_BYTES));
   }
 
   /** A block of the winners of the loser tree at the start of `data`. */
-  merge(inputs: number, largestPair: number): Block {
+  merge(inputs: number, heads: number, largestPair: number): Block {
     const { data } = this;
     data.reserve(PAIR_BLOCK_BYTES + largestPair);
-    return this.block(data.length, this.kernel.merge(inputs, data.length, data.length + PAIR_BLOCK_BYTES));
+    return this.block(data.length, this.kernel.merge(inputs, heads, data.length, data.length + PAIR_BLOCK_BYTES));
   }
 
   private block(start: number, signedEnd: number): Block {
