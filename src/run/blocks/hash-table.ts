@@ -9,7 +9,7 @@ interface Kernel {
   entryAfter(entry: number): number;
   find(ranges: number, count: number, base: number, longest: number, found: number): void;
   toCodes(found: number, count: number): number;
-  clear(start: number, indexBytes: number, entryBytes: number, cellBytes: number): void;
+  clear(start: number, indexBytes: number, entryBytes: number, cellBytes: number, expected: number): void;
 }
 
 export const countOf = (entry: number): number => WORDS[(entry + COUNT_AT) >> 2]!;
@@ -22,6 +22,7 @@ export const keyEndOf = (entry: number): number => entry + KEY_AT + WORDS[(entry
 export class HashTable {
   readonly kernel = startKernel<Kernel>(KERNEL_BASE64);
   firstEntry = 0;
+  private expected = 0;
 
   constructor(private readonly start: number) {}
 
@@ -29,12 +30,16 @@ export class HashTable {
     return this.kernel.size.value;
   }
 
-  /** It must come first. Up to a quarter of `bytes` is for the index, and each entry gets so many `cells`. */
-  clear(bytes: number, cells = 0): void {
+  /**
+   * It must come first. Up to a quarter of `bytes` is for the index, and each entry gets so many `cells`. Unless told, it
+   * expects as many entries as it last held.
+   */
+  clear(bytes: number, cells = 0, expected = this.size || this.expected): void {
+    this.expected = expected;
     const indexBytes = Math.max(16 * SLOT_BYTES, 2 ** Math.floor(Math.log2(bytes / 4)));
     const cellBytes = VECTOR_BYTES * Math.ceil(cells / 2);
     this.firstEntry = this.start + indexBytes + cellBytes;
-    this.kernel.clear(this.start, indexBytes, Math.ceil((bytes * 3) / 4), cellBytes);
+    this.kernel.clear(this.start, indexBytes, Math.ceil((bytes * 3) / 4), cellBytes, expected);
   }
 
   /** In the order of their serials. */

@@ -181,14 +181,14 @@ export function toCodes(found: u32, count: u32): u32 {
   return missed;
 }
 
-/** The index starts with room for as many entries as the table had, since as many are likely to come again. */
-export function clear(start: u32, bytesOfIndex: u32, bytesOfEntries: u32, bytesOfCells: u32): void {
+/** The index starts with room for the `expected` entries. */
+export function clear(start: u32, bytesOfIndex: u32, bytesOfEntries: u32, bytesOfCells: u32, expected: u32): void {
   indexAt = start;
   mostIndexBytes = bytesOfIndex;
   cellBytes = bytesOfCells;
   firstEntry = start + bytesOfIndex + bytesOfCells;
   nextEntry = firstEntry;
   entryLimit = firstEntry + bytesOfEntries;
-  makeIndex(size);
+  makeIndex(expected);
   size = 0;
 }

@@ -7,6 +7,7 @@ import { countMembers } from './member.js';
 import { GroupedMembers, LEAST_TABLE_BYTES, MemberTable } from './member-table.js';
 
 const BUCKETS = 64;
+const USUAL_MEMBER_BYTES = 10;
 
 const unpacked = new Bytes(0);
 
@@ -57,7 +58,8 @@ export class DistinctValues implements Tally {
   private countIn(pieces: readonly (string | Block)[], seed: number): number {
     if (pieces.length === 1) return countMembers(this.load(pieces[0]!));
     const buckets: Block[][] = [];
-    const table = new MemberTable(this.overflow.budgetBytes, () => this.part(buckets, seed));
+    const expected = seed === 0 ? Math.min(this.bytes, this.overflow.budgetBytes) / USUAL_MEMBER_BYTES : undefined;
+    const table = new MemberTable(this.overflow.budgetBytes, () => this.part(buckets, seed), expected);
     for (const piece of pieces) {
       const text = this.load(piece);
       unpacked.reserve(text.length);

@@ -80,9 +80,10 @@ export class MemberTable {
     budgetBytes: number,
     /** Must take the members of a full table, which is then cleared. */
     private readonly overflow: () => void,
+    expected?: number,
   ) {
     this.bytes = Math.min(Math.max(budgetBytes, LEAST_TABLE_BYTES), MOST_MEMBER_TABLE_BYTES);
-    this.clear();
+    TABLE.clear(this.bytes, 0, expected);
   }
 
   /** Only after `settle`. */
