@@ -1,5 +1,5 @@
 import type { Node } from 'estree';
-import type { Syntax } from '../syntax.js';
+import type { NodeOf, Syntax } from '../syntax.js';
 import { ANY, keyOf, type Step } from '../values.js';
 
 // V8 quotes code in some errors, as in "row.get(...).spilt is not a function". A rewrite must not show there.
@@ -63,7 +63,7 @@ export function mayBeQuoted(node: Node, kind: Kind | undefined, syntax: Syntax):
 }
 
 /** How an error quotes a chain of names, properties and calls. Undefined for any other expression. */
-export function quoteOf(node: Node): string | undefined {
+function quoteOf(node: Node): string | undefined {
   if (node.type === 'Identifier') return node.name;
   if ((node.type !== 'CallExpression' && node.type !== 'MemberExpression') || node.optional) return undefined;
   const head = quoteOf(node.type === 'CallExpression' ? node.callee : node.object);
@@ -71,4 +71,15 @@ export function quoteOf(node: Node): string | undefined {
   const { property, computed } = node;
   if (property.type === 'Identifier') return computed ? `${head}[${property.name}]` : `${head}.${property.name}`;
   return property.type === 'Literal' && typeof property.value === 'number' ? `${head}[${property.value}]` : undefined;
+}
+
+/** The error of a call whose method is missing, if that can be told. */
+export function notAFunction(call: NodeOf<'CallExpression'>, syntax: Syntax): string | undefined {
+  const parent = syntax.parentOf(call);
+  const isIterated =
+    parent.type === 'ForOfStatement' ||
+    (parent.type === 'VariableDeclarator' && parent.id.type === 'ArrayPattern') ||
+    (parent.type === 'SpreadElement' && syntax.parentOf(parent).type === 'ArrayExpression');
+  const quote = quoteOf(call) && quoteOf(call.callee);
+  return quote && `${quote} is not a function${isIterated ? ' or its return value is not iterable' : ''}`;
 }

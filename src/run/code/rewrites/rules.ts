@@ -88,6 +88,7 @@ const wholeNumber = (called: string): Rule => ({
 export const GLOBAL_RULES: ReadonlyMap<string, Rule> = new Map<string, Rule>([
   ['Date.parse(it)', { gives: 'number', code: ({ quick }) => `${quick}.parseDate(it, Date)` }],
   ['new Date(it)', { code: newDate }],
+  ['decodeURIComponent(it)', { gives: 'text', code: ({ quick }) => `${quick}.decoded(it, decodeURIComponent)` }],
   ['Number(it)', wholeNumber('Number')],
   ...['parseInt', 'Number.parseInt'].flatMap((called) =>
     ['it', 'it, 10'].map((given): [string, Rule] => [`${called}(${given})`, wholeNumber(called)]),

@@ -33,6 +33,8 @@ test.each([
   ["line.split(',', 2); line?.split(','); line.split(/,/); line.split(''); (line).split(',')", '', []],
   ["line.split('é'); ctx.name.replaceAll('a', '')", '', ['replaceAll', 'split']],
   ["line.replaceAll('a', '$&'); line.replaceAll('', 'a'); parseInt(line, 16); new Date(line, 1)", '', []],
+  ['ctx.emit([...A.map(f), ...A.map(g)], decodeURIComponent(line))', 'const A = []', ['decoded', 'joined']],
+  ['ctx.emit([...A.map(f), ...line.map(g)], [...A.map(f), 1, ...A.map(g)])', 'const A = []', []],
   ["line.split(',')", 'const $q0 = 1', []],
   ['Date.parse(line); new Date(line)', 'class Date {}', []],
   ['const date = new Date(line); ctx.emit(year(date), date - 1)', 'const year = (d) => d.getUTCDay()', ['newInstant']],
@@ -45,6 +47,7 @@ test.each([
   expect(shortcutsOf(body, before)).toEqual(expected);
 });
 
+const CONSTANTS = 'const GAPS = [1, , 3], LAZY = { map: (list) => list.values() };';
 const VALUES = ['a,b:1', '12', '2024-02-29', '2024-02-30T10:00', '', 7, null, undefined, [], { split: () => ['own'] }];
 
 test.each([
@@ -55,6 +58,12 @@ test.each([
   "x.split(',').trim()",
   "x.split(',').map(same).at(0).nothing()",
   "[...x.split(',')[5]]",
+  "[...x.split(',')]",
+  "(() => { for (const piece of x.split(',')) return piece; })()",
+  "(() => { const [piece] = x.split(','); return piece; })()",
+  "decodeURIComponent(x) + decodeURIComponent(x + '%41') + decodeURIComponent(x && '%')",
+  '[...GAPS.map(() => x), ...GAPS.map((item) => item / 2), ...LAZY.map(list), ...GAPS.map(() => list.push(1))]',
+  '[...LAZY.map(list), ...GAPS.map(() => list.push(1))]',
   'x.toObject().a',
   'Number(x).toFixed(1) + Number.parseInt(x) + Date.parse(x)',
   'Number(x).trim()',
@@ -62,7 +71,7 @@ test.each([
   'new Date(x).getYeer()',
   '[new Date(x), new Date(x) - new Date(0), new Date(x).getUTCDay()]',
 ])('%s gives the same results and errors', (expression) => {
-  const code = `const same = (x) => x, job = { map(x) { const list = [x]; return ${expression}; } };`;
+  const code = `${CONSTANTS} const same = (x) => x, job = { map(x) { const list = [x]; return ${expression}; } };`;
   const outcomesOf = (source) => {
     const { map } = new Function('quick', `${source}; return job;`)(SHORTCUTS);
     return VALUES.map((value) => {

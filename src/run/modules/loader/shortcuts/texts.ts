@@ -1,7 +1,7 @@
 // V8 leaves JavaScript for each call of these built-ins, which costs more than the work on a short text.
 
 const { split: OWN_SPLIT, replaceAll: OWN_REPLACE_ALL } = String.prototype;
-const [OWN_NUMBER, OWN_PARSE_INT] = [Number, Number.parseInt];
+const [OWN_NUMBER, OWN_PARSE_INT, OWN_DECODE] = [Number, Number.parseInt, decodeURIComponent];
 /** So many digits make a number that is exact. */
 const MOST_DIGITS = 15;
 const ZERO = 48;
@@ -49,3 +49,7 @@ export function wholeNumber(text: unknown, called: unknown): number | undefined 
   }
   return number;
 }
+
+/** A text without escapes is its own decoding. */
+export const decoded = (text: unknown, called: unknown): string | undefined =>
+  typeof text === 'string' && called === OWN_DECODE && !text.includes('%') ? text : undefined;
