@@ -23,6 +23,7 @@ import {
   LINE_BREAK,
   parseRow,
   pastMark,
+  QUOTE,
   writtenCells,
 } from './rows/parse-row.js';
 import { Row } from './rows/row.js';
@@ -53,7 +54,7 @@ export class CsvReader extends TextReader<Row> {
   private checksLines = false;
   /** Whether it has invalid bytes, byte order marks or NUL bytes at its end, so that no row is plainly a record. */
   private hasOddBytes = false;
-  /** Whether it has none of that, no lines to check, and nothing past the split. */
+  /** Whether it has none of that, no lines that were judged, and nothing past the split. */
   private isPlainWindow = false;
   private isScannable = false;
   private gaveRows = false;
@@ -126,8 +127,7 @@ export class CsvReader extends TextReader<Row> {
   /** Nearly every window has only plain rows. Its last few wait for the next one, and its text is never looked at. */
   private judgeByScan(): boolean {
     const { block, atEndOfFile, damagedLines, pastSplit } = this.window;
-    const { dialect, mayHaveComments, expectsFooter } = this.layout;
-    if (atEndOfFile || pastSplit || damagedLines || dialect.comment || mayHaveComments || expectsFooter) return false;
+    if (atEndOfFile || pastSplit || damagedLines || this.hidesComments || this.layout.expectsFooter) return false;
     const cells = this.scanFrom(0);
     const judged = (cells?.rows ?? 0) - this.margins.linesInView;
     if (!cells || judged <= 0 || cells.startOf(cells.rows) < block.bytes.length) return false;
@@ -146,7 +146,12 @@ export class CsvReader extends TextReader<Row> {
     this.verdicts = this.margins.verdicts(text, atEndOfFile, this.seeksHeaders || pastSplit ? 0 : this.limit);
     this.checksLines = this.verdicts !== undefined || dialect.comment !== undefined || mayHaveComments;
     this.hasOddBytes = damagedLines !== undefined || text.includes('\ufeff') || text.endsWith('\0');
-    this.isPlainWindow = !this.hasOddBytes && !this.checksLines && !pastSplit;
+    this.isPlainWindow = !this.hasOddBytes && !this.verdicts && !this.hidesComments && !pastSplit;
+  }
+
+  /** A first cell does not show a comment that starts with a quote or a blank. */
+  private get hidesComments(): boolean {
+    return (this.layout.dialect.comment?.charCodeAt(0) ?? LAST_ASCII) <= QUOTE;
   }
 
   private scanFrom(index: number): Cells | undefined {

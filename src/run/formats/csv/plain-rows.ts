@@ -6,32 +6,37 @@ import type { CsvLayout } from './layout/layout.js';
 import type { RepeatedHeader } from './repeated-header.js';
 import { Row } from './rows/row.js';
 
-/** Finds the rows that are plainly records: they have the table's width, and nothing suggests a header, a title or a total. */
+/** Finds the rows that are plainly records: they have the table's width, and nothing suggests a header, a title, a comment or a total. */
 export class PlainRows {
-  /** The number of cells of a plain row, or -1 if all rows need a closer look. */
+  /** With the empty cell behind a trailing separator. */
   private readonly width: number;
   /** By code, 1 for a text that a plain row can start with. */
   private readonly harmless = new CodeNotes();
+  /** Of the last scan, where the rows at hand stop having the table's width. */
+  private scan: Cells | undefined = undefined;
+  private regularEnd = 0;
 
   constructor(
     private readonly layout: CsvLayout,
     private readonly header: RepeatedHeader,
   ) {
-    this.width = layout.shape.trailing || layout.isStatedTotal ? -1 : layout.shape.width;
+    this.width = layout.shape.width + Number(layout.shape.trailing);
   }
 
   isPlain(row: Row): boolean {
-    return row.cellCount === this.width && this.isHarmless(row.cell(0)) && !this.hasLaterTotal(row);
+    return row.cellCount === this.width && this.isHarmless(row.cell(0)) && !this.isOddFurtherOn(row);
   }
 
   /** The first row of a loaded scan, from `from` on, that has several lines or may not be plain. */
   endOf(cells: Cells, from: number): number {
-    const regularEnd = cells.regularEnd(from, this.width);
+    if (cells !== this.scan || from >= this.regularEnd)
+      [this.scan, this.regularEnd] = [cells, cells.regularEnd(from, this.width)];
+    const { regularEnd } = this;
     if (regularEnd === from) return from;
     // Codes cost more than the test does, unless the job wants them too or they spare decoding the block.
     const codes = cells.expectsFirstCoded || !cells.block.isAscii ? cells.codesOf(0) : 0;
     const end = codes > 0 ? this.endByCodes(cells, codes, from, regularEnd) : this.endByText(cells, from, regularEnd);
-    return this.endByAmounts(cells, from, end);
+    return this.endByLaterCells(cells, from, end);
   }
 
   /** Each different first cell is judged once. */
@@ -56,13 +61,24 @@ export class PlainRows {
     return to;
   }
 
-  private endByAmounts(cells: Cells, from: number, to: number): number {
-    const { columns = [], amountColumn = 0, usualLength = 0 } = this.layout.totals?.laterLabels ?? {};
-    for (let row = from; columns.length > 0 && row < to; row++) {
-      const isLong = cells.writtenBytes(row, amountColumn) > usualLength;
-      if (isLong && this.hasLaterTotal(new Row(this.layout, cells, row, undefined))) return row;
+  private endByLaterCells(cells: Cells, from: number, to: number): number {
+    const { totals, shape, isStatedTotal } = this.layout;
+    const { columns = [], amountColumn = 0, usualLength = 0 } = totals?.laterLabels ?? {};
+    const hasLabels = columns.length > 0;
+    for (let row = from; (hasLabels || shape.trailing || isStatedTotal) && row < to; row++) {
+      const mayBeOdd =
+        isStatedTotal !== undefined ||
+        (hasLabels && cells.writtenBytes(row, amountColumn) > usualLength) ||
+        (shape.trailing && cells.writtenBytes(row, shape.width) > 0);
+      if (mayBeOdd && this.isOddFurtherOn(new Row(this.layout, cells, row, undefined))) return row;
     }
     return to;
+  }
+
+  private isOddFurtherOn(row: Row): boolean {
+    const { shape, isStatedTotal } = this.layout;
+    if (shape.trailing && row.cell(shape.width) !== '') return true;
+    return isStatedTotal?.((column) => row.textOf(column)) || this.hasLaterTotal(row);
   }
 
   private isHarmless(first: string): boolean {

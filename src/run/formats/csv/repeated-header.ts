@@ -4,7 +4,7 @@ import { comparableName } from './rows/columns.js';
 import { BYTE_ORDER_MARK, cellsOfLine, QUOTE } from './rows/parse-row.js';
 import type { Row } from './rows/row.js';
 
-/** Recognises the header and the titles where they stand again, as in files that were joined, and rows that may be totals. */
+/** Recognises the header and the titles where they stand again, as in files that were joined, and rows that may be totals or comments. */
 export class RepeatedHeader {
   private readonly header: readonly string[];
   private readonly titles: Set<string>;
@@ -13,7 +13,7 @@ export class RepeatedHeader {
   /** By a first character's low bits, a bit for the length of each name that starts with it. */
   private readonly lengthsByInitial = new Int32Array(128);
 
-  constructor({ header = [], titles, dialect, isUnderlined, shape, totals }: CsvLayout) {
+  constructor({ header = [], titles, dialect, isUnderlined, shape, totals, mayHaveComments }: CsvLayout) {
     this.header = header;
     // A title that could be a row is one only above the header.
     this.titles = new Set(titles.filter((title) => header.length > 0 && shape.isNoRow(cellsOfLine(title, dialect))));
@@ -26,7 +26,8 @@ export class RepeatedHeader {
         this.lengthsByInitial[form.charCodeAt(0) & 127]! |= 1 << form.length;
       }
     }
-    if (isUnderlined) for (const initial of '-+:') this.lengthsByInitial[initial.charCodeAt(0)] = -1;
+    const initials = (isUnderlined ? '-+:' : '') + (mayHaveComments ? '#' : '') + (dialect.comment?.[0] ?? '');
+    for (const initial of initials) this.lengthsByInitial[initial.charCodeAt(0) & 127] = -1;
   }
 
   /** A quick test of a row's first cell, which is not empty: false means that the row is none of these. */
