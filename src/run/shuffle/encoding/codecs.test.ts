@@ -3,8 +3,9 @@ import { expect, test } from 'vitest';
 import { awkwardText, keys, modelCompare, values } from '../../../../test/support/arbitraries.js';
 import { HashPartitioner } from '../partitioner.js';
 import { Bytes } from './bytes.js';
+import { compileReader, compileWriter } from './compiled-shapes.js';
 import { readKey, writeKey } from './key-codec.js';
-import { readValue, writeValue } from './value-codec.js';
+import { HEAD_BYTES, readValue, writeValue } from './value-codec.js';
 
 function encoded(write, item) {
   const bytes = new Bytes(0);
@@ -83,4 +84,46 @@ test("a string's partition is that of Hadoop's hash over its signed bytes", () =
     expect(new HashPartitioner(9973, 1).partitionOf(encoded(writeKey, key), 0)).toBe((hash & 0x7fffffff) % 9973);
   });
   fc.assert(property, { seed: 7, numRuns: 2000 });
+});
+
+test('compiled code gives the bytes and the objects that the general code gives, or declines', () => {
+  const names = fc.constantFrom('a', 'ab', 'abcd', 'abce', '', '7', '__proto__', 'ключ', '"\n', 'constructor');
+  const scalars = fc.oneof(fc.integer(), fc.double(), awkwardText(3), fc.constantFrom(-0, null, undefined, true, 5n));
+  const fields = fc.tuple(
+    names,
+    fc.oneof({ arbitrary: scalars, weight: 9 }, { arbitrary: fc.array(scalars), weight: 1 }),
+  );
+  const objects = fc.array(fields, { maxLength: 3 }).map((entries) => Object.fromEntries(entries));
+  const encoded = (write) => {
+    const out = new Bytes(0);
+    return write(out) === false ? undefined : out;
+  };
+  const cursor = { position: 0 };
+  const readScalar = (source) => {
+    const value = readValue(source, cursor.position);
+    cursor.position += encoded((out) => writeValue(out, value)).length;
+    return value;
+  };
+  const property = fc.property(objects, objects, (model, other) => {
+    const shape = Object.keys(model);
+    const write = compileWriter(shape, writeValue, () => 0);
+    const read = compileReader(shape, writeValue, { cursor, readScalar });
+    for (const object of [model, other]) {
+      const isSame = JSON.stringify(Object.keys(object)) === JSON.stringify(shape);
+      const expected = new Bytes(0);
+      // Field by field, so that no compiled code takes part.
+      for (const part of Object.entries(object).flat()) writeValue(expected, part);
+      const written = encoded((out) => write(out, object, 0));
+      expect(written?.content().subarray(HEAD_BYTES)).toEqual(isSame ? expected.content() : undefined);
+      if (written) expect(readValue(written, 0)).toEqual(object);
+      if (Object.keys(object).length !== shape.length) continue;
+      const isTaken = isSame && !Object.values(object).some(Array.isArray);
+      cursor.position = 0;
+      const found = read(expected);
+      expect({ entries: found && Object.entries(found), end: cursor.position }).toEqual(
+        isTaken ? { entries: Object.entries(object), end: expected.length } : { entries: undefined, end: 0 },
+      );
+    }
+  });
+  fc.assert(property, { seed: 11, numRuns: 500 });
 });

@@ -1,25 +1,31 @@
 import { type Fields, Shape } from '../../../base/data/object-shape.js';
-import { kindOf, setField } from '../../../base/data/values.js';
+import { isScalar, kindOf, setField } from '../../../base/data/values.js';
 import { PAST_LATIN1 } from '../../../base/text/utf8.js';
 import type { Bytes } from './bytes.js';
-
-// A value is a tag and then: nothing; an int32; a double; or a uint32 count and that many bytes, items or fields.
-
-const UNDEFINED = 0;
-const NULL = 1;
-const FALSE = 2;
-const TRUE = 3;
-const INT32 = 4;
-const DOUBLE = 5;
-const DATE = 6;
-/** Text is stored as V8 holds it, so it is only copied, and half of a surrogate pair survives. */
-const LATIN1 = 7;
-const UTF16 = 8;
-const BIGINT = 9;
-const BYTES = 10;
-const BUFFER = 11;
-const ARRAY = 12;
-const OBJECT = 13;
+import {
+  CompiledShapes,
+  compileReader,
+  compileWriter,
+  MOST_FIELDS,
+  type ShapeReader,
+  type ShapeWriter,
+} from './compiled-shapes.js';
+import {
+  ARRAY,
+  BIGINT,
+  BUFFER,
+  BYTES,
+  DATE,
+  DOUBLE,
+  FALSE,
+  INT32,
+  LATIN1,
+  NULL,
+  OBJECT,
+  TRUE,
+  UNDEFINED,
+  UTF16,
+} from './value-tags.js';
 
 /** Up to here a loop is faster than a call into the runtime. */
 const SHORT_STRING = 24;
@@ -66,32 +72,33 @@ function writeBytes(out: Bytes, tag: number, bytes: Uint8Array): void {
   out.writeBytes(bytes);
 }
 
-// The same place in a job's values nearly always has the same name, so each place keeps the bytes of its last one.
-const PLACES = 1024;
-const SPELLING_WORDS = 16;
-const lastNames: string[] = new Array(PLACES).fill('');
-const spellings = new Int32Array(PLACES * SPELLING_WORDS);
-/** 0 until the place has had a name. */
-const spellingBytes = new Uint8Array(PLACES);
+/** A place stands for the way from the top of a value to an object. Some ways share one. */
+const PLACES = 256;
+const placeIn = (place: number, field: number): number => (37 * place + field + 1) & (PLACES - 1);
+const writersByPlace = Array.from({ length: PLACES }, () => new CompiledShapes<ShapeWriter>(1));
 
-function learnName(out: Bytes, name: string, place: number): void {
-  const start = out.length;
-  writeString(out, name);
-  const size = out.length - start;
-  if (size > 4 * SPELLING_WORDS) return;
-  lastNames[place] = name;
-  spellingBytes[place] = size;
-  for (let at = 0, word = place * SPELLING_WORDS; at < size; at += 4)
-    spellings[word++] = out.view.getInt32(start + at, true);
+function writeAnyFields(out: Bytes, fields: Fields, depth: number, place: number): void {
+  const head = out.length;
+  writeHead(out, OBJECT, 0);
+  let count = 0;
+  // V8 compiles exactly this form into direct loads, whatever the object's shape.
+  for (const name in fields) {
+    // biome-ignore lint/suspicious/noPrototypeBuiltins: it does not do that for Object.hasOwn
+    if (!Object.prototype.hasOwnProperty.call(fields, name)) continue;
+    writeString(out, name);
+    writeValue(out, fields[name], depth + 1, placeIn(place, count++));
+  }
+  out.view.setInt32(head + 1, count, true);
 }
 
-function repeatName(out: Bytes, place: number): void {
-  const size = spellingBytes[place]!;
-  out.reserve(size);
-  const { view, length } = out;
-  for (let at = 0, word = place * SPELLING_WORDS; at < size; at += 4)
-    view.setInt32(length + at, spellings[word++]!, true);
-  out.length = length + size;
+function writeFields(out: Bytes, fields: Fields, depth: number, place: number): void {
+  const writers = writersByPlace[place]!;
+  if (writers.codes.length > 0 && writers.codes[0]!(out, fields, depth)) {
+    writers.declinedInARow = 0;
+    return;
+  }
+  writeAnyFields(out, fields, depth, place);
+  if (writers.isDue()) writers.add(compileWriter(Object.keys(fields), writeValue, placeIn.bind(undefined, place)));
 }
 
 function writeObject(out: Bytes, value: unknown, depth: number, place: number): void {
@@ -99,23 +106,10 @@ function writeObject(out: Bytes, value: unknown, depth: number, place: number): 
   if (kind === 'list') {
     const list = value as unknown[];
     writeHead(out, ARRAY, list.length);
-    for (let index = 0; index < list.length; index++) writeValue(out, list[index], depth + 1, place);
-  } else if (kind === 'fields') {
-    const fields = value as Fields;
-    const head = out.length;
-    writeHead(out, OBJECT, 0);
-    let count = 0;
-    // V8 compiles exactly this form into direct loads, whatever the object's shape.
-    for (const name in fields) {
-      // biome-ignore lint/suspicious/noPrototypeBuiltins: it does not do that for Object.hasOwn
-      if (!Object.prototype.hasOwnProperty.call(fields, name)) continue;
-      const inner = (37 * place + ++count) & (PLACES - 1);
-      if (lastNames[inner] === name && spellingBytes[inner] !== 0) repeatName(out, inner);
-      else learnName(out, name, inner);
-      writeValue(out, fields[name], depth + 1, inner);
-    }
-    out.view.setInt32(head + 1, count, true);
-  } else if (kind === 'date') {
+    for (let index = 0; index < list.length; index++)
+      writeValue(out, list[index], depth + 1, placeIn(place, MOST_FIELDS));
+  } else if (kind === 'fields') writeFields(out, value as Fields, depth, place);
+  else if (kind === 'date') {
     out.writeByte(DATE);
     out.writeDouble((value as Date).getTime());
   } else writeBytes(out, Buffer.isBuffer(value) ? BUFFER : BYTES, value as Uint8Array);
@@ -141,33 +135,33 @@ export function writeValue(out: Bytes, value: unknown, depth = 0, place = 0): vo
 }
 
 /** Where `readNext` goes on. Reading never calls out, so one position serves all. */
-let position = 0;
+const cursor = { position: 0 };
 
 const ROOT = Shape.root();
 
 /** `place` is the shape whose last field the value lies in. */
 function readNext(source: Bytes, place: Shape): unknown {
-  const tag = source.bytes[position]!;
-  const start = position + 1;
+  const tag = source.bytes[cursor.position]!;
+  const start = cursor.position + 1;
   if (tag <= TRUE) {
-    position = start;
+    cursor.position = start;
     return tag === UNDEFINED ? undefined : tag === NULL ? null : tag === TRUE;
   }
   if (tag === DOUBLE || tag === DATE) {
-    position = start + 8;
+    cursor.position = start + 8;
     const number = source.view.getFloat64(start, true);
     return tag === DATE ? new Date(number) : number;
   }
   const count = source.view.getInt32(start, true);
-  position = start + 4;
+  cursor.position = start + 4;
   if (tag === INT32) return count;
   if (tag >= ARRAY) return tag === ARRAY ? readArray(source, count, place) : readObject(source, count, place.inner);
-  const from = position;
-  position += count;
-  if (tag === LATIN1) return source.latin1(from, position);
-  if (tag === UTF16) return source.bytes.ucs2Slice(from, position);
-  if (tag === BIGINT) return BigInt(source.latin1(from, position));
-  const bytes = source.bytes.subarray(from, position);
+  const from = cursor.position;
+  cursor.position += count;
+  if (tag === LATIN1) return source.latin1(from, cursor.position);
+  if (tag === UTF16) return source.bytes.ucs2Slice(from, cursor.position);
+  if (tag === BIGINT) return BigInt(source.latin1(from, cursor.position));
+  const bytes = source.bytes.subarray(from, cursor.position);
   return tag === BUFFER ? Buffer.from(bytes) : new Uint8Array(bytes);
 }
 
@@ -180,18 +174,18 @@ function readArray(source: Bytes, count: number, place: Shape): unknown[] {
 /** Moves past a field's name only if there is a shape for it. */
 function readName(source: Bytes, shape: Shape): Shape | undefined {
   const { view } = source;
-  const start = position;
+  const start = cursor.position;
   const known = shape.follower(view, start);
   if (known !== undefined) {
-    position += known.spellingBytes;
+    cursor.position += known.spellingBytes;
     return known;
   }
-  const next = shape.addFollower(readNext(source, shape) as string, { view, start, end: position });
-  if (next === undefined) position = start;
+  const next = shape.addFollower(readNext(source, shape) as string, { view, start, end: cursor.position });
+  if (next === undefined) cursor.position = start;
   return next;
 }
 
-function readObject(source: Bytes, count: number, root: Shape): Fields {
+function readAnyObject(source: Bytes, count: number, root: Shape): Fields {
   // An array that grows starts with room for seventeen.
   const values: unknown[] = new Array(count);
   let shape = root;
@@ -209,7 +203,27 @@ function readObject(source: Bytes, count: number, root: Shape): Fields {
   return object;
 }
 
+/** The sides of a join have a shape each. */
+const SHAPES_OF_A_SIZE = 3;
+const readersBySize = Array.from({ length: MOST_FIELDS + 1 }, () => new CompiledShapes<ShapeReader>(SHAPES_OF_A_SIZE));
+const readScalar = (source: Bytes): unknown => readNext(source, ROOT);
+
+function readObject(source: Bytes, count: number, root: Shape): Fields {
+  if (count > MOST_FIELDS) return readAnyObject(source, count, root);
+  const readers = readersBySize[count]!;
+  for (let at = 0; at < readers.codes.length; at++) {
+    const object = readers.codes[at]!(source);
+    if (object === undefined) continue;
+    readers.declinedInARow = 0;
+    return object;
+  }
+  const object = readAnyObject(source, count, root);
+  if (readers.isDue() && Object.values(object).every(isScalar))
+    readers.add(compileReader(Object.keys(object), writeValue, { cursor, readScalar }));
+  return object;
+}
+
 export function readValue(source: Bytes, start: number): unknown {
-  position = start;
+  cursor.position = start;
   return readNext(source, ROOT);
 }
