@@ -6,12 +6,14 @@ import { setFlagsFromString } from 'node:v8';
  */
 const FLAGS =
   '--interrupt-budget=500000 --max-bytecode-size-for-early-opt=0 --max-inlined-bytecode-size-cumulative=2000';
+/** V8 at times takes short-lived objects for lasting ones. It then makes them in its old space, and a task takes twice as long. */
+const NO_PRETENURING = '--no-allocation-site-pretenuring';
 const V8_OF_NODE_20 = '11.';
 
 let isSet = false;
 
 /** Call it once the task's modules are loaded, since V8 drops stored bytecode under other flags. */
 export function optimiseOnlyHotCode(): void {
-  if (!isSet && process.versions.v8.startsWith(V8_OF_NODE_20)) setFlagsFromString(FLAGS);
+  if (!isSet && process.versions.v8.startsWith(V8_OF_NODE_20)) setFlagsFromString(`${FLAGS} ${NO_PRETENURING}`);
   isSet = true;
 }
