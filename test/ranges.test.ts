@@ -38,6 +38,10 @@ describe('a reducer that several workers share gives what one worker gives', () 
       `map: (line, ctx) => ctx.emit(line, 1), reduce: (key, all, ctx) => ctx.emit(key, weigh([...all].length))`,
       'const WEIGHTS = { light: 2 }; function weigh(n: number) { return n * WEIGHTS.light; }',
     ],
+    [
+      'an aggregate with skip',
+      `map: (line, ctx) => ctx.emit(line[0] === '7' ? Number.NaN : line, 1), reduce: sum(), skip: '50%'`,
+    ],
     ['a sort by long keys', `map: (line, ctx) => ctx.emit(line.padEnd(300), ctx.source.offset), reducers: 1`],
     [
       'groups by prefix, with rejects and partitions',

@@ -10,7 +10,9 @@ import type { StepPlan } from '../engine.js';
 export function workersPerReducer({ job, description, settings, places }: StepPlan, workers: number): number {
   const { divisible } = description;
   const share = Math.floor(workers / (job.reducers || workers));
-  if (share < 2 || !divisible || job.skip || job.gzipOutput || settings.speculateReduces || isUrl(places.staging))
+  // A group whose values were combined is never skipped.
+  const maySkip = job.skip && !description.combines;
+  if (share < 2 || !divisible || maySkip || job.gzipOutput || settings.speculateReduces || isUrl(places.staging))
     return 1;
   const facts = factsOf(job.program);
   const isProven = (text: string): boolean | undefined => {
