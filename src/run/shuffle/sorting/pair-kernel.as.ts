@@ -39,30 +39,21 @@ function copy(pair: u32, out: u32): u32 {
   return size;
 }
 
-/** Sorted pairs lie all over their buffer. Touching many at once lets their cache misses overlap. */
-function warmHeads(from: u32, to: u32): void {
-  let bits: u32 = 0;
-  for (let entry = from; entry < to; entry += ENTRY_BYTES) bits |= load<u32>(load<u32>(entry));
-  seen = bits;
-}
-
-/** First the heads, which tell the sizes, and then the middles and the ends. */
-function warm(from: u32, to: u32): void {
-  warmHeads(from, to);
+/** Sorted pairs lie all over their buffer. Touching the first bytes of many at once lets their cache misses overlap. */
+function warm(from: u32, to: u32, bytes: u32): void {
   let bits: u32 = 0;
   for (let entry = from; entry < to; entry += ENTRY_BYTES) {
     const pair = load<u32>(entry);
-    const size = sizeOf(pair);
-    bits |= load<u8>(pair + size / 2) | load<u8>(pair + size - 1);
+    bits |= load<u8>(pair) | load<u8>(pair + bytes / 2) | load<u8>(pair + bytes);
   }
   seen = bits;
 }
 
 /** Copies the pairs of the sort entries between `from` and `to`. */
-export function gather(from: u32, to: u32, out: u32, limit: u32): u32 {
+export function gather(from: u32, to: u32, meanPair: u32, out: u32, limit: u32): u32 {
   let pairs: u32 = 0;
   do {
-    if (pairs % WARMED_PAIRS === 0) warm(from, from + min<u32>(to - from, WARMED_PAIRS * ENTRY_BYTES));
+    if (pairs % WARMED_PAIRS === 0) warm(from, from + min<u32>(to - from, WARMED_PAIRS * ENTRY_BYTES), meanPair);
     out += inline.always(copy(load<u32>(from), out));
     pairs++;
     from += ENTRY_BYTES;
@@ -154,7 +145,7 @@ function sortByInsertion(from: u32, to: u32, depth: u32): void {
     while (end < to && load<u64>(end, 8) === load<u64>(start, 8) && load<u32>(end, 4) === load<u32>(start, 4))
       end += ENTRY_BYTES;
     if (end - start === ENTRY_BYTES || !goesOn(start)) continue;
-    if (!isWarm) warmHeads(start, to);
+    if (!isWarm) warm(start, to, PAIR_HEAD_BYTES + depth + 2 * WINDOW_BYTES);
     isWarm = true;
     deepen(start, end, depth);
   }

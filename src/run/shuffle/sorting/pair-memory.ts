@@ -14,7 +14,7 @@ interface Kernel {
   place(from: number, to: number, entries: number, partitions: number): void;
   startSort(from: number, to: number, spare: number): void;
   sortOn(): number;
-  gather(from: number, to: number, out: number, limit: number): number;
+  gather(from: number, to: number, meanPair: number, out: number, limit: number): number;
   buildTree(inputs: number, heads: number): void;
   merge(inputs: number, heads: number, out: number, limit: number): number;
 }
@@ -30,8 +30,8 @@ export class PairMemory {
   }
 
   /** A block at `out` of the first few of the pairs that these entries of a sort point to. */
-  gather(from: number, to: number, out: number): Block {
-    return this.block(out, this.kernel.gather(from, to, out, out + PAIR_BLOCK_BYTES));
+  gather(from: number, to: number, meanPair: number, out: number): Block {
+    return this.block(out, this.kernel.gather(from, to, meanPair, out, out + PAIR_BLOCK_BYTES));
   }
 
   /** A block of the winners of the loser tree at the start of `data`. */

@@ -68,7 +68,7 @@ export class SortBuffer {
       source: this.data,
       nextBlock: () => {
         if (at === to) return undefined;
-        const block = this.memory.gather(at, to, out);
+        const block = this.memory.gather(at, to, Math.floor(this.data.length / this.count), out);
         at += ENTRY_BYTES * block.pairs;
         return block;
       },
