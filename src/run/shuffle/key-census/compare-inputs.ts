@@ -122,18 +122,14 @@ function assertNoHiddenTwins(a: Input, b: Input): void {
   }
 }
 
-/** SQL would join the empty texts of JSON, and not the empty cells of CSV. Only the job can say which these are. */
-function assertNoBlanksMeet(a: Input, b: Input): void {
-  for (const own of a.samples) {
-    const other = elementsOf(own.example).includes('') ? formIn(b, own) : undefined;
-    for (const [hash, key] of other ? own.byHash : []) {
-      if (meaningOf(key) !== meaningOf(other!.byHash.get(hash))) continue;
-      throw misuse(
-        phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both have a key that is or holds an empty text, which may be a value or a missing one: ${describe(key)}.`,
-        phrase`If it means a missing value, emit null, as in row.get('id') || null. If such records should meet, emit a text such as '(none)'.`,
-      );
-    }
-  }
+/** An empty text matches itself, as in SQL. But where both inputs repeat a key that has nothing else, it is no key of anything. */
+function assertNoBlanksMultiply(a: Input, b: Input): void {
+  const blank = a.samples.find((own) => own.repeatsBlank && formIn(b, own)?.repeatsBlank);
+  if (!blank) return;
+  throw misuse(
+    phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both repeat a key that is nothing but empty text, so each of these records would be joined with all the others: ${describe(blank.example)}.`,
+    phrase`If it means a missing value, emit null, as in row.get('id') || null. If such records should meet, emit a text such as '(none)'.`,
+  );
 }
 
 /** Whether the two have no form in common, and it is not just by chance, as in a small batch. */
@@ -161,7 +157,7 @@ export function assertKeysMatch(censuses: ReadonlyMap<string, KeyCensus>, isJoin
   for (const a of inputs) for (const b of othersOf(a)) assertNoHiddenTwins(a, b);
   for (const a of isJoin && inputs.length > 1 ? inputs : []) {
     const others = othersOf(a);
-    for (const b of others) assertNoBlanksMeet(a, b);
+    for (const b of others) assertNoBlanksMultiply(a, b);
     const apart = others.map((b) => cannotMeet(a, b));
     if (!apart.every(Boolean)) continue;
     const [b, [own, other]] = [others[0]!, apart[0]!];

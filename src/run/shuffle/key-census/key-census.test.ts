@@ -47,8 +47,8 @@ test.each([
   [['13:00+01:00'], ['12:00Z'], 'of a timestamp'],
   [['2026-02-01T00:30:00+05:30'], ['2026-01-31T19:00:00Z'], 'of a timestamp'],
   [['2026-01-31'], ['2026-01-31T00:00:00.000Z'], 'of a timestamp'],
-  [['', '', 'x'], ['', 'x'], 'an empty text'],
-  [[['A', '']], [['A', '']], 'an empty text'],
+  [['', ''], ['', 'x', 'y', ''], 'nothing but empty text'],
+  [Array(2).fill(['', '']), Array(2).fill(['', '']), 'nothing but empty text'],
   [['x', 'y'], [1, 2], 'No key of the input a can match one of b'],
   [[[1]], [1], 'No key of the input a can match one of b'],
 ])('%o and %o cannot match', (a, b, message) => {
@@ -91,6 +91,11 @@ test.each([
     [null, 'x'],
   ],
   [[['A', '']], [['B', '']]],
+  [Array(2).fill(['Lee', '']), Array(2).fill(['Lee', ''])],
+  [
+    ['', '', 'x'],
+    ['', 'x'],
+  ],
   [
     ['12e4', '1e03'],
     ['120000', '1000'],

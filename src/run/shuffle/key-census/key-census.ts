@@ -13,6 +13,8 @@ const HASH_BITS = 2 ** 30 - 1;
  */
 export class FormSample {
   readonly byHash = new Map<number, unknown>();
+  /** Whether its one key is nothing but empty texts, and has come more than once. */
+  repeatsBlank = false;
   /** Every key with a hash up to this one is here. */
   wholeUpTo = HASH_BITS;
 
@@ -62,7 +64,11 @@ export class KeyCensus {
     // Of keys that can have no twins, it is enough to know whether there are several.
     if (!form.mayHaveTwins && sample.byHash.size > 1) return;
     const hash = (form.mayHaveTwins || typeof key !== 'string' ? form.meaning : textHash(key)) & HASH_BITS;
-    if (hash > sample.wholeUpTo || sample.byHash.has(hash)) return;
+    if (hash > sample.wholeUpTo) return;
+    if (sample.byHash.has(hash)) {
+      sample.repeatsBlank ||= form.isBlank;
+      return;
+    }
     if (sample.isWhole) this.kept++;
     if (sample.byHash.set(hash, this.copy(key)).size >= 2 * SAMPLE_KEYS) sample.trim();
   }
@@ -74,7 +80,9 @@ export class KeyCensus {
 
   /** Adding these to another census does what adding all keys would. */
   keys(): unknown[] {
-    return this.samples().flatMap(({ byHash }) => [...byHash.values()]);
+    return this.samples().flatMap(({ byHash, repeatsBlank, example }) =>
+      repeatsBlank ? [example, example] : [...byHash.values()],
+    );
   }
 
   private open(id: number): FormSample | undefined {

@@ -38,19 +38,24 @@ export class KeyForm {
   meaning = 0;
   /** An empty text counts too, since it may be another spelling of null. */
   mayHaveTwins = false;
+  /** Whether it is nothing but empty texts. */
+  isBlank = false;
 
   /** Returns false for a key that holds null, and so meets none. Of a tuple, only so many elements count. */
   read(key: unknown, elements: number): boolean {
     this.types = this.shape = this.spelling = this.meaning = 0;
     this.mayHaveTwins = false;
+    this.isBlank = true;
     if (!Array.isArray(key)) return this.readElement(key, false);
     this.types = this.shape = Shape.tuple;
     const count = Math.min(key.length, elements);
+    this.isBlank = count > 0;
     for (let at = 0; at < count; at++) if (!this.readElement(key[at], true)) return false;
     return true;
   }
 
   private readElement(element: unknown, inTuple: boolean): boolean {
+    this.isBlank &&= element === '';
     if (typeof element === 'string') {
       this.types = mix(this.types, Shape.text);
       if (!this.readText(element)) this.addOther(inTuple ? element : '');
