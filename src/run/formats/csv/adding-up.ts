@@ -4,7 +4,7 @@
 import { isValue } from './layout/cell-kinds.js';
 import { mentionsWord } from './layout/labels.js';
 import type { SampleRow } from './layout/sample.js';
-import { ALL, ANY, type Cells, type Group, type Sums } from './sums.js';
+import { ALL, ANY, type Cells, type Group, type RunningSum, type Sums } from './sums.js';
 
 export const BEYOND_CHANCE = 100;
 /** Two rows that make a third are common in data, as cost and profit make revenue. */
@@ -35,6 +35,14 @@ function proven(matches: readonly Match[], oddsOfMark = 1): SampleRow[] {
     : [];
 }
 
+/** For a row with any label. Round amounts prove little, but a sum of three digits has the `least` odds that its place gives it. */
+function unmarkedOdds(sums: Sums, { cells }: SampleRow, group: Group, least: number): number {
+  const odds = sums.odds(cells, ALL, group);
+  const isLarge = (sum: RunningSum): boolean =>
+    Math.abs(sum.amountIn(cells)) >= BEYOND_CHANCE && sum.odds(cells, group) > 1;
+  return odds > 0 && sums.test(cells, ANY, isLarge) ? Math.max(odds, least) : odds;
+}
+
 /** Each marked row with the groups that it could sum up: back to the last such row, on to the next, and all above it. */
 export function markedRows({ rows }: Sums, isOn: Mark['isOn']): { row: SampleRow; groups: Group[] }[] {
   const places = rows.flatMap(({ cells }, at) => (isOn(cells) ? [at] : []));
@@ -45,8 +53,7 @@ export function markedRows({ rows }: Sums, isOn: Mark['isOn']): { row: SampleRow
       [at + 1, to],
       [0, at],
     ];
-    const mayLead = at === 0 || places.length > 1;
-    return { row: rows[at]!, groups: groups.filter(([start, end]) => start < end && (start <= at || mayLead)) };
+    return { row: rows[at]!, groups: groups.filter(([start, end]) => start < end) };
   });
 }
 
@@ -65,11 +72,13 @@ export function closingTotals(sums: Sums): SampleRow[] {
   const matches: Match[] = [];
   let from = 0;
   for (const [at, row] of sums.rows.entries()) {
-    const odds = at - from >= LEAST_UNMARKED_ROWS ? sums.odds(row.cells, ALL, [from, at]) : 0;
+    const isLast = at === sums.rows.length - 1;
+    const least = isLast && from === 0 ? BEYOND_CHANCE : LEADERS.odds;
+    const odds = at - from >= LEAST_UNMARKED_ROWS ? unmarkedOdds(sums, row, [from, at], least) : 0;
     if (odds < LEADERS.odds || !hasLabel(row)) continue;
     // A sum of both signs stays near the size of one amount, so that each row amid the table is another try.
-    const isTry = at < sums.rows.length - 1 && sums.test(row.cells, ALL, (sum) => sum.isMixed);
-    matches.push({ row, odds: isTry ? odds / (4 * (at - from)) : odds, size: at - from });
+    const isTry = !isLast && sums.test(row.cells, ALL, (sum) => sum.isMixed);
+    matches.push({ row, odds: isTry ? odds / (4 * (at - from - LEAST_UNMARKED_ROWS + 1)) : odds, size: at - from });
     from = at + 1;
   }
   return proven(matches);
@@ -87,7 +96,8 @@ export function leadingTotals(sums: Sums): SampleRow[] {
   for (let at = 0, strays = 0; at < rows.length; at++) {
     const row = rows[at]!;
     const [end] = sums.find(row.cells, ALL, (sum) => sum.groupEnd(row.cells, at)).found;
-    const odds = end && hasLabel(row) ? sums.odds(row.cells, ALL, [at + 1, end]) : 0;
+    const least = at === 0 && end === plainRows ? BEYOND_CHANCE : strays === 0 ? LEADERS.odds : 0;
+    const odds = end && hasLabel(row) ? unmarkedOdds(sums, row, [at + 1, end], least) : 0;
     if (end && odds > 0) {
       if (odds >= LEADERS.odds) matches.push(...open.splice(0, 1, { row, odds, size: end - at - 1 }));
       at = end - 1;
