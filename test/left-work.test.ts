@@ -14,7 +14,8 @@ import { afterAll, expect, test } from 'vitest';
 import { jobFile, project } from './support/project.js';
 
 const MINUTE = 60_000;
-const server = createServer((_, response) => {
+const server = createServer((request, response) => {
+  if (request.url === '/never') return;
   setTimeout(() => response.write('o'), 10);
   setTimeout(() => response.end('k'), 30);
 }).listen(0, '127.0.0.1');
@@ -179,12 +180,15 @@ test.each(
     'a fetch whose body is not read': () => fetch(url(), { signal: AbortSignal.timeout(MINUTE) }),
     'an idle connection': () => connect(server.address().port, '127.0.0.1').on('data', () => {}),
     'an interval': () => setInterval(() => sleep(5), 1),
+    'an interval with a sleep of its own': () => setInterval(() => new Promise((done) => setTimeout(done, 5)), 1),
     'the timeout of a race': () =>
       Promise.race([
         sleep(1),
         new Promise((_, fail) => setTimeout(fail, MINUTE)),
         sleep(MINUTE, 0, { ref: false }).then(() => {}),
       ]),
+    'a request that has lost a race': () =>
+      Promise.race([new Promise((done) => get(`${url()}never`, done).on('error', done)), sleep(5)]),
     'a deadline that is not cleared': () => setTimeout(() => new AbortController().abort(), MINUTE),
   }),
 )('%s is no work, and the job succeeds', async (_, open) => {
@@ -195,15 +199,29 @@ test.each(
 const fileOf = (fields, above) =>
   project({
     'job.ts': jobFile(fields, above),
-    'node_modules/slow/index.js': 'exports.later = (ms, done) => void setTimeout(() => done(), ms);',
+    'node_modules/slow/index.js': `exports.later = (ms, done) => void setTimeout(() => done(), ms);
+      exports.retried = (done, left = 3) => void setTimeout(() => (left ? exports.retried(done, left - 1) : done()), 9000);
+      exports.at = (time, done) => void setTimeout(() => (Date.now() < time ? exports.at(time, done) : done()), time - Date.now());
+      exports.pooled = (task) => (setTimeout(() => {}, 60_000), task());`,
   }).path('job.ts');
 
-test("a callback that a package's distant timer would call fails the job", async () => {
+test.each(['later(60_000, done)', 'retried(done)', 'at(Date.now() + 200, done)'])(
+  "a callback that a package's timer would call fails the job: %s",
+  async (call) => {
+    const file = fileOf(
+      `map(line, ctx) { const done = () => { try { ctx.emit(line); } catch {} }; ${call}; }`,
+      "import { at, later, retried } from 'slow';",
+    );
+    await expect(testJob(file, { input: ['a'] })).rejects.toThrow('emit after');
+  },
+);
+
+test('the idle timer of a pool that the job has waited for is no work', async () => {
   const file = fileOf(
-    'map: (line, ctx) => later(60_000, () => { try { ctx.emit(line); } catch {} })',
-    "import { later } from 'slow';",
+    'async map(line) { await Promise.all([1, 2].map((n) => pooled(() => add(n)))); }, afterMap: (ctx) => ctx.emit(sum)',
+    "import { pooled } from 'slow'; let sum = 0; async function add(n) { sum += n; }",
   );
-  await expect(testJob(file, { input: ['a'] })).rejects.toThrow('emit after');
+  expect((await testJob(file, { input: ['a'], dependsOnSplits: true })).output).toEqual(['3']);
 });
 
 test('a loop in the background and a cache that expires are no work', async () => {

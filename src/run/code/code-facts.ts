@@ -46,6 +46,8 @@ export interface CodeFacts {
   lastHooksAreSettled?: boolean;
   /** That the engine's own waiting covers each `await` and `then` in it. */
   awaitsAll?: boolean;
+  /** That any others only work out an answer, as for a race or a cache, and change no result. */
+  leavesOnlyAnswers?: boolean;
   /** That it hands a function which may have results to what could be a package. */
   lendsCallbacks?: boolean;
   /** That nothing shows it to wait for all of those functions. */

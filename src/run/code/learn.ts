@@ -1,9 +1,10 @@
 import type { CodeFacts, FunctionFacts } from './code-facts.js';
-import { awaitsAll, lentCallbacks } from './facts/awaited.js';
+import { leavesOnlyAnswers } from './facts/answers.js';
+import { awaitsAll, lentCallbacks, waitsForCallback } from './facts/awaited.js';
 import { bufferingIn } from './facts/buffers.js';
 import { effectsOf } from './facts/effects.js';
 import { fieldsRead } from './facts/fields-read.js';
-import { lastHooksAreSettled } from './facts/last-hooks.js';
+import { lastHooksAreSettled, namesLastHook } from './facts/last-hooks.js';
 import { fills, sleepsOfEndlessLoops, timerCallbacksIn } from './facts/schedules.js';
 import { Statelessness } from './facts/stateless.js';
 import { namesIn, textsIn } from './facts/texts.js';
@@ -53,14 +54,15 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
 /** `written` has the job's own files, `scripts` the same code in the form that will run, and `whole` all of it in one tree. */
 export function learn(written: readonly Syntax[], scripts: readonly Uses[], whole?: Uses): CodeFacts {
   const lent = whole ? lentCallbacks(whole) : [];
-  // A package that takes an async function and is awaited, as a pool is, waits for that function.
-  const left = lent.filter(({ call, fn }) => !fn.async || whole!.syntax.parentOf(call).type !== 'AwaitExpression');
+  const left = lent.filter(({ call, fn }) => !waitsForCallback(call, fn, whole!));
+  const isSettled = whole !== undefined && lastHooksAreSettled(whole);
   return {
     texts: [...new Set(written.flatMap(textsIn))],
     names: [...new Set(written.flatMap(namesIn))],
     expectsCallbackAtOnce: written.some((syntax) => expectsCallbackAtOnce(new Uses(syntax))),
-    lastHooksAreSettled: whole !== undefined && lastHooksAreSettled(whole),
+    lastHooksAreSettled: isSettled,
     awaitsAll: whole !== undefined && awaitsAll(whole),
+    leavesOnlyAnswers: whole !== undefined && (isSettled || !namesLastHook(whole.syntax)) && leavesOnlyAnswers(whole),
     lendsCallbacks: lent.length > 0,
     leavesCallbacks: left.length > 0,
     leavesFilling: left.some(({ fn, call }) => fills(fn, call, whole!)),

@@ -5,7 +5,7 @@ import { phrase, plain } from '../../../base/text/phrase.js';
 import { type CodeFacts, type FunctionFacts, factsOfFunction, onlyEndsOrResets } from '../../code/code-facts.js';
 import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
 import { factsOf, type JobProgram } from '../../modules/program.js';
-import { isThenable } from '../job-error.js';
+import { isDueBy, LentTimers, lastCallOf, pause } from './early-calls.js';
 import { type Load, loadOfTimeout, loadsIn } from './loads.js';
 import {
   floatingPromises,
@@ -34,10 +34,9 @@ const isOfItems = ({ origin }: Pending): boolean => origin === 'items';
 const servesPromise = ({ birth }: StartedTimer): boolean =>
   birth!.maker.isInPromise || birth!.maker.through.includes('node:timers/promises');
 
-const isDueBy =
-  (deadline: number) =>
-  ({ resource }: StartedTimer): boolean =>
-    performance.now() + resource._idleTimeout < deadline;
+/** As the callback of a sleep does. Whoever waits for that is among the promises. */
+const settlesPromise = (callback: Timer['_onTimeout']): boolean =>
+  callback.name === '' && String(callback).endsWith('{ [native code] }');
 
 function notAwaited(what: string, { birth }: Pending): MaptallyError {
   // The frame gives the failure its line of the job's code.
@@ -66,7 +65,7 @@ export class LeftWork {
 
   constructor(private readonly program: JobProgram) {
     this.facts = factsOf(program);
-    this.log = new WorkLog(program.bundle, this.facts.awaitsAll === true);
+    this.log = new WorkLog(program.bundle, this.facts);
   }
 
   /** Without an origin, the work is none of the job's. */
@@ -156,10 +155,11 @@ export class LeftWork {
     await setImmediate();
     await this.assertNothingMissed();
     waiter.close();
+    const lent = new LentTimers(deadline);
     const isBusy = (): boolean =>
       this.pending().length > 0 ||
       mayCallBack(this.log) ||
-      this.timersOfPackagesIf('lendsCallbacks').some(isDueBy(deadline));
+      this.timersOfPackagesIf('leavesCallbacks').some((timer) => lent.isWorthWaiting(timer));
     for (;;) {
       // Intervals would keep starting new work.
       const intervals = this.stop(({ resource }) => resource._repeat !== null);
@@ -167,10 +167,11 @@ export class LeftWork {
       if (waiter.fatal) return;
       const [left] = this.pending();
       if (left) throw notAwaited(`was still running ${END_MS / 1000} s after its task had ended`, left);
-      const calls = [...intervals, ...this.stop(() => true)];
+      const hurried = lent.hurry(this.timersOfPackagesIf('lendsCallbacks'));
+      const calls = [...intervals, ...this.stop(() => true), ...hurried];
       if (calls.length === 0) break;
       for (const call of calls) this.during('after', call);
-      await setImmediate();
+      await (hurried.length > 0 ? sleep(POLL_MS) : setImmediate());
     }
     const missed =
       this.late.find(({ id, isHeard }) => !isHeard && !this.log.promises.has(id)) ??
@@ -188,12 +189,13 @@ export class LeftWork {
   }
 
   private async effectsOf(timers: readonly StartedTimer[]): Promise<FunctionFacts['effects'][]> {
+    // A timer that fires while the parser loads has still come too late.
+    const callbacks = timers.map(({ resource }) => resource._onTimeout);
     // A definition that a test has made has no file to learn from.
     const parser = this.program.file || timers.length === 0 ? undefined : await import('../../code/facts/effects.js');
-    return timers.map((timer) => {
-      const { _onTimeout: callback, _destroyed: hasFired } = timer.resource;
-      if (hasFired || callback.name === 'bound abort') return 'ends';
-      return parser ? parser.effectsOfText(String(callback)) : this.factsOfCallback(timer).effects;
+    return callbacks.map((callback) => {
+      if (callback.name === 'bound abort' || settlesPromise(callback)) return 'ends';
+      return parser ? parser.effectsOfText(String(callback)) : factsOfFunction(this.facts, String(callback)).effects;
     });
   }
 
@@ -212,7 +214,9 @@ export class LeftWork {
 
   private pending(sleeps = this.facts.sleeps ?? []): Pending[] {
     const all = [...pendingWork(this.log, sleeps), ...this.unawaitedLoads().filter((load) => load.isUnderWay())];
-    return all.filter(({ origin }) => origin !== 'file' || !this.sparesFile);
+    const isAnswer = (each: Pending): boolean =>
+      this.facts.leavesOnlyAnswers === true && isOfItems(each) && 'parent' in each;
+    return all.filter((each) => (each.origin !== 'file' || !this.sparesFile) && !isAnswer(each));
   }
 
   /** A job that waits for a promise of the first hook's has seen to its loads. */
@@ -244,8 +248,7 @@ export class LeftWork {
   private stop(isChosen: (timer: StartedTimer) => boolean): (() => void)[] {
     const isSpared = ({ origin, resource }: StartedTimer): boolean =>
       origin === 'file' && this.sparesFile && resource._repeat === null;
-    const lent = this.timersOfPackagesIf('lendsCallbacks').filter(({ resource }) => resource._repeat === null);
-    const timers = [...ownTimers(this.log), ...lent].filter((timer) => isChosen(timer) && !isSpared(timer));
+    const timers = ownTimers(this.log).filter((timer) => isChosen(timer) && !isSpared(timer));
     const calls = timers
       .filter(({ birth }) => !this.called.has(birth!.maker.frame))
       .filter((timer) => this.mayHaveResults(timer))
@@ -265,26 +268,4 @@ export class LeftWork {
       waiter.pulse();
     }
   }
-}
-
-/** A later task of a test may need the interval, so it is not cleared. */
-function pause(interval: Timer): () => void {
-  const { _onTimeout: callback } = interval;
-  interval._onTimeout = () => {};
-  return () => {
-    if (!interval._destroyed) interval._onTimeout = callback;
-  };
-}
-
-/** It comes early, perhaps after a hook has closed what it uses, so its errors are no fault of the job's. */
-function lastCallOf({ resource }: StartedTimer): () => void {
-  const { _onTimeout: callback, _timerArgs: given = [] } = resource;
-  return () => {
-    try {
-      const result: unknown = callback.apply(resource, given);
-      if (isThenable(result)) result.then(undefined, () => {});
-    } catch {
-      // A late emit has already failed the attempt.
-    }
-  };
 }

@@ -1,5 +1,6 @@
 import {
   isResting,
+  requestOf,
   STEPS_OF_LOADS,
   type Started,
   type StartedPromise,
@@ -14,6 +15,7 @@ import {
 export type Pending = Pick<Started, 'origin' | 'birth'>;
 
 const isByJob = ({ birth }: Started): boolean => birth?.maker.who === 'job';
+const isHttp = (started: Started): boolean => 'type' in started && started.type === 'HTTPCLIENTREQUEST';
 const cameThrough = ({ birth }: Started, name: string): boolean => birth?.maker.through.includes(name) === true;
 
 /** An `await` or a `then` in the job's own code. A `catch` waits for no result. */
@@ -58,7 +60,11 @@ function idleOf(
       last = next;
     spans.set(first.turn, [...(spans.get(first.turn) ?? []), [first.id, last.id]]);
   }
-  return ({ id, turn }) => spans.get(turn)?.some(([from, to]) => id >= from && id <= to) === true;
+  const holds = (id: number, among: readonly [number, number][] = []): boolean =>
+    among.some(([from, to]) => id >= from && id <= to);
+  // A request of HTTP is made in a tick of its own, which has its place in the span.
+  return (started) =>
+    isHttp(started) ? holds(started.turn, [...spans.values()].flat()) : holds(started.id, spans.get(started.turn));
 }
 
 function isRequest(started: StartedResource): boolean {
@@ -81,9 +87,11 @@ export function pendingWork(log: WorkLog, sleeps: readonly string[]): Pending[] 
 
 /** A stream of a file, or a question on a connection, may yet call the job back. It may as well be a log. */
 export function mayCallBack({ resources, sockets }: WorkLog): boolean {
+  // Whether these have only lost a race is shown by the promises. So it is for a `fetch`, which listens for no data.
+  const requests = [...resources.values()].filter((each) => isHttp(each) && isRequest(each));
+  const judged = new Set(requests.map(({ resource }) => requestOf(resource)?.socket));
   return (
-    // A `fetch` listens for no data. The promises show whether it has only lost a race.
-    sockets.asking().some((socket) => socket.listenerCount('data') > 0) ||
+    sockets.asking().some((socket) => socket.listenerCount('data') > 0 && !judged.has(socket)) ||
     [...resources.values()].some((each) => ['FSREQCALLBACK', 'ZLIB'].includes(each.type) && !isResting(each))
   );
 }

@@ -3,6 +3,7 @@ import type { ChildProcess } from 'node:child_process';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
+import type { CodeFacts } from '../../code/code-facts.js';
 import { Birth } from './birth.js';
 import { ownerOf, Sockets } from './sockets.js';
 
@@ -54,6 +55,8 @@ const SOCKETS = new Set(['TCPWRAP', 'TLSWRAP']);
 const CALLS_BACK = new Set(['FSREQCALLBACK', 'PBKDF2REQUEST', 'SCRYPTREQUEST']);
 const RESOURCES = new Set([...CALLS_BACK, 'ZLIB', 'Timeout', 'HTTPCLIENTREQUEST', 'PROCESSWRAP']);
 const LEAST_PRUNED = 4096;
+/** A task's first request shows itself only after its promises have been made. */
+const FIRST_STACKS = 2000;
 
 /** What an attempt's code has started and what has not yet ended, as Node's hooks show it. */
 export class WorkLog {
@@ -81,8 +84,11 @@ export class WorkLog {
     },
   });
 
-  /** A stack takes some microseconds, so promises get none if the job is proven to leave none behind. */
-  constructor(bundle: string, awaitsAll: boolean) {
+  /** A stack takes some microseconds, so promises get none if the job is proven to leave none behind that matters. */
+  constructor(bundle: string, { awaitsAll, leavesOnlyAnswers }: CodeFacts) {
+    // Only the stacks of promises can show that a request has lost a race.
+    let hasRequests = false;
+    let stacksLeft = FIRST_STACKS;
     const init = (id: number, type: string, trigger: number, resource: object): void => {
       const origin = this.origins.getStore();
       if (origin === undefined) return;
@@ -92,7 +98,8 @@ export class WorkLog {
         if (parent !== undefined) this.hear(parent, origin);
         if (awaitsAll && this.early) return;
         if (this.promises.size >= this.pruneAt.promises) this.prunePromises();
-        const birth = awaitsAll ? undefined : new Birth(bundle, init);
+        const isHarmless = awaitsAll || (leavesOnlyAnswers && this.early && !hasRequests && --stacksLeft < 0);
+        const birth = isHarmless ? undefined : new Birth(bundle, init);
         this.promises.set(id, { id, origin, turn, birth, parent, isHeard: false });
         return;
       }
@@ -101,6 +108,7 @@ export class WorkLog {
       if (isStep || SOCKETS.has(type) || CALLS_BACK.has(type)) this.callbacks.enable();
       if (SOCKETS.has(type)) this.sockets.add(id, resource);
       if (!RESOURCES.has(type)) return;
+      hasRequests ||= this.early !== undefined && type !== 'Timeout' && type !== 'ZLIB';
       const earlier = CALLS_BACK.has(type) && this.answered?.id === turn ? this.answered.birth : undefined;
       const birth = earlier ?? new Birth(bundle, init);
       if (this.resources.size >= this.pruneAt.resources) this.prune();

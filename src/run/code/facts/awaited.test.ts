@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { usesIn } from '../../../../test/support/code-facts.js';
+import { leavesOnlyAnswers } from './answers.js';
 import { awaitsAll, lentCallbacks } from './awaited.js';
 
 const jobOf = (body) =>
@@ -10,6 +11,7 @@ test.each([
   ['await ask(1); return ask(2).catch(() => {});', true],
   ['await Promise.all(all.map(ask)); await Promise.all([ask(1), ask(2)]);', true],
   ['const client = { async send() { await 0; } }; await client.send();', true],
+  ['await Promise.all(Array.from({ length: 4 }, async () => ctx.emit(await ask(1))));', true],
   ['ask(1);', false],
   ['await all.map(ask);', false],
   ['await all.forEach((x) => ask(x));', false],
@@ -19,6 +21,22 @@ test.each([
   ['try { await Promise.all(all.map(ask)); } catch {}', false],
   ['await Promise.race([db.get(1), db.get(2)]);', false],
 ])('whether all is awaited in %s', (body, expected) => expect(awaitsAll(jobOf(body))).toBe(expected));
+
+test.each([
+  ['await Promise.race([ask(1), db.sleep(9)]);', true],
+  ['const timed = (p) => Promise.race([p, db.sleep(9)]).finally(() => db.stop()); await timed(ask(1));', true],
+  ['await new Promise((done, fail) => { setTimeout(fail, 9); ask(1).then((x) => done(x), fail); });', true],
+  ['const cache = new Map(); if (!cache.has(1)) cache.set(1, ask(1)); await cache.get(1);', true],
+  ['await db.enqueue(() => ask(1));', false],
+  ['await Promise.race([ask(1).then((x) => ctx.emit(x)), db.sleep(9)]);', false],
+  ['await Promise.race([ask(1).then(ctx.emit), db.sleep(9)]);', false],
+  ['await db.limit(async () => ctx.emit(await ask(1)));', false],
+  ['await new Promise((done) => { ask(1); done(); });', false],
+  ['const all2 = []; all2.push(ask(1));', false],
+  ['const unused = ask(1);', false],
+  ['await all.forEach(ask);', false],
+  ['void ask(1);', false],
+])('whether only answers are left by %s', (body, expected) => expect(leavesOnlyAnswers(jobOf(body))).toBe(expected));
 
 test.each([
   ['db.get(1, (x) => ctx.emit(x));', true],

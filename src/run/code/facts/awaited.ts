@@ -11,12 +11,16 @@ import { rolesIn } from './roles.js';
 
 // Which code is sure to have ended when the engine's call of the job has.
 
-const CHAINING: ReadonlySet<Step> = new Set(['then', 'catch', 'finally']);
+export const CHAINING: ReadonlySet<Step> = new Set(['then', 'catch', 'finally']);
 const AT_ONCE: ReadonlySet<Step> = new Set(
   'forEach map flatMap filter reduce some every find sort replace replaceAll'.split(' '),
 );
 
-const callsAtOnce = (call: Node): boolean => call.type === 'CallExpression' && AT_ONCE.has(calledName(call));
+export const makesList = (call: Node, syntax: Syntax): boolean =>
+  call.type === 'CallExpression' && (calledName(call) === 'map' || labelAt(call.callee, syntax) === 'Array.from');
+
+export const callsAtOnce = (call: Node, syntax: Syntax): boolean =>
+  call.type === 'CallExpression' && (AT_ONCE.has(calledName(call)) || makesList(call, syntax));
 
 /** The places that name each property. */
 const propertiesIn = once((syntax: Syntax): ReadonlyMap<Step, Node[]> => {
@@ -48,7 +52,7 @@ function usesOfFunction(fn: FunctionNode, uses: Uses): Use[] | undefined {
 }
 
 /** The calls of a function, other than the engine's. Undefined if it may have others. */
-function callsOf(fn: FunctionNode, uses: Uses): Node[] | undefined {
+export function callsOf(fn: FunctionNode, uses: Uses): Node[] | undefined {
   const { syntax } = uses;
   const { awaited } = rolesIn(syntax);
   const all = usesOfFunction(fn, uses);
@@ -58,7 +62,7 @@ function callsOf(fn: FunctionNode, uses: Uses): Node[] | undefined {
     .map(({ kind, path, node }) => {
       const call = kind === 'call' ? node : syntax.parentOf(node);
       if (path.length > 0 || call.type !== 'CallExpression') return undefined;
-      return kind === 'call' || callsAtOnce(call) ? call : undefined;
+      return kind === 'call' || callsAtOnce(call, syntax) ? call : undefined;
     });
   return calls.includes(undefined) ? undefined : (calls as Node[]);
 }
@@ -87,8 +91,7 @@ function areWaitedFor(list: Node, uses: Uses, seen: readonly Node[]): boolean {
 function isWaitedFor(node: Node, uses: Uses, seen: readonly Node[] = []): boolean {
   const { syntax } = uses;
   const parent = syntax.parentOf(node);
-  if (node.type === 'CallExpression' && callsAtOnce(node))
-    return calledName(node) === 'map' && areWaitedFor(node, uses, seen);
+  if (callsAtOnce(node, syntax)) return makesList(node, syntax) && areWaitedFor(node, uses, seen);
   if (seen.includes(node) || parent.type === 'AwaitExpression') return true;
   if (parent.type === 'ArrayExpression') return areWaitedFor(parent, uses, seen);
   if (parent.type === 'ForOfStatement') return parent.await;
@@ -109,21 +112,36 @@ export function runsInCall(node: Node, uses: Uses, seen = new Set<Node>()): bool
   return callsOf(fn, uses)?.every(isInTime) === true && (fn.async || !fn.generator);
 }
 
-/** Whether no `await` or `then` of the job's can outlast the engine's call, unless that throws. */
-export function awaitsAll(uses: Uses): boolean {
+const RACES: readonly string[] = ['Promise.race', 'Promise.any'];
+
+/** The async functions, chains and races that may outlast the engine's call. Undefined if the code does not show them all. */
+export const outlastingIn = (uses: Uses): Node[] | undefined => {
   const { syntax } = uses;
   const isCovered = (node: Node): boolean => {
-    if (node.type === 'ImportExpression') return false;
     if (isFunction(node) && node.async) return runsInCall(node.body, uses);
     if (node.type !== 'CallExpression') return true;
-    if (['Promise.race', 'Promise.any'].includes(labelAt(node.callee, syntax))) return false;
+    if (RACES.includes(labelAt(node.callee, syntax))) return false;
     return !CHAINING.has(calledName(node)) || (isWaitedFor(node, uses) && runsInCall(node, uses));
   };
-  return rolesIn(syntax).isWhole && !syntax.hidesNames && !loadsByName(syntax) && syntax.nodes.every(isCovered);
+  const isOpen = syntax.hidesNames || loadsByName(syntax) || syntax.ofType('ImportExpression').length > 0;
+  return rolesIn(syntax).isWhole && !isOpen ? syntax.nodes.filter((node) => !isCovered(node)) : undefined;
+};
+
+/** Whether no `await` or `then` of the job's can outlast the engine's call, unless that throws. */
+export const awaitsAll = (uses: Uses): boolean => outlastingIn(uses)?.length === 0;
+
+/** A package that is waited for, and is given a function that makes a promise, as a pool is, waits for that function. */
+export function waitsForCallback(call: Node, fn: FunctionNode, uses: Uses): boolean {
+  const { syntax } = uses;
+  const { body, params } = fn;
+  const isTask =
+    body.type === 'CallExpression' &&
+    (functionAt(body.callee, syntax)?.async || (params.length === 0 && effectsOf(fn, syntax) !== undefined));
+  return Boolean(fn.async || isTask) && isWaitedFor(call, uses);
 }
 
 /** Whether it is how a promise that the code keeps is settled. */
-function isInPromise(node: Node, syntax: Syntax): boolean {
+export function isInPromise(node: Node, syntax: Syntax): boolean {
   const made = syntax.parentOf(syntax.functionAround(node) ?? syntax.root);
   return (
     made.type === 'NewExpression' &&
@@ -148,7 +166,7 @@ export function lentCallbacks(uses: Uses): { call: Node; fn: FunctionNode }[] {
     if (module !== undefined) return module !== '' && module !== 'maptally' && !isBuiltin(module);
     return (
       !isNaming(call) &&
-      !callsAtOnce(call) &&
+      !callsAtOnce(call, syntax) &&
       !CHAINING.has(calledName(call)) &&
       laterCallbacksOf(call, syntax).length === 0
     );

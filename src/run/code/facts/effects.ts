@@ -47,11 +47,11 @@ function isReset({ operator, left, right }: NodeOf<'AssignmentExpression'>, fn: 
 }
 
 /** What may come of calling a function, with all that it calls in turn. Undefined if it may well emit or count. */
-export function effectsOf(fn: FunctionNode, syntax: Syntax): Effects {
+export function effectsOf(fn: FunctionNode, syntax: Syntax, isHarmless?: (callee: Node) => boolean): Effects {
   const leadsTo = (node: Node): Node[] =>
     (node.type === 'CallExpression' && !originOf(node.callee, syntax) && methodsIn(syntax).get(calledName(node))) || [];
   const found = Array.from(reachOf([fn], syntax, { leadsTo }), (node): Effects => {
-    if (node.type === 'CallExpression') return effectsOfCall(node, syntax);
+    if (node.type === 'CallExpression') return isHarmless?.(node.callee) ? 'ends' : effectsOfCall(node, syntax);
     if (node.type === 'AssignmentExpression') return isReset(node, fn, syntax) ? 'resets' : 'no results';
     return node.type === 'UpdateExpression' ? 'no results' : 'ends';
   });

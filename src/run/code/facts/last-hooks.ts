@@ -1,4 +1,5 @@
 import type { Node } from 'estree';
+import type { Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { ANY, calledName, reachOf, type Step } from '../values.js';
 import { runsInCall } from './awaited.js';
@@ -7,10 +8,13 @@ import { rolesIn } from './roles.js';
 import { endlessLoopsIn, timerCallbacksIn } from './schedules.js';
 import { overlap, sharedTouches, type Touch } from './touches.js';
 
+export const namesLastHook = (syntax: Syntax): boolean =>
+  syntax.ofType('Identifier').some(({ name }) => name === 'afterMap' || name === 'afterReduce');
+
 /** Whether `afterMap` and `afterReduce` read only what is changed while the engine waits. */
 export function lastHooksAreSettled(uses: Uses): boolean {
   const { syntax } = uses;
-  if (!syntax.ofType('Identifier').some(({ name }) => name === 'afterMap' || name === 'afterReduce')) return false;
+  if (!namesLastHook(syntax)) return false;
   const { all: roles, loading, isWhole } = rolesIn(syntax);
   const groups = sharedTouches(uses);
   return (
