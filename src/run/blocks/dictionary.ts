@@ -31,6 +31,16 @@ export function codeAtHand(text: unknown): number {
   return 0;
 }
 
+/** So few strings stay in the processor's cache. */
+const CACHED_TEXTS = 16 * 1024;
+
+/** Loads the strings of some codes ahead of their use. The loop is bare, so that many cache misses overlap. */
+export function warmTexts(codes: number, count: number): number {
+  let lengths = 0;
+  if (TEXTS.length > CACHED_TEXTS) for (let at = codes; at < codes + count; at++) lengths |= TEXTS[WORDS[at]!]!.length;
+  return lengths;
+}
+
 class Dictionary {
   /** Changes when all codes are forgotten. */
   generation = 0;

@@ -1,7 +1,8 @@
 import { Cells, EVERY_CELL, type Separators } from './cells.js';
-import { AT_HAND, TEXTS } from './dictionary.js';
+import { AT_HAND, TEXTS, warmTexts } from './dictionary.js';
 
 const LF = 10;
+const WARMED_ROWS = 32;
 const MISSES_BEFORE_CHANGE = 1000;
 const OWN_SPLIT = String.prototype.split;
 
@@ -55,6 +56,10 @@ function pieceAt(cells: Cells, column: number, cell: number): string | undefined
 function everyPiece(cells: Cells, row: number): string[] {
   const first = cells.cellsBefore(row);
   const pieces: string[] = new Array(cells.widthOf(row));
+  if (row % WARMED_ROWS === 0) {
+    const codes = cells.codesOf(EVERY_CELL);
+    if (codes > 0) warmTexts(codes + first, cells.cellsBefore(Math.min(row + WARMED_ROWS, cells.rows)) - first);
+  }
   for (let at = 0; at < pieces.length; at++)
     pieces[at] = pieceAt(cells, EVERY_CELL, first + at) ?? cells.written(row, at);
   cells.putAtHand(EVERY_CELL, first, pieces.length);
