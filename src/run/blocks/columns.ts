@@ -1,6 +1,6 @@
 import { DOUBLES, WORDS } from '../../base/wasm/memory.js';
 import { CODES_AT, COLUMNS_AT, COLUMNS_END, RANGE_BYTES, RANGES_AT, TEXT_AT } from '../../base/wasm/memory-layout.js';
-import { AT_HAND, DICTIONARY, TEXTS } from './dictionary.js';
+import { AT_HAND, CACHED_TEXTS, DICTIONARY, TEXTS } from './dictionary.js';
 import { TEXT_KERNEL, type Tenant, type TextBlock, unloadBlock } from './text-block.js';
 
 /** Later columns are never decoded as a whole. */
@@ -23,6 +23,13 @@ const NEARLY_ALL = 0.9;
 const WEIGHT_OF_ALL_NEW = 8;
 /** By column. It outlasts the file, so that many small files do not each pay for finding out. */
 const DEBTS = new Float64Array(MOST_COLUMNS);
+/** By column, how many of the dictionary's texts it has made. */
+const TEXTS_MADE = new Int32Array(MOST_COLUMNS);
+
+/** Finding one of very many texts misses the processor's cache, which pays only if it spares `emit` the same search. */
+function repeatsPay(column: number): boolean {
+  return TEXTS_MADE[column]! < 2 * CACHED_TEXTS + 4 * DICTIONARY.mostKeys;
+}
 
 /** How a column's numbers are written. */
 export interface NumberMarks {
@@ -50,6 +57,7 @@ export function makeRoomInDictionary(): void {
   if (!DICTIONARY.isFull) return;
   unloadBlock();
   DICTIONARY.clear();
+  TEXTS_MADE.fill(0);
 }
 
 /**
@@ -194,7 +202,9 @@ export abstract class Columns implements Tenant {
     const missed = DICTIONARY.encode({ ranges: RANGES_AT, count, base: TEXT_AT }, codes);
     const made = TEXTS.length - known;
     const owed = DEBT_PER_NEW_TEXT * made * (made > NEARLY_ALL * count ? WEIGHT_OF_ALL_NEW : 1) + missed;
-    DEBTS[column] = Math.max(0, DEBTS[column]! + owed - (count - made - missed));
+    const repeats = count - made - missed;
+    TEXTS_MADE[column]! += made;
+    DEBTS[column] = Math.max(0, DEBTS[column]! + owed + (repeatsPay(column) ? -repeats : repeats));
     this.codesEnd += 4 * count;
     AT_HAND.base = CODES_AT / 4;
     AT_HAND.stride = count;

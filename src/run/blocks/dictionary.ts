@@ -32,7 +32,7 @@ export function codeAtHand(text: unknown): number {
 }
 
 /** So few strings stay in the processor's cache. */
-const CACHED_TEXTS = 16 * 1024;
+export const CACHED_TEXTS = 16 * 1024;
 
 /** Loads the strings of some codes ahead of their use. The loop is bare, so that many cache misses overlap. */
 export function warmTexts(codes: number, count: number): number {
@@ -44,6 +44,8 @@ export function warmTexts(codes: number, count: number): number {
 class Dictionary {
   /** Changes when all codes are forgotten. */
   generation = 0;
+  /** The most codes that have been keys of one table. */
+  mostKeys = 0;
   private readonly table = new HashTable(DICTIONARY_AT);
   /** The first entry that has no string yet. */
   private nextEntry = 0;
@@ -73,6 +75,7 @@ class Dictionary {
     this.table.clear(DICTIONARY_BYTES);
     this.nextEntry = this.table.firstEntry;
     this.generation++;
+    this.mostKeys = 0;
     TEXTS.length = 1;
     AT_HAND.count = 0;
   }

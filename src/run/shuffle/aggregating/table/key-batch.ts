@@ -20,6 +20,8 @@ const MOST_KEY_BYTES = 16 * 1024;
 export const MOST_DRAFT_BYTES = DRAFT_HEAD_BYTES + MOST_KEY_BYTES + PARTITION_BYTES;
 /** A batch is full by its count, which unlike its bytes does not depend on which keys were codes. */
 export const BATCH_KEYS = 1024;
+/** The first cells of a block have no codes yet. */
+const MOST_MISSES = 8;
 
 /** Keys on their way to a table. */
 export class KeyBatch {
@@ -31,15 +33,17 @@ export class KeyBatch {
   readonly drafts = new Bytes(64 * BATCH_KEYS);
   /** Each key that is too long for an entry, with its hint. They must stay until their entries have left the table. */
   readonly longKeys = new Bytes(0);
-  /** False from a key that is no text on, since looking for its code would be in vain. */
-  private takesCodes: boolean;
+  /** How many keys of this batch are drafts. */
+  private misses = 0;
+  /** False once nearly all keys of this batch have lacked a code, as they do if the job computes them. */
+  private takesCodes = false;
 
   /** Given a partitioner, each key gets its partition now. */
   constructor(
     private readonly partitioner: Partitioner | undefined,
     private readonly groupPrefix: number | undefined,
   ) {
-    this.takesCodes = partitioner === undefined && groupPrefix === undefined;
+    this.cutBack(0, 0);
   }
 
   /** There must be room for it. If this throws, the batch is as it was. */
@@ -59,7 +63,10 @@ export class KeyBatch {
   cutBack(count: number, draftBytes: number): void {
     this.count = count;
     this.drafts.length = draftBytes;
-    if (count === 0) this.fullAt = BATCH_KEYS;
+    if (count > 0) return;
+    this.fullAt = BATCH_KEYS;
+    this.misses = 0;
+    this.takesCodes = this.partitioner === undefined && this.groupPrefix === undefined;
   }
 
   /** Appends the encoded key of a table's entry, and its hint. Returns where the key ends. */
@@ -92,7 +99,7 @@ export class KeyBatch {
     try {
       writeKey(drafts, key);
       const bigints = typeof key === 'string' ? 0 : bigintsOf(key);
-      if (typeof key !== 'string' && key !== null) this.takesCodes = false;
+      if (this.takesCodes && ++this.misses > MOST_MISSES + 0.75 * this.count) this.takesCodes = false;
       drafts.view.setInt32(start + 4, bigints, true);
       if (this.partitioner !== undefined || bigints < 0 || drafts.length - start > MOST_KEY_BYTES)
         this.finishUnusual(key, start + DRAFT_HEAD_BYTES, bigints < 0);

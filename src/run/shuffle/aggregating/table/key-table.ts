@@ -12,7 +12,7 @@ import {
   PIECE_BYTES,
   PIECE_EMITS,
 } from '../../../../base/wasm/memory-layout.js';
-import { TEXTS } from '../../../blocks/dictionary.js';
+import { DICTIONARY, TEXTS } from '../../../blocks/dictionary.js';
 import { HashTable } from '../../../blocks/hash-table.js';
 import { writeKey } from '../../encoding/key-codec.js';
 import { FOLD_KERNEL } from './folds.js';
@@ -74,6 +74,7 @@ export class KeyTable {
       if (count < planned) user.flush();
       first += count;
     }
+    DICTIONARY.mostKeys = Math.max(DICTIONARY.mostKeys, knownCodes);
   }
 
   /** In the order of their serials. */
