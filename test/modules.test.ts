@@ -63,6 +63,14 @@ describe('state starts fresh in each attempt', () => {
     expect({ workers: new Set(rows.map(([pid]) => pid)).size, n: rows.at(-1)[1] }).toEqual({ workers, n: '1' });
   });
 
+  test('while what maptally exports cannot hold any', async () => {
+    const { run } = project({
+      'job.ts': jobFile('map(_, ctx) { ctx.emit(top.n = (top.n ?? 0) + 1); }', "import { top } from 'maptally';"),
+      in: 'aa\nbb\n',
+    });
+    expect((await run(ONE_TRY)).stderr).toContain('Cannot add property n');
+  });
+
   test('while a job without packages keeps its worker', async () => {
     const { run } = project({
       'job.ts': jobFile(

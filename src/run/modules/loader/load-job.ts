@@ -30,6 +30,8 @@ function startsNoJobs(): never {
 export const HOSTED_API = { ...api, runJob: startsNoJobs, submitJob: startsNoJobs };
 // It is none of the exports, but files that Node.js loads can reach nothing else of ours.
 Object.defineProperty(HOSTED_API, QUICK, { value: SHORTCUTS });
+// All attempts of a worker share these, so none may leave state on them.
+for (const exported of Object.values(HOSTED_API)) Object.freeze(exported);
 
 /** Where a file of the job's lies for this process, from its path relative to the job's folder. */
 export const placeOf = (path: string, { file, root = '' }: JobProgram): string =>
