@@ -10,7 +10,7 @@ import type { TextWindow } from '../text/text-window.js';
 import { isValue } from './layout/cell-kinds.js';
 import type { CsvLayout } from './layout/layout.js';
 import { isUnderline } from './layout/sniff.js';
-import { Margins, type Verdicts } from './margins.js';
+import { type LineRoles, Margins } from './margins.js';
 import { mayBeMisplaced } from './misplaced-cells.js';
 import { PlainRows } from './plain-rows.js';
 import { RepeatedHeader } from './repeated-header.js';
@@ -50,7 +50,7 @@ export class CsvReader extends TextReader<Row> {
 
   /** Of the window: where the rows start that must wait for more text, and what is known of single lines. */
   private limit = 0;
-  private verdicts: Verdicts | undefined = undefined;
+  private roles: LineRoles | undefined = undefined;
   private checksLines = false;
   /** Whether it has invalid bytes, byte order marks or NUL bytes at its end, so that no row is plainly a record. */
   private hasOddBytes = false;
@@ -134,7 +134,7 @@ export class CsvReader extends TextReader<Row> {
     if (this.plainRows.endOf(cells, 0) < cells.rows) return false;
     this.plainEnd = judged;
     this.limit = block.indexAt(cells.startOf(judged));
-    [this.verdicts, this.checksLines, this.hasOddBytes, this.isPlainWindow] = [undefined, false, false, true];
+    [this.roles, this.checksLines, this.hasOddBytes, this.isPlainWindow] = [undefined, false, false, true];
     return true;
   }
 
@@ -143,10 +143,10 @@ export class CsvReader extends TextReader<Row> {
     const { dialect, mayHaveComments } = this.layout;
     this.limit = atEndOfFile || text.length > LIMITS.recordBytes ? text.length : this.margins.judgedUpTo(text);
     // A header that this window will not reach still bears on the lines above it.
-    this.verdicts = this.margins.verdicts(text, atEndOfFile, this.seeksHeaders || pastSplit ? 0 : this.limit);
-    this.checksLines = this.verdicts !== undefined || dialect.comment !== undefined || mayHaveComments;
+    this.roles = this.margins.rolesOf(text, atEndOfFile, this.seeksHeaders || pastSplit ? 0 : this.limit);
+    this.checksLines = this.roles !== undefined || dialect.comment !== undefined || mayHaveComments;
     this.hasOddBytes = damagedLines !== undefined || text.includes('\ufeff') || text.endsWith('\0');
-    this.isPlainWindow = !this.hasOddBytes && !this.verdicts && !this.hidesComments && !pastSplit;
+    this.isPlainWindow = !this.hasOddBytes && !this.roles && !this.hidesComments && !pastSplit;
   }
 
   /** A first cell does not show a comment that starts with a quote or a blank. */
@@ -239,16 +239,15 @@ export class CsvReader extends TextReader<Row> {
   /** Comments, titles and footers are lines and not rows: a quote in one opens no cell. */
   private passesOverLine(text: string): boolean {
     const { dialect, shape, mayHaveComments } = this.layout;
-    const judged = isComment(text, this.position, dialect) ? 'commentRows' : this.verdicts?.get(this.position);
-    const verdict = judged === 'data' ? undefined : judged;
-    if (verdict === undefined && !(mayHaveComments && text[this.position] === '#')) return false;
+    const judged = isComment(text, this.position, dialect) ? 'commentRows' : this.roles?.get(this.position);
+    const role = judged === 'data' ? undefined : judged;
+    if (role === undefined && !(mayHaveComments && text[this.position] === '#')) return false;
     const line = text.slice(this.position, lineEndIn(text, this.position));
-    if (verdict === undefined && (this.header.isTitle(line) || !shape.accepts(cellsOfLine(line, dialect))))
-      return false;
+    if (role === undefined && (this.header.isTitle(line) || !shape.accepts(cellsOfLine(line, dialect)))) return false;
     // Taking the line from the scan, where that is right, saves scanning the rest of the window again.
     if (line.includes('"') || !this.scannedRow(text)) this.takeOneLine();
-    if (typeof verdict !== 'string') throw this.ambiguous(verdict ?? problems.COMMENT_OR_ROW);
-    this.passOver(verdict);
+    if (typeof role !== 'string') throw this.ambiguous(role ?? problems.COMMENT_OR_ROW);
+    this.passOver(role);
     return true;
   }
 
@@ -284,7 +283,7 @@ export class CsvReader extends TextReader<Row> {
     const { dialect, shape, joinedAt, isStatedTotal } = this.layout;
     const { text } = this.window;
     if (isEmptyRow(text, this.recordStart, this.position, dialect)) {
-      if (this.margins.startsTable(text, this.position, this.verdicts)) throw this.ambiguous(problems.ANOTHER_TABLE);
+      if (this.margins.startsTable(text, this.position, this.roles)) throw this.ambiguous(problems.ANOTHER_TABLE);
       this.passedOver.emptyRows++;
       return false;
     }
@@ -320,7 +319,7 @@ export class CsvReader extends TextReader<Row> {
     const { totals } = this.layout;
     let label = '';
     for (let column = 0; label === '' && column < row.cellCount; column++) label = row.cell(column).trim();
-    if (!totals?.mayBeOne(label, (column) => row.cell(column)) || this.verdicts?.get(this.recordStart) === 'data')
+    if (!totals?.mayBeOne(label, (column) => row.cell(column)) || this.roles?.get(this.recordStart) === 'data')
       return false;
     return totals.looksLike(row.firstCells(row.cellCount), false);
   }
@@ -331,14 +330,14 @@ export class CsvReader extends TextReader<Row> {
     this.seeksHeaders = true;
     this.checksLines = true;
     this.isPlainWindow = false;
-    this.verdicts = this.margins.verdicts(text, atEndOfFile, 0);
-    const start = [...(this.verdicts?.keys() ?? [])].sort((a, b) => a - b).find((at) => at >= this.longRowEnd);
-    const verdict = start !== undefined && start < this.recordStart && this.verdicts!.get(start);
-    if (typeof verdict !== 'object') return;
+    this.roles = this.margins.rolesOf(text, atEndOfFile, 0);
+    const start = [...(this.roles?.keys() ?? [])].sort((a, b) => a - b).find((at) => at >= this.longRowEnd);
+    const role = start !== undefined && start < this.recordStart && this.roles!.get(start);
+    if (typeof role !== 'object') return;
     this.recordLine -= text.slice(start, this.recordStart).split(LINE_BREAK).length - 1;
     this.recordStart = start!;
     this.takeOneLine();
-    throw this.ambiguous(verdict);
+    throw this.ambiguous(role);
   }
 
   /** What a row is that stands at the top of the file too. */

@@ -19,7 +19,7 @@ const SEARCHED_LINES = 5;
 const LONGEST_LINE = 64 * 1024;
 
 /** By where they start: the lines that are no rows, those that may not be, and those that the job says are data. */
-export type Verdicts = Map<number, 'titleRows' | 'footerRows' | 'data' | problems.Problem>;
+export type LineRoles = Map<number, 'titleRows' | 'footerRows' | 'data' | problems.Problem>;
 
 /** A line that is neither empty nor a comment. */
 interface Line {
@@ -67,25 +67,25 @@ export class Margins {
   }
 
   /** Repeated headers are looked for from `headersFrom` on. */
-  verdicts(text: string, endsFile: boolean, headersFrom: number): Verdicts | undefined {
+  rolesOf(text: string, endsFile: boolean, headersFrom: number): LineRoles | undefined {
     const { joinedAt, footerRows, expectsFooter } = this.layout;
-    const verdicts: Verdicts = new Map();
+    const roles: LineRoles = new Map();
     const found = endsFile ? this.linesAbove(text, text.length, this.reach) : [];
     const last = found.map((line) => ({ ...line, height: line.height - found[0]!.height + 1 }));
-    if (footerRows === undefined) this.judgeFooter(last, text, verdicts);
-    else if (expectsFooter) this.checkFooter(last, text, verdicts);
-    else for (const { start } of last.slice(0, SEARCHED_LINES)) verdicts.set(start, 'data');
+    if (footerRows === undefined) this.judgeFooter(last, text, roles);
+    else if (expectsFooter) this.checkFooter(last, text, roles);
+    else for (const { start } of last.slice(0, SEARCHED_LINES)) roles.set(start, 'data');
     for (const { start, line } of joinedAt ? linesWith(text, joinedAt, headersFrom) : []) {
-      if (line === joinedAt) this.judgeJoint(this.linesAbove(text, start, this.reach), text, verdicts);
+      if (line === joinedAt) this.judgeJoint(this.linesAbove(text, start, this.reach), text, roles);
     }
     for (const { start, line } of expectsFooter ? linesWith(text, NO_FOOTER_LINE) : []) {
-      if (isNoFooterLine(line)) verdicts.set(start, problems.JOINED_REJECTS);
+      if (isNoFooterLine(line)) roles.set(start, problems.JOINED_REJECTS);
     }
-    return verdicts.size > 0 ? verdicts : undefined;
+    return roles.size > 0 ? roles : undefined;
   }
 
   /** Whether the lines from `from` on, below an empty row, are a header or a caption with its first row, perhaps under a title. */
-  startsTable(text: string, from: number, verdicts: Verdicts | undefined): boolean {
+  startsTable(text: string, from: number, roles: LineRoles | undefined): boolean {
     const { shape, dialect, header } = this.layout;
     if (!header || shape.isDoubleSpaced) return false;
     let hasHeading = false;
@@ -94,7 +94,7 @@ export class Margins {
       const isEmpty = isEmptyRow(text, start, end, dialect);
       if (end - start > LONGEST_LINE || (isEmpty && seen === 0)) return false;
       if (isEmpty || isComment(text, start, dialect)) continue;
-      if (verdicts?.has(start) && verdicts.get(start) !== 'data') return false;
+      if (roles?.has(start) && roles.get(start) !== 'data') return false;
       const cells = this.cellsOf(text, { start, end });
       if (comparableName(cells[0]!) === comparableName(header[0]!) && cells.length > 1) return false;
       if (shape.isHeading(cells)) hasHeading = true;
@@ -123,7 +123,7 @@ export class Margins {
     return lines;
   }
 
-  private judgeFooter(lines: readonly Line[], text: string, verdicts: Verdicts): void {
+  private judgeFooter(lines: readonly Line[], text: string, roles: LineRoles): void {
     const { shape } = this.layout;
     let holdsRecord = false;
     // Where the lowest ordinary line starts. It may yet prove to be the end of a note in quotes.
@@ -141,20 +141,20 @@ export class Margins {
       const advice = phrase`If the footer starts here, pass over it with csv({ footerRows: ${plain(line.height)} }). Read it as data with csv({ footerRows: 0 }).`;
       if (isTotals || (shape.accepts(cells) && shape.isNote(cells, 2))) {
         const problem = phrase`This row, at the end of the file, looks like ${plain(isTotals ? 'totals' : 'a note')} and not like data.`;
-        verdicts.set(line.start, { problem, advice });
+        roles.set(line.start, { problem, advice });
       } else if (holdsRecord && line.gap !== undefined && !shape.hasGaps) {
         const problem = phrase`This empty row sets apart a footer of ${plain(plural(line.height, 'line'))}, or the last rows of the data.`;
-        verdicts.set(line.gap, { problem, advice });
+        roles.set(line.gap, { problem, advice });
       }
     }
   }
 
   /** Passes over the lines that the job has stated, unless the file shows that they are too few or too many. */
-  private checkFooter(lines: readonly Line[], text: string, verdicts: Verdicts): void {
+  private checkFooter(lines: readonly Line[], text: string, roles: LineRoles): void {
     const { footerRows = 0, shape, isJoined } = this.layout;
     const stated = lines.filter(({ height }) => height <= footerRows);
-    for (const { start } of stated) verdicts.set(start, 'footerRows');
-    if (stated[0] && !isJoined && this.areData(stated, text)) verdicts.set(stated[0].start, problems.FOOTER_IS_DATA);
+    for (const { start } of stated) roles.set(start, 'footerRows');
+    if (stated[0] && !isJoined && this.areData(stated, text)) roles.set(stated[0].start, problems.FOOTER_IS_DATA);
     let allOdd = true;
     // Under a line that denies the footer, only the last row is looked at.
     for (const line of lines.slice(stated.length, footerRows === 0 ? 1 : undefined)) {
@@ -163,7 +163,7 @@ export class Margins {
       const isLast = footerRows === 0 || IS_MEAN.test(labelOf(cells));
       const isSummary = allOdd && hasSummaryLabel(cells) && this.isTotals(cells, isLast);
       if (isSummary || this.rowEnd(text, line) > (stated.at(-1)?.start ?? text.length))
-        verdicts.set(line.start, footerRows === 0 ? problems.TOTALS : problems.footerTooShort(line.height));
+        roles.set(line.start, footerRows === 0 ? problems.TOTALS : problems.footerTooShort(line.height));
     }
   }
 
@@ -181,7 +181,7 @@ export class Margins {
   }
 
   /** The titles of the table that starts here, and above them the footer of the one that ends. */
-  private judgeJoint(lines: readonly Line[], text: string, verdicts: Verdicts): void {
+  private judgeJoint(lines: readonly Line[], text: string, roles: LineRoles): void {
     const { format, titles, shape, dialect, topLines, totals, footerRows = 0 } = this.layout;
     const titleCells = titles.map((title) => cellsOfLine(title, dialect));
     let footerFrom: number | undefined;
@@ -189,25 +189,25 @@ export class Margins {
       const written = text.slice(line.start, line.end).trim();
       const cells = this.cellsOf(text, line);
       if (written === this.layout.joinedAt?.trim()) return;
-      if (titles.includes(written) && line.height < topLines) verdicts.set(line.start, 'titleRows');
+      if (titles.includes(written) && line.height < topLines) roles.set(line.start, 'titleRows');
       if (titles.includes(written) || this.isStatedTotal(cells)) continue;
       const isTotals = hasSummaryLabel(cells);
       const isNoRow = !isTotals && shape.isNoRow(cells);
       const isLikeTitle = !isTotals && titleCells.some((title) => isLike(title, cells, isNoRow));
       if (footerFrom === undefined && line.height <= (format.titleRows ?? 0) && (isLikeTitle || isNoRow)) {
-        verdicts.set(line.start, 'titleRows');
+        roles.set(line.start, 'titleRows');
         continue;
       }
       if (!shape.isOdd(cells) && !isLikeTitle) return;
       if (!isLikeTitle) footerFrom ??= line.height;
-      if (footerFrom !== undefined && line.height - footerFrom < footerRows) verdicts.set(line.start, 'footerRows');
+      if (footerFrom !== undefined && line.height - footerFrom < footerRows) roles.set(line.start, 'footerRows');
       else if (!shape.accepts(cells)) continue;
-      else if (isTotals && this.layout.footerRows === 0) verdicts.set(line.start, 'data');
-      else if (isTotals && totals && !footerRows) verdicts.set(line.start, problems.TOTALS);
+      else if (isTotals && this.layout.footerRows === 0) roles.set(line.start, 'data');
+      else if (isTotals && totals && !footerRows) roles.set(line.start, problems.TOTALS);
       else if (format.titleRows === undefined && (isLikeTitle || shape.isNote(cells, 1))) {
-        verdicts.set(line.start, problems.TITLE_AT_JOINT);
+        roles.set(line.start, problems.TITLE_AT_JOINT);
       } else if (line.gap !== undefined && !shape.isDoubleSpaced && shape.isHeading(cells)) {
-        verdicts.set(line.gap, problems.ANOTHER_TABLE);
+        roles.set(line.gap, problems.ANOTHER_TABLE);
       }
     }
   }
