@@ -13,6 +13,8 @@ const ROUNDING = 2e-3;
 const unitOf = (amount: number): number =>
   [1000, 100, 10, 1, 0.1].find((unit) => (unit < 1 ? amount * 10 : amount / unit) % 1 === 0) ?? 0.01;
 
+const commonDivisor = (a: number, b: number): number => (b > 0 ? commonDivisor(b, a % b) : a);
+
 function amountOf(cell: string | undefined, decimal: string): number {
   if (/^\d+$/.test(cell ?? '')) return Number(cell);
   if (kindOf(cell) !== 'number') return 0;
@@ -78,17 +80,17 @@ export class RunningSum {
 
   /**
    * The odds against a row's amount being the group's sum by chance, or 0 if it is not that sum. They are the number of
-   * values that it could have had, so 600 proves as little for 100, 200 and 300 as 6 does for 1, 2 and 3.
+   * values that it could have had, so multiples of one price, such as 9.99 or 100, prove as little as 6 does for 1, 2 and 3.
    */
   odds(cells: Cells, group: Group): number {
     const [amount, sum] = [this.amountIn(cells), this.of(group)];
     const miss = Math.abs(amount - sum);
     if (sum === 0 || miss > ROUNDING * Math.abs(sum) || this.isSerial) return 0;
-    const units = this.amounts.slice(...group).flatMap((one) => (one ? unitOf(one) : []));
-    const slack = ((units.length + 1) * Math.min(unitOf(amount), 1)) / 2;
+    const cents = this.amounts.slice(...group).flatMap((one) => (one ? Math.round(100 * Math.abs(one)) : []));
+    const slack = ((cents.length + 1) * Math.min(unitOf(amount), 1)) / 2;
     if (miss > slack) return 0;
-    const step = miss < 0.005 ? units.reduce((one, other) => Math.min(one, other)) : 2 * slack;
-    return units.length > 1 ? Math.max(2, Math.abs(sum) / step) : 1;
+    const step = miss < 0.005 ? Math.max(cents.reduce(commonDivisor), 1) / 100 : 2 * slack;
+    return cents.length > 1 ? Math.max(2, Math.abs(sum) / step) : 1;
   }
 }
 

@@ -307,6 +307,7 @@ describe('subtotals', () => {
     ['amid the table, above their rows', `shop,amount\n${tail}Total,12\nA,5\nB,7\n`, {}, sales, STOP],
     ['of round numbers, as the last row', 'shop,amount\nA,30\nB,210\nC,380\nNorway,620\n', {}, sales, /looks like (a total|totals)/],
     ['of round numbers, as the first row', 'shop,amount\nNorway,900\nA,100\nB,500\nC,300\n', {}, sales, STOP],
+    ['are not multiples of one price', `shop,amount\nA,9.99\nB,19.98\nC,9.99\nD,39.96\n${tail}`, {}, count, Array(10).fill(1)],
     ['are not round numbers that add up amid the table', `shop,amount\nA,100\nB,200\nC,300\nD,600\n${tail}`, {}, count, Array(10).fill(1)],
     ['in any language, under long groups', `shop,amount\n${rows(150, () => 'A,3')}Netto,450\n${tail}`, {}, sales, STOP],
     ['without a label, among refunds', `shop,amount\nA,9\nB,-4\nC,2\n,7\n${tail}`, {}, sales, STOP],
