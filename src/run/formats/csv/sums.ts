@@ -16,7 +16,7 @@ const unitOf = (amount: number): number =>
 const commonDivisor = (a: number, b: number): number => (b > 0 ? commonDivisor(b, a % b) : a);
 
 function amountOf(cell: string | undefined, decimal: string): number {
-  if (/^\d+$/.test(cell ?? '')) return Number(cell);
+  if (/^(\d+|-?\d+(\.\d+)?e[+-]?\d\d?)$/i.test(cell ?? '')) return Number(cell);
   if (kindOf(cell) !== 'number') return 0;
   const digits = cell!.replace(decimal === '.' ? /[^\d.]/g : /[^\d,]/g, '').replace(',', '.');
   return (/[(\-\u2212]/.test(cell!) ? -1 : 1) * Number(digits) || 0;

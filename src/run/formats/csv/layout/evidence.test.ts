@@ -229,6 +229,7 @@ describe('a row that is no data', () => {
     ['totals on top that are off', 'shop,amount\nTotal,33\nA,10\nB,20\n', {}, sales, /totalRows: false/],
     ['totals on top in any words', 'shop,amount\nNorway,357\nA,100\nB,250\nC,7\n', {}, sales, /totalRows: false/],
     ['rounded totals in any words', 'shop,amount\nA,100.4\nB,250.4\nC,7.4\nNet,358.3\n', {}, sales, /footerRows: 1/],
+    ['totals with an exponent', 'shop,amount\nA,1.0E+02\nB,2.5E+02\nC,7.0E+00\nNet,3.57E+02\n', {}, sales, /footerRows: 1/],
     ['totals on top', 'shop,amount\nTotal,30\nA,10\nB,20\n', {}, sales, /totalRows: false/],
     ['but not a firm on top', 'shop,amount\nTotal,9\nA,10\nB,20\n', {}, sales, ['Total=9', ...both]],
     ['an average', `${top}Average,15\n`, {}, sales, /footerRows: 1/],
