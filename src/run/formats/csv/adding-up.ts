@@ -4,7 +4,7 @@
 import { isValue } from './layout/cell-kinds.js';
 import { mentionsWord } from './layout/labels.js';
 import type { SampleRow } from './layout/sample.js';
-import { ALL, ANY, type Cells, type Group, type RunningSum, type Sums } from './sums.js';
+import { ALL, ANY, type Cells, type Group, type RunningSum, Sums } from './sums.js';
 
 export const BEYOND_CHANCE = 100;
 /** Two rows that make a third are common in data, as cost and profit make revenue. */
@@ -65,6 +65,25 @@ export function markedTotals(sums: Sums, mark: Mark): SampleRow[] {
     return odds > 0 ? { row, odds, size: Number(odds > 1) } : [];
   });
   return 2 * matches.length >= marked.length ? proven(matches, mark.odds) : [];
+}
+
+/**
+ * Marked rows that together add up all others, as totals by a second column do; or add them up twice, with their own total.
+ * In a journal, the lines that lack a label balance the others, so without a word the rows must stand together at one end.
+ */
+export function jointTotals({ rows, columns }: Sums, mark: Mark): SampleRow[] {
+  const marked = rows.filter(({ cells }) => mark.isOn(cells));
+  const others = rows.filter(({ cells }) => !mark.isOn(cells));
+  if (marked.length < 2 || others.length < 2) return [];
+  const standTogether = rows[marked.length - 1] === marked.at(-1) || rows[others.length] === marked[0];
+  if (!standTogether && mark.isOn !== mentionsWord) return [];
+  const { found } = new Sums([...others, ...marked], columns).find(marked[0]!.cells, ANY, (sum) => {
+    // A column such as a year would only compare the numbers of rows.
+    if (new Set(sum.amounts).size < 2) return 0;
+    const all = sum.of([others.length, rows.length]);
+    return sum.oddsOf(all, [0, others.length]) || sum.oddsOf(all / 2, [0, others.length]);
+  });
+  return Math.max(0, ...found) * Math.sqrt(mark.odds) >= BEYOND_CHANCE ? marked : [];
 }
 
 /** Rows with any label that add up all since the last such row. */

@@ -83,7 +83,11 @@ export class RunningSum {
    * values that it could have had, so multiples of one price, such as 9.99 or 100, prove as little as 6 does for 1, 2 and 3.
    */
   odds(cells: Cells, group: Group): number {
-    const [amount, sum] = [this.amountIn(cells), this.of(group)];
+    return this.oddsOf(this.amountIn(cells), group);
+  }
+
+  oddsOf(amount: number, group: Group): number {
+    const sum = this.of(group);
     const miss = Math.abs(amount - sum);
     if (sum === 0 || miss > ROUNDING * Math.abs(sum) || this.isSerial) return 0;
     const cents = this.amounts.slice(...group).flatMap((one) => (one ? Math.round(100 * Math.abs(one)) : []));
@@ -100,7 +104,7 @@ export class Sums {
 
   constructor(
     readonly rows: readonly SampleRow[],
-    private readonly columns: readonly number[],
+    readonly columns: readonly number[],
   ) {}
 
   /** What each of a row's numbers gives under either decimal mark. Empty unless one, and this share of them, give something. */

@@ -4,7 +4,15 @@
 //   3. Its group runs past the top of the file, and it is as large as that top.
 // Only the top is added up, which every split sees, so a row is judged alike wherever a split ends.
 
-import { BEYOND_CHANCE, closingTotals, leadingTotals, type Mark, markedRows, markedTotals } from './adding-up.js';
+import {
+  BEYOND_CHANCE,
+  closingTotals,
+  jointTotals,
+  leadingTotals,
+  type Mark,
+  markedRows,
+  markedTotals,
+} from './adding-up.js';
 import { countFilled, isValue, kindOf } from './layout/cell-kinds.js';
 import * as labels from './layout/labels.js';
 import { labelOf, mentionsWord } from './layout/labels.js';
@@ -133,7 +141,10 @@ export class Totals {
       odds: at === 0 ? ODDS.noFirstLabel : ODDS.noLaterLabel,
     }));
     const marks: Mark[] = [{ isOn: mentionsWord, odds: ODDS.word }, ...gaps];
-    return [...marks.flatMap((mark) => markedTotals(sums, mark)), ...closingTotals(sums)];
+    return [
+      ...marks.flatMap((mark) => [...markedTotals(sums, mark), ...jointTotals(sums, mark)]),
+      ...closingTotals(sums),
+    ];
   }
 
   /** The first total of a long file covers its top. Without a mark, the row needs a label of its own. */
