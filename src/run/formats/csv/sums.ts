@@ -16,7 +16,9 @@ const unitOf = (amount: number): number =>
 const commonDivisor = (a: number, b: number): number => (b > 0 ? commonDivisor(b, a % b) : a);
 
 function amountOf(cell: string | undefined, decimal: string): number {
-  if (/^(\d+|-?\d+(\.\d+)?e[+-]?\d\d?)$/i.test(cell ?? '')) return Number(cell);
+  if (/^\d+$/.test(cell ?? '')) return Number(cell);
+  // A huge one, such as 1e20, marks a missing value and is no sum.
+  if (/^-?\d+(\.\d+)?e[+-]?\d+$/i.test(cell ?? '')) return Math.abs(Number(cell)) < 1e15 ? Number(cell) : 0;
   if (kindOf(cell) !== 'number') return 0;
   const digits = cell!.replace(decimal === '.' ? /[^\d.]/g : /[^\d,]/g, '').replace(',', '.');
   return (/[(\-\u2212]/.test(cell!) ? -1 : 1) * Number(digits) || 0;
