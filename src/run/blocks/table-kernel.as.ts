@@ -15,7 +15,7 @@ const LEAST_INDEX_BYTES: u32 = 4096;
 const SPARSE_INDEX_BYTES: u32 = 256 * 1024;
 
 export let size: u32 = 0;
-/** Only keeps the loads of `touch` alive. */
+/** Only keeps the loads of `warm` alive. */
 export let seen: u32 = 0;
 let indexAt: u32 = 0;
 let indexBytes: u32 = 0;

@@ -73,6 +73,9 @@ export const staysOffline = (program: Program | Bundle['program']): boolean =>
 
 export const factsFileOf = ({ bundle }: JobProgram): string => `${bundle}.facts`;
 
+/** Whether its own code is proven to leave nothing for later, and never to see an error. */
+export const leavesNothing = (program: Program): boolean => program.kind === 'job' && program.seesStacks === false;
+
 /** The name under which a job's rewritten code finds its shortcuts. */
 export const QUICK = '$quick';
 

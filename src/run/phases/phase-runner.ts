@@ -23,7 +23,7 @@ import { undefinedOutput } from '../formats/text/value-text.js';
 import type { Counter, StatisticOptions, TaskContext } from '../job/context.js';
 import type { Job } from '../job/job.js';
 import { runsSideBySide } from '../job/job.js';
-import { factsOf } from '../modules/program.js';
+import { factsOf, leavesNothing } from '../modules/program.js';
 import { type Actions, type Actor, leaveSeat, type Seat, takeSeat } from './actions.js';
 import type { EmitTarget } from './emit-target.js';
 import { openNamedOutputs } from './outputs/open-output.js';
@@ -96,7 +96,7 @@ export abstract class PhaseRunner implements Actor {
     this.beatDue = attempt.beatDue;
     // `ctx.read` gives promises.
     const hasSideFiles = Object.keys(attempt.spec.sideFiles).length > 0;
-    this.isSynchronous = program.kind === 'job' && program.seesStacks === false && !hasSideFiles;
+    this.isSynchronous = leavesNothing(program) && !hasSideFiles;
     this.seat = takeSeat(this, this.isSynchronous);
     this.trace = tracing ? new TraceFile(traceFileOf(attempt.spec)) : undefined;
     this.fatalRecords = new Map(fatalRecords.map(({ ordinal, cause }) => [ordinal, cause]));

@@ -2,6 +2,7 @@ import type { Node } from 'estree';
 import { holds, isFunction, type Syntax } from '../syntax.js';
 import type { OutsideUse, Uses } from '../uses.js';
 import { ANY, importOf, keyOf, type Step } from '../values.js';
+import { isClass } from './places.js';
 
 /** Whatever is done with these gives the same at any time. */
 const STEADY: ReadonlySet<Step | undefined> = new Set([
@@ -47,7 +48,7 @@ export function closedFunctions(syntax: Syntax): string[] {
   };
   const isClosed = new Map<string, boolean>();
   for (const owner of syntax.nodes) {
-    if (!isFunction(owner) && owner.type !== 'ClassDeclaration' && owner.type !== 'ClassExpression') continue;
+    if (!isFunction(owner) && !isClass(owner)) continue;
     // A function is known only by its text, so this must hold wherever that text stands.
     const text = isFunction(owner) ? syntax.textOf(owner) : syntax.code.slice(...owner.range!);
     isClosed.set(text, isClosed.get(text) !== false && !syntax.within(owner).some((node) => holdsOn(owner, node)));

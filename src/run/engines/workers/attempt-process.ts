@@ -14,6 +14,7 @@ import { startTicker } from '../../attempt/ticker.js';
 import { loadAhead } from '../../files/file-systems.js';
 import type { Pipeline } from '../../job/pipeline.js';
 import type { JobProgram, Program } from '../../modules/program.js';
+import { leavesNothing } from '../../modules/program.js';
 import { makeExitAbrupt } from '../abrupt-exit.js';
 import { describeProgram, runAttempt } from '../run-attempt.js';
 import { optimiseOnlyHotCode } from './compiler-patience.js';
@@ -124,7 +125,7 @@ export class AttemptProcess {
   #turnTo(spec: Pick<JobSpec, 'program' | 'params' | 'declaredParams'>): void {
     const { program } = spec;
     this.#last = { program, masker: new Masker(spec) };
-    this.mayHaveLeftWork ||= program.kind !== 'job' || program.seesStacks !== false;
+    this.mayHaveLeftWork ||= !leavesNothing(program);
   }
 
   readonly #fault = (error: unknown): undefined => void this.link.fault(describeFailure(error, this.#last!));

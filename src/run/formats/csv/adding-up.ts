@@ -15,6 +15,8 @@ const LEADERS = { odds: 10, strays: 3 };
 export interface Mark {
   isOn(cells: Cells): boolean;
   odds: number;
+  /** Whether it is a word that names a total, and not just a missing label. */
+  isWord?: true;
 }
 
 /** A row that adds up a group. */
@@ -76,7 +78,7 @@ export function jointTotals({ rows, columns }: Sums, mark: Mark): SampleRow[] {
   const others = rows.filter(({ cells }) => !mark.isOn(cells));
   if (marked.length < 2 || others.length < 2) return [];
   const standTogether = rows[marked.length - 1] === marked.at(-1) || rows[others.length] === marked[0];
-  if (!standTogether && mark.isOn !== mentionsWord) return [];
+  if (!standTogether && !mark.isWord) return [];
   const { found } = new Sums([...others, ...marked], columns).find(marked[0]!.cells, ANY, (sum) => {
     // A column such as a year would only compare the numbers of rows.
     if (new Set(sum.amounts).size < 2) return 0;

@@ -140,7 +140,7 @@ export class Totals {
       isOn: (cells: Cells) => this.lacks(cells, column),
       odds: at === 0 ? ODDS.noFirstLabel : ODDS.noLaterLabel,
     }));
-    const marks: Mark[] = [{ isOn: mentionsWord, odds: ODDS.word }, ...gaps];
+    const marks: Mark[] = [{ isOn: mentionsWord, odds: ODDS.word, isWord: true }, ...gaps];
     return [
       ...marks.flatMap((mark) => [...markedTotals(sums, mark), ...jointTotals(sums, mark)]),
       ...closingTotals(sums),

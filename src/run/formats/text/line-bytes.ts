@@ -1,8 +1,4 @@
-/** Buffer's own methods behind `write`, without its argument handling, which costs as much again. */
-interface FastBuffer extends Buffer {
-  utf8Write(text: string, offset: number): number;
-  latin1Write(text: string, offset: number): number;
-}
+import type { FastBuffer } from '../../../base/data/fast-buffer.js';
 
 /** It starts small, since a partition may have only a few records. */
 const FIRST_BYTES = 256;
