@@ -7,7 +7,7 @@ import type { RecordWriter } from '../formats/format.js';
 import { TextBuffer } from '../formats/text/text-buffer.js';
 import { LineWriter } from '../formats/text/text-output.js';
 import { partNumber } from '../phases/outputs/open-output.js';
-import { Output } from '../phases/outputs/output.js';
+import { lazily, Output } from '../phases/outputs/output.js';
 import type { OutputCodec, StreamingJob } from './options/streaming-job.js';
 
 /** The writer of lines does gzip itself. */
@@ -25,17 +25,15 @@ function createWriter(attempt: Attempt, codec: OutputCodec | undefined): LineWri
   return new LineWriter(sink, '', codec === 'gzip');
 }
 
-/** Makes the file for its first record. */
-function lazily(attempt: Attempt, create: () => LineWriter): RecordWriter<Uint8Array> {
-  let writer: LineWriter | undefined;
-  attempt.counters.track(GROUP.fileOutput, () => (writer ? {} : { BYTES_WRITTEN: 0 }));
-  return {
-    write(block) {
-      writer ??= create();
-      writer.write(block);
-    },
-    close: () => writer?.close(),
-  };
+/** A task that never makes its file still shows that it has written nothing. */
+function lazyWriter(attempt: Attempt, create: () => LineWriter): RecordWriter {
+  let isMade = false;
+  attempt.counters.track(GROUP.fileOutput, () => (isMade ? {} : { BYTES_WRITTEN: 0 }));
+  return lazily(() => {
+    const writer = create();
+    isMade = true;
+    return writer;
+  });
 }
 
 /** A part as `TextOutputFormat` writes it: an empty value keeps its separator, and a missing one does not. */
@@ -43,6 +41,6 @@ export function openTextPart(attempt: Attempt, { outputSeparator, outputCodec, l
   const create = (): LineWriter => createWriter(attempt, attempt.spec.gzipOutput ? outputCodec : undefined);
   const text = (key: unknown, value: unknown): string =>
     value === undefined ? `${key}` : `${key}${outputSeparator}${value}`;
-  const writer = lazyOutput ? lazily(attempt, create) : create();
+  const writer = lazyOutput ? lazyWriter(attempt, create) : create();
   return new Output({ createBuffer: () => new TextBuffer({ text, isBinary: true }), writer, log: attempt.effects });
 }

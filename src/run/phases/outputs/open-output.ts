@@ -5,7 +5,7 @@ import type { Format, RecordBuffer, RecordWriter } from '../../formats/format.js
 import { lines } from '../../formats/lines/lines.js';
 import { fieldFinder, Partitioning, placeOf, withinPartition } from '../../formats/partitions.js';
 import type { Job } from '../../job/job.js';
-import { Output } from './output.js';
+import { lazily, Output } from './output.js';
 import { PartitionBuffer } from './partition-buffer.js';
 import { PartitionWriter } from './partition-writer.js';
 
@@ -14,18 +14,6 @@ const PARTITIONS_BYTES = 8 * 1024 * 1024;
 
 export const partNumber = ({ spec }: Attempt): string =>
   String((spec.firstPart ?? 0) + spec.task.index).padStart(5, '0');
-
-/** Makes its file only for the first record. */
-function lazily(open: () => RecordWriter): RecordWriter {
-  let writer: RecordWriter | undefined;
-  return {
-    write(block) {
-      writer ??= open();
-      writer.write(block);
-    },
-    close: () => writer?.close(),
-  };
-}
 
 /** A task's share of one output, whose parts lie below `base`. With `always`, it has a part even if that is empty. */
 function openOutput(attempt: Attempt, given: Format, { base, always }: { base: string; always: boolean }): Output {

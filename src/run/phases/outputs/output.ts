@@ -101,3 +101,15 @@ export class Output implements EmitTarget, Effect {
     this.buffer = createBuffer();
   }
 }
+
+/** Opens its file only once there is something to write. */
+export function lazily(open: () => RecordWriter): RecordWriter {
+  let writer: RecordWriter | undefined;
+  return {
+    write(block) {
+      writer ??= open();
+      writer.write(block);
+    },
+    close: () => writer?.close(),
+  };
+}
