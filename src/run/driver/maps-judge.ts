@@ -1,8 +1,9 @@
 import { misuse } from '../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../base/text/phrase.js';
 import type { RunEvent } from '../../tracker/report/events.js';
-import type { Evidence } from '../../tracker/report/evidence.js';
+import type { FieldsFound } from '../../tracker/report/evidence.js';
 import type { StepPlan } from '../engines/engine.js';
+import { addFieldsFound, assertNoneRenamed } from '../formats/absent-fields.js';
 import { assertKeysMatch } from '../shuffle/key-census/compare-inputs.js';
 import { KeyCensus, unpackKeys } from '../shuffle/key-census/key-census.js';
 
@@ -12,7 +13,9 @@ export class MapsJudge {
   readonly #waiting: Map<string, string>;
   readonly #taskOf = new Map<string, string>();
   readonly #censuses: Map<string, KeyCensus>;
-  readonly #fields: NonNullable<Evidence['fields']> = {};
+  readonly #fields: FieldsFound = {};
+  /** By input and file. */
+  readonly #schemaFields = new Map<string, { file: string; found: FieldsFound }>();
 
   constructor(private readonly plan: StepPlan) {
     this.#waiting = new Map(plan.tasks.filter(({ phase }) => phase === 'map').map(({ id, input = '' }) => [id, input]));
@@ -25,14 +28,20 @@ export class MapsJudge {
     const task = this.#taskOf.get(event.attempt)!;
     const census = this.#censuses.get(this.#waiting.get(task)!);
     if (!census) return;
-    const { keys = '[]', fields = {} } = event.evidence ?? {};
+    const { keys = '[]', fields = {}, schemaFields } = event.evidence ?? {};
     for (const key of unpackKeys(keys)) census.add(key);
-    for (const [label, found] of Object.entries(fields)) if (this.#fields[label] !== true) this.#fields[label] = found;
+    addFieldsFound(this.#fields, fields);
+    if (schemaFields) {
+      const id = `${this.#waiting.get(task)} ${schemaFields.file}`;
+      const found = addFieldsFound(this.#schemaFields.get(id)?.found ?? {}, schemaFields.found);
+      this.#schemaFields.set(id, { ...schemaFields, found });
+    }
     this.#waiting.delete(task);
     if (this.#waiting.size === 0) this.#judge();
   }
 
   #judge(): void {
+    for (const { file, found } of this.#schemaFields.values()) assertNoneRenamed(file, found);
     assertKeysMatch(this.#censuses, this.plan.description.joins === true);
     for (const [label, alike] of Object.entries(this.#fields)) {
       if (alike === true) continue;

@@ -1,5 +1,6 @@
 import type { Rule } from '../../base/data/field-rules.js';
 import { assertFields, isObject, TEXTS } from '../../base/data/field-rules.js';
+import { MAY_LACK } from './absent-fields.js';
 import type { Format, FormatSides, InputFormat, OutputFormat, ReadRequest, RecordReader } from './format.js';
 import { validatePartitions } from './partitions.js';
 import * as registered from './registered.js';
@@ -32,7 +33,7 @@ export function validateFormat(given: unknown, side: 'input' | 'output'): assert
   assertFields(
     `${format}() as ${side}`,
     options,
-    side === 'input' ? { ...rules, schema: SCHEMA } : { ...rules, partitionBy: TEXTS },
+    side === 'input' ? { ...rules, schema: SCHEMA, mayLack: MAY_LACK } : { ...rules, partitionBy: TEXTS },
   );
   validate?.(given as Format);
   if (options.partitionBy) validatePartitions(given as Format);

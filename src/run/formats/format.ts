@@ -2,7 +2,7 @@ import type { Rule } from '../../base/data/field-rules.js';
 import type { ByteSink, ByteSource } from '../../base/files/ports.js';
 import type { Origin } from '../../tracker/quarantine/rejects-file.js';
 import type { Split } from '../../tracker/report/events.js';
-import type { Span } from '../../tracker/report/evidence.js';
+import type { FieldsFound, Span } from '../../tracker/report/evidence.js';
 import type { PassedOver, SplitPiece } from '../../tracker/report/report.js';
 import type { Schema } from './schema/schema.js';
 
@@ -21,6 +21,8 @@ export interface Format<Gives = unknown> {
   readonly columns?: readonly string[] | Readonly<Record<string, string>>;
   /** Only workers have it: a job's description leaves it out. */
   readonly schema?: Schema | undefined;
+  /** The fields that a file may lack though it has others, which could be the same under new names. */
+  readonly mayLack?: true | readonly string[];
   readonly [gives]?: Gives;
 }
 
@@ -50,6 +52,8 @@ export interface ReadRequest<F extends Format = Format> {
   agreement?: unknown;
   /** Tells which fields of a record the job can see. A reader may leave out the others. */
   fieldsRead?(): FieldSelection;
+  /** Takes what a piece has shown of its schema's fields, since only all pieces together show what their file lacks. */
+  noteFields?: ((found: FieldsFound) => void) | undefined;
   /** The names and the strings in the job's own code. */
   code?(): readonly string[];
 }

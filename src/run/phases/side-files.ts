@@ -38,7 +38,7 @@ export async function* sideFileRecords(attempt: Attempt, name: string, format: F
     file,
     format,
     fileBytes: bytes,
-    code: () => factsOf(attempt.spec.program).texts,
+    code: () => [...factsOf(attempt.spec.program).names, ...factsOf(attempt.spec.program).texts],
     open: () => attempt.files.local.open(file),
   }));
   const agreement = await survey?.(requests);

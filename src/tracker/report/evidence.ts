@@ -35,6 +35,9 @@ export interface StatisticShare extends CounterName {
   masked?: true | undefined;
 }
 
+/** By field: true if some record had it, or else another name that may stand for it. */
+export type FieldsFound = Record<string, true | string>;
+
 /** What an attempt knows beside its counters. Its line numbers count from the start of its span. */
 export interface Evidence {
   /** Of a map's last piece. */
@@ -48,8 +51,10 @@ export interface Evidence {
   quarantinedByInput?: Record<string, number>;
   /** Of a map in a job with several inputs: a sample of its keys, packed. No report holds it. */
   keys?: string | undefined;
-  /** By the aggregates that name a field: true if some value had it, or else a field that is spelt nearly alike. */
-  fields?: Record<string, true | string>;
+  /** Of the fields that aggregates name. */
+  fields?: FieldsFound;
+  /** Of a schema's fields, if the map has read only a piece of a file. */
+  schemaFields?: { file: string; found: FieldsFound };
   hotKey?: TaskReport['hotKey'];
   /** Whether `map` or `reduce` returned a value, which is never written. `condition && ctx.emit(…)` returns none. */
   returned?: true;

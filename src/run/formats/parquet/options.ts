@@ -16,6 +16,8 @@ export type ParquetType = NamedType | `decimal(${number},${number})`;
 export interface ParquetOptions<Name extends string = string> {
   /** For input, the columns to read; by default, all. For output, each column's name and type. */
   columns?: readonly string[] | Readonly<Record<Name, ParquetType>>;
+  /** The columns that a file of the input may lack though it has others in their place. True stands for all. */
+  mayLack?: true | readonly string[];
   /** Compresses the pages of the output with gzip, in place of Snappy. */
   gzip?: boolean;
   /** Puts each record of an output in folders such as `day=2026-01-31`, by these fields. Reading gives them back. */

@@ -13,12 +13,12 @@ import { ThriftCursor } from './reading/thrift-cursor.js';
 const inTests = (path) => new URL(`../../../../test/${path}`, import.meta.url);
 
 /** The records of one input. A file is its bytes, or a query for DuckDB. */
-async function readTable(files, options?) {
+async function readTable(files, options?, code = () => []) {
   const format = parquet(options);
   const all = [];
   for (const [file, given] of Object.entries(files))
     all.push({ file, bytes: typeof given === 'string' ? await parquetOf(`SELECT ${given}`) : given });
-  const surveyed = await inputOf(format).survey(all.map(({ file, bytes }) => requestOf(bytes, { file, format })));
+  const surveyed = await inputOf(format).survey(all.map(({ file, bytes }) => requestOf(bytes, { file, format, code })));
   const agreement = surveyed && JSON.parse(JSON.stringify(surveyed));
   return (await Promise.all(all.map(({ file, bytes }) => readWhole(bytes, { file, format, agreement })))).flat();
 }
@@ -27,6 +27,17 @@ describe('files of one input', () => {
   test('get one scale though a name differs in letter case', async () => {
     const records = await readTable({ a: '1.5::DECIMAL(4,1) AS d', b: '1.5::DECIMAL(4,2) AS D' });
     expect(records).toEqual([{ d: '1.50' }, { D: '1.50' }]);
+  });
+
+  test('may lack a column that the job names, unless another has taken its place', async () => {
+    const [old, renamed, columns] = ['1 AS id, 2 AS note, 3 AS tip', '1 AS id, 2 AS note, 3 AS gratuity', ['tip']];
+    const RENAMED = /b has no field "tip".*"gratuity".*mayLack/s;
+    await expect(readTable({ a: old, b: renamed }, { columns })).rejects.toThrow(RENAMED);
+    await expect(readTable({ a: old, b: renamed }, {}, () => ['tip'])).rejects.toThrow(RENAMED);
+    expect({
+      dropped: await readTable({ a: old, b: '1 AS id, 2 AS note' }, { columns }),
+      stated: await readTable({ a: old, b: renamed }, { columns, mayLack: columns }),
+    }).toEqual({ dropped: [{ tip: 3 }, { tip: null }], stated: [{ tip: 3 }, { tip: null }] });
   });
 
   test('get the scale of earlier batches, and are refused if they have a finer one', async () => {

@@ -1,11 +1,12 @@
 import { type ObjectBuilder, objectBuilder } from '../../../base/data/object-shape.js';
 import { CodeNotes } from '../../blocks/code-notes.js';
-import type { CsvOptions } from '../csv/options.js';
+import { assertNoneRenamed } from '../absent-fields.js';
+import type { CsvFormat } from '../csv/options.js';
 import type { Row } from '../csv/rows/row.js';
 import { ColumnNames } from './column-names.js';
 import { declaredFields, onlyFieldsRead } from './field-names.js';
+import { FieldWatch } from './field-watch.js';
 import { type DoubtfulCell, doubtsOfCell } from './numbers/doubtful-cells.js';
-import type { Schema } from './schema.js';
 
 type Cells = Record<string, string>;
 
@@ -23,15 +24,18 @@ export class RowCells {
   private readonly seesMore: boolean;
 
   constructor(
-    schema: Schema,
     first: Row,
-    private readonly options: CsvOptions,
+    private readonly options: CsvFormat,
   ) {
     const { columns, shape, path } = first.layout;
+    const schema = options.schema!;
     const read = onlyFieldsRead(schema);
     const positions = columns.objectOf(Array.from({ length: shape.width }, (_, index) => String(index))) as Cells;
     for (const name of columns.folders.keys()) positions[name] = String(columns.indexOf(name));
-    this.names = new ColumnNames(declaredFields(schema), Object.keys(first.toObject()), path);
+    this.names = new ColumnNames(declaredFields(schema), Object.keys(first.toObject()));
+    const watch = new FieldWatch(options);
+    watch.see(this.names.rename(positions), true);
+    assertNoneRenamed(path, watch.found);
     this.seesMore = shape.ragged && (!read || read.some((name) => /^\d+$/.test(name)));
     this.fields = Object.entries(this.names.rename(positions))
       .filter(([name]) => read?.includes(name) ?? true)
@@ -61,10 +65,6 @@ export class RowCells {
       else found = found === NO_DOUBTS ? doubts : [...found, ...doubts];
     }
     return found;
-  }
-
-  assertNoNumberMadeUp(row: Row, made: unknown): void {
-    if (this.names.lacksColumns) this.names.assertNoNumberMadeUp(() => row.toObject(), made);
   }
 
   private isLong(row: Row): boolean {

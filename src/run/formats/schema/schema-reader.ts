@@ -2,12 +2,14 @@ import { MaptallyError, messageOf } from '../../../base/errors/maptally-error.js
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { shorten } from '../../../base/text/printable.js';
 import { plural } from '../../../base/text/units.js';
+import { assertNoneRenamed } from '../absent-fields.js';
 import type { CsvFormat } from '../csv/options.js';
 import { Row } from '../csv/rows/row.js';
 import type { FieldSelection, InputFormat, ReadRequest, RecordReader } from '../format.js';
 import { RecordCursor, WINDOW_END } from '../record-cursor.js';
 import { WrappedReader } from '../wrapped-reader.js';
 import { FieldNames, hasSeparateFields, onlyFieldsRead } from './field-names.js';
+import { FieldWatch } from './field-watch.js';
 import { CellReadings } from './numbers/cell-readings.js';
 import { type DoubtfulCell, doubtfulCellsOfLine, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
 import { EmptyCells } from './numbers/empty-cells.js';
@@ -44,8 +46,12 @@ export class SchemaReader extends WrappedReader {
   private outcome: Outcome | undefined = undefined;
   private cells: RowCells | undefined = undefined;
   private readonly empties: EmptyCells | undefined;
-  /** The current record, if it is a row. */
-  private row: Row | undefined = undefined;
+  /** CSV needs none, since its header tells at once. */
+  private readonly watch: FieldWatch | undefined;
+  /** The current record as it was read, while `watch` has fields to look for. */
+  private watched: unknown = undefined;
+  /** Whether the records may have fields that the reader leaves out, and that no earlier record has shown. */
+  private hidesFields: boolean;
 
   /** The format's reader may leave out the fields that the schema cannot see. */
   static async open(request: ReadRequest, input: InputFormat): Promise<SchemaReader> {
@@ -57,18 +63,21 @@ export class SchemaReader extends WrappedReader {
   constructor(
     reader: RecordReader,
     private readonly request: ReadRequest,
-    private readonly input: Pick<InputFormat, 'positions'>,
+    private readonly input: Pick<InputFormat, 'positions' | 'byRow'>,
   ) {
     super(reader);
     this.records = new RecordCursor(reader);
     this.schema = request.format.schema!;
     this.readings = readingsBySchema.get(this.schema) ?? new CellReadings();
     readingsBySchema.set(this.schema, this.readings);
-    this.empties = request.format.format === 'csv' && hasSeparateFields(this.schema) ? new EmptyCells() : undefined;
+    const isCsv = request.format.format === 'csv';
+    this.watch = isCsv ? undefined : new FieldWatch(request.format);
+    this.hidesFields = onlyFieldsRead(this.schema) !== undefined;
+    this.empties = isCsv && hasSeparateFields(this.schema) ? new EmptyCells() : undefined;
   }
 
   override async refill(): Promise<boolean> {
-    if (!this.pending) return this.reader.refill();
+    if (!this.pending) return (await this.reader.refill()) || this.end();
     this.outcome = await this.pending;
     this.pending = undefined;
     return true;
@@ -79,6 +88,7 @@ export class SchemaReader extends WrappedReader {
     if (this.outcome !== undefined) return 1;
     const record = this.records.next();
     if (record === WINDOW_END) return 0;
+    this.watched = this.watch?.isSettled === false ? record : undefined;
     const outcome = this.judge(record);
     if (outcome instanceof Promise) this.pending = outcome;
     else this.outcome = outcome;
@@ -88,10 +98,25 @@ export class SchemaReader extends WrappedReader {
   override recordAt(): unknown {
     const outcome = this.outcome!;
     this.outcome = undefined;
+    if (this.watched) this.watch!.see(this.watched, !outcome.issues, this.fieldsLeftOut);
     if (outcome.thrown) throw outcome.thrown;
     if (outcome.issues) throw this.invalid(outcome.issues);
-    this.cells?.assertNoNumberMadeUp(this.row!, outcome.value);
     return outcome.value;
+  }
+
+  /** The text of an object is JSON in every format. Rows all have the same columns. */
+  private readonly fieldsLeftOut = (): string[] => {
+    if (!this.hidesFields) return [];
+    this.hidesFields = !this.input.byRow;
+    return Object.keys(JSON.parse(this.text.trim()));
+  };
+
+  private end(): false {
+    const { file, start, end, noteFields } = this.request;
+    if (!this.watch) return false;
+    if (start || end !== undefined) noteFields?.(this.watch.found);
+    else assertNoneRenamed(file, this.watch.found);
+    return false;
   }
 
   private judge(read: unknown): Outcome | Promise<Outcome> {
@@ -101,8 +126,7 @@ export class SchemaReader extends WrappedReader {
         read,
         format.format === 'lines' ? doubtfulCellsOfLine(read as string) : doubtfulCellsOfValue(read),
       );
-    this.row = read;
-    this.cells ??= new RowCells(this.schema, read, format as CsvFormat);
+    this.cells ??= new RowCells(read, format as CsvFormat);
     const cells = this.cells.objectOf(read);
     const doubtful = this.cells.doubtsOf(read, cells);
     // The guard must watch whether an idle field is read.
@@ -128,7 +152,7 @@ export class SchemaReader extends WrappedReader {
   /** `first` is the outcome of the record as it was written, if that has been run. */
   private guard(record: unknown, doubtful: readonly DoubtfulCell[], first?: Outcome): Outcome | Promise<Outcome> {
     if (doubtful.length === 0) return first ?? this.run(record);
-    const guarded = new GuardedRecord(record, doubtful, { readings: this.readings, isCsv: this.row !== undefined });
+    const guarded = new GuardedRecord(record, doubtful, { readings: this.readings, isCsv: this.cells !== undefined });
     const runs = guarded.judge();
     if (first) runs.next();
     const outcome = this.runAll(runs, first);

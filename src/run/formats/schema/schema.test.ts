@@ -167,23 +167,60 @@ describe('the names of columns', () => {
     expect(output).toEqual(['{"shop":"a","amount":5}', '{"shop":"a","amount":0}']);
   });
 
-  test.each(['amuont', 'ammount', 'Amounts', 'Amount (EUR)'])('%s stops a job that wants amount', async (name) => {
-    const failure = await failureOf(echo(csv({ schema: z.object({ amount }) })), { input: `shop,${name}\na,5\n` });
-    expect(failure.message).toContain(`has no column "amount", which the schema reads, but it has "${name}"`);
+  test.each(['amuont', 'Amount (EUR)', 'Betrag'])('%s stops a job that wants amount', async (name) => {
+    const failure = await failureOf(echo(csv({ schema: z.object({ amount }) })), { input: `${name},shop\n5,a\n` });
+    expect(failure.message).toMatch(/has no field "amount", which the job reads, but it has .*mayLack: \["amount"\]/s);
+  });
+});
+
+describe('a field that a file lacks', () => {
+  const tip = z.coerce.number().optional();
+  const bill = z.object({ id: z.string(), tip });
+  const renamed = { id: 'a', gratuity: 5 };
+  const outcomeOf = (format, input, params = {}) =>
+    testJob(echo(format), { input, params }).then(
+      () => 'read',
+      ({ message }) => /has no field "(.*?)"/.exec(message)?.[1] ?? message,
+    );
+
+  test.each([csv, jsonl, parquet])('is absent only if nothing could be it, or if the job says so', async (format) => {
+    expect({
+      renamed: await outcomeOf(format({ schema: bill }), [renamed]),
+      alone: await outcomeOf(format({ schema: bill }), [{ id: 'a' }]),
+      stated: await outcomeOf(format({ schema: bill, mayLack: ['tip'] }), [renamed]),
+      allStated: await outcomeOf(format({ schema: bill, mayLack: true }), [renamed]),
+      known: await outcomeOf(format({ schema: bill.extend({ gratuity: tip }) }), [renamed]),
+    }).toEqual({ renamed: 'tip', alone: 'read', stated: 'read', allStated: 'read', known: 'read' });
   });
 
-  test('an optional column may be missing beside others', async () => {
-    const optional = z.coerce.number().optional();
-    const schema = z.object({ tip: optional, line2: optional, price: optional, prize: amount });
-    const { output } = await testJob(echo(csv({ schema })), { input: 'zip,line1,prize\n1,2,3\n' });
-    expect(output).toEqual(['{"prize":3}']);
+  const kinds = z.discriminatedUnion('id', [
+    z.object({ id: z.literal('a') }),
+    z.object({ id: z.literal('b'), n: z.number() }),
+  ]);
+  // biome-ignore format: a table
+  test.each([
+    ['in an object', z.object({ bill: bill.nullable() }), [{ bill: null }, { bill: renamed }], 'bill.tip'],
+    ['in a list', z.object({ bills: z.array(bill) }).transform((all) => all), [{ bills: [renamed] }], 'bills[].tip'],
+    ['in a lazy object', z.object({ bill: z.lazy(() => bill) }), [{ bill: renamed }], 'bill.tip'],
+    ['in a map', z.record(z.string(), bill), [{ ann: renamed }], '*.tip'],
+    ['of Valibot', v.object({ bills: v.array(v.object({ tip: v.optional(v.number(), 0) })) }), [{ bills: [renamed] }], 'bills[].tip'],
+    ['of a union', z.union([z.object({ tip: z.number() }), z.object({ id: z.string() })]), [renamed], 'tip'],
+    ['of an async schema', bill.refine(async () => true), [renamed], 'tip'],
+    ['beside a late name', bill, [...Array(300).fill({ id: 'a' }), renamed], 'tip'],
+    ['but for one record', bill, [renamed, { id: 'b', tip: null }], 'read'],
+    ['beside the names of an invalid record', bill, [{ id: 'a' }, { error: 1 }], 'read'],
+    ['of another kind of record', kinds, [renamed], 'read'],
+  ])('%s', async (_, schema, records, expected) => {
+    expect(await outcomeOf(jsonl({ schema }), records)).toBe(expected);
   });
 
-  test('a default stands in for a missing column only if no unread one has numbers', async () => {
-    const job = echo(csv({ schema: z.object({ shop: z.string(), amount }) }));
-    expect((await testJob(job, { input: 'shop,note\na,x\n' })).output).toEqual(['{"shop":"a","amount":0}']);
-    const failure = await failureOf(job, { input: 'shop,Betrag\na,\nb,5\n' });
-    expect(failure.message).toContain('has no column "amount", which the schema reads, but it has "Betrag"');
+  test('is looked for in all of its splits', async () => {
+    const many = Array(40).fill(renamed);
+    const params = { 'mapreduce.input.fileinputformat.split.maxsize': 400 };
+    expect({
+      never: await outcomeOf(jsonl({ schema: bill }), many, params),
+      last: await outcomeOf(jsonl({ schema: bill }), [...many, { id: 'b', tip: 1 }], params),
+    }).toEqual({ never: 'tip', last: 'read' });
   });
 });
 

@@ -22,6 +22,8 @@ export interface Schema<Output = unknown> {
 export interface WithSchema<Output> {
   /** `map` gets what this makes of each record. A record that fails it is unreadable. */
   schema: Schema<Output>;
+  /** The fields that a file may lack though it has others that the schema does not know. True stands for all. */
+  mayLack?: true | readonly string[];
 }
 
 export const SCHEMA: Rule = [

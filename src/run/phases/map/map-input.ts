@@ -53,6 +53,8 @@ export class MapInput {
         ...this.requestFor(piece, format),
         fieldsRead: () => fieldsReadBy(facts(), map),
         code: () => [...facts().names, ...facts().texts],
+        // A trial reads too little to show what a file lacks.
+        noteFields: allowance ? undefined : (found) => (attempt.evidence.schemaFields = { file: piece.file, found }),
       });
       const limited = allowance ? new LimitedReader(opened, allowance) : opened;
       const reader = profiler?.readThrough(limited) ?? limited;

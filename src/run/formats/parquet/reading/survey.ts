@@ -2,13 +2,14 @@ import { MaptallyError, unreadableInput } from '../../../../base/errors/maptally
 import { nearest } from '../../../../base/errors/nearest.js';
 import { fewAtATime, SMALL_REQUESTS } from '../../../../base/files/few-at-a-time.js';
 import { phrase, plain, quoted } from '../../../../base/text/phrase.js';
+import { assertNoneRenamed, mayLack } from '../../absent-fields.js';
 import type { ReadRequest } from '../../format.js';
 import type { ParquetInput } from '../options.js';
 import { type FieldSource, INSIDE, partsOf, sourcesOf } from './fields.js';
 import { type Footer, lookAtFooter } from './footer.js';
 import { leafTypeOf } from './leaf-types.js';
 import { commonMeaning, isSameMeaning, type Meaning, meaningText } from './meaning.js';
-import type { SchemaNode } from './schema.js';
+import { type SchemaNode, schemaTree } from './schema.js';
 
 type Request = ReadRequest<ParquetInput>;
 
@@ -24,6 +25,7 @@ interface Shape {
   meanings: Meanings;
   /** The fields that the job asked for and the file has. */
   found: string[];
+  columns: string[];
 }
 
 /** Writers give a column of nothing but nulls any type they like. */
@@ -42,6 +44,7 @@ function shapeOf(footer: Footer, { file, format }: Request): Shape {
   return {
     meanings: sources.flatMap((source) => meaningsOf(source, footer)),
     found: sources.flatMap(({ name, column, folder }) => (column || folder ? name : [])),
+    columns: schemaTree(footer.schema).children.map(({ element }) => element.name),
   };
 }
 
@@ -80,7 +83,7 @@ function spellingsOf(place: string, shapes: readonly Shape[]): string[] {
 }
 
 function agree(files: readonly (Shape & { file: string })[], earlier: Agreement | undefined): Agreement {
-  const shapes = [{ meanings: earlier ?? [], found: [], file: 'the earlier batches' }, ...files];
+  const shapes = [{ meanings: earlier ?? [], found: [], columns: [], file: 'the earlier batches' }, ...files];
   const common = new Map<string, Witness>();
   for (const { meanings, file } of shapes) {
     for (const [place, own] of meanings) {
@@ -107,6 +110,21 @@ function agree(files: readonly (Shape & { file: string })[], earlier: Agreement 
   return Array.from(new Set(differing), (place) => [place, common.get(place)!.meaning]);
 }
 
+/** A column that stands beside the wanted one in some file is proven to be another. Any other that the job does not name may have taken its place. */
+function assertNoColumnRenamed(shapes: readonly (Shape & { file: string })[], { format, code }: Request): void {
+  const named = new Set(format.columns ?? (shapes.length > 1 ? code?.() : []));
+  const fold = (name: string): string => (format.columns ? name.toLowerCase() : name);
+  for (const name of new Set(shapes.flatMap(({ found }) => found))) {
+    if (!named.has(name) || mayLack(format, name)) continue;
+    const beside = shapes.flatMap(({ found, columns }) => (found.includes(name) ? columns : []));
+    const others = new Set([...beside, ...named].map(fold));
+    for (const { found, columns, file } of shapes) {
+      const rivals = found.includes(name) ? [] : columns.filter((column) => !others.has(fold(column)));
+      if (rivals.length > 0) assertNoneRenamed(file, { [name]: nearest(name, rivals)! });
+    }
+  }
+}
+
 /** Reads every footer. A column that some files lack is null in those, and one that all of them lack is a mistake. */
 export async function survey(files: readonly Request[], earlier?: unknown): Promise<Agreement | undefined> {
   const asked = files[0]?.format.columns ?? [];
@@ -121,6 +139,7 @@ export async function survey(files: readonly Request[], earlier?: unknown): Prom
   await fewAtATime(files.entries(), look, SMALL_REQUESTS);
   const shapes = [...firstOf.values()].sort((a, b) => a.index - b.index);
   const missing = asked.find((name) => !shapes.some(({ found }) => found.includes(name)));
-  if (missing === undefined) return agree(shapes, earlier as Agreement | undefined);
-  throw await noSuchColumn(missing, files);
+  if (missing !== undefined) throw await noSuchColumn(missing, files);
+  if (files[0]) assertNoColumnRenamed(shapes, files[0]);
+  return agree(shapes, earlier as Agreement | undefined);
 }
