@@ -25,6 +25,7 @@ export interface JobDescription {
   outputFormats?: Record<string, Format>;
   /** Whether its pairs name the records that emitted them. */
   joins?: boolean;
+  groupPrefix?: number | undefined;
   reducers: number;
   /** Given if ranges of a reducer's keys can be reduced apart, provided that these functions keep no state. */
   divisible?: { functions: string[]; takesContext: boolean; groupPrefix: number | undefined } | undefined;

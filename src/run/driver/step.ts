@@ -37,7 +37,7 @@ export class Step {
   async run(listener?: (event: RunEvent) => void, memory?: TaskMemory): Promise<OutputFile[]> {
     const { plan, state } = this;
     let fileCount = 0;
-    const maps = new MapsJudge(plan);
+    const maps = new MapsJudge(plan, this.engine);
     const files = await this.engine.run(
       plan,
       (event) => {

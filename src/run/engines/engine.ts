@@ -3,6 +3,7 @@ import type { PlannedTask, RunEvent } from '../../tracker/report/events.js';
 import type { AttemptSpec, JobDescription, JobSpec, Outcome, Places } from '../attempt/spec.js';
 import type { ListedFile } from '../files/listing/list-inputs.js';
 import type { OutputFile } from '../files/publishing/output.js';
+import type { SortedFile } from '../shuffle/spilling/sorted-file.js';
 
 /** All that an engine needs to run one job. It is plain data, so it can be saved and sent. */
 export interface StepPlan {
@@ -24,6 +25,9 @@ export interface TaskMemory {
   remember(spec: AttemptSpec, outcome: Outcome): void;
 }
 
+/** Gets the sorted file of each map, in their order. */
+export type Inspection = (files: SortedFile[], signal?: AbortSignal) => Promise<void>;
+
 /** Launches and kills attempts, and moves their files. A task board decides all the rest. It ends by `stop`. */
 export interface Engine {
   /** Lets the engine get ready while the job is being bundled. */
@@ -34,6 +38,8 @@ export interface Engine {
   review(plan: StepPlan): string[];
   /** Resolves to the winners' files. If `tell` throws, the job fails with that error. */
   run(plan: StepPlan, tell: (event: RunEvent) => void, memory?: TaskMemory): Promise<OutputFile[]>;
+  /** If the maps' output lies on this machine: makes the `run` that is under way end with this look at it. */
+  inspectMapOutput?(inspection: Inspection): void;
   /** Ends all work at once. A call that is still under way rejects with `reason`. */
   stop(reason: Error): Promise<void>;
 }

@@ -2,7 +2,7 @@ import type { MaptallyError } from '../../base/errors/maptally-error.js';
 import type { RunEvent } from '../../tracker/report/events.js';
 import { FailureError } from '../../tracker/report/failure.js';
 import type { OutputFile } from '../files/publishing/output.js';
-import type { Engine, StepPlan } from './engine.js';
+import type { Engine, Inspection, StepPlan } from './engine.js';
 import { LocalAttempts } from './local-attempts.js';
 import type { ProgramHost } from './run-attempt.js';
 import { runAttempt } from './run-attempt.js';
@@ -11,6 +11,7 @@ import { runAttempt } from './run-attempt.js';
 export class InProcessEngine implements Engine {
   /** What the job threw, if it has failed. */
   thrown: unknown;
+  #inspection: Inspection | undefined;
 
   constructor(private readonly load: ProgramHost['load']) {}
 
@@ -42,7 +43,12 @@ export class InProcessEngine implements Engine {
     }
     if (attempts.board.failure) throw new FailureError(attempts.board.failure);
     if (late.length > 0) throw late[0];
+    await this.#inspection?.(attempts.made('sorted'));
     return attempts.made('files').flat();
+  }
+
+  inspectMapOutput(inspection: Inspection): void {
+    this.#inspection = inspection;
   }
 
   async stop(): Promise<void> {}

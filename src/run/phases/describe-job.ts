@@ -82,6 +82,7 @@ export async function describeJob(job: Job | Pipeline): Promise<JobDescription> 
     outputs,
     outputFormats: { ...job.outputs, [UNNAMED]: job.output ?? lines() },
     joins: isJoin(job),
+    groupPrefix: job.groupPrefix,
     reducers: job.reducers ?? (job.reduce ? 1 : 0),
     divisible: divisibility(job),
     combines: job.combine !== undefined || typeof job.reduce === 'object',

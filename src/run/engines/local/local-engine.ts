@@ -2,7 +2,7 @@ import type { Settings } from '../../../base/settings/settings.js';
 import { unusedSettingWarnings } from '../../../base/settings/settings.js';
 import type { RunEvent } from '../../../tracker/report/events.js';
 import type { OutputFile } from '../../files/publishing/output.js';
-import type { Engine, StepPlan, TaskMemory } from '../engine.js';
+import type { Engine, Inspection, StepPlan, TaskMemory } from '../engine.js';
 import { LEFT_WORK_WARNING } from '../process-failures.js';
 import type { WorkerPool } from '../workers/worker-pool.js';
 import { Scheduler } from './scheduler.js';
@@ -10,6 +10,7 @@ import { Scheduler } from './scheduler.js';
 /** The embedded engine: worker processes on this machine. */
 export class LocalEngine implements Engine {
   #scheduler: Scheduler | undefined;
+  readonly #stopped = new AbortController();
 
   constructor(
     private readonly pool: WorkerPool,
@@ -38,7 +39,12 @@ export class LocalEngine implements Engine {
     return files;
   }
 
+  inspectMapOutput(inspection: Inspection): void {
+    this.#scheduler!.inspection = (files) => inspection(files, this.#stopped.signal);
+  }
+
   async stop(reason: Error): Promise<void> {
+    this.#stopped.abort(reason);
     this.#scheduler?.halt();
     await this.pool.stop(reason);
     await this.#scheduler?.disk.settled();

@@ -8,7 +8,7 @@ import { FailureError } from '../../../tracker/report/failure.js';
 import type { Outcome } from '../../attempt/spec.js';
 import type { OutputFile } from '../../files/publishing/output.js';
 import type { Ruling } from '../board/task-board.js';
-import type { StepPlan, TaskMemory } from '../engine.js';
+import type { Inspection, StepPlan, TaskMemory } from '../engine.js';
 import { LocalAttempts } from '../local-attempts.js';
 import { bytesOf } from '../plan-tasks.js';
 import type { WorkerPool } from '../workers/worker-pool.js';
@@ -41,6 +41,7 @@ export interface SchedulerOptions {
 /** Gives a step's tasks to a pool of workers, and carries out the rulings of its board. */
 export class Scheduler {
   readonly disk: DiskWork;
+  inspection: Inspection | undefined;
   readonly #attempts: LocalAttempts;
   readonly #uber: boolean;
   readonly #slots: number;
@@ -56,7 +57,7 @@ export class Scheduler {
   #timer: NodeJS.Timeout | undefined;
   #halted = false;
   #workersPerReducer = 1;
-  #allWon = (_files: OutputFile[]): void => {};
+  #allWon = (): void => {};
 
   constructor(private readonly options: SchedulerOptions) {
     const { plan, pool, workers } = options;
@@ -77,10 +78,15 @@ export class Scheduler {
         if (this.#running.has(attempt)) attempt.waited(TICK_MS, plan.settings.timeoutMs);
       this.#step(() => []);
     }, TICK_MS);
-    return new Promise((resolve) => {
+    await new Promise<void>((resolve) => {
       this.#allWon = resolve;
       this.#step(() => this.#recall());
     });
+    const sorted = this.#attempts.made('sorted');
+    if (this.inspection) await this.inspection(sorted);
+    // The maps' output goes while the last parts are still on their way to the disk.
+    this.disk.remove(sorted.map(({ path }) => path));
+    return this.#attempts.made('files').flat();
   }
 
   halt(): void {
@@ -123,9 +129,7 @@ export class Scheduler {
     const { phase } = board;
     if (!phase) {
       this.halt();
-      // The maps' output goes while the last parts are still on their way to the disk.
-      this.disk.remove(this.#attempts.made('sorted').map(({ path }) => path));
-      return this.#allWon(this.#attempts.made('files').flat());
+      return this.#allWon();
     }
     for (let task = board.nextTask(); task && this.#hasRoom(); task = board.nextTask()) this.#launch(task);
     const { speculateMaps, speculateReduces } = this.options.plan.settings;

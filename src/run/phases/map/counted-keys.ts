@@ -1,5 +1,5 @@
 import type { Collector } from '../../shuffle/collector.js';
-import { KeyCensus, packKeys } from '../../shuffle/key-census/key-census.js';
+import { KeyCensus } from '../../shuffle/key-census/key-census.js';
 import type { EmitTarget } from '../emit-target.js';
 import { withInput } from '../reduce/null-keys.js';
 
@@ -51,7 +51,7 @@ export class CountedKeys implements EmitTarget {
 
   packed(): string {
     this.countHeld();
-    return packKeys(this.census.keys());
+    return this.census.packed();
   }
 
   private countHeld(): void {

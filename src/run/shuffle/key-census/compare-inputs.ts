@@ -1,6 +1,6 @@
-import { misuse } from '../../../base/errors/maptally-error.js';
+import { type MaptallyError, misuse } from '../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain, quoted } from '../../../base/text/phrase.js';
-import type { FormSample, KeyCensus } from './key-census.js';
+import { type FormSample, isSameKey, type KeyCensus } from './key-census.js';
 import { meaningOf } from './key-form.js';
 
 interface Input {
@@ -11,8 +11,16 @@ interface Input {
   byShape: Map<number, FormSample[]>;
 }
 
-/** So many keys of one form that are seen to have no twin show that the form stands for other things. */
-const ENOUGH_WITHOUT_TWINS = 100;
+/** What the samples leave open. */
+export interface Doubt {
+  /** Whether keys of this shape could have twins. */
+  covers(shape: number): boolean;
+  /** For where the keys cannot all be compared. */
+  refusal: MaptallyError;
+}
+
+/** A key, with the name of its input. */
+type Owned = readonly [input: string, key: unknown];
 
 const KEEP_APART = 'If they are different keys, put a letter before the keys of both inputs.';
 
@@ -65,8 +73,16 @@ function differenceOf(a: unknown, b: unknown): keyof typeof DIFFERENCES {
   return differing.some(([left, right]) => Number(left) !== Number(right)) ? 'unit' : 'digits';
 }
 
-const examples = (a: Input, keyA: unknown, b: Input, keyB: unknown): Phrase =>
-  phrase`${plain(a.name)} has ${describe(keyA)}, and ${plain(b.name)} has ${describe(keyB)}`;
+const examples = ([a, keyA]: Owned, [b, keyB]: Owned): Phrase =>
+  phrase`${plain(a)} has ${describe(keyA)}, and ${plain(b)} has ${describe(keyB)}`;
+
+export function twinsError(a: Owned, b: Owned): MaptallyError {
+  const { example, advice } = DIFFERENCES[differenceOf(a[1], b[1])];
+  return misuse(
+    phrase`Keys of the inputs ${plain(a[0])} and ${plain(b[0])} cannot match, since they differ in ${plain(example)}: ${examples(a, b)}.`,
+    plain(`${advice} ${KEEP_APART}`),
+  );
+}
 
 const formIn = ({ byShape }: Input, { shape, spelling, types }: FormSample): FormSample | undefined =>
   byShape.get(shape)?.find((sample) => sample.spelling === spelling && sample.types === types);
@@ -87,47 +103,43 @@ function assertNoTwins(a: Input, b: Input): void {
   for (const [odd, usual] of rivalForms(a, b)) {
     for (const [hash, key] of odd.byHash) {
       const twin = usual.byHash.get(hash);
-      if (twin === undefined || !lacks(b, odd, hash) || meaningOf(key) !== meaningOf(twin)) continue;
-      const difference = differenceOf(key, twin);
-      // An input that has both "250.0" and "250.00" has codes, which it tells apart.
-      if (difference === 'digits' && !lacks(a, usual, hash)) continue;
-      const { example, advice } = DIFFERENCES[difference];
-      throw misuse(
-        phrase`Keys of the inputs ${plain(a.name)} and ${plain(b.name)} cannot match, since they differ in ${plain(example)}: ${examples(a, key, b, twin)}.`,
-        plain(`${advice} ${KEEP_APART}`),
-      );
+      if (twin !== undefined && lacks(b, odd, hash) && meaningOf(key) === meaningOf(twin))
+        throw twinsError([a.name, key], [b.name, twin]);
     }
   }
 }
 
-/** The texts of a tuple that could not be written in another way, such as the country beside a postal code. */
-const labelsOf = (key: unknown): string =>
-  elementsOf(key)
-    .filter((element) => typeof element === 'string' && !/\d/.test(element))
-    .join('\0');
-
-/** A key that the other input lacks may have its twin among the many keys that were not sampled. */
-function assertNoHiddenTwins(a: Input, b: Input): void {
-  for (const [odd, usual] of rivalForms(a, b)) {
-    if (usual.isWhole) continue;
-    if ([...odd.byHash.keys()].filter((hash) => hash <= usual.wholeUpTo).length >= ENOUGH_WITHOUT_TWINS) continue;
-    const labels = new Set(Array.from(usual.byHash.values(), labelsOf));
-    const mayHaveTwin = (hash: number): boolean => hash > usual.wholeUpTo && lacks(b, odd, hash);
-    const [, key] = [...odd.byHash].find(([hash, own]) => mayHaveTwin(hash) && labels.has(labelsOf(own))) ?? [];
-    if (key === undefined) continue;
-    throw misuse(
-      phrase`The input ${plain(a.name)} has a key that ${plain(b.name)} lacks, but may have in another form. It has ${describe(key)}, and ${plain(b.name)} writes such keys as it does ${describe(usual.example)}.`,
-      plain(`Emit keys of one type and form from both, as with row.number or String(). ${KEEP_APART}`),
-    );
-  }
+/** Whether the samples show of every key of one form that it has a match, or no twin in the other form. */
+function isSettled(b: Input, [odd, usual]: readonly [FormSample, FormSample]): boolean {
+  const hasMatch = ([hash, key]: [number, unknown]): boolean => isSameKey(key, formIn(b, odd)?.byHash.get(hash));
+  const hasNoTwin = ([hash]: [number, unknown]): boolean => lacks(b, usual, hash);
+  return odd.isWhole && [...odd.byHash].every((entry) => hasMatch(entry) || hasNoTwin(entry));
 }
 
-/** An empty text matches itself, as in SQL. But where both inputs repeat a key that has nothing else, it is no key of anything. */
-function assertNoBlanksMultiply(a: Input, b: Input): void {
-  const blank = a.samples.find((own) => own.repeatsBlank && formIn(b, own)?.repeatsBlank);
+/** Twins have one shape and two spellings, so most inputs are proven to have none by their forms alone. */
+function doubtAbout(pairs: readonly (readonly [Input, Input])[]): Doubt | undefined {
+  const open = pairs.flatMap(([a, b]) =>
+    (a.isFull
+      ? [[a.samples[0]!, b.samples[0]!] as const]
+      : rivalForms(a, b).filter((forms) => !isSettled(b, forms))
+    ).map(([odd, usual]) => ({ shape: odd.shape, shown: examples([a.name, odd.example], [b.name, usual.example]) })),
+  );
+  if (!open[0]) return undefined;
+  const shapes = new Set(open.map(({ shape }) => shape));
+  const isFull = pairs.some(([a]) => a.isFull);
+  const refusal = misuse(
+    phrase`The inputs write their keys in several forms, and have too many for this engine to show that none differ only in their form: ${open[0].shown}.`,
+    plain(`Emit keys of one type and form from all inputs, as with row.number, String() or Date.parse. ${KEEP_APART}`),
+  );
+  return { covers: (shape) => isFull || shapes.has(shape), refusal };
+}
+
+/** An empty cell is a missing value to some, which meets nothing, and a text like any other to others. */
+function assertNoBlanksMeet(a: Input, b: Input): void {
+  const blank = a.samples.find((own) => own.isBlank && formIn(b, own));
   if (!blank) return;
   throw misuse(
-    phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both repeat a key that is nothing but empty text, so each of these records would be joined with all the others: ${describe(blank.example)}.`,
+    phrase`The inputs ${plain(a.name)} and ${plain(b.name)} both have a key that is nothing but empty text, so records that may have no key would be joined: ${describe(blank.example)}.`,
     phrase`If it means a missing value, emit null, as in row.get('id') || null. If such records should meet, emit a text such as '(none)'.`,
   );
 }
@@ -145,25 +157,26 @@ function cannotMeet(a: Input, b: Input): [FormSample, FormSample] | undefined {
   return isChance || share(({ types }) => types) ? undefined : [a.samples[0]!, b.samples[0]!];
 }
 
-/** Stops a job on evidence that its inputs write their keys in different ways. An aggregate is no join. */
-export function assertKeysMatch(censuses: ReadonlyMap<string, KeyCensus>, isJoin: boolean): void {
+/** Stops a job on evidence that its inputs write their keys in different ways. An aggregate is no join. What it returns is still to be settled. */
+export function assertKeysMatch(censuses: ReadonlyMap<string, KeyCensus>, isJoin: boolean): Doubt | undefined {
   const inputs = [...censuses].flatMap(([name, census]): Input[] => {
     const [samples, byShape] = [census.samples(), new Map<number, FormSample[]>()];
     for (const sample of samples) byShape.set(sample.shape, [...(byShape.get(sample.shape) ?? []), sample]);
     return samples.length > 0 ? [{ name, isFull: census.isFull, samples, byShape }] : [];
   });
   const othersOf = (input: Input): Input[] => inputs.filter((other) => other !== input);
-  for (const a of inputs) for (const b of othersOf(a)) assertNoTwins(a, b);
-  for (const a of inputs) for (const b of othersOf(a)) assertNoHiddenTwins(a, b);
+  const pairs = inputs.flatMap((a) => othersOf(a).map((b) => [a, b] as const));
+  for (const [a, b] of pairs) assertNoTwins(a, b);
   for (const a of isJoin && inputs.length > 1 ? inputs : []) {
     const others = othersOf(a);
-    for (const b of others) assertNoBlanksMultiply(a, b);
+    for (const b of others) assertNoBlanksMeet(a, b);
     const apart = others.map((b) => cannotMeet(a, b));
     if (!apart.every(Boolean)) continue;
     const [b, [own, other]] = [others[0]!, apart[0]!];
     throw misuse(
-      phrase`No key of the input ${plain(a.name)} can match one of ${plain(b.name)}, since their types differ. For example, ${examples(a, own.example, b, other.example)}.`,
+      phrase`No key of the input ${plain(a.name)} can match one of ${plain(b.name)}, since their types differ. For example, ${examples([a.name, own.example], [b.name, other.example])}.`,
       phrase`Emit keys of one type, length and form from both, as with row.number or String().`,
     );
   }
+  return doubtAbout(pairs);
 }

@@ -1,19 +1,20 @@
 import fc from 'fast-check';
+import { defineJob, from, lines } from 'maptally';
+import { testJob } from 'maptally/testing';
 import { expect, test } from 'vitest';
 import { assertKeysMatch } from './compare-inputs.js';
-import { KeyCensus, packKeys, unpackKeys } from './key-census.js';
+import { KeyCensus } from './key-census.js';
 
 /** Each input's keys go through three maps, as they would in a job. */
 function verdict(inputs) {
   const censuses = Object.entries(inputs).map(([name, keys]) => {
     const [whole, maps] = [new KeyCensus(), [0, 1, 2].map(() => new KeyCensus())];
     for (const [at, key] of keys.entries()) maps[at % 3].add(key);
-    for (const key of maps.flatMap((map) => unpackKeys(packKeys(map.keys())))) whole.add(key);
+    for (const map of maps) whole.addPacked(map.packed());
     return [name, whole];
   });
   try {
-    assertKeysMatch(new Map(censuses), true);
-    return 'sound';
+    return assertKeysMatch(new Map(censuses), true) ? 'open' : 'sound';
   } catch (error) {
     return error.message;
   }
@@ -47,7 +48,8 @@ test.each([
   [['13:00+01:00'], ['12:00Z'], 'of a timestamp'],
   [['2026-02-01T00:30:00+05:30'], ['2026-01-31T19:00:00Z'], 'of a timestamp'],
   [['2026-01-31'], ['2026-01-31T00:00:00.000Z'], 'of a timestamp'],
-  [['', ''], ['', 'x', 'y', ''], 'nothing but empty text'],
+  [['250.0', '250.00'], ['250.00'], 'their digits'],
+  [['', ''], ['', 'x', 'y'], 'nothing but empty text'],
   [Array(2).fill(['', '']), Array(2).fill(['', '']), 'nothing but empty text'],
   [['x', 'y'], [1, 2], 'No key of the input a can match one of b'],
   [[[1]], [1], 'No key of the input a can match one of b'],
@@ -83,19 +85,11 @@ test.each([
   [['x', 1], [1]],
   [[1, 2], ['guest']],
   [
-    ['250.0', '250.00', 'V10'],
-    ['250.00', 'V10'],
-  ],
-  [
     ['', 'x'],
     [null, 'x'],
   ],
   [[['A', '']], [['B', '']]],
   [Array(2).fill(['Lee', '']), Array(2).fill(['Lee', ''])],
-  [
-    ['', '', 'x'],
-    ['', 'x'],
-  ],
   [
     ['12e4', '1e03'],
     ['120000', '1000'],
@@ -105,43 +99,57 @@ test.each([
   expect(verdict({ a, b })).toBe('sound');
 });
 
-test('among more keys than a sample holds, odd ones are found, and sound ones pass', () => {
+test('among more keys than a sample holds, forms prove most inputs sound', () => {
   const many = range(100_000, 10_000);
-  const mixed = many.flatMap((n) => (n % 2 ? n : padded(n)));
+  const zipCodes = range(1000, 20_000, (n) => String(n).padStart(5, '0'));
   expect({
-    oneOdd: verdict({ a: [...many, '105000'], b: many }),
-    onePadded: verdict({ a: [...many.map(String), '0105000'], b: many.map(String) }),
-    fewAgainstMany: verdict({ a: ['00105000'], b: many.map(String) }),
-    manyAgainstMany: verdict({ a: many.map(padded), b: range(109_990, 10_000, String) }),
-    bothForms: verdict({ a: [...many, '105000'], b: [...many, '900000'] }),
-    bothFormsMatch: verdict({ a: [...many, '900000'], b: [...many, '900000'] }),
     same: verdict({ a: many.map(padded), b: range(105_000, 10_000, padded) }),
-    postcodes: verdict({
-      a: range(1000, 12_000, (n) => ['DE', String(n).padStart(5, '0')]),
-      b: [['DE', '10000'], ...range(1010, 9, (n) => ['AT', String(n)])],
-    }),
-    twoKinds: verdict({ a: mixed, b: many.filter((n) => n % 2) }),
+    zipCodes: verdict({ a: zipCodes, b: zipCodes.slice(5000) }),
+    otherType: verdict({ a: many.map(String), b: many }),
+    oneOdd: verdict({ a: [...many, '105000'], b: many }),
+    oneHash: verdict({ a: [2 ** 32 + 2 ** 31, 2 ** 33, 2 ** 32], b: ['4294967296', 2 ** 33] }),
   }).toEqual({
-    oneOdd: expect.stringContaining('the text "105000"'),
-    onePadded: expect.stringContaining('the text "0105000"'),
-    fewAgainstMany: expect.stringContaining('may have in another form'),
-    manyAgainstMany: expect.stringMatching(/another form|their digits/),
-    bothForms: expect.stringContaining('the text "105000"'),
-    bothFormsMatch: 'sound',
-    same: 'sound',
-    postcodes: 'sound',
-    twoKinds: 'sound',
+    ...{ same: 'sound', zipCodes: 'sound', otherType: expect.stringContaining('their type') },
+    ...{ oneOdd: 'open', oneHash: 'open' },
   });
 });
 
-test('small inputs are refused just when a key that the other lacks has a twin there, and they are not codes', () => {
+test('what the samples leave open is settled by all keys', async () => {
+  const emitting = (keys) =>
+    from(lines(), (_, ctx) => {
+      for (const key of keys) ctx.emit(key, 0);
+    });
+  const joined = (a, b, more = {}) =>
+    testJob(defineJob({ inputs: { a: emitting(a), b: emitting(b) }, reducers: 2, reduce() {}, ...more }), {
+      input: { a: 'x', b: 'x' },
+    }).then(
+      () => 'sound',
+      ({ message }) => message,
+    );
+  const mixed = range(100_000, 9000, (n) => (n % 2 ? n : String(n)));
+  const [german, austrian] = [range(1000, 3000, (n) => ['DE', `0${n}`]), range(1000, 3000, (n) => ['AT', `${n}`])];
+  const inTuples = (keys) => keys.map((key, at) => [key, at]);
+  expect({
+    bothForms: await joined(mixed, mixed.slice(100)),
+    oneOdd: await joined([...mixed, '105001'], mixed),
+    onePadded: await joined(mixed, [...mixed, '0105000']),
+    inPrefix: await joined(inTuples(['105001', ...mixed]), inTuples(mixed), { groupPrefix: 1 }),
+    postcodes: await joined([...german, ...austrian], [...german.slice(9), ...austrian.slice(99)]),
+  }).toEqual({
+    bothForms: 'sound',
+    oneOdd: expect.stringContaining('a has the text "105001", and b has the number 105001'),
+    onePadded: expect.stringContaining('b has the text "0105000"'),
+    inPrefix: expect.stringContaining('a has the list ["105001"]'),
+    postcodes: 'sound',
+  });
+});
+
+test('small inputs are refused just when a key that the other lacks has a twin there', () => {
   const spellings = [(n) => n, String, padded, (n) => n.toFixed(2), (n) => `${n < 0 ? '' : '+'}${n}`];
   const key = fc.tuple(fc.constantFrom(0, 1, 2.5, 10, 100, 0.25), fc.nat(4)).map(([n, way]) => spellings[way](n));
   // Both have a text and a number that match, so that their types always meet.
   const keys = fc.array(key, { maxLength: 4 }).map((list) => [...list, 'x', 77]);
-  const areCodes = (a, b, own) => typeof a === typeof b && own.includes(b);
-  const hasTwin = (own, other) =>
-    own.some((a) => !other.includes(a) && other.some((b) => Number(a) === Number(b) && !areCodes(a, b, own)));
+  const hasTwin = (own, other) => own.some((a) => !other.includes(a) && other.some((b) => Number(a) === Number(b)));
   const property = fc.property(keys, keys, (a, b) => {
     expect(verdict({ a, b }) !== 'sound').toBe(hasTwin(a, b) || hasTwin(b, a));
   });

@@ -3,8 +3,8 @@ import { KeyForm, textHash } from './key-form.js';
 
 /** Of each form, so many keys are kept. */
 const SAMPLE_KEYS = 1024;
-/** Tuples of fractions have countless forms. Past this many keys, a census takes no new form. */
-const MOST_KEYS = 64 * SAMPLE_KEYS;
+/** Tuples of fractions have countless forms. Past this many keys a new form keeps only two, and past this many forms none. */
+const [MOST_KEYS, MOST_FORMS] = [64 * SAMPLE_KEYS, 64 * SAMPLE_KEYS];
 const HASH_BITS = 2 ** 30 - 1;
 
 /**
@@ -13,8 +13,6 @@ const HASH_BITS = 2 ** 30 - 1;
  */
 export class FormSample {
   readonly byHash = new Map<number, unknown>();
-  /** Whether its one key is nothing but empty texts, and has come more than once. */
-  repeatsBlank = false;
   /** Every key with a hash up to this one is here. */
   wholeUpTo = HASH_BITS;
 
@@ -22,6 +20,8 @@ export class FormSample {
     readonly shape: number,
     readonly spelling: number,
     readonly types: number,
+    /** Whether its one key is nothing but empty texts. */
+    readonly isBlank: boolean,
   ) {}
 
   get isWhole(): boolean {
@@ -33,14 +33,22 @@ export class FormSample {
   }
 
   trim(): void {
-    if (this.byHash.size < SAMPLE_KEYS) return;
+    if (this.byHash.size <= SAMPLE_KEYS) return;
     const hashes = Int32Array.from(this.byHash.keys()).sort();
-    this.wholeUpTo = hashes[SAMPLE_KEYS - 1]!;
+    this.wholeUpTo = Math.min(this.wholeUpTo, hashes[SAMPLE_KEYS - 1]!);
     for (const hash of hashes.subarray(SAMPLE_KEYS)) this.byHash.delete(hash);
   }
 }
 
 const own = (element: unknown): unknown => (typeof element === 'string' ? ownText(element) : element);
+
+/** A number and a bigint of one value are one key. */
+export function isSameKey(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a)) return Array.isArray(b) && a.every((element, at) => isSameKey(element, b[at]));
+  return (
+    a === b || (typeof a !== typeof b && typeof a !== 'string' && typeof b !== 'string' && String(a) === String(b))
+  );
+}
 
 /** How the keys of one input are written, in bounded memory. */
 export class KeyCensus {
@@ -49,6 +57,8 @@ export class KeyCensus {
   private lastId = -1;
   private last: FormSample | undefined;
   private kept = 0;
+  /** Whether some forms were left out. */
+  isFull = false;
 
   /** Of a tuple, only the elements that group count. */
   constructor(private readonly groupPrefix = Number.POSITIVE_INFINITY) {}
@@ -65,12 +75,15 @@ export class KeyCensus {
     if (!form.mayHaveTwins && sample.byHash.size > 1) return;
     const hash = (form.mayHaveTwins || typeof key !== 'string' ? form.meaning : textHash(key)) & HASH_BITS;
     if (hash > sample.wholeUpTo) return;
-    if (sample.byHash.has(hash)) {
-      sample.repeatsBlank ||= form.isBlank;
+    const known = sample.byHash.get(hash);
+    if (known !== undefined) {
+      // Of two keys with one hash, only the first is kept.
+      if (form.mayHaveTwins && !isSameKey(known, key)) sample.wholeUpTo = hash - 1;
       return;
     }
     if (sample.isWhole) this.kept++;
     if (sample.byHash.set(hash, this.copy(key)).size >= 2 * SAMPLE_KEYS) sample.trim();
+    if (this.kept > MOST_KEYS && sample.byHash.size === 2) sample.wholeUpTo = -1;
   }
 
   samples(): FormSample[] {
@@ -78,27 +91,30 @@ export class KeyCensus {
     return [...this.byForm.values()];
   }
 
-  /** Adding these to another census does what adding all keys would. */
-  keys(): unknown[] {
-    return this.samples().flatMap(({ byHash, repeatsBlank, example }) =>
-      repeatsBlank ? [example, example] : [...byHash.values()],
-    );
+  packed(): string {
+    const samples = this.samples().map(({ wholeUpTo, byHash }) => [wholeUpTo, ...byHash.values()]);
+    return packKeys([this.isFull, ...samples]);
+  }
+
+  /** Does what adding all keys of that census would. */
+  addPacked(packed: string): void {
+    const [isFull, ...samples] = unpackKeys(packed) as [boolean, ...[number, ...unknown[]][]];
+    this.isFull ||= isFull;
+    for (const [wholeUpTo, ...keys] of samples) {
+      for (const key of keys) this.add(key);
+      if (this.last) this.last.wholeUpTo = Math.min(this.last.wholeUpTo, wholeUpTo);
+    }
   }
 
   private open(id: number): FormSample | undefined {
-    if (this.kept >= MOST_KEYS) return undefined;
-    const { shape, spelling, types } = this.form;
-    this.byForm.set(id, new FormSample(shape, spelling, types));
+    const { shape, spelling, types, isBlank } = this.form;
+    if (this.byForm.size >= MOST_FORMS && !isBlank) this.isFull = true;
+    else this.byForm.set(id, new FormSample(shape, spelling, types, isBlank));
     return this.byForm.get(id);
   }
 
   private copy(key: unknown): unknown {
     return Array.isArray(key) ? key.slice(0, this.groupPrefix).map(own) : own(key);
-  }
-
-  /** Whether some forms may have been left out. */
-  get isFull(): boolean {
-    return this.kept >= MOST_KEYS;
   }
 }
 

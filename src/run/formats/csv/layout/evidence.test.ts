@@ -91,7 +91,7 @@ describe('the header', () => {
     ['may stand under very many comments', `${rows(150, (index) => `# ${index}`)}shop;amount\nA;1\n`, {}, cells, UNCLEAR],
     ['stands alone', 'shop,amount\n', {}, sales, []],
     ['stands alone under a title', 'Sales\n\nshop,amount\n', {}, sales, []],
-    ['has years, which a schema names', 'shop,2024,2025\nA,5,7\n', { schema: z.object({ 2025: z.string(), tax: z.string().optional() }) }, (row) => row[2025], ['7']],
+    ['has years, which a schema names', 'shop,2024,2025\nA,5,7\n', { schema: z.object({ 2025: z.string(), tax: z.string().optional() }), mayLack: ['tax'] }, (row) => row[2025], ['7']],
     ['stands above an odd value, and a schema names it', 'name,score\nAnn,absent\nBo,4\nCy,5\nDi,7\n', { schema: z.object({ name: z.string() }) }, (row) => row.name, ['Ann', 'Bo', 'Cy', 'Di']],
     ["stands alone, without a schema's names", 'status,reason\n', { schema: z.object({ shop: z.string() }) }, cells, /has no records/],
     ['stands alone, with one of them', 'Shop\n', { schema: z.object({ shop: z.string() }) }, cells, []],
