@@ -211,6 +211,14 @@ test('keys that cannot match stop a job with several reducers, and a mask hides 
   expect(stderr + JSON.stringify(report)).not.toContain('918273645');
 });
 
+test('keys in two forms are all compared, in a resumed run too', async () => {
+  const keys = Array.from({ length: 5000 }, (_, at) => (at % 2 ? `${10_000 + at}\n` : `"${10_000 + at}"\n`)).join('');
+  const side = 'from(jsonl(), (key, ctx) => ctx.emit(key))';
+  const { run, cli } = project({ 'job.ts': jobFile(`inputs: { a: ${side}, b: ${side} }, reduce() {}`), in: keys });
+  const failed = await run(['--check', 'RECORDS_READ == 0'], { input: ['-i', 'a=in', '-i', 'b=in'] });
+  expect({ failed: failed.status, resumed: (await cli('resume', 'last')).status }).toEqual({ failed: 3, resumed: 3 });
+});
+
 describe('a key that is or holds null', () => {
   const keyed = from(jsonl(), ([key, value], ctx) => ctx.emit(key, value));
   const list = (key, { a, b }, ctx) => ctx.emit(JSON.stringify([key, [...a], [...b]]));

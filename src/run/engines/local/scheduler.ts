@@ -83,9 +83,9 @@ export class Scheduler {
       this.#step(() => this.#recall());
     });
     const sorted = this.#attempts.made('sorted');
+    // A run that resumes this one must inspect the maps' output again. Otherwise that goes while the last parts are written.
     if (this.inspection) await this.inspection(sorted);
-    // The maps' output goes while the last parts are still on their way to the disk.
-    this.disk.remove(sorted.map(({ path }) => path));
+    else this.disk.remove(sorted.map(({ path }) => path));
     return this.#attempts.made('files').flat();
   }
 
