@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FileSystems } from '../../files/file-systems.js';
 import { listInputs } from '../../files/listing/list-inputs.js';
 import { openCommitter } from '../../files/publishing/open-committer.js';
@@ -135,7 +135,7 @@ describe('a copy', () => {
     await expect(all.taken()).rejects.toThrow(/cut is a start of .*whole/);
     all.write('cut', `${rows(kept)}${kept},so`);
     await expect(all.taken()).rejects.toThrow(/cut is a start of .*whole/);
-    all.write('cut', `${rows(3)}other\n`);
+    all.write('cut', `${rows(2)}other\n`);
     expect(await all.taken()).toContain('cut');
   });
 
@@ -157,7 +157,7 @@ describe('a copy', () => {
   });
 
   test.each([3, 40_000])(
-    'of %i records in another order is refused, but not one with swapped values',
+    'of %i records in another order is refused, and so is one with two swapped values',
     async (count) => {
       const { write, remove, taken } = load({ a: `${rows(count)}x,1\ny,2\n` });
       await taken();
@@ -165,7 +165,7 @@ describe('a copy', () => {
       write('b', `y,2\nx,1\n${rows(count)}`);
       await expect(taken()).rejects.toThrow(/b has the records of .*a in another order/);
       write('b', `y,1\nx,2\n${rows(count)}`);
-      expect(await taken()).toEqual(['b']);
+      await expect(taken()).rejects.toThrow(/b has many records of .*a again/);
     },
   );
 
@@ -259,7 +259,7 @@ describe('a copy', () => {
     await taken({ job });
     write('b.gz', gzipSync(`${title}\n${table}${more}${footer}\n`.replaceAll('\n', '\r\n')));
     await expect(taken({ job })).rejects.toThrow(/b.gz opens with the same records as .*in\/a/);
-    write('b.gz', gzipSync(`${title}\n${table.replace('C,9', 'C,8')}${footer}\n`));
+    write('b.gz', gzipSync(`${title}\n${table.replace('C,9', 'C,8').replace('B,5', 'B,4')}${footer}\n`));
     expect(await taken({ job })).toEqual(['b.gz']);
   });
 
@@ -283,6 +283,93 @@ describe('a copy', () => {
   test('is none in another partition or another input', async () => {
     expect(await load({ 'day=1/a': 'one\n', 'day=2/a': 'one\n' }).taken()).toHaveLength(2);
     expect(await load({ l: 'one\n', r: 'one\n' }).taken({ input: { left: 'in/l', right: 'in/r' } })).toHaveLength(2);
+  });
+});
+
+describe('records that come again', () => {
+  const range = (from: number, to: number): number[] => Array.from({ length: to - from }, (_, at) => from + at);
+  const table = (ids: number[]): string => `id,shop\n${ids.map((id) => `${id},s${id % 7}\n`).join('')}`;
+  const drawn = (seed: number, count: number, kinds: number): number[] =>
+    fc.sample(fc.noBias(fc.nat(kinds - 1)), { seed, numRuns: count });
+  const days = (from: number): number[] =>
+    range(from, from + 7).flatMap((day) => drawn(day, 200, 20).map((id) => day * 100 + id));
+
+  /** What is taken in of a second file, once the first has gone. */
+  async function second(first: string, later: string, job: object = CSV) {
+    const { write, remove, taken } = load({ a: first });
+    await taken({ job });
+    remove('a');
+    write('b', later);
+    return taken({ job });
+  }
+
+  test.each([
+    ['in a rolling export', range(0, 7000), range(1000, 8000)],
+    ['in a small one', range(0, 7), range(1, 8)],
+    ['in a shuffled one', range(0, 700), range(100, 800).map((id) => 100 + ((id * 37) % 700))],
+    ['in one whose rows repeat within a day', days(1), days(2)],
+    ['where two exports just meet', range(0, 9000), range(8992, 18_000)],
+    ['where they meet with the newest row first', range(8992, 18_000).reverse(), range(0, 9000).reverse()],
+    ['amid other records', range(0, 6400), [...range(9000, 15_000), ...range(3000, 3210), ...range(15_000, 16_000)]],
+    ['around a new one', [1, 2], [1, 9, 2]],
+    ['as the rows of one shop', range(0, 7000), range(1, 1000).map((id) => id * 7)],
+  ])('%s stop the run', async (_, first, later) => {
+    await expect(second(table(first), table(later))).rejects.toThrow(
+      /b has many records of .*a again.*--allow-copies/s,
+    );
+  });
+
+  test.each([
+    [
+      'quotes, a delimiter and line ends',
+      CSV,
+      table(range(0, 9)),
+      table(range(0, 9)).replace(/(.+),(.+)/g, '"$1";"$2"\r'),
+    ],
+    ['an order of columns', CSV, table(range(0, 9)), table(range(0, 9)).replace(/(.+),(.+)/g, '$2,$1')],
+    ['a spelling of JSON', { inputs: { '': jsonl() } }, '{"a":1,"b":"é"}\n', '{ "b": "\\u00e9", "a": 1.0 }\n'],
+  ])('with %s of their own stop the run', async (_, job, first, later) => {
+    await expect(second(first, later, job)).rejects.toThrow(/b opens with the same records/);
+  });
+
+  test('within one batch stop the run, unless copies are allowed', async () => {
+    const { taken } = load({ a: table(range(0, 70)), b: table(range(10, 80)) });
+    await expect(taken({ job: CSV })).rejects.toThrow('has many records');
+    expect(await taken({ job: CSV, allowCopies: true })).toEqual(['a', 'b']);
+  });
+
+  test('are not records that are equal by chance, however few kinds there are', async () => {
+    for (const kinds of [2, 20, 300, 5000]) {
+      const files = [40, 300, 3000, 300].map((count, at) => [`f${at}`, table(drawn(kinds + at, count, kinds))]);
+      expect(await load(Object.fromEntries(files)).taken({ job: CSV })).toHaveLength(4);
+    }
+  });
+
+  test('are not a fifth of the rows that stand in every file', async () => {
+    const day = (start: number): string => table(range(0, 1000).map((id) => (id % 5 ? start + id : id)));
+    expect(await second(day(1000), day(2000))).toEqual(['b']);
+  });
+
+  test('cost the list a bounded sample, which is not repeated when the file moves', async () => {
+    const { taken, resave, write, path } = load({ a: rows(50_000) });
+    await taken();
+    resave('a', 'moved');
+    write('b', 'new\n');
+    await taken();
+    const [first, later] = [0, 1].map((batch) => fs.statSync(path(`sales/_batches/0000${batch}/inputs.json`)).size);
+    expect({ first: first < 4000, later: later < 1500 }).toEqual({ first: true, later: true });
+    write('c', `${rows(30_000).replace('0,sold', 'other')}`);
+    await expect(taken()).rejects.toThrow(/c has many records of .*moved/);
+  });
+});
+
+test('a night says so if its only file was written again with the same records', async () => {
+  const { night, path } = load({ 'export.csv': 'one\n' });
+  await night();
+  fs.utimesSync(path('in/export.csv'), new Date(), new Date(Date.now() + 86_400_000));
+  expect(await night()).toMatchObject({
+    taken: [],
+    warnings: [expect.stringMatching(/written again.*--allow-copies/)],
   });
 });
 
@@ -470,13 +557,17 @@ test.each([
     file: file.replaceAll('NAME', name),
     params: { client: value.replace(/^\//, 'in/').replaceAll('NAME', name) },
   }));
-  const { night, write, resave, path } = load({ [north.file]: 'a\n' });
+  const { night, write, resave, remove, path } = load({ [north.file]: 'a\n' });
   await night({ params: north.params });
   expect(fs.readFileSync(path('sales/_batches/00000/inputs.json'), 'utf8')).not.toContain('north');
   write(south.file, 'b\n');
   expect(await night({ params: south.params })).toMatchObject({ taken: [south.file], filesRead: 1 });
   resave(north.file, north.file, () => 'corrected\n');
   await expect(night()).rejects.toThrow('has changed since');
+  remove(north.file);
+  write('longer.txt', 'a\nc\n');
+  const refusal = await night().then(() => '', String);
+  expect(refusal).not.toContain('north');
 });
 
 test('a list has no value of a masked folder, and its files are still known', async () => {
@@ -484,7 +575,7 @@ test('a list has no value of a masked folder, and its files are still known', as
   const { night, write, resave, remove, path } = load({ 'email=ann/a.txt': 'a\n', 'day=1/email=bo/a.txt': 'b\n' });
   await night({ job });
   const list = fs.readFileSync(path('sales/_batches/00000/inputs.json'), 'utf8');
-  expect({ masked: /=(ann|bo)/.test(list), other: list.includes('day=1') }).toEqual({ masked: false, other: true });
+  expect(list).not.toMatch(/=(ann|bo)\/|sha256/);
 
   resave('email=ann/a.txt', 'email=ann/a.txt');
   write('email=cy/a.txt', 'a\n');
@@ -498,4 +589,56 @@ test('a list has no value of a masked folder, and its files are still known', as
 
   write('email=ann/a.txt', 'other\n');
   await expect(night({ job })).rejects.toThrow('has changed');
+});
+
+describe('the list of a job with a mask', () => {
+  const job = { ...CSV, masks: true };
+  const KEY = 'sales/_batches/00000/key';
+  const give = (key: string): void => {
+    vi.stubEnv('MAPTALLY_APPEND_KEY', key);
+    onTestFinished(() => void vi.unstubAllEnvs());
+  };
+
+  test('tells nothing without a key that only its owner can read', async () => {
+    const { taken, write, path } = load({ a: 'card\n4111\n' });
+    await taken({ job });
+    write('b', 'card\n4222\n');
+    expect(await taken({ job: CSV })).toEqual(['b']);
+    const fields = Object.keys(JSON.parse(fs.readFileSync(path('sales/_batches/00001/inputs.json'), 'utf8')));
+    expect({ fields, mode: fs.statSync(path(KEY)).mode & 0o777 }).toEqual({
+      fields: ['version', 'run', 'nextPart', 'layouts', 'agreements', 'sealed'],
+      mode: 0o600,
+    });
+    const key = fs.readFileSync(path(KEY), 'utf8');
+    fs.rmSync(path(KEY));
+    await expect(taken({ job })).rejects.toThrow(/lacks its key.*MAPTALLY_APPEND_KEY/s);
+    give(key);
+    expect(await taken({ job })).toEqual([]);
+  });
+
+  test('keeps no key that was given, and refuses a short one or another', async () => {
+    const { taken, path } = load({ a: 'card\n4111\n' });
+    give('short');
+    await expect(taken({ job })).rejects.toThrow('could be guessed');
+    give('1'.repeat(32));
+    expect({ taken: await taken({ job }), isKept: fs.existsSync(path(KEY)) }).toEqual({ taken: ['a'], isKept: false });
+    give('2'.repeat(32));
+    await expect(taken({ job })).rejects.toThrow('lacks its key');
+  });
+
+  test('carries on from the stored sample', async () => {
+    const { taken, write } = load({}, 'batches-2-sealed');
+    expect(await taken({ job })).toEqual([]);
+    write('again.csv', `card\n${rows(200).replaceAll(',sold', '').slice(200)}`);
+    await expect(taken({ job })).rejects.toThrow(/has many records of .*cards.csv/);
+  });
+});
+
+test('new parts get the permissions of the old ones', async () => {
+  const { taken, write, path } = load({ a: 'one\n' });
+  await taken({ parts: ['day=1/part-m-00000'] });
+  fs.chmodSync(path('sales/day=1/part-m-00000'), 0o600);
+  write('b', 'two\n');
+  await taken({ parts: ['day=2/part-m-00000'] });
+  expect(fs.statSync(path('sales/day=2/part-m-00001')).mode & 0o777).toBe(0o600);
 });

@@ -7,9 +7,8 @@ import type { Params } from '../../../base/settings/settings.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
 import type { JobDescription } from '../../attempt/spec.js';
-import { HiddenPaths } from '../../files/identity/hidden-paths.js';
 import { type Met, recognise } from '../../files/identity/recognise.js';
-import { Sightings, sightingOf } from '../../files/identity/sighting.js';
+import { type Sighting, Sightings, sightingOf } from '../../files/identity/sighting.js';
 import { assertUnchanged } from '../../files/listing/changed-files.js';
 import type { Listing } from '../../files/listing/list-inputs.js';
 import { adopt } from '../../files/publishing/adopt.js';
@@ -18,15 +17,16 @@ import { batchesOf, lossIn, type Part, partsIn } from '../../files/publishing/li
 import { BATCHES_FOLDER, type Committer, type OutputFile, outputTaken } from '../../files/publishing/output.js';
 import { isPart, numberOfPart, shiftedPart } from '../../files/publishing/part-numbers.js';
 import type { Format } from '../../formats/format.js';
-import { fieldTest } from '../../formats/jsonl/hide-fields.js';
 import { UNNAMED } from '../../job/job.js';
 import { declaredIn } from '../declared-params.js';
 import type { Workspace } from '../workspace.js';
 import { type BatchList, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
 import { Intake } from './intake.js';
 import { Layouts } from './layouts.js';
+import { newKey } from './list-key.js';
 import type { Precedent } from './precedent.js';
 import { RecordProbe } from './record-probe.js';
+import { pathOf } from './refusals.js';
 
 export interface AppendOptions {
   allowCopies?: boolean | undefined;
@@ -60,7 +60,6 @@ export class Appending {
   readonly #agreements: Record<string, unknown>;
   readonly #layouts: Layouts;
   readonly #probe: RecordProbe;
-  readonly #hiddenPaths: HiddenPaths;
   /** By folder. */
   readonly #formats = new Map<string, Format>();
   #fresh: Met[] = [];
@@ -69,7 +68,7 @@ export class Appending {
   #hasLearnt = false;
 
   private constructor(
-    private readonly past: { batches: readonly BatchList[]; parts: readonly Part[] },
+    private readonly past: { batches: readonly BatchList[]; parts: readonly Part[]; key: string | undefined },
     private readonly output: Committer,
     private readonly workspace: Workspace,
     private readonly options: AppendOptions,
@@ -77,7 +76,6 @@ export class Appending {
     const { batches, parts } = past;
     this.firstPart = batches.at(-1)?.nextPart ?? 0;
     this.runs = batches.map(({ run }) => run);
-    this.#hiddenPaths = new HiddenPaths(this.runs[0] ?? workspace.id);
     this.steps = batches.at(-1)?.steps;
     this.#agreements = { ...batches.at(-1)?.agreements };
     const noted = new Map(batches.flatMap(({ layouts = {} }) => Object.entries(layouts)));
@@ -88,12 +86,12 @@ export class Appending {
   static async open(output: Committer, workspace: Workspace, options: AppendOptions): Promise<Appending> {
     const { target } = output;
     const files = await workspace.systems.of(target);
-    const batches = await readBatches(target, workspace);
+    const { batches, key } = await readBatches(target, workspace);
     const parts = batches.length > 0 ? await partsIn(files, target) : [];
     const mismatch =
       (await lossIn(files, target, { batches: [...batches.keys()], present: parts })) ??
       strayAmong(parts, batches, target);
-    if (!mismatch) return new Appending({ batches, parts }, output, workspace, options);
+    if (!mismatch) return new Appending({ batches, parts, key }, output, workspace, options);
     const isSettled = (await isWhole(files, target)) && (await batchesOf(files, target)).length === batches.length;
     throw isSettled ? mismatch : outputTaken(target);
   }
@@ -101,18 +99,15 @@ export class Appending {
   /** Leaves in the listings only the files that are new. */
   async narrow(listings: Map<string, Listing>): Promise<void> {
     const { target } = this.output;
-    this.#hiddenPaths.reveal(
-      this.past.batches.flatMap(({ files, seen = [] }) => [...files, ...seen]),
-      [...listings.values()].flatMap(({ files }) => files.map(({ identity }) => identity)),
-    );
     const { standing, former } = sightingsIn(this.past.batches);
     const earlier = new Sightings([...standing.keys()], target);
     const unproven = earlier.all.filter(({ content }) => !content);
+    const sampled = new Set(earlier.all.flatMap(({ content }) => (content?.openings ? content.sha256 : [])));
     const met = new Map<string, Met>();
     for (const [input, { files }] of listings)
       for (const file of files) met.set(file.identity, { file, now: sightingOf(file, input, target) });
     const { fresh, old, renamed } = await Intake.of(await recognise([...met.values()], earlier, this.workspace), {
-      ...{ earlier, target, probe: this.#probe, hiddenPaths: this.#hiddenPaths, reading: this.workspace },
+      ...{ earlier, target, probe: this.#probe, reading: this.workspace },
       former: new Sightings(former, target),
       allowCopies: this.options.allowCopies === true,
     });
@@ -121,21 +116,48 @@ export class Appending {
     this.#fresh = (await this.#probe.findNoRecords(fresh)) ? [] : fresh;
     if (this.#fresh.length < fresh.length)
       this.warnings.push(`${fresh[0]!.now.path} has no records, and no other new file has any.`);
-    this.#seen = [...old].flatMap(([{ now, isCurrent }, then]) =>
-      isCurrent ? [] : { ...now, replaces: then && standing.get(then) },
+    this.#seen = [...old].flatMap(([{ now, isCurrent }, then]) => {
+      const content = { ...now.content!, ...(sampled.has(now.content!.sha256) && { openings: undefined }) };
+      return isCurrent ? [] : { ...now, content, replaces: then && standing.get(then) };
+    });
+    // A file that was written again is what an equal delivery looks like, which would explain a night with nothing new.
+    const rewritten = [...old].flatMap(([{ now }, then]) =>
+      fresh.length === 0 && then?.content?.openings?.length && now.modifiedAt > then.modifiedAt
+        ? { now, earlier: then }
+        : [],
     );
-    for (const { now, earlier: then } of renamed.slice(0, 1)) {
-      const more = renamed.length > 1 ? ` The same goes for ${plural(renamed.length - 1, 'other file')}.` : '';
-      this.warnings.push(
-        `${now.path} is passed over, since its records were taken in from ${then.path}.${more} For equal deliveries to count, keep the old files or put dates in their names, and add --allow-copies.`,
-      );
-    }
+    this.#warnOfEquals(renamed.length > 0 ? renamed : rewritten);
+    // So that a run which cannot keep its list private starts no task.
+    if (this.#fresh.length > 0) await this.#sealing();
     const isNew = new Set(this.#fresh.map(({ file }) => file.identity));
     for (const [name, listing] of listings) {
       const all = listing.files;
       listing.files = all.filter(({ identity }) => isNew.has(identity));
       if (all.length > 0 && listing.files.length === 0) this.exhausted.push(name);
     }
+  }
+
+  #warnOfEquals([first, ...others]: readonly { now: Sighting; earlier: Sighting }[]): void {
+    if (!first) return;
+    const { now, earlier } = first;
+    const source = earlier.path === now.path ? 'before it was written again' : `from ${pathOf(earlier)}`;
+    const more = others.length > 0 ? ` The same goes for ${plural(others.length, 'other file')}.` : '';
+    this.warnings.push(
+      `${now.path} is passed over, since its records were taken in ${source}.${more} For an equal delivery to count, put a date in the name of each, or give it a new name and keep the old file, and add --allow-copies.`,
+    );
+  }
+
+  /** The key of this batch's list, if its records or paths are private, and what must be published with it. */
+  async #sealing(): Promise<{ key?: string | undefined; staged: OutputFile[] }> {
+    const { past, options } = this;
+    const description = await options.described();
+    const removeSecrets = removerOf(secretsIn(options.params, declaredIn(description)));
+    const listed = [...this.#fresh.map(({ now }) => now), ...this.#seen];
+    const hasSecret = (path = ''): boolean => removeSecrets !== undefined && removeSecrets(path) !== path;
+    for (const each of listed) if (hasSecret(each.path)) each.shown = removeSecrets!(each.path);
+    const isPrivate = description.masks || listed.some(({ shown, relative }) => shown || hasSecret(relative));
+    if (past.key || !isPrivate) return { key: past.key, staged: [] };
+    return newKey(this.output, past.batches.length, this.workspace);
   }
 
   precedentFor(step = ''): Precedent {
@@ -197,11 +219,7 @@ export class Appending {
       this.#fresh.map(({ file }) => file),
       workspace.systems,
     );
-    const description = await this.options.described();
-    const privacy = {
-      hidesField: description.masks ? fieldTest(description.maskedFields) : () => false,
-      removeSecrets: removerOf(secretsIn(this.options.params, declaredIn(description))),
-    };
+    const { key, staged: keyFiles } = await this.#sealing();
     const batch: BatchList & { parts: Part[] } = {
       version: 2,
       run: workspace.id,
@@ -209,11 +227,12 @@ export class Appending {
       layouts,
       agreements: this.#agreements,
       steps: this.steps,
-      files: this.#fresh.map(({ now }) => this.#hiddenPaths.hide(now, privacy)),
-      seen: this.#seen.map((each) => this.#hiddenPaths.hide(each, privacy)),
+      files: this.#fresh.map(({ now }) => now),
+      seen: this.#seen,
       // Lists of version 1 name no parts, so the first later one names theirs too.
       parts: [...(past.batches.at(-1)?.version === 1 ? past.parts : []), ...parts],
     };
-    return adopt(writeBatch(batch, past.batches.length, workspace), output, workspace);
+    const lists = writeBatch(batch, { number: past.batches.length, key }, workspace);
+    return [...(await adopt(lists, output, workspace)), ...keyFiles];
   }
 }

@@ -9,6 +9,7 @@ import { batchesOf, nameInBatch, PARTS_FILE, type Part, partsText } from '../../
 import type { OutputFile } from '../../files/publishing/output.js';
 import type { Workspace } from '../workspace.js';
 import type { Layout } from './layouts.js';
+import { findKey, seal, unseal } from './list-key.js';
 
 // Stored outputs depend on this: see docs/storage.md.
 
@@ -31,9 +32,27 @@ export interface BatchList {
   steps?: string[] | undefined;
 }
 
+/** In the list of a private load, `sealed` takes the place of `files` and `seen`. */
+type StoredList = BatchList & { sealed?: string };
+
 type Place = Pick<Workspace, 'systems' | 'scratch'>;
 
-export async function readBatches(target: string, place: Place): Promise<BatchList[]> {
+/** An output's lists and, if any is sealed, its key. */
+export async function readBatches(target: string, place: Place): Promise<{ batches: BatchList[]; key?: string }> {
+  const lists = await storedLists(target, place);
+  const batch = lists.findIndex(({ sealed }) => sealed);
+  if (batch < 0) return { batches: lists };
+  const key = await findKey(target, { batch, sealed: lists[batch]!.sealed! }, place);
+  const batches = lists.map(({ sealed, ...list }, number): BatchList => {
+    const text = sealed === undefined ? '{}' : unseal(sealed, key);
+    if (text) return { ...list, ...JSON.parse(text) };
+    const path = childOf(target, nameInBatch(number, LIST_FILE));
+    throw unreadableInput(phrase`${plain(path)} is damaged, or was written with another key.`);
+  });
+  return { batches, key };
+}
+
+async function storedLists(target: string, place: Place): Promise<StoredList[]> {
   const files = await place.systems.of(target);
   return fewAtATime((await batchesOf(files, target)).entries(), async ([batch, number]) => {
     const path = childOf(target, nameInBatch(batch, LIST_FILE));
@@ -46,8 +65,8 @@ export async function readBatches(target: string, place: Place): Promise<BatchLi
     try {
       const copy = join(place.scratch, `batch-${batch}-${LIST_FILE}`);
       await files.download(path, copy);
-      const list: BatchList = JSON.parse(readFileSync(copy, 'utf8'));
-      if ([1, 2].includes(list.version) && Array.isArray(list.files)) return list;
+      const list: StoredList = JSON.parse(readFileSync(copy, 'utf8'));
+      if ([1, 2].includes(list.version) && (Array.isArray(list.files) || list.sealed)) return list;
     } catch (cause) {
       throw unreadableInput(
         phrase`${plain(path)}, which says what the output has taken in, cannot be read: ${plain(messageOf(cause))}`,
@@ -59,10 +78,11 @@ export async function readBatches(target: string, place: Place): Promise<BatchLi
 
 /** The files of a batch's own folder, on this machine. */
 export function writeBatch(
-  { parts, ...list }: BatchList & { parts: Part[] },
-  number: number,
+  { parts, files, seen, ...rest }: BatchList & { parts: Part[] },
+  { number, key }: { number: number; key: string | undefined },
   { scratch }: Place,
 ): OutputFile[] {
+  const list = { ...rest, ...(key ? { sealed: seal(JSON.stringify({ files, seen }), key) } : { files, seen }) };
   const texts = { [LIST_FILE]: JSON.stringify(list, null, 1), [PARTS_FILE]: partsText(parts) };
   return Object.entries(texts).map(([name, text]) => {
     writeFileSync(join(scratch, name), text);
@@ -73,6 +93,11 @@ export function writeBatch(
 /** The sightings that still stand, each with its number, and those that a later one has replaced. */
 export function sightingsIn(batches: readonly BatchList[]): { standing: Map<Sighting, number>; former: Sighting[] } {
   const all = batches.flatMap(({ files, seen = [] }): Sighting[] => [...files, ...seen]);
+  // Only the first entry of a content has its openings.
+  const openings = new Map(
+    all.flatMap(({ content }) => (content?.openings ? [[content.sha256, content.openings]] : [])),
+  );
+  for (const { content } of all) if (content) content.openings ??= openings.get(content.sha256);
   const standing = new Map(all.map((each, number) => [each, number]));
   for (const { replaces = -1, content } of batches.flatMap(({ seen = [] }) => seen)) {
     const former = all[replaces];

@@ -7,7 +7,7 @@ import { MemorySink } from '../../formats/binary/in-memory.js';
 import { outputOf } from '../../formats/find-format.js';
 import type { Format } from '../../formats/format.js';
 import { withinPartition } from '../../formats/partitions.js';
-import { firstRecords, inMemory, type Source } from './first-records.js';
+import { firstRecords, inMemory, type Source } from './read-records.js';
 
 const SAMPLE_LINES = 20;
 const HEADER = /^[a-z_]\w*(,[a-z_]\w*)+$/i;

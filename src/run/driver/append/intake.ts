@@ -1,8 +1,6 @@
-import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { liesInside, parentOf } from '../../../base/files/paths.js';
 import type { Content } from '../../files/identity/content.js';
 import type { Reading } from '../../files/identity/file-bytes.js';
-import type { HiddenPaths } from '../../files/identity/hidden-paths.js';
 import type { Recognised } from '../../files/identity/recognise.js';
 import { type Sighting, type Sightings, unpackedPath } from '../../files/identity/sighting.js';
 import { appendedOutputsAbove } from '../../files/listing/appended-outputs.js';
@@ -17,23 +15,15 @@ import {
   mayBeTwoDeliveries,
   plainName,
 } from './file-names.js';
-import type { FormatTrace, RecordProbe } from './record-probe.js';
-import {
-  changedFile,
-  copiedFile,
-  cutFile,
-  grownFile,
-  overlappingFile,
-  redatedFile,
-  reorderedFile,
-  unprovenFile,
-} from './refusals.js';
+import { Overlaps } from './overlaps.js';
+import type { RecordProbe } from './record-probe.js';
+import { changedFile, copiedFile, grownFile, redatedFile, unprovenFile } from './refusals.js';
 
 // In this order, a file of the input is:
 //   1. one that was seen before, if it has that one's place or inode, and its content;
 //   2. one that has moved, if it has the content of a file that is gone, and no other date or number in its path;
 //   3. an error, if other records had its place, compressed or not, or its inode, unless those were rotated away;
-//   4. an error, if it has another file's records in any order, or one of the two starts with the other, unless copies are allowed;
+//   4. an error, if it has another file's content, starts with it, or overlaps it (see overlaps.ts), unless copies are allowed;
 //   5. new.
 // A file without records doubles nothing. It is no copy, and anything may follow it. Nor are two parts of one output copies.
 
@@ -44,7 +34,6 @@ export interface IntakeSetting {
   target: string;
   allowCopies: boolean;
   probe: RecordProbe;
-  hiddenPaths: HiddenPaths;
   reading: Reading;
 }
 
@@ -68,8 +57,6 @@ export class Intake {
     files: readonly Recognised[],
     private readonly setting: IntakeSetting,
     private readonly appendedOutputs: readonly string[],
-    /** The marks that will be looked for. All of them would take too much memory. */
-    private readonly tips: ReadonlySet<string | undefined>,
   ) {
     this.#listed = new Map(files.map(({ now }) => [now.path, now.content!.sha256]));
     this.#byContent = new Map(files.map((met) => [met.now.content!.sha256, met]));
@@ -78,37 +65,49 @@ export class Intake {
   }
 
   static async of(files: readonly Recognised[], setting: IntakeSetting): Promise<Intake> {
-    const traces = new Map<Recognised, FormatTrace[]>();
-    const unnoted = files.filter(({ isCurrent }) => !isCurrent);
-    const { earlier, probe, reading } = setting;
-    const counts = new Set(earlier.all.flatMap(({ content }) => content?.openings?.map(({ count }) => count) ?? []));
-    await fewAtATime(unnoted, async (met) => traces.set(met, await probe.noteOpenings(met, counts)), 2);
-    const tips = new Set([...traces.values()].flat().flatMap(({ tip, tipIfCut }) => [tip, tipIfCut]));
-    const parts = unnoted.map(({ now }) => now.path).filter(isPart);
-    const intake = new Intake(files, setting, await appendedOutputsAbove(parts, reading.systems), tips);
+    const parts = files.flatMap(({ now, isCurrent }) => (!isCurrent && isPart(now.path) ? now.path : []));
+    const intake = new Intake(files, setting, await appendedOutputsAbove(parts, setting.reading.systems));
     for (const met of files) if (met.was) intake.#passOver(met, met.was);
     for (const among of ['namesakes', 'all'] as const)
       for (const met of files) if (!intake.old.has(met)) await intake.#followMove(met, among);
     for (const met of files) if (!intake.old.has(met)) await intake.#admit(met);
-    if (!setting.allowCopies) for (const met of intake.fresh) await intake.#refuseOverlap(met, traces.get(met)!);
+    await intake.#compareRecords();
     return intake;
   }
 
+  async #compareRecords(): Promise<void> {
+    const { earlier, probe, allowCopies } = this.setting;
+    // Lists of version 1 have nothing of a file's records.
+    const unread = [...this.old.keys()].filter(({ now }) => !this.#wasRead(now));
+    for (const met of unread) await probe.noteOpenings(met);
+    if (this.fresh.length === 0) return;
+    const known = allowCopies ? [] : [...earlier.all, ...unread.map(({ now }) => now)];
+    const overlaps = new Overlaps(known, this.fresh.length, probe, {
+      canDouble: (then, now) => this.#canDouble(then, now),
+      areTwoDays: (then, now) => this.#areTwoDays(then, now),
+    });
+    // A sample tells the more, the smaller its file is.
+    for (const met of this.fresh.toSorted((a, b) => a.now.content!.bytes - b.now.content!.bytes))
+      await overlaps.read(met);
+    if (!allowCopies) await overlaps.refuse();
+  }
+
+  #wasRead({ content }: Sighting): boolean {
+    return this.#byDigest.get(content!.sha256)!.some((then) => then.content!.openings);
+  }
+
   #remember(sighting: Sighting): void {
-    const { sha256, lines, openings = [] } = sighting.content ?? {};
-    const ofOpenings = openings.flatMap(({ digest, sorted, marks }) => [
-      ...[digest, sorted],
-      ...marks.split(' ').filter((mark) => this.tips.has(mark)),
-    ]);
-    for (const key of [sha256, lines, ...ofOpenings])
-      if (key && !this.#byDigest.get(key)?.push(sighting)) this.#byDigest.set(key, [sighting]);
+    const digest = sighting.content?.sha256;
+    if (digest && !this.#byDigest.get(digest)?.push(sighting)) this.#byDigest.set(digest, [sighting]);
   }
 
   /** The files of this run come last. */
   #holdersOf(digest: string, now: Sighting): Sighting[] {
-    return (this.#byDigest.get(digest) ?? []).filter(
-      (then) => giveSameRecords(then, now) && !this.#areTwoParts(then, now),
-    );
+    return (this.#byDigest.get(digest) ?? []).filter((then) => this.#canDouble(then, now));
+  }
+
+  #canDouble(then: Sighting, now: Sighting): boolean {
+    return giveSameRecords(then, now) && !this.#areTwoParts(then, now);
   }
 
   /** Only an appended output never gives a part a new number, so in any other the earlier one must still be there. */
@@ -147,12 +146,10 @@ export class Intake {
 
   /** A file of the input that has its place has other content, or it would have been found. */
   async #isStillThere(then: Sighting): Promise<boolean> {
-    const { earlier, reading, hiddenPaths } = this.setting;
+    const { earlier, reading } = this.setting;
     if (earlier.atPath(then.path) !== then) return false;
     for (const path of earlier.placesOf(then).filter((place) => !this.#listed.has(place))) {
-      const isThere = reading.systems
-        .of(path)
-        .then(async (files) => (await files.stat(await hiddenPaths.foundOn(files, path)))?.bytes === then.bytes);
+      const isThere = reading.systems.of(path).then(async (files) => (await files.stat(path))?.bytes === then.bytes);
       // What cannot be reached is not known to be gone.
       if (await isThere.catch(() => true)) return true;
     }
@@ -182,40 +179,6 @@ export class Intake {
     }
     this.fresh.push(met);
     this.#remember(now);
-  }
-
-  /** Once all new files are known, so that their order does not matter. */
-  async #refuseOverlap(met: Recognised, traces: readonly FormatTrace[]): Promise<void> {
-    const { now } = met;
-    const { probe } = this.setting;
-    const [reordered] = this.#othersWith(now.content!.lines, now);
-    if (reordered) await probe.refuseRecords(met, now.content!, reorderedFile(now, reordered));
-    for (const trace of traces) {
-      const error = this.#overlapOf(met, trace);
-      if (error) await probe.refuseIn(met, trace.format, error);
-    }
-  }
-
-  #overlapOf({ now, endsInLine }: Recognised, { opening, shorter, tip, tipIfCut }: FormatTrace): Error | undefined {
-    const others = (digest: string | undefined): Sighting[] => (digest ? this.#othersWith(digest, now) : []);
-    const isChance = (then: Sighting): boolean =>
-      then.content!.openings!.some(({ count }) => count === 1) && this.#areTwoDays(then, now);
-    const alike = others(opening.digest).at(0) ?? shorter.flatMap(others).find((then) => !isChance(then));
-    if (alike) return overlappingFile(now, alike);
-    const [reordered] = others(opening.sorted);
-    if (reordered) return reorderedFile(now, reordered);
-    const hasMore = (then: Sighting): boolean =>
-      then.content!.openings!.some(({ count, marks }) => count > opening.count && marks.includes(tip));
-    const mayBeCut = (then: Sighting): boolean =>
-      opening.count > 1 || !(isAnotherDelivery(then, now) || areOfOneSeries(then, now));
-    const longer =
-      others(tip).find((then) => hasMore(then) && mayBeCut(then)) ??
-      others(endsInLine ? tipIfCut : undefined).find((then) => then.content!.bytes > now.content!.bytes);
-    return longer && cutFile(now, longer);
-  }
-
-  #othersWith(digest: string, now: Sighting): Sighting[] {
-    return this.#holdersOf(digest, now).filter((then) => then.content!.sha256 !== now.content!.sha256);
   }
 
   /** A numbered file that is gone may be a log that was rotated. */

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Opening } from '../../files/identity/content.js';
+import type { Pick, RecordSampler } from './record-sample.js';
 
 // What is kept of a file's first records, to know them again once the file is gone.
 // Stored outputs depend on this: see docs/storage.md.
@@ -21,10 +22,16 @@ export interface Trace {
   tip: string;
   /** The last mark before its last record, if that is enough to tell. */
   tipIfCut: string | undefined;
+  /** Those of its records that the samples of other files have. */
+  found: Map<number, Pick>;
 }
 
 /** `counts` are those of the earlier openings. Undefined if there are no records. */
-export function traceOf(records: readonly string[], counts: ReadonlySet<number>): Trace | undefined {
+export function traceOf(
+  records: readonly string[],
+  counts: ReadonlySet<number>,
+  all: RecordSampler,
+): Trace | undefined {
   if (records.length === 0) return undefined;
   const hash = createHash('sha256');
   const digest = (digits: number): string => hash.copy().digest('base64url').slice(0, digits);
@@ -40,7 +47,14 @@ export function traceOf(records: readonly string[], counts: ReadonlySet<number>)
     marks.push(digest(MARK_DIGITS));
     nextMark += Math.max(1, Math.floor(nextMark * MARK_SPACING));
   }
-  const sorted = createHash('sha256').update(records.toSorted().join('\n')).digest('base64url').slice(0, DIGEST_DIGITS);
-  const opening = { count: records.length, digest: digest(DIGEST_DIGITS), sorted, marks: marks.join(' ') };
-  return { opening, shorter, tip: marks.at(-1)!, tipIfCut };
+  const { sum, different, sample, found } = all;
+  const opening = {
+    count: records.length,
+    digest: digest(DIGEST_DIGITS),
+    marks: marks.join(' '),
+    sum,
+    different,
+    sample,
+  };
+  return { opening, shorter, tip: marks.at(-1)!, tipIfCut, found };
 }

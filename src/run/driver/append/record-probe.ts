@@ -4,8 +4,9 @@ import type { Recognised } from '../../files/identity/recognise.js';
 import type { ListedFile } from '../../files/listing/list-inputs.js';
 import { inputOf } from '../../formats/find-format.js';
 import type { Format } from '../../formats/format.js';
-import { firstRecords, inMemory, openingRecords, type Source } from './first-records.js';
 import { type Trace, traceOf } from './openings.js';
+import { firstRecords, inMemory, type Source, sampleRecords } from './read-records.js';
+import { RecordSampler } from './record-sample.js';
 
 /** Titles, a header or a footer are never longer than this. */
 const MOST_BYTES_WITHOUT_RECORDS = 2 ** 20;
@@ -26,6 +27,9 @@ interface Doubt {
 
 export type FormatTrace = Trace & { format: Format };
 
+/** What a file is compared with: the lengths of other openings, and the records in other samples. */
+const NO_OTHERS = { counts: new Set<number>(), isSampled: (_key: number): boolean => false };
+
 type Answer = 'none' | 'readable' | 'unreadable';
 
 /** What only a format can say of a file, such as whether it has records or only a header. */
@@ -40,7 +44,7 @@ export class RecordProbe {
   ) {}
 
   /** The same records can be stored in many ways, and under many titles, so a file's bytes do not give it away. */
-  async noteOpenings(met: Recognised, counts: ReadonlySet<number>): Promise<FormatTrace[]> {
+  async noteOpenings(met: Recognised, others = NO_OTHERS): Promise<FormatTrace[]> {
     const content = met.now.content!;
     const source = await this.#sourceOf(met, content);
     const formats = new Map((await this.formatsOf(met.now.input)).map((format) => [JSON.stringify(format), format]));
@@ -48,11 +52,12 @@ export class RecordProbe {
     for (const format of formats.values()) {
       // Without its path and the job's options, the rows have all their own fields and none of its folders'.
       const bare = inputOf(format).byRow && { file: 'part', format: { format: format.format } };
-      const trace = traceOf(await openingRecords({ ...source, format, ...bare }, countsIn(format)), counts);
+      const sampler = new RecordSampler(others.isSampled);
+      const how = { counts: countsIn(format), signal: this.reading.signal };
+      const trace = traceOf(await sampleRecords({ ...source, format, ...bare }, sampler, how), others.counts, sampler);
       if (trace) traces.push({ ...trace, format, ...(bare && { tipIfCut: undefined }) });
     }
-    if (traces.length > 0)
-      content.openings = [...new Map(traces.map(({ opening }) => [opening.digest, opening])).values()];
+    content.openings = [...new Map(traces.map(({ opening }) => [opening.digest, opening])).values()];
     return traces;
   }
 

@@ -1,5 +1,4 @@
 import type { Chunks } from './file-bytes.js';
-import { LineSum } from './line-sum.js';
 import { RunningHash } from './running-hash.js';
 
 // What a file holds, apart from how it was saved. Stored outputs depend on this: see docs/storage.md.
@@ -8,14 +7,17 @@ const [LF, CR] = [0x0a, 0x0d];
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const HEAD_BYTES = 1024;
 
-/** A file's first records, without titles, header or footer. */
+/** A file's records as one format gives them, without titles, header or footer. */
 export interface Opening {
+  /** These three are of its first records. */
   count: number;
   digest: string;
-  /** The digest of the same records in sorted order. */
-  sorted: string;
   /** Short digests of ever more of them, between spaces. They tell which shorter files are a start of this one. */
   marks: string;
+  /** These three are of all its records. The sum does not depend on their order. */
+  sum: string;
+  different: number;
+  sample: string;
 }
 
 export interface Content {
@@ -24,8 +26,6 @@ export interface Content {
   sha256: string;
   /** The digest of the first of them, if there are more. It tells which longer files are worth comparing with it. */
   head?: string | undefined;
-  /** A digest of all its lines that does not depend on their order. */
-  lines: string;
   /** One for each way in which the job reads it. */
   openings?: Opening[] | undefined;
 }
@@ -88,10 +88,8 @@ export class Digester {
       }
     }
     const hash = new RunningHash().stopAt(this.#lengthsByHead.get(undefined) ?? []);
-    const lines = new LineSum();
     let head: string | undefined;
     for await (const chunk of plainBytes(watched())) {
-      lines.update(chunk);
       const room = head === undefined ? HEAD_BYTES - hash.bytes : 0;
       hash.update(chunk.subarray(0, room));
       if (chunk.length <= room) continue;
@@ -104,7 +102,7 @@ export class Digester {
     // `1` has not grown into `12`, but a long text that stops in the middle of a line was cut there.
     const starts = hash.starts.filter(({ bytes, nextByte }) => nextByte === LF || bytes > HEAD_BYTES);
     return {
-      content: { bytes: hash.bytes, sha256: hash.digest, head, lines: lines.digest },
+      content: { bytes: hash.bytes, sha256: hash.digest, head },
       endsInLine,
       starts: starts.map(({ digest }) => digest),
     };

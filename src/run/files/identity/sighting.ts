@@ -12,6 +12,8 @@ export interface Sighting {
   path: string;
   /** The way from the output to a local file, which stays the same when a whole project is moved. */
   relative?: string | undefined;
+  /** The path for messages, if it had a hidden -D value. A later run may not know that value. */
+  shown?: string | undefined;
   /** Which of the named inputs it was of. */
   input?: string | undefined;
   bytes: number;

@@ -5,6 +5,10 @@ import { descendants, PART_PREFIX } from './output.js';
 
 const SET_GROUP_ID = 0o2000;
 const OWNER_ONLY = 0o700;
+/** An appended output can have very many parts, and asking for each one's access list takes time. */
+const MODEL_PARTS = 100;
+
+const isPartFile = ({ path, kind }: FileEntry): boolean => kind === 'file' && nameOf(path).startsWith(PART_PREFIX);
 
 /** Leaves the group and all others only what both had, for when "the group" no longer means the same people. */
 function withoutGroup(mode: number): number {
@@ -75,7 +79,7 @@ export async function inheritAccess(
   for (const [output, inside] of news) {
     // A named output that is new gets only what all of the old parts allowed.
     const before = olds.get(output) ?? [...olds.values()].flat();
-    const parts = before.filter(({ path, kind }) => kind === 'file' && nameOf(path).startsWith(PART_PREFIX));
+    const parts = before.filter(isPartFile);
     const [folders, oldFolders] = [inside, before].map((all) => all.filter(({ kind }) => kind === 'folder'));
     const freshFiles = inside.filter(({ kind }) => kind === 'file');
     if (parts.length > 0 && freshFiles.length > 0) await imitate(files, freshFiles, parts);
@@ -84,6 +88,20 @@ export async function inheritAccess(
     if (folders!.length > 0) await imitate(files, folders!, oldFolders!.length > 0 ? oldFolders! : [old]);
   }
   await imitate(files, [fresh], [old]);
+}
+
+/** Gives the staged parts of a batch the permissions of the newest parts of the output that they join. */
+export async function inheritPartAccess(
+  files: FileSystem,
+  { fresh, old }: Record<'fresh' | 'old', FileEntry>,
+): Promise<void> {
+  const olds = await byOutput(files, old);
+  for (const [output, inside] of await byOutput(files, fresh)) {
+    const parts = (olds.get(output) ?? [...olds.values()].flat()).filter(isPartFile);
+    const newest = parts.sort((a, b) => b.modifiedAt - a.modifiedAt).slice(0, MODEL_PARTS);
+    const freshParts = inside.filter(isPartFile);
+    if (newest.length > 0 && freshParts.length > 0) await imitate(files, freshParts, newest);
+  }
 }
 
 /** What lies in an output, by the named output that it belongs to. */

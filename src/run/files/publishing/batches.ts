@@ -11,7 +11,7 @@ import { BATCHES_FOLDER, type Descendant, descendants, SUCCESS_FILE } from './ou
 //   2. _SUCCESS is removed, the parts move from there to their places, and _SUCCESS is written again.
 // Any run on any machine can do step 2, and several can do it at once.
 
-const PARTS_FOLDER = 'parts';
+export const PARTS_FOLDER = 'parts';
 
 export const isOfBatch = (name: string): boolean => name.startsWith(`${BATCHES_FOLDER}/`);
 

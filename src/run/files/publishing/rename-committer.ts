@@ -7,8 +7,8 @@ import { isAbandoned, ownedName } from '../../../base/files/owned-folder.js';
 import { childOf, liesInside, nameOf, parentOf } from '../../../base/files/paths.js';
 import type { FileSystems } from '../file-systems.js';
 import { assertKeptApart, assertNoOtherSpelling } from '../folded-names.js';
-import { inheritAccess } from './access.js';
-import { finishBatch, insideBatch, isOfBatch, markSuccess } from './batches.js';
+import { inheritAccess, inheritPartAccess } from './access.js';
+import { finishBatch, insideBatch, isOfBatch, markSuccess, PARTS_FOLDER } from './batches.js';
 import type { Committer, OutputFile } from './output.js';
 import {
   assertIsOutput,
@@ -139,7 +139,12 @@ export class RenameCommitter implements Committer {
       winners.map(({ path, name }) => ({ path, name: insideBatch(name) })),
       ['', ...named].map(insideBatch),
     );
-    await files.rename(fresh, batch).catch(async (error: unknown) => {
+    const commit = async (): Promise<void> => {
+      const [parts, old] = [await files.stat(childOf(fresh, PARTS_FOLDER)), await files.stat(target)];
+      if (old) await inheritPartAccess(files, { fresh: parts!, old });
+      await files.rename(fresh, batch);
+    };
+    await commit().catch(async (error: unknown) => {
       throw (await files.stat(batch)) || !(await files.stat(parentOf(batch))) ? outputTaken(target) : error;
     });
     await files.sync?.(parentOf(batch));

@@ -1,8 +1,11 @@
+import { setImmediate } from 'node:timers/promises';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { inputOf, openReader } from '../../formats/find-format.js';
 import type { ReadRequest, RecordReader } from '../../formats/format.js';
 import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import { OPENING_CHARACTERS } from './openings.js';
+import { keyOfRecord, type RecordSampler } from './record-sample.js';
+import { recordText } from './record-text.js';
 
 export type Source = Pick<ReadRequest, 'file' | 'fileBytes' | 'open'>;
 
@@ -43,28 +46,41 @@ export async function firstRecords(
   });
 }
 
-/** An unreadable record is one too. */
-function hasNext(records: RecordCursor): boolean {
+const UNREADABLE = Symbol('unreadable');
+
+function nextOf(records: RecordCursor): unknown {
   try {
-    return records.next() !== WINDOW_END;
+    return records.next();
   } catch (error) {
-    if (error instanceof MaptallyError && error.code === 'UNREADABLE_RECORD') return true;
+    if (error instanceof MaptallyError && error.code === 'UNREADABLE_RECORD') return UNREADABLE;
     throw error;
   }
 }
 
-/** The texts of the records of a file's opening, as far as the format can read them. */
-export async function openingRecords(request: ReadRequest, counts: (text: string) => boolean): Promise<string[]> {
+/** Gives the sampler a file's records, as far as the format can read them, and returns the texts of its opening. */
+export async function sampleRecords(
+  request: ReadRequest,
+  sampler: RecordSampler,
+  { counts, signal }: { counts(text: string): boolean; signal: AbortSignal },
+): Promise<string[]> {
   const texts: string[] = [];
-  let length = 0;
+  let [length, isReadable] = [0, false];
   await withReader(inputOf(request.format).open(request), async (reader, records) => {
-    while (length < OPENING_CHARACTERS && (await reader.refill())) {
-      while (length < OPENING_CHARACTERS && hasNext(records)) {
-        const text = reader.text.replace(/\r\n?/g, '\n');
+    // A format that can read nothing of the opening is that of another step.
+    while ((isReadable || length < OPENING_CHARACTERS) && (await reader.refill())) {
+      for (let record = nextOf(records); record !== WINDOW_END; record = nextOf(records)) {
+        isReadable ||= record !== UNREADABLE;
+        const written = record === UNREADABLE ? reader.text : recordText(record);
+        const text = written.includes('\r') ? written.replace(/\r\n?/g, '\n') : written;
         if (!counts(text)) continue;
+        sampler.add(keyOfRecord(text));
+        if (length >= OPENING_CHARACTERS) continue;
         texts.push(text);
         length += text.length + 1;
       }
+      // A local file is read without a pause, in which a signal could arrive.
+      await setImmediate();
+      signal.throwIfAborted();
     }
   });
   return texts;

@@ -1,0 +1,98 @@
+import type { Opening } from '../../files/identity/content.js';
+import type { Recognised } from '../../files/identity/recognise.js';
+import type { Sighting } from '../../files/identity/sighting.js';
+import { areOfOneSeries, isAnotherDelivery } from './file-names.js';
+import type { Trace } from './openings.js';
+import type { FormatTrace, RecordProbe } from './record-probe.js';
+import { cutFile, overlappingFile, reorderedFile, resentFile } from './refusals.js';
+import { comesAgain, SampleIndex } from './sample-index.js';
+
+/** What is known of two files apart from their records. */
+export interface Kinship {
+  /** Whether equal records in both would be the same records twice. */
+  canDouble(then: Sighting, now: Sighting): boolean;
+  areTwoDays(then: Sighting, now: Sighting): boolean;
+}
+
+/** Compares the records of new files with those of all others, however each was saved. */
+export class Overlaps {
+  readonly #samples: SampleIndex<{ then: Sighting; opening: Opening }>;
+  readonly #counts: Set<number>;
+  readonly #byDigest = new Map<string, Sighting[]>();
+  readonly #traces = new Map<Recognised, FormatTrace[]>();
+  readonly #resent = new Map<Trace, Sighting>();
+  readonly #known: Sighting[] = [];
+
+  constructor(
+    earlier: readonly Sighting[],
+    newFiles: number,
+    private readonly probe: RecordProbe,
+    private readonly kinship: Kinship,
+  ) {
+    this.#samples = new SampleIndex(earlier.length + newFiles);
+    this.#counts = new Set(earlier.flatMap(({ content }) => content?.openings?.map(({ count }) => count) ?? []));
+    for (const then of earlier) this.#add(then);
+  }
+
+  /** Reads a new file, and gives its content its openings. */
+  async read(met: Recognised): Promise<void> {
+    const traces = await this.probe.noteOpenings(met, { counts: this.#counts, isSampled: this.#samples.has });
+    for (const trace of traces) {
+      const { opening: own, found } = trace;
+      for (const { then, opening } of this.#samples.holdersOf(found.keys()))
+        if (this.#isOther(then, met.now) && comesAgain(opening, own, found)) this.#resent.set(trace, then);
+      found.clear();
+    }
+    this.#traces.set(met, traces);
+    this.#add(met.now);
+  }
+
+  /** Once all new files are read, so that their order does not matter. */
+  async refuse(): Promise<void> {
+    // All marks would take too much memory.
+    const tips = new Set([...this.#traces.values()].flat().flatMap(({ tip, tipIfCut }) => [tip, tipIfCut]));
+    for (const then of this.#known)
+      for (const { digest, sum, marks } of then.content?.openings ?? [])
+        for (const key of [digest, sum, ...marks.split(' ').filter((mark) => tips.has(mark))])
+          if (!this.#byDigest.get(key)?.push(then)) this.#byDigest.set(key, [then]);
+    const all = [...this.#traces].flatMap(([met, traces]) => traces.map((trace) => ({ met, trace })));
+    for (const { met, trace } of all) {
+      const error = this.#likenessOf(met, trace);
+      if (error) await this.probe.refuseIn(met, trace.format, error);
+    }
+    // These come last, since the others say more exactly what has happened.
+    for (const { met, trace } of all) {
+      const then = this.#resent.get(trace);
+      if (then) await this.probe.refuseIn(met, trace.format, resentFile(met.now, then));
+    }
+  }
+
+  #add(then: Sighting): void {
+    this.#known.push(then);
+    for (const opening of then.content?.openings ?? []) this.#samples.add(opening, { then, opening });
+  }
+
+  #isOther(then: Sighting, now: Sighting): boolean {
+    return then.content!.sha256 !== now.content!.sha256 && this.kinship.canDouble(then, now);
+  }
+
+  #likenessOf({ now, endsInLine }: Recognised, trace: Trace): Error | undefined {
+    const { opening, shorter, tip, tipIfCut } = trace;
+    const others = (digest = ''): Sighting[] =>
+      (this.#byDigest.get(digest) ?? []).filter((then) => this.#isOther(then, now));
+    const isChance = (then: Sighting): boolean =>
+      then.content!.openings!.some(({ count }) => count === 1) && this.kinship.areTwoDays(then, now);
+    const alike = others(opening.digest).at(0) ?? shorter.flatMap(others).find((then) => !isChance(then));
+    if (alike) return overlappingFile(now, alike);
+    const [reordered] = others(opening.sum);
+    if (reordered) return reorderedFile(now, reordered);
+    const hasMore = (then: Sighting): boolean =>
+      then.content!.openings!.some(({ count, marks }) => count > opening.count && marks.includes(tip));
+    const mayBeCut = (then: Sighting): boolean =>
+      opening.count > 1 || !(isAnotherDelivery(then, now) || areOfOneSeries(then, now));
+    const longer =
+      others(tip).find((then) => hasMore(then) && mayBeCut(then)) ??
+      others(endsInLine ? tipIfCut : undefined).find((then) => then.content!.bytes > now.content!.bytes);
+    return longer && cutFile(now, longer);
+  }
+}

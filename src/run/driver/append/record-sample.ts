@@ -1,0 +1,127 @@
+// A sample of a file's records, by which they are known among others once the file is gone.
+// Stored outputs depend on this: see docs/storage.md.
+
+/** A sample has from half as many picks up to this many. */
+const MOST_PICKS = 128;
+/** So many different records in the same order are no chance. */
+export const STRETCH = 8;
+const RECENT_SLOTS = 2 ** 16;
+const PICK_BYTES = 11;
+
+/** How a record occurs in one file. */
+export interface Pick {
+  /** 48 bits of its hash. */
+  key: number;
+  /** A hash of the stretch of different records that it ends, or 0 if there are too few. */
+  stretch: number;
+  times: number;
+}
+
+function mixed(hash: number): number {
+  const spread = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+  const again = Math.imul(spread ^ (spread >>> 13), 0xc2b2ae35);
+  return (again ^ (again >>> 16)) >>> 0;
+}
+
+export function keyOfRecord(text: string): number {
+  let a = 0x811c9dc5 | 0;
+  let b = a;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    a = Math.imul(a ^ code, 0x01000193);
+    b = Math.imul(b ^ code, 0x5bd1e995);
+    b ^= b >>> 15;
+  }
+  return (mixed(a) >>> 16) * 2 ** 32 + mixed(b);
+}
+
+export function picksIn(sample: string): Pick[] {
+  const bytes = Buffer.from(sample, 'base64');
+  return Array.from({ length: bytes.length / PICK_BYTES }, (_, index) => {
+    const at = index * PICK_BYTES;
+    return { key: bytes.readUIntBE(at, 6), stretch: bytes.readUInt32BE(at + 6), times: bytes[at + 10]! };
+  });
+}
+
+/** The count as a sample keeps it. Only a record that occurs once has 1. */
+export const keptTimes = (times: number): number => (times < 256 ? times : 2 + (times % 254));
+
+function sampleOf(picks: readonly Pick[]): string {
+  const bytes = Buffer.alloc(picks.length * PICK_BYTES);
+  for (const [index, { key, stretch, times }] of picks.entries()) {
+    const at = bytes.writeUInt32BE(stretch, bytes.writeUIntBE(key, index * PICK_BYTES, 6));
+    bytes[at] = keptTimes(times);
+  }
+  return bytes.toString('base64');
+}
+
+/**
+ * Cuts a file's different records into equal strides, and picks the one with the least key from each. So a run of two
+ * strides is sure to have a pick, and no rhythm in the file decides which. The first and the last stretch are picked
+ * too, since that is where one export overlaps the next.
+ */
+export class RecordSampler {
+  /** The records for which `isWanted` holds. */
+  readonly found = new Map<number, Pick>();
+  /** How many records were not seen to be repeats. */
+  different = 0;
+  #sum = 0;
+  readonly #recent = new Float64Array(RECENT_SLOTS);
+  readonly #stretch = new Int32Array(STRETCH);
+  #stride = 1;
+  #picks: Pick[] = [];
+  #first: Pick | undefined;
+  #last: Pick | undefined;
+  /** Those whose repeats are counted. */
+  #watched = new Map<number, Pick>();
+
+  constructor(private readonly isWanted: (key: number) => boolean) {}
+
+  add(key: number): void {
+    this.#sum = (this.#sum + key) % 2 ** 48;
+    const known = this.#watched.get(key) ?? this.found.get(key) ?? (this.#last?.key === key ? this.#last : undefined);
+    if (known) known.times++;
+    const slot = key & (RECENT_SLOTS - 1);
+    if (known || this.#recent[slot] === key) return;
+    this.#recent[slot] = key;
+
+    const position = this.different++;
+    const pick = { key, stretch: this.#stretchTo(key, position), times: 1 };
+    this.#last = pick;
+    if (this.isWanted(key)) this.found.set(key, pick);
+    if (position === STRETCH - 1) {
+      this.#first = pick;
+      this.#watched.set(key, pick);
+    }
+    if (position === MOST_PICKS * this.#stride) this.#halve();
+    const stride = Math.floor(position / this.#stride);
+    if (stride < this.#picks.length && this.#picks[stride]!.key < key) return;
+    this.#picks[stride] = pick;
+    this.#watched.set(key, pick);
+  }
+
+  /** A digest of all records that does not depend on their order. */
+  get sum(): string {
+    return this.#sum.toString(16).padStart(12, '0');
+  }
+
+  get sample(): string {
+    return sampleOf([...new Set([...this.#picks, this.#first ?? [], this.#last ?? []].flat())]);
+  }
+
+  #stretchTo(key: number, position: number): number {
+    const keys = this.#stretch;
+    keys[position % STRETCH] = key;
+    if (position < STRETCH - 1) return 0;
+    let hash = 0;
+    for (let at = 1; at <= STRETCH; at++) hash = Math.imul(hash, 0x01000193) ^ keys[(position + at) % STRETCH]!;
+    return hash >>> 0;
+  }
+
+  #halve(): void {
+    const picks = this.#picks;
+    this.#picks = picks.filter(({ key }, at) => key < picks[at ^ 1]!.key);
+    this.#stride *= 2;
+    this.#watched = new Map([...this.#picks, this.#first!].map((pick) => [pick.key, pick]));
+  }
+}

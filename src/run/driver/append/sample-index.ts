@@ -1,0 +1,70 @@
+import type { Opening } from '../../files/identity/content.js';
+import { keptTimes, type Pick, picksIn } from './record-sample.js';
+
+/** A record that more files have is common, and the newest of them are enough to compare with. */
+const MOST_HOLDERS = 32;
+/** Two files overlap if they share this much of the smaller one. Half of it is then found despite the sampling. */
+const TELLING_SHARE = 0.4;
+const TELLING_RECORDS = 3;
+
+/**
+ * Whether the records of a file come again in another, of which `found` has those that any sample has. A record
+ * that has come again occurs as often in both. Where records are equal by chance, many occur more often in one.
+ */
+export function comesAgain(then: Opening, now: Opening, found: ReadonlyMap<number, Pick>): boolean {
+  const picks = picksIn(then.sample);
+  let [score, sharesStretch] = [0, false];
+  for (const { key, stretch, times } of picks) {
+    const again = found.get(key);
+    if (!again) continue;
+    const isAsOften = keptTimes(again.times) === times;
+    score += isAsOften ? 1 : -2;
+    sharesStretch ||= isAsOften && stretch !== 0 && stretch === again.stretch;
+  }
+  if (sharesStretch) return score > 0;
+  const shared = (score / picks.length) * then.different;
+  const least = Math.max(2, Math.min(TELLING_RECORDS, then.different));
+  return score >= least && shared >= TELLING_SHARE * Math.min(then.different, now.different);
+}
+
+/** Finds the files whose samples have a record. It is a hash table in flat arrays, since it can have millions of keys. */
+export class SampleIndex<Holder> {
+  /** These two hold the number of an entry plus 1, and 0 ends a chain. */
+  readonly #heads: Int32Array;
+  readonly #next: number[] = [];
+  readonly #keys: number[] = [];
+  readonly #holders: Holder[] = [];
+
+  constructor(files: number) {
+    this.#heads = new Int32Array(2 ** Math.min(24, Math.ceil(Math.log2(files + 1)) + 9));
+  }
+
+  add({ sample }: Opening, holder: Holder): void {
+    for (const { key } of picksIn(sample)) {
+      const slot = key & (this.#heads.length - 1);
+      this.#next.push(this.#heads[slot]!);
+      this.#holders.push(holder);
+      this.#heads[slot] = this.#keys.push(key);
+    }
+  }
+
+  has = (key: number): boolean => this.#find(key, this.#heads[key & (this.#heads.length - 1)]!) > 0;
+
+  holdersOf(keys: Iterable<number>): Set<Holder> {
+    const holders = new Set<Holder>();
+    for (const key of keys) {
+      let entry = this.#find(key, this.#heads[key & (this.#heads.length - 1)]!);
+      for (let count = 0; entry > 0 && count < MOST_HOLDERS; count++) {
+        holders.add(this.#holders[entry - 1]!);
+        entry = this.#find(key, this.#next[entry - 1]!);
+      }
+    }
+    return holders;
+  }
+
+  #find(key: number, from: number): number {
+    let entry = from;
+    while (entry > 0 && this.#keys[entry - 1] !== key) entry = this.#next[entry - 1]!;
+    return entry;
+  }
+}
