@@ -186,7 +186,7 @@ describe('a copy', () => {
     const files = { a: 'shop,n\nA,1\nB,2\nC,3\n', b: 'name,n\nA,1\nB,2\n' };
     const taken = (first, second) => load(files).taken({ job: { inputs: {}, steps: steps(first, second) } });
     expect(await taken(lines(), csv())).toEqual(['a', 'b']);
-    await expect(taken(csv(), lines())).rejects.toThrow('b is a start of');
+    await expect(taken(csv(), lines())).rejects.toThrow('would have them twice');
   });
 
   test('is not a day that shares its only row with the start of another', async () => {
