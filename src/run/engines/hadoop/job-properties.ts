@@ -49,9 +49,10 @@ const MOST_FATAL_RECORDS_PER_TASK = 100;
 
 // By default YARN kills a container whose processes reserve more than 2.1 times its size, used or not. Left alone, Java
 // would reserve 1.2 GB for classes and code, and Node.js 10 GB for each WebAssembly memory.
-const SMALL_JVM = ['-XX:CompressedClassSpaceSize=64m', '-XX:ReservedCodeCacheSize=64m'];
-// The young heap keeps the size that it has in Node.js 20; later versions would let it grow with the node's memory.
-const SMALL_ADDRESS_SPACE = '--disable-wasm-trap-handler,--max-semi-space-size=16';
+const SMALL_JVM = ['-XX:CompressedClassSpaceSize=32m', '-XX:ReservedCodeCacheSize=32m'];
+// The young heap keeps the size that it has in Node.js 20; later versions would let it grow with the node's memory. A
+// container has one core by default, and each of V8's threads reserves 8 MB.
+const SMALL_ADDRESS_SPACE = '--disable-wasm-trap-handler,--max-semi-space-size=16,--v8-pool-size=2';
 
 interface Memory {
   container: number;
