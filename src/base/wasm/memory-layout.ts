@@ -52,15 +52,21 @@ export const GUESSES_AT = HASHES_AT + 4 * PROBED_KEYS;
 export const DICTIONARY_AT = GUESSES_AT + 4 * PROBED_KEYS;
 export const DICTIONARY_BYTES = 24 * MIB;
 /** Its index has 4 MiB, and gets half full. */
-export const MOST_CODES = MIB / 2;
+const MOST_TEXTS = MIB / 2;
+/** The codes of other keys than texts. See shuffle/aggregating/table/key-codes.ts. */
+export const FIRST_NUMBER_CODE = MOST_TEXTS + 1;
+export const CODED_NUMBERS = 128 * KIB;
+export const FIRST_TUPLE_CODE = FIRST_NUMBER_CODE + CODED_NUMBERS;
+export const TUPLE_SLOTS = 64 * KIB;
+export const MOST_CODES = FIRST_TUPLE_CODE + TUPLE_SLOTS;
 
 /** A batch of emits is folded in pieces of at most so many, whose keys and amounts fit into the regions below. */
 export const PIECE_EMITS = 1024;
 export const PIECE_BYTES = 256 * KIB;
-/** A word for each code: the entry whose key is its text, or 0 if that is not known. */
+/** Two words for each code: the entry of its key, or 0 if that is not known; and its emits that the entry has yet to count. */
 export const ENTRY_OF_CODE_AT = DICTIONARY_AT + DICTIONARY_BYTES + SLACK;
 /** The places in a piece of the emits whose entries the table is asked for, with their keys and its answers. */
-export const ASKED_AT = ENTRY_OF_CODE_AT + 4 * MOST_CODES + SLACK;
+export const ASKED_AT = ENTRY_OF_CODE_AT + 8 * (MOST_CODES + 1);
 export const KEY_RANGES_AT = ASKED_AT + 4 * PIECE_EMITS;
 export const ASKED_ENTRIES_AT = KEY_RANGES_AT + RANGE_BYTES * PIECE_EMITS;
 export const ENTRIES_AT = ASKED_ENTRIES_AT + 4 * PIECE_EMITS;

@@ -14,7 +14,7 @@ import { AttemptFiles } from './attempt-files.js';
 import type { CellOwner } from './counter-cells.js';
 import { EffectLog } from './effect-log.js';
 import type { HeartbeatListener } from './heartbeat.js';
-import { COUNTER_REPORT_MS, Heartbeat, QUICK_TURNS } from './heartbeat.js';
+import { BEAT_DUE, COUNTER_REPORT_MS, Heartbeat, QUICK_TURNS } from './heartbeat.js';
 import type { LeftWork } from './left-work/left-work.js';
 import type { Origin } from './left-work/work-log.js';
 import type { Masker } from './masker.js';
@@ -33,7 +33,6 @@ export interface AttemptHost extends HeartbeatListener {
 /** One try at a task. It owns the files, counters and rejects that the try makes, whichever program runs in it. */
 export class Attempt implements CellOwner {
   readonly settings: Settings;
-  readonly beatDue: Int32Array;
   readonly counters: AttemptCounters;
   readonly files: AttemptFiles;
   readonly effects: EffectLog;
@@ -56,7 +55,6 @@ export class Attempt implements CellOwner {
     readonly masker: Masker,
   ) {
     this.settings = readSettings(spec.params);
-    this.beatDue = host.beatDue;
     this.counters = new AttemptCounters(spec.task.phase);
     this.files = new AttemptFiles(spec, this.counters, host.urls);
     this.effects = new EffectLog(this.files);
@@ -67,7 +65,7 @@ export class Attempt implements CellOwner {
   /** Shows that the task is getting on. Cheap enough for every record. */
   pulse(): void {
     this.pulses = (this.pulses + 1) & (QUICK_TURNS - 1);
-    if (this.pulses === 0 || this.beatDue[0] !== 0) this.heartbeat.beat();
+    if (this.pulses === 0 || BEAT_DUE[0] !== 0) this.heartbeat.beat();
   }
 
   /** Runs some of the job's code, and answers for the work that it starts. */

@@ -16,7 +16,7 @@ import { SAMPLES_PER_COUNTER, SAMPLES_PER_JOB, type Sample } from '../../tracker
 import type { Place } from '../../tracker/report/report.js';
 import type { Counter } from '../job/context.js';
 import type { Effect, EffectLog } from './effect-log.js';
-import { QUICK_TURNS } from './heartbeat.js';
+import { BEAT_DUE, QUICK_TURNS } from './heartbeat.js';
 
 /** Below this, adding `QUICK_TURNS` integers of 32 bits is exact. */
 const PLAIN_LIMIT = 2 ** 52;
@@ -25,8 +25,6 @@ const USUAL_SLOTS = 256;
 
 /** What cells need of their attempt. */
 export interface CellOwner {
-  /** Nonzero when a heartbeat is due. */
-  readonly beatDue: Int32Array;
   readonly effects: EffectLog;
   pulse(): void;
   /** Throws if the attempt has ended. */
@@ -56,11 +54,10 @@ export class CounterCell implements Counter, CounterName, Effect {
     readonly group: string,
     readonly name: string,
     private readonly cells: CounterCells,
-    private readonly beatDue: Int32Array,
   ) {}
 
   increment(by: number | bigint = 1): void {
-    if (typeof by === 'number' && (by | 0) === by && this.beatDue[0] === 0 && this.plainLeft > 0) {
+    if (typeof by === 'number' && (by | 0) === by && BEAT_DUE[0] === 0 && this.plainLeft > 0) {
       this.plainLeft--;
       this.small += by;
     } else this.cells.increment(this, by);
@@ -244,7 +241,7 @@ export class CounterCells {
     if (this.all.length >= LIMITS.userCounters) {
       throw tooManyCounters([...this.byGroup].sort(([, a], [, b]) => b.size - a.size)[0]![0]);
     }
-    const cell = new CounterCell(group, name, this, this.owner.beatDue);
+    const cell = new CounterCell(group, name, this);
     this.byGroup.set(group, (this.byGroup.get(group) ?? new Map()).set(name, cell));
     this.all.push(cell);
     return cell;

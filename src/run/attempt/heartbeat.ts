@@ -15,9 +15,10 @@ const STATUSES_PER_BEAT = 32;
 /** Only its end makes an attempt whole. */
 const MOST_PROGRESS = 0.99;
 
+/** Another thread sets its one element when a heartbeat is due, since a busy task lets no timer run. */
+export const BEAT_DUE = new Int32Array(new SharedArrayBuffer(4));
+
 export interface HeartbeatListener {
-  /** Another thread sets its one element when a heartbeat is due, since a busy task lets no timer run. */
-  readonly beatDue: Int32Array;
   progress(progress: Progress): void;
 }
 
@@ -51,7 +52,7 @@ export class Heartbeat {
   setStatus(text: string): void {
     const isNew = text !== this.#status;
     this.#status = text;
-    if (this.host.beatDue[0] !== 0) this.beat();
+    if (BEAT_DUE[0] !== 0) this.beat();
     else if (isNew && !this.#stopped && this.#statusesLeft-- > 0) this.#send(undefined);
   }
 
@@ -61,8 +62,8 @@ export class Heartbeat {
 
   /** Does nothing unless one is due. */
   beat(): void {
-    if (this.#stopped || this.host.beatDue[0] === 0) return;
-    this.host.beatDue[0] = 0;
+    if (this.#stopped || BEAT_DUE[0] === 0) return;
+    BEAT_DUE[0] = 0;
     this.#statusesLeft = STATUSES_PER_BEAT;
     if (performance.now() >= this.#nextCounterReport) this.#sendCounters();
     else this.#send(undefined);
@@ -77,7 +78,7 @@ export class Heartbeat {
   #awaitSilence(milliseconds: number): NodeJS.Timeout {
     const tell = (): void => {
       this.#sendCounters();
-      this.host.beatDue[0] = 1;
+      BEAT_DUE[0] = 1;
     };
     return setTimeout(tell, Math.max(milliseconds, 1)).unref();
   }

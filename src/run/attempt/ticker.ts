@@ -1,4 +1,5 @@
 import { Worker } from 'node:worker_threads';
+import { BEAT_DUE } from './heartbeat.js';
 
 const TICK_MS = 50;
 
@@ -17,11 +18,15 @@ while (!isOrphan()) {
 try { process.kill(-process.pid, 'SIGKILL'); } catch { process.kill(process.pid, 'SIGKILL'); }
 `;
 
-/** Returns a flag that is set on every tick. If the process `parent` dies, this one is killed with all that it started. */
-export function startTicker(parent: number): Int32Array {
-  const beatDue = new Int32Array(new SharedArrayBuffer(4));
+/** Sets BEAT_DUE on every tick. If the process `parent` dies, this one is killed with all that it started. */
+export function startTicker(parent: number): void {
   // A thread would otherwise reserve hundreds of megabytes for code, which counts against a container on YARN.
   const resourceLimits = { codeRangeSizeMb: 16 };
-  new Worker(TICKER, { eval: true, workerData: { beatDue, parent }, execArgv: [], env: {}, resourceLimits }).unref();
-  return beatDue;
+  new Worker(TICKER, {
+    eval: true,
+    workerData: { beatDue: BEAT_DUE, parent },
+    execArgv: [],
+    env: {},
+    resourceLimits,
+  }).unref();
 }

@@ -1,6 +1,6 @@
 import { DOUBLES, WORDS } from '../../base/wasm/memory.js';
 import { CODES_AT, COLUMNS_AT, COLUMNS_END, RANGE_BYTES, RANGES_AT, TEXT_AT } from '../../base/wasm/memory-layout.js';
-import { AT_HAND, CACHED_TEXTS, DICTIONARY, TEXTS } from './dictionary.js';
+import { AT_HAND, BEFORE_FIRST, CACHED_TEXTS, DICTIONARY, TEXTS } from './dictionary.js';
 import { TEXT_KERNEL, type Tenant, type TextBlock, unloadBlock } from './text-block.js';
 
 /** Later columns are never decoded as a whole. */
@@ -142,7 +142,7 @@ export abstract class Columns implements Tenant {
     AT_HAND.row = first;
     AT_HAND.stride = 1;
     AT_HAND.count = codes > 0 ? count : 0;
-    AT_HAND.next = 0;
+    AT_HAND.last = BEFORE_FIRST;
   }
 
   evict(): void {

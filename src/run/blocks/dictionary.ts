@@ -7,7 +7,7 @@ import { HashTable, keyEndOf, keyStartOf } from './hash-table.js';
 
 export const LONGEST_TEXT_BYTES = 64;
 /** A key is compared with so many of the record's texts. */
-const MOST_TRIES = 4;
+const MOST_TRIES = 8;
 
 /** By code. The code 0 says that the dictionary lacks a text. */
 export const TEXTS: string[] = [''];
@@ -16,17 +16,32 @@ export const TEXTS: string[] = [''];
  * Where the codes of the current record lie, as indexes of WORDS: `count` of them from `base + row` on, `stride` apart. It is
  * only a hint, and does no harm when it is stale.
  */
-export const AT_HAND = { base: 0, row: 0, stride: 0, count: 0, next: 0 };
+export const AT_HAND = { base: 0, row: 0, stride: 0, count: 0, last: 0 };
 
-/** The code of a text that is one of the current record's, or else 0. Jobs mostly emit such texts in the order of reading. */
+/** Jobs emit their texts in the same order for each record. By a place among the codes at hand, the one that came next. */
+const FOLLOWERS = Uint8Array.from({ length: 256 }, (_, place) => place + 1);
+/** As `last`, it says that a record's first text comes next. */
+export const BEFORE_FIRST = 255;
+
+const codeIn = (place: number): number => WORDS[AT_HAND.base + AT_HAND.row + place * AT_HAND.stride]!;
+
+/** The code of a text that is one of the current record's, or else 0. */
 export function codeAtHand(text: unknown): number {
-  const { count } = AT_HAND;
-  for (let tries = count < MOST_TRIES ? count : MOST_TRIES; tries > 0; tries--) {
-    const at = AT_HAND.next < count ? AT_HAND.next : 0;
-    const code = WORDS[AT_HAND.base + AT_HAND.row + at * AT_HAND.stride]!;
-    AT_HAND.next = at + 1;
-    // Unlike ===, this does not load a string to find that it is itself.
-    if (Object.is(TEXTS[code], text)) return code;
+  const place = FOLLOWERS[AT_HAND.last]!;
+  const code = place < AT_HAND.count ? codeIn(place) : 0;
+  // Unlike ===, this does not load a string to find that it is itself.
+  if (!Object.is(TEXTS[code], text)) return searchAtHand(text);
+  AT_HAND.last = place;
+  return code;
+}
+
+function searchAtHand(text: unknown): number {
+  const count = Math.min(AT_HAND.count, BEFORE_FIRST);
+  for (let tries = Math.min(count, MOST_TRIES), place = AT_HAND.last; tries > 0; tries--) {
+    place = place + 1 < count ? place + 1 : 0;
+    if (!Object.is(TEXTS[codeIn(place)], text)) continue;
+    AT_HAND.last = FOLLOWERS[AT_HAND.last] = place;
+    return codeIn(place);
   }
   return 0;
 }

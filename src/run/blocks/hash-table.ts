@@ -13,6 +13,7 @@ interface Kernel {
 }
 
 export const countOf = (entry: number): number => WORDS[(entry + COUNT_AT) >> 2]!;
+export const addToCount = (entry: number, more: number): number => (WORDS[(entry + COUNT_AT) >> 2]! += more);
 export const serialOf = (entry: number): number => WORDS[(entry + SERIAL_AT) >> 2]!;
 export const noteOf = (entry: number): number => WORDS[(entry + NOTE_AT) >> 2]!;
 export const keyStartOf = (entry: number): number => entry + KEY_AT;

@@ -23,7 +23,7 @@ export class InProcessEngine implements Engine {
     const attempts = new LocalAttempts(plan, { map: 1, reduce: 1 });
     const late: MaptallyError[] = [];
     const host: ProgramHost = {
-      ...{ beatDue: new Int32Array(1), load: this.load, progress() {}, usedLate: (error) => late.push(error) },
+      ...{ load: this.load, progress() {}, usedLate: (error) => late.push(error) },
       threw: (error) => {
         this.thrown = error;
       },

@@ -14,7 +14,7 @@ import type { Cause, Place } from '../../tracker/report/report.js';
 import type { Attempt } from '../attempt/attempt.js';
 import { CounterCell, CounterCells } from '../attempt/counter-cells.js';
 import type { EffectLog } from '../attempt/effect-log.js';
-import { QUICK_TURNS } from '../attempt/heartbeat.js';
+import { BEAT_DUE, QUICK_TURNS } from '../attempt/heartbeat.js';
 import { codeOfThrown, jobError, problemOfThrown } from '../attempt/job-error.js';
 import { traceFileOf } from '../attempt/spec.js';
 import { type StatisticCell, StatisticCells } from '../attempt/statistic-cells.js';
@@ -56,7 +56,6 @@ export abstract class PhaseRunner implements Actor {
   protected readonly cells: CounterCells;
   protected readonly seat: Seat;
   protected readonly effects: EffectLog;
-  protected readonly beatDue: Int32Array;
   protected stage = BETWEEN;
   /** How many records the task has emitted or written, with those that were taken back. */
   protected emits = 0;
@@ -93,7 +92,6 @@ export abstract class PhaseRunner implements Actor {
     });
     this.outputs = openNamedOutputs(attempt, job);
     this.effects = attempt.effects;
-    this.beatDue = attempt.beatDue;
     // `ctx.read` gives promises.
     const hasSideFiles = Object.keys(attempt.spec.sideFiles).length > 0;
     this.isSynchronous = leavesNothing(program) && !hasSideFiles;
@@ -141,7 +139,7 @@ export abstract class PhaseRunner implements Actor {
     if (
       this.stage !== IN_ITEM ||
       given !== (value === undefined ? 1 : 2) ||
-      this.beatDue[0] !== 0 ||
+      BEAT_DUE[0] !== 0 ||
       (this.emits & (QUICK_TURNS - 1)) === 0
     )
       this.checkEmit(value, given);

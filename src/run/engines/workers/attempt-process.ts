@@ -40,7 +40,6 @@ async function watchReads({ program, places, sideFiles }: AttemptSpec): Promise<
 export class AttemptProcess {
   /** False while all code that has run here is proven to leave nothing for later. */
   mayHaveLeftWork = false;
-  readonly #beatDue: Int32Array;
   /** Of the job that was loaded last. */
   #last: { program: Program; masker: Masker } | undefined;
   #logs = 0;
@@ -53,7 +52,7 @@ export class AttemptProcess {
   ) {
     Error.stackTraceLimit = STACK_FRAMES;
     makeExitAbrupt();
-    this.#beatDue = startTicker(parent);
+    startTicker(parent);
     captureConsole((text) => {
       this.#logs++;
       this.#running?.log.write(this.#last!.masker.log(text));
@@ -86,7 +85,6 @@ export class AttemptProcess {
     this.#turnTo(spec);
     this.#running = { log, stray };
     const host = {
-      beatDue: this.#beatDue,
       progress,
       urls,
       load: job.load,

@@ -60,7 +60,7 @@ export class RecordMaker {
   }
 
   recordAt(item: number): unknown {
-    AT_HAND.count = AT_HAND.next = 0;
+    AT_HAND.count = 0;
     return this.selected(this, item);
   }
 

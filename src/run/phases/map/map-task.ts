@@ -4,6 +4,7 @@ import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { positionOf } from '../../../tracker/quarantine/rejects-file.js';
 import type { Cause, Place } from '../../../tracker/report/report.js';
 import type { Attempt } from '../../attempt/attempt.js';
+import { BEAT_DUE } from '../../attempt/heartbeat.js';
 import { isAsync, isThenable } from '../../attempt/job-error.js';
 import { shownAs } from '../../attempt/masker.js';
 import type { TaskCounts } from '../../attempt/resource-meter.js';
@@ -212,7 +213,7 @@ export class MapTask extends PhaseRunner {
    * and returns what `map` has returned.
    */
   private mapBlock(reader: RecordReader): unknown {
-    const { job, ctx, attempt, beatDue, count, skips } = this;
+    const { job, ctx, attempt, count, skips } = this;
     const { map } = this.mapped;
     const needsCare = this.traces || job.inputs !== undefined || this.mayAwait;
     do {
@@ -223,7 +224,7 @@ export class MapTask extends PhaseRunner {
       if (result !== undefined || this.stage !== IN_ITEM || attempt.fatal !== undefined) return result;
       if (skips) this.commit();
       this.endMapped();
-    } while (this.at < count && beatDue[0] === 0);
+    } while (this.at < count && BEAT_DUE[0] === 0);
     return undefined;
   }
 

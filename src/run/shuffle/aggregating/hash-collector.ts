@@ -128,6 +128,7 @@ export class HashCollector implements Collector, TableUser {
     const { spiller } = this.options;
     const pairsBefore = spiller.buffer.count;
     let last = 0;
+    this.table.settleCounts();
     this.accumulator.flush((entry, state) => {
       this.writePair(entry, state, entry === last ? 0 : countOf(entry));
       last = entry;

@@ -63,7 +63,7 @@ export class MeasureAccumulator implements Accumulator {
     this.fieldCheck?.check(value);
     amounts.stage(value, amounts.amounts, place, amounts.other);
     const bytes = this.sets === undefined ? amounts.rowBytes : amounts.rowBytes + this.sets.stage(value, place);
-    return this.hasTakers ? bytes + this.stageInputs(value, place) : bytes;
+    return this.hasTakers === true ? bytes + this.stageInputs(value, place) : bytes;
   }
 
   grow(): void {

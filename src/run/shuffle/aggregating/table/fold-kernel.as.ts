@@ -4,7 +4,6 @@
 // NaN is an amount that is passed over. Infinity stands for one that no cell can take, and is left to JavaScript. Each fold
 // returns how many such leftovers it has written.
 import { ASKED_AT, ENTRIES_AT, ENTRY_OF_CODE_AT, LEFTOVERS_AT } from '../../../../base/wasm/memory-layout';
-import { COUNT_AT } from '../../../blocks/table-layout';
 
 function leave(leftovers: u32, item: u32, amount: f64): u32 {
   store<f64>(16 * leftovers, f64(item), LEFTOVERS_AT);
@@ -23,24 +22,25 @@ function codeOf(key: i32): u32 {
   return key & ~(key >> 31);
 }
 
-/** Replaces each key of a batch by its code's entry, or by 0. Lists the items that got 0, and returns how many did. */
+/**
+ * Replaces each key of a batch by its code's entry, or by 0, and counts it under its code. Lists the items that got 0, and
+ * returns how many did.
+ */
 export function findKnown(items: u32): u32 {
   const last: u32 = 4 * items;
-  for (let item: u32 = 0; item < last; item += 4)
-    store<u32>(item, load<u32>(4 * codeOf(load<i32>(item, ENTRIES_AT)), ENTRY_OF_CODE_AT), ENTRIES_AT);
-  let asked: u32 = 0;
+  let unknown: u32 = 0;
   for (let item: u32 = 0; item < last; item += 4) {
+    const known = 8 * codeOf(load<i32>(item, ENTRIES_AT));
+    const entry = load<u32>(known, ENTRY_OF_CODE_AT);
+    store<u32>(item, entry, ENTRIES_AT);
+    store<u32>(known, load<u32>(known, ENTRY_OF_CODE_AT + 4) + 1, ENTRY_OF_CODE_AT + 4);
+    unknown += u32(entry === 0);
+  }
+  for (let item: u32 = 0, asked: u32 = 0; asked < unknown; item += 4) {
     store<u32>(4 * asked, item / 4, ASKED_AT);
     asked += u32(load<u32>(item, ENTRIES_AT) === 0);
   }
-  return asked;
-}
-
-export function countEmits(items: u32): void {
-  for (let item: u32 = 0; item < items; item++) {
-    const entry = load<u32>(4 * item, ENTRIES_AT);
-    store<u32>(entry, load<u32>(entry, COUNT_AT) + 1, COUNT_AT);
-  }
+  return unknown;
 }
 
 export function count(items: u32, amounts: u32, stride: u32, back: u32): u32 {

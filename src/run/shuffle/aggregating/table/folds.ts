@@ -4,6 +4,4 @@ import { KERNEL_BASE64 } from './fold-kernel.generated.js';
 
 type Fold = (items: number, amounts: number, strideBytes: number, backBytes: number) => number;
 
-export const FOLD_KERNEL = startKernel<
-  Record<CellKind, Fold> & { findKnown(items: number): number; countEmits(items: number): void }
->(KERNEL_BASE64);
+export const FOLD_KERNEL = startKernel<Record<CellKind, Fold> & { findKnown(items: number): number }>(KERNEL_BASE64);

@@ -1,11 +1,11 @@
 import type { Key } from '../../../../base/data/values.js';
-import { codeAtHand } from '../../../blocks/dictionary.js';
 import { keyEndOf, keyStartOf, noteOf } from '../../../blocks/hash-table.js';
 import { assertGroupable } from '../../collector.js';
 import { Bytes } from '../../encoding/bytes.js';
 import { END, writeKey } from '../../encoding/key-codec.js';
 import { bigintsOf, writeHint, writeMarkedHint } from '../../encoding/pair.js';
 import type { Partitioner } from '../../partitioner.js';
+import { codeOfScalar, codeOfTuple, forgetTuples, joinCodes } from './key-codes.js';
 import { MEMORY_AS_BYTES } from './memory-as-bytes.js';
 
 // A key that is not logged as a code is a draft:
@@ -28,7 +28,7 @@ export class KeyBatch {
   count = 0;
   /** It falls to 0 for a long key. */
   fullAt = BATCH_KEYS;
-  /** For each key its code in the dictionary of texts, or else the complement of where its draft starts. */
+  /** For each key its code, or else the complement of where its draft starts. */
   keys = new Int32Array(2 * BATCH_KEYS);
   readonly drafts = new Bytes(64 * BATCH_KEYS);
   /** Each key that is too long for an entry, with its hint. They must stay until their entries have left the table. */
@@ -43,14 +43,14 @@ export class KeyBatch {
     private readonly partitioner: Partitioner | undefined,
     private readonly groupPrefix: number | undefined,
   ) {
+    forgetTuples();
     this.cutBack(0, 0);
   }
 
   /** There must be room for it. If this throws, the batch is as it was. */
   add(key: unknown): void {
-    const code = this.takesCodes ? codeAtHand(key) : 0;
-    this.keys[this.count] = code !== 0 ? code : ~this.draft(key);
-    this.count++;
+    const logged = Array.isArray(key) ? this.logTuple(key) : this.logScalar(key);
+    this.keys[this.count++] = logged;
   }
 
   /** For one record that emits more than a batch, and may still be taken back. */
@@ -87,6 +87,22 @@ export class KeyBatch {
   /** Only if it was given a partitioner. */
   partitionOf(entry: number): number {
     return MEMORY_AS_BYTES.view.getUint16(keyEndOf(entry) - PARTITION_BYTES, true);
+  }
+
+  private logScalar(key: unknown): number {
+    return (this.takesCodes === true ? codeOfScalar(key) : 0) || ~this.draft(key);
+  }
+
+  private logTuple(key: readonly unknown[]): number {
+    // V8 never makes the job's array if no call gets it.
+    if (key.length === 2) return this.logPair(key[0], key[1]);
+    return (this.takesCodes === true ? codeOfTuple(key) : 0) || ~this.draft(key);
+  }
+
+  private logPair(first: unknown, second: unknown): number {
+    const head = this.takesCodes === true ? codeOfScalar(first) : 0;
+    const last = head === 0 ? 0 : codeOfScalar(second);
+    return (last === 0 ? 0 : joinCodes(head, last)) || ~this.draft([first, second]);
   }
 
   /** Returns where the draft starts. */

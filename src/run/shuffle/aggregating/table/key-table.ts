@@ -12,17 +12,19 @@ import {
   PIECE_BYTES,
   PIECE_EMITS,
 } from '../../../../base/wasm/memory-layout.js';
-import { DICTIONARY, TEXTS } from '../../../blocks/dictionary.js';
-import { HashTable } from '../../../blocks/hash-table.js';
+import { DICTIONARY } from '../../../blocks/dictionary.js';
+import { addToCount, HashTable } from '../../../blocks/hash-table.js';
 import { writeKey } from '../../encoding/key-codec.js';
 import { FOLD_KERNEL } from './folds.js';
 import { DRAFT_HEAD_BYTES, type KeyBatch, MOST_DRAFT_BYTES } from './key-batch.js';
+import { keyOfCode } from './key-codes.js';
 import { MEMORY_AS_BYTES } from './memory-as-bytes.js';
 
 const ENTRIES = ENTRIES_AT / 4;
 const ASKED_ENTRIES = ASKED_ENTRIES_AT / 4;
 const ASKED = ASKED_AT / 4;
 const ENTRY_OF_CODE = ENTRY_OF_CODE_AT / 4;
+const EMITS_OF_CODE = ENTRY_OF_CODE + 1;
 const KEY_RANGES = KEY_RANGES_AT / 4;
 
 /** A process runs one attempt at a time, so its tables take turns in one region. */
@@ -65,16 +67,27 @@ export class KeyTable {
   /** Finds the entries of a batch's keys, in pieces if it is large or the table fills up. */
   drain(batch: KeyBatch, user: TableUser): void {
     for (let first = 0; first < batch.count; ) {
-      const planned = this.gather(batch, first);
+      const most = Math.min(batch.count - first, PIECE_EMITS);
+      const planned = this.gather(batch, first, most);
       BYTES.set(batch.drafts.bytes.subarray(this.draftsFrom, this.draftsTo), KEYS_AT);
       TABLE.kernel.find(KEY_RANGES_AT, this.asked, 0, MOST_DRAFT_BYTES, ASKED_ENTRIES_AT);
       const count = this.scatter(batch.keys, first, planned);
-      FOLD_KERNEL.countEmits(count);
+      // These will be counted again with the next piece.
+      for (let at = first + count; at < first + most; at++) WORDS[EMITS_OF_CODE + 2 * Math.max(batch.keys[at]!, 0)]!--;
       user.fold({ first, count });
       if (count < planned) user.flush();
       first += count;
     }
     DICTIONARY.mostKeys = Math.max(DICTIONARY.mostKeys, knownCodes);
+  }
+
+  /** Until then, entries have not counted the emits that came as codes. */
+  settleCounts(): void {
+    for (let at = 0; at < knownCodes; at++) {
+      const known = 2 * KNOWN_CODES[at]!;
+      addToCount(WORDS[ENTRY_OF_CODE + known]!, WORDS[EMITS_OF_CODE + known]!);
+      WORDS[EMITS_OF_CODE + known] = 0;
+    }
   }
 
   /** In the order of their serials. */
@@ -86,12 +99,14 @@ export class KeyTable {
   clear(cells = this.cells): void {
     this.cells = cells;
     TABLE.clear(this.budgetBytes, cells);
-    while (knownCodes > 0) WORDS[ENTRY_OF_CODE + KNOWN_CODES[--knownCodes]!] = 0;
+    while (knownCodes > 0) {
+      const known = 2 * KNOWN_CODES[--knownCodes]!;
+      WORDS[ENTRY_OF_CODE + known] = WORDS[EMITS_OF_CODE + known] = 0;
+    }
   }
 
   /** Notes the entries of known codes, and the ranges of all other keys. Returns how many emits the piece has. */
-  private gather({ keys, count, drafts: { view } }: KeyBatch, first: number): number {
-    const most = Math.min(count - first, PIECE_EMITS);
+  private gather({ keys, drafts: { view } }: KeyBatch, first: number, most: number): number {
     WORDS.set(keys.subarray(first, first + most), ENTRIES);
     const unknown = FOLD_KERNEL.findKnown(most);
     let [asked, from, to] = [0, -1, -1];
@@ -99,6 +114,7 @@ export class KeyTable {
     for (; asked < unknown; asked++) {
       const key = keys[first + WORDS[ASKED + asked]!]!;
       if (key > 0) {
+        if (MEMORY_AS_BYTES.length > CODED_KEYS_AT + PIECE_BYTES - MOST_DRAFT_BYTES) break;
         encodeCode(key, KEY_RANGES + 2 * asked);
         continue;
       }
@@ -122,18 +138,20 @@ export class KeyTable {
       if (entry === 0) return item;
       WORDS[ENTRIES + item] = entry;
       const key = keys[first + item]!;
-      if (key < 0 || WORDS[ENTRY_OF_CODE + key] !== 0) continue;
-      WORDS[ENTRY_OF_CODE + key] = entry;
-      KNOWN_CODES[knownCodes++] = key;
+      if (key < 0) addToCount(entry, 1);
+      else if (WORDS[ENTRY_OF_CODE + 2 * key] === 0) {
+        WORDS[ENTRY_OF_CODE + 2 * key] = entry;
+        KNOWN_CODES[knownCodes++] = key;
+      }
     }
     return planned;
   }
 }
 
-/** Only the first emit of a text is encoded. Its note says that it is no bigint. */
+/** Only the first emit of a code is encoded. Its note says that it is no bigint. */
 function encodeCode(code: number, range: number): void {
   MEMORY_AS_BYTES.writeUint32(0);
   WORDS[range] = MEMORY_AS_BYTES.length;
-  writeKey(MEMORY_AS_BYTES, TEXTS[code]!);
+  writeKey(MEMORY_AS_BYTES, keyOfCode(code));
   WORDS[range + 1] = MEMORY_AS_BYTES.length;
 }
