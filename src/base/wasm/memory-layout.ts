@@ -12,6 +12,8 @@ const ZEROS_BYTES = 64;
 export const POWERS_AT = ZEROS_BYTES;
 /** 16 bytes of ones, and then zeros. */
 export const BYTE_MASKS_AT = POWERS_AT + 16 * 8;
+/** A flag for each byte as the first of a cell, and then for each as the last. */
+export const EDGES_AT = BYTE_MASKS_AT + 64;
 
 // The loaded block of text, and what is found in it. Its positions are bytes from TEXT_AT.
 

@@ -1,5 +1,12 @@
-import { startKernel, WORDS } from '../../base/wasm/memory.js';
-import { CELL_ENDS_AT, RANGES_AT, ROW_CELLS_AT, ROW_LINES_AT, ROW_STARTS_AT } from '../../base/wasm/memory-layout.js';
+import { BYTES, startKernel, WORDS } from '../../base/wasm/memory.js';
+import {
+  CELL_ENDS_AT,
+  EDGES_AT,
+  RANGES_AT,
+  ROW_CELLS_AT,
+  ROW_LINES_AT,
+  ROW_STARTS_AT,
+} from '../../base/wasm/memory-layout.js';
 import { Columns, MOST_COLUMNS } from './columns.js';
 import { KERNEL_BASE64 } from './scan-kernel.generated.js';
 import { TextBlock, unloadBlock } from './text-block.js';
@@ -7,6 +14,7 @@ import { TextBlock, unloadBlock } from './text-block.js';
 interface Kernel {
   scan(from: number, length: number, delimiter: number, quoting: boolean): number;
   regularEnd(row: number, width: number): number;
+  firstWithEdge(row: number, to: number): number;
   countByte(start: number, end: number, byte: number): number;
   findColumn(column: number, trims: boolean, ranges: number): void;
   findCells(ranges: number): void;
@@ -55,7 +63,7 @@ export class Cells extends Columns {
     this.rows = KERNEL.scan(from, block.rentTo(this), separators.delimiter, separators.quotes);
     this.starts = WORDS.slice(ROW_STARTS_AT / 4, ROW_STARTS_AT / 4 + this.rows + 1);
     // The last line break may be one that the block has only in the memory.
-    this.starts[this.rows] = Math.min(this.starts[this.rows]!, block.bytes.length);
+    this.starts[this.rows] = Math.min(this.starts[this.rows]!, block.length);
   }
 
   /** The position of a row, or of the end of the last one. */
@@ -78,6 +86,12 @@ export class Cells extends Columns {
   /** The first row from `row` on that has another width, or several lines. */
   regularEnd(row: number, width: number): number {
     return KERNEL.regularEnd(row, width);
+  }
+
+  /** The first row in a stretch whose first cell is empty or has an edge that is flagged in `edges`, as at EDGES_AT. */
+  firstWithEdge(from: number, to: number, edges: Uint8Array): number {
+    BYTES.set(edges, EDGES_AT);
+    return KERNEL.firstWithEdge(from, to);
   }
 
   /** Those inside quotes too. */

@@ -1,17 +1,17 @@
 import { DOUBLES, WORDS } from '../../base/wasm/memory.js';
 import { CODES_AT, COLUMNS_AT, COLUMNS_END, RANGE_BYTES, RANGES_AT, TEXT_AT } from '../../base/wasm/memory-layout.js';
-import { AT_HAND, BEFORE_FIRST, CACHED_TEXTS, DICTIONARY, TEXTS } from './dictionary.js';
+import { AT_HAND, BEFORE_FIRST, CACHED_TEXTS, DICTIONARY, TEXTS, warmTexts } from './dictionary.js';
 import { TEXT_KERNEL, type Tenant, type TextBlock, unloadBlock } from './text-block.js';
 
 /** Later columns are never decoded as a whole. */
 export const MOST_COLUMNS = 4096;
-/** A column that is never decoded, for one who does not yet know which is meant. */
-export const NO_COLUMN = MOST_COLUMNS - 2;
 /** What `numberAt` gives for a cell without characters. */
 export const EMPTY_NUMBER = Number.POSITIVE_INFINITY;
 
 /** A column is decoded once so many of its cells have been asked for, if they are one in so many of the rows so far. */
 const LEAST_REQUESTS = 4;
+/** It is then decoded at the first request in so many later scans. */
+const TRUSTED_SCANS = 64;
 
 // Making the string of a new text costs several times what a repeated one saves. A column runs up a debt that way, and pays it
 // back with its repeats. While it owes too much it is sliced from the block's text, which pays back a little too.
@@ -39,17 +39,22 @@ export interface NumberMarks {
   maySeparateThousands(column: number): boolean;
 }
 
+/** A column with more texts than this meets few of them twice in a block, and so finds them gone from the processor's cache. */
+const LEAST_WARMED_TEXTS = 1024;
+const MOST_WARMED_CELLS = 8192;
+
 const SLICED = -1;
 
 // By column: where each form of it lies, as an index of WORDS or DOUBLES, or 0 until it is decoded.
-// The second half of these two stays empty, for scans that have left the memory.
-const CODES = new Int32Array(2 * MOST_COLUMNS);
-const NUMBERS = new Int32Array(2 * MOST_COLUMNS);
+const CODES = new Int32Array(MOST_COLUMNS);
+const NUMBERS = new Int32Array(MOST_COLUMNS);
 const RANGES = new Int32Array(MOST_COLUMNS);
 /** By column, how often it was asked for before it was decoded; and the columns that were. */
 const REQUESTS = new Int32Array(MOST_COLUMNS);
 const REQUESTED: number[] = [];
+const TRUST = new Uint8Array(MOST_COLUMNS);
 
+let scans = 0;
 let wasFirstCoded = false;
 
 /** Before a task, since its keys are logged as codes. */
@@ -65,10 +70,8 @@ export function makeRoomInDictionary(): void {
  * codes of the dictionary. Both methods may always answer that they have no cell, and the caller then reads that one by itself.
  */
 export abstract class Columns implements Tenant {
-  /** False once another block or scan has taken the memory. */
-  isLoaded = true;
-  /** Where its half of CODES and NUMBERS starts. */
-  private half = 0;
+  /** No other scan of the process has the same. It is 0 once the scan has left the memory. */
+  serial = ++scans;
   private codedColumns = 0;
   private codesEnd = CODES_AT;
   private othersEnd = COLUMNS_AT;
@@ -81,18 +84,25 @@ export abstract class Columns implements Tenant {
   /** Writes the range of each cell's content. One that is missing, or is not just its bytes, gets a range from 1 to 0. */
   protected abstract findRanges(column: number, ranges: number): void;
 
-  // The next two are kept small, so that V8 compiles them into a job's function. Their column must be below MOST_COLUMNS.
+  /** False once another block or scan has taken the memory. */
+  get isLoaded(): boolean {
+    return this.serial !== 0;
+  }
+
+  /** Where a column's codes start in WORDS. It is positive only if the column has been decoded into them. */
+  codesAt(column: number): number {
+    return this.mayDecode(column) ? CODES[column]! : 0;
+  }
+
+  /** Likewise for its numbers, in DOUBLES. */
+  numbersAt(column: number): number {
+    return this.mayDecode(column) ? NUMBERS[column]! : 0;
+  }
 
   /** 0 unless the column has been decoded into codes, and the cell has one. */
   codeAt(column: number, row: number): number {
-    const codes = CODES[this.half + column]!;
+    const codes = this.codesAt(column);
     return codes > 0 ? WORDS[codes + row]! : 0;
-  }
-
-  /** NaN unless the column has been decoded into numbers, and the cell is empty or a plain one. */
-  decodedNumberAt(column: number, row: number): number {
-    const numbers = NUMBERS[this.half + column]!;
-    return numbers > 0 ? DOUBLES[numbers + row]! : Number.NaN;
   }
 
   textAt(column: number, row: number): string | undefined {
@@ -107,7 +117,7 @@ export abstract class Columns implements Tenant {
   numberAt(column: number, row: number, marks: NumberMarks): number {
     if (!this.mayDecode(column)) return Number.NaN;
     if (NUMBERS[column] === 0 && this.isWorthDecoding(column, row)) this.decodeNumbers(column, marks);
-    return this.decodedNumberAt(column, row);
+    return NUMBERS[column]! > 0 ? DOUBLES[NUMBERS[column]! + row]! : Number.NaN;
   }
 
   /** Whether the last scan's first column was decoded into codes, as this one's is then likely to be. */
@@ -146,15 +156,14 @@ export abstract class Columns implements Tenant {
   }
 
   evict(): void {
-    this.isLoaded = false;
     wasFirstCoded = CODES[0]! > 0;
-    this.half = MOST_COLUMNS;
+    this.serial = 0;
     for (const column of REQUESTED.splice(0)) CODES[column] = RANGES[column] = NUMBERS[column] = REQUESTS[column] = 0;
     AT_HAND.count = 0;
   }
 
   private mayDecode(column: number): boolean {
-    return this.isLoaded && column < MOST_COLUMNS && column !== NO_COLUMN;
+    return this.isLoaded && column < MOST_COLUMNS;
   }
 
   private sliceAt(column: number, row: number): string | undefined {
@@ -174,7 +183,11 @@ export abstract class Columns implements Tenant {
   /** A job that looks at a column in only a few rows must not pay for all. */
   private isWorthDecoding(column: number, row: number): boolean {
     const requests = this.countRequest(column);
-    return requests >= LEAST_REQUESTS && LEAST_REQUESTS * requests > row;
+    if (TRUST[column] === 0 && requests >= LEAST_REQUESTS && LEAST_REQUESTS * requests > row)
+      TRUST[column] = TRUSTED_SCANS;
+    if (TRUST[column] === 0) return false;
+    TRUST[column]!--;
+    return true;
   }
 
   private countRequest(column: number): number {
@@ -205,6 +218,7 @@ export abstract class Columns implements Tenant {
     const repeats = count - made - missed;
     TEXTS_MADE[column]! += made;
     DEBTS[column] = Math.max(0, DEBTS[column]! + owed + (repeatsPay(column) ? -repeats : repeats));
+    if (TEXTS_MADE[column]! > LEAST_WARMED_TEXTS && count <= MOST_WARMED_CELLS) warmTexts(codes / 4, count);
     this.codesEnd += 4 * count;
     AT_HAND.base = CODES_AT / 4;
     AT_HAND.stride = count;

@@ -52,7 +52,8 @@ export const CACHED_TEXTS = 16 * 1024;
 /** Loads the strings of some codes ahead of their use. The loop is bare, so that many cache misses overlap. */
 export function warmTexts(codes: number, count: number): number {
   let lengths = 0;
-  if (TEXTS.length > CACHED_TEXTS) for (let at = codes; at < codes + count; at++) lengths |= TEXTS[WORDS[at]!]!.length;
+  for (let at = codes; at < codes + count; at++)
+    lengths |= TEXTS[WORDS[at]!]!.length;
   return lengths;
 }
 

@@ -2,6 +2,7 @@
 // It stops before the first quote that does not open or close a whole cell, and leaves that row to a slower parser.
 import {
   CELL_ENDS_AT,
+  EDGES_AT,
   RANGE_BYTES,
   ROW_CELLS_AT,
   ROW_LINES_AT,
@@ -126,6 +127,20 @@ export function regularEnd(row: u32, width: u32): u32 {
     if (others !== 0) return min(row + ctz(others), rowCount);
   }
   return rowCount;
+}
+
+/** The first row from `row` on whose first cell is empty, or starts or ends with a byte that is flagged; or else `to`. */
+export function firstWithEdge(row: u32, to: u32): u32 {
+  const quote: u32 = isQuoting ? QUOTE : u32.MAX_VALUE;
+  for (; row < to; row++) {
+    const written = load<u32>(4 * row, ROW_STARTS_AT);
+    const quotes = u32(u32(load<u8>(written, TEXT_AT)) === quote);
+    const start = written + quotes;
+    const end = load<u32>(4 * load<u32>(4 * row, ROW_CELLS_AT), CELL_ENDS_AT) - quotes;
+    const flags = load<u8>(load<u8>(start, TEXT_AT), EDGES_AT) | load<u8>(load<u8>(end, TEXT_AT - 1), EDGES_AT + 256);
+    if (flags !== 0 || start >= end) break;
+  }
+  return row;
 }
 
 export function countByte(start: u32, end: u32, byte: u8): u32 {

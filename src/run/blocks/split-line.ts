@@ -1,5 +1,5 @@
 import { Cells, EVERY_CELL, type Separators } from './cells.js';
-import { AT_HAND, TEXTS, warmTexts } from './dictionary.js';
+import { AT_HAND, CACHED_TEXTS, TEXTS, warmTexts } from './dictionary.js';
 
 const LF = 10;
 const WARMED_ROWS = 32;
@@ -56,7 +56,7 @@ function pieceAt(cells: Cells, column: number, cell: number): string | undefined
 function everyPiece(cells: Cells, row: number): string[] {
   const first = cells.cellsBefore(row);
   const pieces: string[] = new Array(cells.widthOf(row));
-  if (row % WARMED_ROWS === 0) {
+  if (row % WARMED_ROWS === 0 && TEXTS.length > CACHED_TEXTS) {
     const codes = cells.codesOf(EVERY_CELL);
     if (codes > 0) warmTexts(codes + first, cells.cellsBefore(Math.min(row + WARMED_ROWS, cells.rows)) - first);
   }

@@ -1,4 +1,5 @@
 import { isAscii } from 'node:buffer';
+import type { FastBuffer } from '../../base/data/fast-buffer.js';
 import { decodeUtf8Block } from '../../base/text/utf8.js';
 import { BYTES, startKernel } from '../../base/wasm/memory.js';
 import { MOST_TEXT_BYTES, TEXT_AT } from '../../base/wasm/memory-layout.js';
@@ -8,6 +9,8 @@ const LF = 10;
 const CR = 13;
 /** Up to here, V8 decodes faster than a call that is made for blocks. */
 const SHORT_BYTES = 512;
+/** After so many slices of a block's ASCII, it pays to make a string of all of it. */
+const MOST_LONE_SLICES = 32;
 
 interface Kernel {
   countUnits(length: number): void;
@@ -37,51 +40,63 @@ export function unloadBlock(): void {
  * memory holds one block at a time, though a job may have several readers open, or keep a record of an old block.
  */
 export class TextBlock {
+  private knownBytes: string | undefined = undefined;
+  private slices = 0;
+
   private constructor(
-    private knownBytes: string | undefined,
+    private utf8: FastBuffer | undefined,
     private knownText: string | undefined,
+    /** In bytes. */
+    readonly length: number,
     readonly isAscii: boolean,
   ) {}
 
-  /** The bytes must be valid. They are decoded only if their text is asked for. */
+  /** The bytes must be valid, and stay as they are until `release`. No string is made of them unless one is asked for. */
   static ofUtf8(utf8: Buffer): TextBlock {
-    const bytes = utf8.toString('latin1');
-    return isAscii(utf8) ? new TextBlock(bytes, bytes, true) : new TextBlock(bytes, undefined, false);
+    return new TextBlock(utf8 as FastBuffer, undefined, utf8.length, isAscii(utf8));
   }
 
   static ofText(text: string): TextBlock {
-    return Buffer.byteLength(text) === text.length
-      ? new TextBlock(text, text, true)
-      : new TextBlock(undefined, text, false);
+    const utf8 = Buffer.from(text) as FastBuffer;
+    return new TextBlock(utf8, text, utf8.length, utf8.length === text.length);
   }
 
   /** Its UTF-8, with one character for each byte. */
   get bytes(): string {
-    this.knownBytes ??= Buffer.from(this.knownText!).toString('latin1');
+    this.knownBytes ??= (this.isAscii ? this.knownText : undefined) ?? this.utf8!.latin1Slice(0, this.length);
     return this.knownBytes;
   }
 
   get text(): string {
-    this.knownText ??= this.between(0, this.knownBytes!.length);
+    this.knownText ??= this.isAscii ? this.bytes : this.between(0, this.length);
     return this.knownText;
   }
 
+  /** Whether a string has been made of all of it. */
+  get hasString(): boolean {
+    return this.knownBytes !== undefined || this.knownText !== undefined;
+  }
+
   get fitsMemory(): boolean {
-    return this.bytes.length <= MOST_TEXT_BYTES;
+    return this.length <= MOST_TEXT_BYTES;
+  }
+
+  /** Before its buffer is used again. Unless it `isKept`, nothing may be asked of it afterwards. */
+  release(isKept: boolean): void {
+    if (isKept) this.knownBytes = this.bytes;
+    if (loaded === this) unloadBlock();
+    this.utf8 = undefined;
   }
 
   /** The text between two positions. It does not need the whole block's. */
   between(start: number, end: number): string {
-    if (this.isAscii) return this.bytes.slice(start, end);
-    if (loaded === this && end - start < SHORT_BYTES) return BYTES.utf8Slice(TEXT_AT + start, TEXT_AT + end);
-    return decodeUtf8Block(
-      loaded === this
-        ? BYTES.subarray(TEXT_AT + start, TEXT_AT + end)
-        : Buffer.from(this.bytes.slice(start, end), 'latin1'),
-    );
+    const { utf8 } = this;
+    if (this.isAscii && (this.hasString || ++this.slices > MOST_LONE_SLICES)) return this.bytes.slice(start, end);
+    if (utf8 !== undefined && end - start < SHORT_BYTES) return utf8.utf8Slice(start, end);
+    return decodeUtf8Block(utf8?.subarray(start, end) ?? Buffer.from(this.bytes.slice(start, end), 'latin1'));
   }
 
-  /** Only for a block that fits the memory, like all that follows. */
+  /** Only for a block that fits the memory, and has not been released, like all that follows. */
   indexAt(position: number): number {
     if (this.isAscii) return position;
     this.countUnits();
@@ -92,7 +107,7 @@ export class TextBlock {
   positionAt(index: number): number {
     if (this.isAscii || index === 0) return index;
     // The bytes inside a character have the index of the next one, so this finds the last position that has the index.
-    let [low, high] = [index, this.bytes.length];
+    let [low, high] = [index, this.length];
     while (low < high) {
       const middle = (low + high + 1) >> 1;
       if (this.indexAt(middle) <= index) low = middle;
@@ -113,7 +128,7 @@ export class TextBlock {
     this.load();
     tenant?.evict();
     tenant = next;
-    const { length } = this.bytes;
+    const { length } = this;
     const last = BYTES[TEXT_AT + length - 1];
     const isEnded = length === 0 || last === LF || last === CR;
     BYTES[TEXT_AT + length] = isEnded ? 0 : LF;
@@ -123,13 +138,13 @@ export class TextBlock {
   private load(): void {
     if (loaded === this) return;
     unloadBlock();
-    BYTES.latin1Write(this.bytes, TEXT_AT, MOST_TEXT_BYTES);
+    BYTES.set(this.utf8!, TEXT_AT);
     [loaded, hasUnits] = [this, false];
   }
 
   private countUnits(): void {
     this.load();
-    if (!hasUnits) TEXT_KERNEL.countUnits(this.bytes.length);
+    if (!hasUnits) TEXT_KERNEL.countUnits(this.length);
     hasUnits = true;
   }
 }

@@ -20,6 +20,8 @@ export interface Traits {
 export interface FunctionFacts {
   /** The paths to the only parts of its first argument that it can see. */
   fieldsRead?: string[][] | undefined;
+  /** That it keeps nothing of a CSV row that is its first argument, except what it has read from the cells. */
+  onlyReadsRow?: boolean | undefined;
   /** That one call cannot affect the next. */
   keepsNothing?: boolean | undefined;
   /** That it learns nothing from its third argument, a context, that earlier calls could have changed. */

@@ -5,6 +5,7 @@ import { bufferingIn } from './facts/buffers.js';
 import { effectsOf } from './facts/effects.js';
 import { fieldsRead } from './facts/fields-read.js';
 import { lastHooksAreSettled, namesLastHook } from './facts/last-hooks.js';
+import { onlyReadsRow } from './facts/row-reads.js';
 import { fills, sleepsOfEndlessLoops, timerCallbacksIn } from './facts/schedules.js';
 import { Statelessness } from './facts/stateless.js';
 import { namesIn, textsIn } from './facts/texts.js';
@@ -16,6 +17,7 @@ import { Uses } from './uses.js';
 function common(one: FunctionFacts, other: FunctionFacts): FunctionFacts {
   return {
     fieldsRead: one.fieldsRead && other.fieldsRead?.concat(one.fieldsRead),
+    onlyReadsRow: one.onlyReadsRow && other.onlyReadsRow,
     keepsNothing: one.keepsNothing && other.keepsNothing,
     onlyTellsContext: one.onlyTellsContext && other.onlyTellsContext,
     buffers: one.buffers && other.buffers,
@@ -38,6 +40,7 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
       const keepsNothing = statelessness?.keepsNothing(fn);
       const facts: FunctionFacts = {
         fieldsRead: statelessness && fieldsRead(fn, uses),
+        onlyReadsRow: statelessness && onlyReadsRow(fn, syntax),
         keepsNothing,
         onlyTellsContext: keepsNothing && statelessness!.onlyTellsContext(fn),
         buffers: buffers(fn) || undefined,

@@ -52,6 +52,8 @@ export interface ReadRequest<F extends Format = Format> {
   agreement?: unknown;
   /** Tells which fields of a record the job can see. A reader may leave out the others. */
   fieldsRead?(): FieldSelection;
+  /** Says that a row is used only for reading its cells, and only until the next is asked for. */
+  onlyReadsRows?: boolean;
   /** Takes what a piece has shown of its schema's fields, since only all pieces together show what their file lacks. */
   noteFields?: ((found: FieldsFound) => void) | undefined;
   /** The names and the strings in the job's own code. */

@@ -142,7 +142,7 @@ export abstract class PhaseRunner implements Actor {
       BEAT_DUE[0] !== 0 ||
       (this.emits & (QUICK_TURNS - 1)) === 0
     )
-      this.checkEmit(value, given);
+      this.checkEmit(value === undefined, given);
     try {
       this.target.add(key, value);
     } catch (error) {
@@ -164,12 +164,12 @@ export abstract class PhaseRunner implements Actor {
     return newCounter(this.attempt, this.cells, asked);
   }
 
-  private checkEmit(value: unknown, given: number): void {
+  private checkEmit(lacksValue: boolean, given: number): void {
     this.assertNotRejected();
     if (given > 2) throw this.misuse('emit takes a key and at most one value.', 'Put several values in an array.');
     const { task, reducers } = this.attempt.spec;
     // The line would lose a field. In a shuffle, by contrast, undefined is a value like any other.
-    if (given === 2 && value === undefined && (task.phase === 'reduce' || reducers === 0)) throw undefinedOutput();
+    if (given === 2 && lacksValue && (task.phase === 'reduce' || reducers === 0)) throw undefinedOutput();
     if (this.stage === BETWEEN) throw this.outOfTurn('emit');
     this.attempt.pulse();
   }

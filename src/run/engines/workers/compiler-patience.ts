@@ -5,7 +5,7 @@ import { setFlagsFromString } from 'node:v8';
  * busy, that compiling takes a seventh of a short run and gains nothing. These flags keep it to what runs for each record.
  */
 const FLAGS =
-  '--interrupt-budget=500000 --max-bytecode-size-for-early-opt=0 --max-inlined-bytecode-size-cumulative=2000';
+  '--interrupt-budget=500000 --max-bytecode-size-for-early-opt=0 --max-inlined-bytecode-size-cumulative=3000 --no-lazy-feedback-allocation';
 /** V8 at times takes short-lived objects for lasting ones. It then makes them in its old space, and a task takes twice as long. */
 const NO_PRETENURING = '--no-allocation-site-pretenuring';
 const V8_OF_NODE_20 = '11.';

@@ -71,6 +71,8 @@ export class CsvReader extends TextReader<Row> {
   /** The block at hand: its first row, or else its one record. */
   private firstRow = 0;
   private oddRow: Row | undefined = undefined;
+  /** Stands for each row of the block in turn, unless the job may keep one. */
+  private lentRow: Row | undefined = undefined;
 
   constructor(
     window: TextWindow,
@@ -112,6 +114,7 @@ export class CsvReader extends TextReader<Row> {
     const count = this.plainRowsAhead();
     this.oddRow = count > 0 ? undefined : this.nextWithCare();
     this.gaveRows ||= count > 0;
+    if (count > 0 && !this.window.keepsBlocks) this.lentRow = new Row(this.layout, this.cells!, 0, undefined);
     return this.oddRow ? 1 : count;
   }
 
@@ -121,7 +124,7 @@ export class CsvReader extends TextReader<Row> {
     const row = this.firstRow + at;
     this.row = row;
     AT_HAND.row = row;
-    return new Row(this.layout, this.cells!, row, undefined);
+    return this.lentRow?.moveTo(row) ?? new Row(this.layout, this.cells!, row, undefined);
   }
 
   /** Nearly every window has only plain rows. Its last few wait for the next one, and its text is never looked at. */
@@ -130,7 +133,7 @@ export class CsvReader extends TextReader<Row> {
     if (atEndOfFile || pastSplit || damagedLines || this.hidesComments || this.layout.expectsFooter) return false;
     const cells = this.scanFrom(0);
     const judged = (cells?.rows ?? 0) - this.margins.linesInView;
-    if (!cells || judged <= 0 || cells.startOf(cells.rows) < block.bytes.length) return false;
+    if (!cells || judged <= 0 || cells.startOf(cells.rows) < block.length) return false;
     if (this.plainRows.endOf(cells, 0) < cells.rows) return false;
     this.plainEnd = judged;
     this.limit = block.indexAt(cells.startOf(judged));

@@ -42,6 +42,7 @@ async function openCsv(request: ReadRequest<CsvFormat>): Promise<RecordReader> {
   if (start > 0 && firstRecord === undefined && layout.dialect.quotes)
     text.buffer.drop(await guessRowStart(text, layout, blockBytes));
   const window = windowOn(text, request);
+  window.keepsBlocks = !request.onlyReadsRows || format.schema !== undefined;
   const Reader = takesFolderCells(layout, window) ? PartitionReader : CsvReader;
   const reader = new Reader(window, text.mark.length, layout);
   reader.namesPlaces = request.start === undefined;

@@ -32,11 +32,15 @@ export class PlainRows {
     if (cells !== this.scan || from >= this.regularEnd)
       [this.scan, this.regularEnd] = [cells, cells.regularEnd(from, this.width)];
     const { regularEnd } = this;
-    if (regularEnd === from) return from;
+    const doubtful = cells.firstWithEdge(from, regularEnd, this.header.edges);
+    return this.endByLaterCells(cells, from, this.endByFirstCell(cells, doubtful, regularEnd));
+  }
+
+  private endByFirstCell(cells: Cells, from: number, to: number): number {
+    if (from === to) return to;
     // Codes cost more than the test does, unless the job wants them too or they spare decoding the block.
     const codes = cells.expectsFirstCoded || !cells.block.isAscii ? cells.codesOf(0) : 0;
-    const end = codes > 0 ? this.endByCodes(cells, codes, from, regularEnd) : this.endByText(cells, from, regularEnd);
-    return this.endByLaterCells(cells, from, end);
+    return codes > 0 ? this.endByCodes(cells, codes, from, to) : this.endByText(cells, from, to);
   }
 
   /** Each different first cell is judged once. */

@@ -1,4 +1,4 @@
-import { mentionsTotalAt } from './layout/labels.js';
+import { mayEndTotal, mayStartTotal, mentionsTotalAt } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import { comparableName } from './rows/columns.js';
 import { BYTE_ORDER_MARK, cellsOfLine, QUOTE } from './rows/parse-row.js';
@@ -6,6 +6,8 @@ import type { Row } from './rows/row.js';
 
 /** Recognises the header and the titles where they stand again, as in files that were joined, and rows that may be totals or comments. */
 export class RepeatedHeader {
+  /** Flags the bytes with which a cell must start, and then those with which it may end instead, if `mayStartWith` is to be true. */
+  readonly edges = new Uint8Array(2 * 256).fill(1);
   private readonly header: readonly string[];
   private readonly titles: Set<string>;
   private readonly names: string[];
@@ -28,6 +30,10 @@ export class RepeatedHeader {
     }
     const initials = (isUnderlined ? '-+:' : '') + (mayHaveComments ? '#' : '') + (dialect.comment?.[0] ?? '');
     for (const initial of initials) this.lengthsByInitial[initial.charCodeAt(0) & 127] = -1;
+    for (let byte = QUOTE + 1; byte < 128; byte++) {
+      this.edges[byte] = Number(this.lengthsByInitial[byte] !== 0 || mayStartTotal(byte));
+      this.edges[256 + byte] = Number(mayEndTotal(byte));
+    }
   }
 
   /** A quick test of a row's first cell, which is not empty: false means that the row is none of these. */

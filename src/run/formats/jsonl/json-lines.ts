@@ -99,7 +99,7 @@ export class JsonLines extends Columns {
     this.records = KERNEL.records.value;
     this.lines = WORDS.slice(JSON_LINES_AT / 4, JSON_LINES_AT / 4 + 2 * rows + 1);
     // The last line break may be one that the block has only in the memory.
-    this.lines[2 * rows] = Math.min(this.lines[2 * rows]!, block.bytes.length);
+    this.lines[2 * rows] = Math.min(this.lines[2 * rows]!, block.length);
     this.maker = maker;
     maker.block = block;
     this.decode(steps.columns, allowances);

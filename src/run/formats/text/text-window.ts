@@ -3,7 +3,7 @@ import type { Encoding } from '../../../base/text/encoding.js';
 import { TextBlock } from '../../blocks/text-block.js';
 import type { LineBuffer } from './line-buffer.js';
 
-/** Small enough to stay in the processor's cache, and for its string to lie among V8's young objects. */
+/** Small enough to stay in the processor's cache, and for its string to lie among V8's young objects. A block that needs no string may be twice as large. */
 export const BLOCK_BYTES = 120 * 1024;
 
 /**
@@ -16,6 +16,8 @@ export class TextWindow {
   damagedLines: Set<number> | undefined = undefined;
   /** Whether `text` goes on past the lines that the split owns. */
   pastSplit = false;
+  /** Whether a record may still need its block once the window has moved on. */
+  keepsBlocks = false;
   /** It starts as a double, or the first large one would make V8 throw away every reader's compiled code. */
   readonly splitEnd: number = Number.POSITIVE_INFINITY;
 
@@ -50,9 +52,11 @@ export class TextWindow {
     const { buffer } = this;
     const dropped = this.bytesBefore(keepFrom);
     const held = this.byteCount - dropped;
+    const blockBytes = this.block.hasString || this.keepsBlocks ? this.blockBytes : 2 * this.blockBytes;
+    this.block.release(this.keepsBlocks);
     buffer.drop(dropped);
     const lastOwned = this.splitEnd - buffer.offset;
-    let end = lastOwned < 0 ? held : await buffer.fillLines(held, this.blockBytes);
+    let end = lastOwned < 0 ? held : await buffer.fillLines(held, blockBytes);
     this.pastSplit = held > lastOwned;
     if (!this.pastSplit && end > lastOwned) end = buffer.nextLineEnd(lastOwned | 0);
     this.decode(end);
@@ -78,6 +82,7 @@ export class TextWindow {
   /** Like `offsetAt`, but as a position in the buffer. */
   bytesBefore(index: number): number {
     if (index === this.knownIndex) return this.knownBytes;
+    if (index === 0 || (this.isOwnUtf8 && this.block.isAscii)) return index;
     if (index === this.text.length) return this.byteCount;
     if (this.lineStarts) return this.lineStarts.get(index)!;
     if (this.text.length === this.byteCount) return index;

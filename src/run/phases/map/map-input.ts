@@ -3,7 +3,7 @@ import type { ByteSource } from '../../../base/files/ports.js';
 import { addPassedOver, nothingPassedOver } from '../../../tracker/report/passed-over.js';
 import type { SplitPiece } from '../../../tracker/report/report.js';
 import type { Attempt } from '../../attempt/attempt.js';
-import { type CodeFacts, fieldsReadBy } from '../../code/code-facts.js';
+import { type CodeFacts, factsOfFunction, fieldsReadBy } from '../../code/code-facts.js';
 import { openReader } from '../../formats/find-format.js';
 import type { Format, ReadRequest, RecordReader } from '../../formats/format.js';
 import type { MappedInput } from '../../job/job.js';
@@ -35,10 +35,10 @@ export class MapInput {
     attempt.counters.track(GROUP.task, () => ({ SPLIT_RAW_BYTES: Buffer.byteLength(JSON.stringify(this.pieces)) }));
   }
 
-  /** `prove` gets the check that must follow once the job has had all of a reader's records. */
+  /** Given `prove`, records are used side by side, and it gets the check that must follow once the job has had all of a reader's. */
   async *readers(
     { format, map, profiler }: MappedInput,
-    prove = (check: () => void): void => check(),
+    prove?: (check: () => void) => void,
   ): AsyncGenerator<RecordReader> {
     const { attempt } = this;
     const passedOver = nothingPassedOver();
@@ -51,6 +51,8 @@ export class MapInput {
       if (allowance?.records === 0) return;
       const opened = await openReader({
         ...this.requestFor(piece, format),
+        onlyReadsRows:
+          !prove && !profiler && factsOfFunction(facts(), Function.prototype.toString.call(map)).onlyReadsRow === true,
         fieldsRead: () => fieldsReadBy(facts(), map),
         code: () => [...facts().names, ...facts().texts],
         // A trial reads too little to show what a file lacks.
@@ -64,7 +66,8 @@ export class MapInput {
       if (this.splitBytes >= LARGE_SPLIT_BYTES) attempt.host.expectManyRecords?.();
       try {
         yield reader;
-        prove(() => reader.assertProven());
+        if (prove) prove(() => reader.assertProven());
+        else reader.assertProven();
         attempt.evidence.span = reader.span;
       } finally {
         this.reading = undefined;

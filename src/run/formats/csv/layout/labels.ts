@@ -48,6 +48,9 @@ for (const word of `${TOTALS}|ergebnis|total:|*`.split('|')) {
   }
 }
 
+export const mayStartTotal = (character: number): boolean => STARTS[character] !== 0;
+export const mayEndTotal = (character: number): boolean => ENDS[character] !== 0;
+
 function isLongAndMentions(text: string, start: number, end: number): boolean {
   const least = Math.min(SHORTEST[text.charCodeAt(start)] || 255, SHORTEST[text.charCodeAt(end - 1)] || 255);
   return end - start >= least && MENTIONS_TOTAL.test(text.slice(start, end));

@@ -4,17 +4,15 @@ import { isAlike, nearest } from '../../../../base/errors/nearest.js';
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
 import { describeValue } from '../../../../base/text/printable.js';
 import { plural } from '../../../../base/text/units.js';
-import { NO_COLUMN } from '../../../blocks/columns.js';
 import { addFields, type FolderFields, partitionFields } from '../../partitions.js';
 import { quotedList } from '../../text/quoted-list.js';
 import type { Column, CsvFormat } from '../options.js';
-import { Spellings } from './spellings.js';
+import { type Spelling, spellingOf } from './spellings.js';
 
 const DUPLICATE = -1;
 /** The fields of a file's partition are columns too. Their indexes start past the cells of any row. */
 const FIRST_OF_FOLDERS = 2 ** 29;
 const MOST_LISTED = 60;
-const MOST_SPELLINGS = 10_000;
 
 /** The form in which names are compared. `trim` also drops the byte order marks of joined files. */
 export const comparableName = (name: string): string => name.trim().toLowerCase().normalize();
@@ -36,10 +34,6 @@ interface ColumnsOptions {
 /** The columns of one file, and of the partition that it lies in. */
 export class Columns {
   private readonly byName = new Map<string, number>();
-  /** Each spelling that the job has used, with its column. */
-  private readonly asked = new Map<Column, number>();
-  /** Most of the same. */
-  readonly spellings = new Spellings();
   /** Without those that the file has too. */
   readonly folders: FolderFields;
   private readonly folderNames: string[];
@@ -65,8 +59,11 @@ export class Columns {
   }
 
   indexOf(column: Column): number {
-    const index = this.spellings.indexOf(column);
-    return index === NO_COLUMN ? (this.asked.get(column) ?? this.resolve(column)) : index;
+    return this.indexBy(spellingOf(column));
+  }
+
+  indexBy(spelling: Spelling): number {
+    return spelling.file === this ? spelling.index : this.resolve(spelling);
   }
 
   has(column: Column): boolean {
@@ -146,11 +143,11 @@ export class Columns {
     });
   }
 
-  private resolve(column: Column): number {
-    const index = typeof column === 'string' ? this.named(column) : this.positioned(column);
-    if (this.asked.size < MOST_SPELLINGS) this.asked.set(column, index);
-    this.spellings.add(column, index);
-    return index;
+  private resolve(spelling: Spelling): number {
+    const { column } = spelling;
+    spelling.index = typeof column === 'string' ? this.named(column) : this.positioned(column);
+    spelling.file = this;
+    return spelling.index;
   }
 
   private named(name: string): number {

@@ -1,5 +1,6 @@
 import { invalidValue, type MaptallyError, unreadableInput } from '../../../../base/errors/maptally-error.js';
 import { type Phrase, phrase, plain, quoted } from '../../../../base/text/phrase.js';
+import { DOUBLES, WORDS } from '../../../../base/wasm/memory.js';
 import { Cells } from '../../../blocks/cells.js';
 import { EMPTY_NUMBER } from '../../../blocks/columns.js';
 import { TEXTS } from '../../../blocks/dictionary.js';
@@ -8,6 +9,7 @@ import type { CsvLayout } from '../layout/layout.js';
 import type { Column, CsvRow } from '../options.js';
 import { optionsThatRead } from './number-parser.js';
 import { cellText, contentOf, type ParsedRow, parseRow } from './parse-row.js';
+import { type Spelling, spellingOf } from './spellings.js';
 
 /** Where a row's cells lie in a text. */
 export interface OwnCells {
@@ -15,6 +17,8 @@ export interface OwnCells {
   start: number;
   ends: readonly number[];
 }
+
+const NOT_DECODED = Number.NaN;
 
 /** V8 leaves out a call that has never been made, so the numbers of a job that meets no empty cell need no boxes. */
 const noNumber = (): null => null;
@@ -27,7 +31,7 @@ export class Row implements CsvRow {
   constructor(
     readonly layout: CsvLayout,
     readonly cells: Cells,
-    readonly index: number,
+    public index: number,
     private own: OwnCells | undefined,
   ) {}
 
@@ -35,16 +39,25 @@ export class Row implements CsvRow {
     return new Row(layout, Cells.NONE, 0, own);
   }
 
+  /** Makes it another row of the same scan. Nobody may have kept it. */
+  moveTo(index: number): Row {
+    this.index = index;
+    this.own = undefined;
+    return this;
+  }
+
   // These two are kept small, so that V8 compiles them into a job's function.
 
   get(column: Column): string {
-    const code = this.cells.codeAt(this.layout.columns.spellings.indexOf(column), this.index);
-    return code !== 0 ? TEXTS[code]! : this.uncodedText(column);
+    const spelling = spellingOf(column);
+    const code = spelling.codedScan === this.cells.serial ? WORDS[spelling.codes + this.index]! : 0;
+    return code !== 0 ? TEXTS[code]! : this.uncodedText(spelling);
   }
 
   number(column: Column): number | null {
-    const decoded = this.cells.decodedNumberAt(this.layout.columns.spellings.indexOf(column), this.index);
-    const value = decoded <= EMPTY_NUMBER ? decoded : +this.undecodedNumber(column);
+    const spelling = spellingOf(column);
+    let value = spelling.numberedScan === this.cells.serial ? DOUBLES[spelling.numbers + this.index]! : NOT_DECODED;
+    if (!(value <= EMPTY_NUMBER)) value = +this.undecodedNumber(spelling);
     return value < EMPTY_NUMBER ? value : noNumber();
   }
 
@@ -109,8 +122,16 @@ export class Row implements CsvRow {
     return this.cells.textAt(index, this.index) ?? this.cell(index);
   }
 
-  private uncodedText(column: Column): string {
-    return this.textOf(this.layout.columns.indexOf(column));
+  private uncodedText(spelling: Spelling): string {
+    const { cells } = this;
+    const index = this.layout.columns.indexBy(spelling);
+    const text = this.textOf(index);
+    const codes = cells.codesAt(index);
+    if (codes > 0) {
+      spelling.codedScan = cells.serial;
+      spelling.codes = codes;
+    }
+    return text;
   }
 
   private allTexts(): string[] {
@@ -133,9 +154,15 @@ export class Row implements CsvRow {
     return this.own;
   }
 
-  private undecodedNumber(column: Column): number {
-    const value = this.tryNumber(column);
-    if (value === undefined) throw this.notANumber(column);
+  private undecodedNumber(spelling: Spelling): number {
+    const { cells } = this;
+    const value = this.tryNumber(spelling.column);
+    if (value === undefined) throw this.notANumber(spelling.column);
+    const numbers = cells.numbersAt(this.layout.columns.indexBy(spelling));
+    if (numbers > 0) {
+      spelling.numberedScan = cells.serial;
+      spelling.numbers = numbers;
+    }
     return value ?? EMPTY_NUMBER;
   }
 

@@ -1,46 +1,48 @@
-import { NO_COLUMN } from '../../../blocks/columns.js';
 import type { Column } from '../options.js';
 
-const BUCKETS = 256;
-const LONGEST_CHAIN = 8;
+const BUCKETS = 64;
+const LONGEST_CHAIN = 6;
+const MOST_SPELLINGS = 10_000;
 
-class Spelling {
+/**
+ * A name or a position by which jobs ask for a column, and what it stood for when it was last asked for. Each finding holds only
+ * for the file or the scan that stands beside it.
+ */
+export class Spelling {
+  file: object | undefined = undefined;
+  index = 0;
+  /** The serial of a scan, and where the column's codes start in WORDS. */
+  codedScan = -1;
+  codes = 0;
+  /** The same for its numbers, in DOUBLES. */
+  numberedScan = -1;
+  numbers = 0;
+
   constructor(
-    readonly name: string,
-    readonly index: number,
+    readonly column: Column,
     readonly next: Spelling | undefined,
     readonly chainLength: number,
   ) {}
 }
 
-const END = new Spelling('', NO_COLUMN, undefined, 0);
+const ALL = new Map<Column, Spelling>();
+/** By the length of a name, or by a position. Most are literals, whose bucket V8 works out when it compiles the job. */
+const CHAINS = new Array<Spelling | undefined>(BUCKETS).fill(undefined);
 
-const bucketOf = (name: string): number => (31 * name.length + name.charCodeAt(name.length - 1)) & (BUCKETS - 1);
+const bucketOf = (column: Column): number => (typeof column === 'number' ? column : column?.length) & (BUCKETS - 1);
 
-/** The names and positions that a job has asked for. Most are literals, which are found here several times faster than in a Map. */
-export class Spellings {
-  private readonly buckets: Spelling[] = Array.from({ length: BUCKETS }, () => END);
-  private readonly positions = new Uint16Array(BUCKETS).fill(NO_COLUMN);
+export function spellingOf(column: Column): Spelling {
+  for (let spelling = CHAINS[bucketOf(column)]; spelling !== undefined; spelling = spelling.next)
+    if (spelling.column === column) return spelling;
+  return rareSpelling(column);
+}
 
-  /** NO_COLUMN for one that it lacks. */
-  indexOf(column: Column): number {
-    if (typeof column !== 'string')
-      return (typeof column === 'number' ? this.positions[column] : undefined) ?? NO_COLUMN;
-    for (let spelling = this.buckets[bucketOf(column)]!; ; ) {
-      const { name, index, next } = spelling;
-      if (name === column || next === undefined) return index;
-      spelling = next;
-    }
-  }
-
-  /** It keeps only columns that can be decoded as a whole, and only as many as stay quick to find. */
-  add(column: Column, index: number): void {
-    if (index >= NO_COLUMN) return;
-    if (typeof column === 'number') this.positions[column] = index;
-    else {
-      const first = this.buckets[bucketOf(column)]!;
-      if (first.chainLength < LONGEST_CHAIN)
-        this.buckets[bucketOf(column)] = new Spelling(column, index, first, first.chainLength + 1);
-    }
-  }
+function rareSpelling(column: Column): Spelling {
+  const known = ALL.get(column);
+  if (known) return known;
+  const first = CHAINS[bucketOf(column)];
+  const spelling = new Spelling(column, first, (first?.chainLength ?? 0) + 1);
+  if (spelling.chainLength <= LONGEST_CHAIN) CHAINS[bucketOf(column)] = spelling;
+  else if (ALL.size < MOST_SPELLINGS) ALL.set(column, spelling);
+  return spelling;
 }
