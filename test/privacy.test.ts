@@ -265,6 +265,47 @@ describe('-D values', () => {
     expect(await run(['-D', 'contry=FR'])).toMatchObject({ status: 2, stderr: expect.stringContaining('"country"') });
   });
 
+  test.each([
+    [
+      'a secret',
+      'token',
+      "ctx.counter('Failed', made).increment(); ctx.distinct('Seen', 'urls').add(made); ctx.emit(made);",
+    ],
+    ['an undeclared one', 'login', 'ctx.emit(line);'],
+  ])('keep what the job computes from %s out of the history', async (_, name, uses) => {
+    const site = project({
+      'job.ts': jobFile(`skip: 1, map(line, ctx) {
+        const made = [...ctx.params.${name}].reverse().join('');
+        console.log('calling'); console.log('sent ' + made); ctx.status(made); ctx.counter('Http', String(line.length + 400)).increment();
+        if (line === 'rejected') return ctx.reject(ctx.counter('Bad', 'CALL'), made);
+        if (line === 'skipped') throw new Error(made);
+        ${uses}
+      }, reduce(key, _, ctx) { ctx.counter('Seen', 'KEYS').increment(); },
+      afterReduce(ctx) { throw new Error([...ctx.params.${name}].reverse().join('')); }`),
+      in: 'used\nrejected\nskipped\n',
+    });
+    const { stdout, stderr, report } = await site.run([...ONE_ATTEMPT, '-D', `${name}=${WORD}`]);
+    const [rejects, raw] = await Promise.all([
+      site.cli('rejects', 'last'),
+      site.cli('show', 'last', '--raw', '--logs'),
+    ]);
+    expect({
+      leaks: [stdout, stderr, rejects.stdout, site.read('.home/history.db')].filter((text) =>
+        text.includes('rekramqz'),
+      ),
+      codes: Object.keys(report.counters.Http),
+      log: report.tasks[0].attempts[0].log,
+      rejects: rejects.stdout,
+      raw: raw.stdout,
+    }).toEqual({
+      leaks: [],
+      codes: ['404', '408'],
+      log: expect.stringMatching(/^calling\n\*{3}\n/),
+      rejects: expect.stringMatching(/: rejected\n.*: skipped\n/),
+      raw: expect.stringContaining('sent rekramqz'),
+    });
+  });
+
   test('that are hidden reach the job, and can still be compared', async () => {
     const site = project({ 'job.ts': JOB, in: 'a' });
     const runs = [];

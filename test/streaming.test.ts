@@ -190,7 +190,7 @@ describe.skipIf(process.platform === 'win32')('maptally streaming', () => {
 
   it("fails with the command's last words, and keeps -cmdenv's secrets out of the history", async () => {
     const script = 'echo "reporter:status:$DB_PASSWORD" >&2; echo "login $DB_PASSWORD refused" >&2; exit 7';
-    const { status, stderr, exists, path } = await mapWith(
+    const { status, stderr, exists, path, cli } = await mapWith(
       script,
       'x\n',
       ...ONE_ATTEMPT,
@@ -198,7 +198,8 @@ describe.skipIf(process.platform === 'win32')('maptally streaming', () => {
       'DB_PASSWORD=hunter 2',
     );
     expect([status, exists('out')]).toEqual([1, false]);
-    expect(stderr).toContain('The mapper exited with code 7. Its standard error ends:\n  | login *** refused');
+    expect(stderr).toContain('The mapper exited with code 7. Its standard error ends:\n  | ***');
+    expect((await cli('show', 'last', '--raw', '--logs')).stdout).toContain('login *** refused');
     expect(stderr + readFileSync(path('.home/history.db'), 'latin1')).not.toContain('hunter');
   });
 

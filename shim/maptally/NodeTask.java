@@ -85,7 +85,7 @@ class NodeTask implements Closeable {
         return null;
       case "log":
         log.append(given.text(0));
-        System.out.print(given.text(0));
+        System.out.print(given.text(1));
         return null;
       case "shuffle":
         shuffle(given);

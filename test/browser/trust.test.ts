@@ -71,7 +71,7 @@ it('counts only the finished tasks of a dead driver, and says so in the list, th
 
 it("follows a slow reducer, and shows a failed one's own key and line", async () => {
   const job = jobFile(
-    `name: 'slow', map: (line, ctx) => ctx.emit(line <= 10 ? 'a' : line <= 50 ? 'b' : 'c', 1),
+    `name: 'slow', params: { gate: '' }, map: (line, ctx) => ctx.emit(line <= 10 ? 'a' : line <= 50 ? 'b' : 'c', 1),
     async reduce(key, values, ctx) {
       if (key === 'b' && ctx.task.attempt === 0) throw new Error('once');
       while (key === 'c' && !existsSync(ctx.params.gate)) await new Promise((resolve) => setTimeout(resolve, 20));

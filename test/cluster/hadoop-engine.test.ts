@@ -21,7 +21,7 @@ test("a job runs from HDFS to HDFS, shows in Hadoop's pages, and keeps its rejec
   const hdfs = hdfsFolder(folder);
   await hdfs.write('in/a 100%.txt', 'aaa\naaa\nbad\nbbb\nbad\n');
   await hdfs.write('in/_SUCCESS', 'hidden\n');
-  const flags = [...HADOOP, ...splitSize(10), '-D', 'mapreduce.job.tags=nightly', '-D', 'password=hunter22', '--json'];
+  const flags = [...HADOOP, ...splitSize(10), '-D', 'mapreduce.job.tags=nightly', '-D', 'login=hunter22', '--json'];
   const { stdout, stderr, status } = await folder.cli('run', 'job.ts', hdfs.url('i?'), '-o', hdfs.url('out'), ...flags);
   expect(status, stderr).toBe(0);
   expect(await hdfs.names()).toEqual(['in', 'out']);

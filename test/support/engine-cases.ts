@@ -135,7 +135,7 @@ export const ENGINE_CASES = [
     ],
     files: {
       'job.ts': jobFile(
-        `input: lines({ encoding: 'windows-1252' }), output: lines({ gzip: true }),
+        `input: lines({ encoding: 'windows-1252' }), output: lines({ gzip: true }), params: { greeting: '' },
         async beforeMap(ctx) { for await (const line of ctx.read('names')) name = line; console.log('ready'); },
         map(line, ctx) { ctx.status('at ' + line); ctx.emit(shout(ctx.params.greeting), name + line); },
         reduce(key, values, ctx) { for (const value of values) ctx.emit(key, value); }`,

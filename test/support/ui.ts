@@ -39,7 +39,7 @@ export const numberedLines = (count) => Array.from({ length: count }, (_, index)
 
 /** Counts each line and waits for a file that has its name, so that a test decides how far the job gets. */
 export const GATED_JOB = jobFile(
-  `name: 'gated', async map(line, ctx) {
+  `name: 'gated', params: { gates: '' }, async map(line, ctx) {
     ctx.counter('Lines', 'SEEN').increment();
     while (!existsSync(join(ctx.params.gates, line))) {
       ctx.status('waiting for ' + line);

@@ -36,7 +36,7 @@ export function JobPage({ run }: { run: RunView }): JSX.Element {
       <PassedOverRows run={run} />
       {run.masked && (
         <p class="muted">
-          This job has a mask, so texts that may hold data are hidden here. To see them, run{' '}
+          This job has a mask or a hidden -D value, so texts that may hold data are hidden here. To see them, run{' '}
           <code>maptally show {run.id} --raw</code>.
         </p>
       )}

@@ -16,7 +16,7 @@ export interface Secret {
 export type SecretRemover = (text: string, standIn?: (found: string) => string) => string;
 
 /** A shorter one cannot be told from ordinary text. It is also the length of an anchor. */
-const SHORTEST_SECRET = 4;
+export const SHORTEST_SECRET = 4;
 /** So many characters of a sure secret are hidden wherever they stand, as in a text that was cut short. */
 const SHORTEST_PIECE = 12;
 /** Each piece then holds a whole anchor. */

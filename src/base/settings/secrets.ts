@@ -1,5 +1,5 @@
 import { HIDDEN } from '../text/phrase.js';
-import { LOCATION, removerOf, type Secret } from './secret-forms.js';
+import { LOCATION, removerOf, type Secret, SHORTEST_SECRET } from './secret-forms.js';
 import type { Params } from './settings.js';
 
 // Which -D values may be stored. One of the job's own is hidden unless something shows that it is harmless.
@@ -7,7 +7,7 @@ import type { Params } from './settings.js';
 /** The settings of Hadoop and of the engines, but for those that carry environment variables. */
 const SETTING = /^(mapreduce|mapred|yarn|maptally|stream(?!\.addenvironment))\.(?!.*\benv\b)/;
 /** A longer number may be that of a card, a phone or a person. */
-const NUMBER_FLAG_OR_DATE =
+export const NUMBER_FLAG_OR_DATE =
   /^([-+]?\d{1,8}(\.\d+)?|true|false|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?)?)?$/i;
 /** Such a name hides its value even if the job declares it. */
 const SECRET_NAME =
@@ -58,6 +58,25 @@ export const secretsIn = (params: Params, declared: DeclaredParams = {}): Secret
     ...[asSecret(name, value, declared) ?? []].flat().flatMap(withItems),
     ...partsOf(value).map((text) => ({ text, isSure: true })),
   ]);
+
+/** What a run hides unless it is known to be safe, since the job can make it from something private in any way. */
+export interface Distrust {
+  /** Logs, statuses, reasons and messages. */
+  hidesTexts: boolean;
+  /** Keys, values and the names of counters. */
+  hidesValues: boolean;
+}
+
+/** `isHarmless` can vouch for a value that is hidden only because nothing else does. */
+export function distrustOf(
+  masks: boolean,
+  secrets: readonly Secret[],
+  isHarmless: (text: string) => boolean,
+): Distrust {
+  const hidesValues = masks || secrets.some(({ text, isSure }) => isSure && text !== '');
+  const hidesTexts = hidesValues || secrets.some(({ text }) => text.length >= SHORTEST_SECRET && !isHarmless(text));
+  return { hidesTexts, hidesValues };
+}
 
 /** The names of those that are hidden only because the job does not mention them. */
 export const undeclaredIn = (params: Params, declared: DeclaredParams = {}): string[] =>

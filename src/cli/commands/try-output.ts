@@ -116,5 +116,5 @@ export async function printTrial(report: Report, output: string, { limit, raw, s
       ? `Error: ${failureText(error, stack)}`
       : `This was a trial of at most ${plural(limit, 'record')} for each input. Nothing was stored.`,
   );
-  if (report.privateFolder && !raw) note("The job's mask hides what may be data. To see it, add --raw.");
+  if (report.privateFolder && !raw) note('A mask or a hidden -D value hides what may be data. To see it, add --raw.');
 }

@@ -149,7 +149,9 @@ export class StatisticCells {
   }
 
   shares(): StatisticShare[] {
-    return this.all.filter(({ listed }) => listed).map((cell) => cell.share(this.attempt.masker.masks));
+    const { masks, distrust } = this.attempt.masker;
+    const listed = this.all.filter(({ listed }) => listed);
+    return listed.map((cell) => cell.share(cell.kind === 'distinct' ? distrust.hidesValues : masks));
   }
 
   private checked(cell: StatisticCell, given: unknown): Identity | null {

@@ -1,4 +1,6 @@
-import { undeclaredIn } from '../../base/settings/secrets.js';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { secretsIn, undeclaredIn } from '../../base/settings/secrets.js';
 import type { Privacy } from '../../tracker/report/hiding/report-filter.js';
 import { type CodeTexts, textsInCode } from '../code/code-facts.js';
 import { fieldTest } from '../formats/jsonl/hide-fields.js';
@@ -6,6 +8,19 @@ import { factsOf } from '../modules/program.js';
 import { declaredIn } from './declared-params.js';
 import type { LoadedJob } from './plan-step.js';
 import type { RunRequest } from './run-options.js';
+
+const LARGEST_SCRIPT_BYTES = 2 ** 20;
+
+/** Whether a Streaming job's commands, or the scripts that it ships, have a text. */
+function textsInScripts({ params }: RunRequest, folder: string): CodeTexts {
+  if (!secretsIn(params).some(({ isSure }) => isSure)) return () => false;
+  const read = (name: string): string[] => {
+    const found = statSync(join(folder, name));
+    return found.isFile() && found.size <= LARGEST_SCRIPT_BYTES ? [readFileSync(join(folder, name), 'utf8')] : [];
+  };
+  const scripts = [...Object.values(params), ...readdirSync(folder).flatMap(read)];
+  return (text) => scripts.some((script) => script.includes(text));
+}
 
 /** What is private in a run. `namesColumns` is for a program whose counters are named for columns, and not for values. */
 export function privacyOf(request: RunRequest, { program, description }: LoadedJob, namesColumns: boolean): Privacy {
@@ -28,6 +43,7 @@ export function privacyOf(request: RunRequest, { program, description }: LoadedJ
     hidesField: description.masks ? fieldTest(description.maskedFields) : undefined,
     isInCode,
     isOwnName: (name) => declaredNames.has(name) || isInCode(name),
+    isInScripts: program.kind === 'streaming' ? textsInScripts(request, program.filesFolder) : undefined,
     isNameInCode: (name) => factsOf(program).names.includes(name),
     namesColumns,
     undeclared: program.kind === 'job' && !namesColumns ? undeclaredIn(request.params, declared) : [],

@@ -39,13 +39,13 @@ export class RunRecorder {
     this.#history ??= this.#try(() => new History(this.#home));
   }
 
-  /** Says what is private, as far as that is known by now. What a mask hides goes only to the run's quarantine. */
+  /** Says what is private, as far as that is known by now. What is hidden by default goes only to the run's quarantine. */
   protect(
     privacy: Privacy,
     { pipeline, rejectsFolder }: { pipeline?: ReportFilter | undefined; rejectsFolder?: string },
   ): void {
     this.filter = new ReportFilter(privacy, this.#digest, pipeline);
-    if (privacy.hidesField && rejectsFolder)
+    if (this.filter.distrust.hidesTexts && rejectsFolder)
       this.#privateFolder = isUrl(rejectsFolder) ? ownRejectsFolder(this.#home, this.id) : rejectsFolder;
   }
 
@@ -113,7 +113,7 @@ export class RunRecorder {
       }
     };
     if (privateFolder)
-      tryTo('What the mask hides was not kept.', () =>
+      tryTo('What the report hides was not kept.', () =>
         keepPrivateReport({ ...this.filter.private(whole), findings, privateFolder }),
       );
     this.#try(() => {

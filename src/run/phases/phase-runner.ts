@@ -424,7 +424,7 @@ export abstract class PhaseRunner implements Actor {
     if (reason === undefined) return { counter };
     const { masker } = this.attempt;
     const shown = shorten(masker.shown(reason), REASON_CHARACTERS);
-    const whole = masker.masks ? shorten(masker.log(String(reason)), REASON_CHARACTERS) : shown;
+    const whole = masker.distrust.hidesTexts ? shorten(masker.log(String(reason)), REASON_CHARACTERS) : shown;
     return { counter, reason: shown, privateReason: whole === shown ? undefined : whole };
   }
 

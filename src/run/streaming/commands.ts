@@ -6,6 +6,7 @@ import { MaptallyError, messageOf } from '../../base/errors/maptally-error.js';
 import { pointTo } from '../../base/files/local-file-system.js';
 import { writeFailure } from '../../base/files/local-files.js';
 import type { Params } from '../../base/settings/settings.js';
+import { phrase, plain } from '../../base/text/phrase.js';
 import { quote, shorten } from '../../base/text/printable.js';
 import { environmentOf, PROPERTY } from '../../hadoop/streaming-properties.js';
 import type { Attempt } from '../attempt/attempt.js';
@@ -142,12 +143,11 @@ export class Commands {
   }
 
   #failure(role: Role, what: string, lastLines: readonly ByteText[], advice?: string): MaptallyError {
-    const shown = lastLines.map(
-      (line) => `\n  | ${shorten(this.attempt.masker.log(fromByteText(line)), LAST_LINE_CHARACTERS)}`,
-    );
-    const said = shown.length > 0 ? ` Its standard error ends:${shown.join('')}` : '';
-    return new MaptallyError('JOB_THREW', `The ${role} ${what}.${said}`, {
-      advice: this.#advice(this.job.commands[role]!) ?? advice,
+    const shown = lastLines.map((line) => shorten(this.attempt.masker.log(fromByteText(line)), LAST_LINE_CHARACTERS));
+    const said = shown.length > 0 ? phrase` Its standard error ends:\n  | ${shown.join('\n  | ')}` : plain('');
+    const help = this.#advice(this.job.commands[role]!) ?? advice;
+    return new MaptallyError('JOB_THREW', phrase`The ${plain(role)} ${plain(what)}.${said}`, {
+      advice: help && plain(help),
     });
   }
 

@@ -139,7 +139,7 @@ export function findingLines({ rule, severity, evidence, advice }: Finding): str
 }
 
 export const maskLine = ({ id, error }: Report): string =>
-  `The job has a mask, so texts that may hold data are hidden. See them with: maptally show ${printable(error?.step?.id ?? id)} --raw`;
+  `The job has a mask or a hidden -D value, so texts that may hold data are hidden. See them with: maptally show ${printable(error?.step?.id ?? id)} --raw`;
 
 /** Says how far a run's counters can be trusted, unless they are final. */
 export function standingLines(report: Report): string[] {

@@ -23,7 +23,10 @@ export async function gate({ params, task: { id, index, attempt } }) {
 }`;
 
 /** The import and the fields that make a job gated. */
-export const GATED = { imports: `import { gate } from './gate.ts';`, fields: 'beforeMap: gate, beforeReduce: gate' };
+export const GATED = {
+  imports: `import { gate } from './gate.ts';`,
+  fields: "params: { gate: '' }, beforeMap: gate, beforeReduce: gate",
+};
 
 export function installPackage(folder, name) {
   cpSync(new URL(`../../../node_modules/${name}`, import.meta.url), folder.path('node_modules', name), {

@@ -43,7 +43,10 @@ export function startOrders({ maps = 3, ...options } = {}) {
 /** A gated job with no reducer, and a map for each file of `in`. */
 export function linesProject(maps) {
   const folder = project({
-    'job.ts': jobFile(`${GATED.fields.split(',')[0]}, map(line, ctx) { ctx.emit(line); }`, GATED.imports),
+    'job.ts': jobFile(
+      `${GATED.fields.replace(', beforeReduce: gate', '')}, map(line, ctx) { ctx.emit(line); }`,
+      GATED.imports,
+    ),
   });
   for (let file = 0; file < maps; file++) folder.write(`in/${file}`, `line ${file}\n`);
   return folder;

@@ -1,5 +1,6 @@
 import type { CounterName } from '../../../base/counters/counter-name.js';
 import type { Phase } from '../../../base/counters/counter-table.js';
+import type { Distrust } from '../../../base/settings/secrets.js';
 import type { Split } from '../../../tracker/report/events.js';
 import { attemptId, taskId } from '../../../tracker/report/ids.js';
 import type { JobSpec } from '../../attempt/spec.js';
@@ -18,7 +19,7 @@ export interface Shipment {
   /** The symbolic links among the job's modules, by their paths on the driver's machine. */
   links: [path: string, real: string][];
   declared: CounterName[];
-  masks: boolean;
+  distrust: Distrust;
   mostAttempts: Record<Phase, number>;
   /** Where the numbers in attempt ids start: past those of an earlier submission of this run. */
   firstAttempt: number;

@@ -3,9 +3,11 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { childOf, isUrl, originOf } from '../../../base/files/paths.js';
+import { distrustOf, secretsIn } from '../../../base/settings/secrets.js';
 import { encodeFrame } from '../../../hadoop/client/frame.js';
 import type { PlannedTask } from '../../../tracker/report/events.js';
 import type { ClusterJob } from '../../../tracker/report/report.js';
+import { harmlessIn } from '../../attempt/masker.js';
 import { tellingEndOf } from '../../files/copy-here.js';
 import type { FileSystems } from '../../files/file-systems.js';
 import { bypassesHadoop } from '../../files/file-systems.js';
@@ -100,7 +102,11 @@ function archiveEntries({ cluster, plan, places, folder, firstAttempt }: Submiss
     },
     links: [...links],
     declared: plan.description.declared.map(({ group, name }) => ({ group, name })),
-    masks: plan.description.masks,
+    distrust: distrustOf(
+      plan.description.masks,
+      secretsIn(plan.job.params, plan.job.declaredParams),
+      harmlessIn(program),
+    ),
     mostAttempts: patienceOf(cluster.site).attempts,
     firstAttempt,
     environment: places.environment,

@@ -109,9 +109,10 @@ export class ValueRejects {
   private keep({ key: shownKey, json, source, causes }: KeptValue): void {
     const { masker, files, spec } = this.attempt;
     // A mask knows the form of a record, not that of a pair.
-    const shown = masker.masks ? HIDDEN : masker.log(json);
+    const { hidesValues } = masker.distrust;
+    const shown = hidesValues ? HIDDEN : masker.log(json);
     const masked = shown === json ? undefined : shown.trimEnd();
-    const [key, from] = [masker.masks ? HIDDEN : masker.log(shownKey), source && spec.sources[source.index]];
+    const [key, from] = [hidesValues ? HIDDEN : masker.log(shownKey), source && spec.sources[source.index]];
     const emittedFrom = source?.offset === NO_RECORD ? undefined : from?.file;
     if (this.origin?.key !== key || this.origin.emittedFrom !== emittedFrom)
       this.origin = { key, emittedFrom, byRow: from?.byRow, encoding: 'utf-8', heading: '' };

@@ -2,11 +2,12 @@ import { unescape as decodePercents } from 'node:querystring';
 import { isUserGroup } from '../../../base/counters/built-in.js';
 import type { CounterName } from '../../../base/counters/counter-name.js';
 import { literalPattern, type SecretRemover } from '../../../base/settings/secret-forms.js';
+import type { Distrust } from '../../../base/settings/secrets.js';
 import type { Params } from '../../../base/settings/settings.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
 
-/** What a job's mask lets through. */
-export interface Mask {
+/** What is hidden by default, and what is let through all the same. */
+export interface Mask extends Distrust {
   isInCode(text: string): boolean;
   /** Whether the report shows this text anyway. */
   isShown(name: string): boolean;
@@ -50,7 +51,10 @@ function remembered<T>(memory: Map<string, T>, text: string, make: (text: string
  * in place of what is hidden. Showing a text again changes nothing, since a pipeline's report is made from shown ones.
  */
 export class Hider {
+  /** Whether the job has a mask, so that its records and numbers are private too. */
   readonly masks: boolean;
+  readonly hidesTexts: boolean;
+  readonly hidesValues: boolean;
   /** Whether it leaves every text as it is. */
   readonly isIdle: boolean;
   readonly #paths = new Map<string, string>();
@@ -61,8 +65,11 @@ export class Hider {
   #logs = [new Map<string, string>(), new Map<string, string>()] as const;
 
   constructor(private readonly options: HiderOptions) {
-    this.masks = options.mask !== undefined;
-    this.isIdle = !options.hidesField && !options.removeSecrets && options.standIns.segments.size === 0;
+    this.masks = options.mask !== undefined && options.hidesField !== undefined;
+    this.hidesTexts = options.mask?.hidesTexts === true;
+    this.hidesValues = options.mask?.hidesValues === true;
+    this.isIdle =
+      !options.mask && !options.hidesField && !options.removeSecrets && options.standIns.segments.size === 0;
   }
 
   /** Forgets what may have changed since the last report. */
@@ -124,7 +131,7 @@ export class Hider {
   #name(name: string): string {
     const { mask, isOwnName, digest, standIns } = this.options;
     return remembered(this.#names, name, () => {
-      const isHarmless = this.withoutSecrets(name) === name && (!mask || mask.isShown(name));
+      const isHarmless = this.withoutSecrets(name) === name && (!mask?.hidesValues || mask.isShown(name));
       if (isHarmless || DIGEST.exec(name)?.[0] === name || isOwnName(name)) return name;
       const standIn = remembered(this.#digests, name, digest);
       standIns.names.set(standIn, name);
@@ -133,7 +140,7 @@ export class Hider {
   }
 
   #log(log: string): string {
-    if (!this.masks) return this.withoutSecrets(log);
+    if (!this.hidesTexts) return this.withoutSecrets(log);
     const lines = log.split('\n').map((line) => this.data(line));
     return lines.filter((line, at) => line !== HIDDEN || lines[at - 1] !== HIDDEN).join('\n');
   }

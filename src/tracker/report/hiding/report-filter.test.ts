@@ -26,7 +26,7 @@ describe('a field that nobody has listed', () => {
   });
 
   test('loses its secrets', () => {
-    const shown = { ...news, text: 'of ***', list: ['***'], map: { '***': 1 } };
+    const shown = { ...news, text: '***', list: ['***'], map: { '***': 1 } };
     expect(keeping({ token: 'hunter2' }).shown(later)).toMatchObject({ ...shown, tasks: [{ attempts: [shown] }] });
   });
 });

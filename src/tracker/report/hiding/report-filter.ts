@@ -1,6 +1,13 @@
 import { entriesOf } from '../../../base/counters/by-counter.js';
 import { literalPattern, removerOf, type Secret } from '../../../base/settings/secret-forms.js';
-import { type DeclaredParams, secretsIn, storableParams } from '../../../base/settings/secrets.js';
+import {
+  type DeclaredParams,
+  type Distrust,
+  distrustOf,
+  NUMBER_FLAG_OR_DATE,
+  secretsIn,
+  storableParams,
+} from '../../../base/settings/secrets.js';
 import type { Params } from '../../../base/settings/settings.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
 import type { Place, Report } from '../report.js';
@@ -18,6 +25,8 @@ export interface Privacy {
   isInCode?: Mask['isInCode'];
   /** Whether the job spells out this name of a counter or a group. */
   isOwnName?(name: string): boolean;
+  /** For a Streaming job: whether its commands or its files have this text. */
+  isInScripts?: ((text: string) => boolean) | undefined;
   /** Whether its code has a variable or a property of this name. */
   isNameInCode?(name: string): boolean;
   /** Whether all counters are named for columns, and so hold no values. */
@@ -68,9 +77,15 @@ export class ReportFilter {
     if (pipeline) pipeline.#addSecrets(own.filter(({ isSure }) => isSure));
   }
 
+  /** Until the job is loaded, its code has had nothing. */
+  get distrust(): Distrust {
+    const { hidesField, isInCode, isInScripts } = this.privacy;
+    return distrustOf(hidesField !== undefined, isInCode ? this.#secrets : [], () => isInScripts !== undefined);
+  }
+
   /** Whether the job's code has something that is sure to be private, from which it may compute other values. */
   get distrustsComputed(): boolean {
-    return this.privacy.hidesField !== undefined || this.#secrets.some(({ isSure }) => isSure);
+    return this.distrust.hidesValues;
   }
 
   isInCode = (text: string): boolean => this.privacy.isInCode?.(text) ?? false;
@@ -88,7 +103,7 @@ export class ReportFilter {
   /** The report as anyone may see it. */
   shown(report: Report): Report {
     const hider = this.#currentHider();
-    if (hider.masks) this.#shownNames = namesInSamples(report);
+    if (hider.hidesValues) this.#shownNames = namesInSamples(report);
     const shown = this.#through(hider, report);
     if (shown.rejects && !hider.isIdle) {
       const own = hiddenPathsOf(report.inputs ?? [], (path) => hider.path(path), this.digest);
@@ -107,7 +122,7 @@ export class ReportFilter {
   #hintsOn(shown: Report): string[] {
     const { undeclared = [], hidesField } = this.privacy;
     if (this.pipeline || hidesField || undeclared.length === 0) return [];
-    const hint = `${HIDDEN} hides the value of -D ${undeclared.join(', ')}. To show one that is no secret, give it a default in the job's params.`;
+    const hint = `${HIDDEN} hides the value of -D ${undeclared.join(', ')}, and what the job may have made of it. To show one that is no secret, give it a default in the job's params.`;
     return hasHidden({ ...shown, params: {} }) ? [hint] : [];
   }
 
@@ -134,10 +149,15 @@ export class ReportFilter {
   }
 
   #currentHider(): Hider {
-    const { hidesField, namesColumns = false, paths = [] } = this.privacy;
+    const { hidesField, isInScripts, namesColumns = false, paths = [] } = this.privacy;
     if (this.#hider) return this.#hider;
-    const isShown = (name: string): boolean => namesColumns || this.askedNames.has(name) || this.#shownNames.has(name);
-    this.#hider = this.#newHider(hidesField && { isInCode: this.isInCode, isShown }, this.standIns);
+    // Without a mask, a number such as a status code is as harmless as it is in a parameter.
+    const isPlain = (name: string): boolean =>
+      !hidesField && (NUMBER_FLAG_OR_DATE.test(name) || isInScripts?.(name) === true);
+    const isShown = (name: string): boolean =>
+      namesColumns || this.askedNames.has(name) || this.#shownNames.has(name) || isPlain(name);
+    const { distrust, isInCode } = this;
+    this.#hider = this.#newHider(distrust.hidesTexts ? { ...distrust, isInCode, isShown } : undefined, this.standIns);
     // In a sentence, only a folder that is known can be told from the words after it.
     for (const path of paths) this.#hider.path(path);
     return this.#hider;
@@ -152,7 +172,7 @@ export class ReportFilter {
         if (value !== given[name]) return [name, value];
         // What a pipeline computes for a step may be data, even if it is a number.
         const isComputed = pipeline && pipeline.privacy.params[name] !== value && privacy.declared?.[name] !== value;
-        if (mask && isComputed && !mask.isInCode(value)) return [name, digest(value)];
+        if (mask && privacy.hidesField && isComputed && !mask.isInCode(value)) return [name, digest(value)];
         return [name, removeSecrets?.(value, digest) ?? value];
       });
       return Object.fromEntries(

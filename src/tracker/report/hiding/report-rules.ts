@@ -62,20 +62,29 @@ const sentence: Rule<string> = (text, hider) => hider.sentence(text);
 const log: Rule<string> = (text, hider) => hider.log(text);
 /** What is as safe as a mask can make it: a record that its task has masked, or a line of the job's code. */
 const masked: Rule<string> = (text, hider) => hider.withoutSecrets(text);
-/** Hidden under a mask even if the job's code has the same text. */
-const key: Rule<string> = (text, hider) => (hider.masks ? HIDDEN : hider.withoutSecrets(text));
+/** These two are hidden even if the job's code has the same text. */
+const key: Rule<string> = (text, hider) => (hider.hidesValues ? HIDDEN : hider.withoutSecrets(text));
+const row: Rule<string> = (text, hider) => (hider.masks ? HIDDEN : hider.withoutSecrets(text));
 
 const POSITION = ['line', 'offset', 'row', 'shortened'] as const;
 const placeFields = fields<Model.Place>(POSITION, { file: path, record: masked, key });
-const place: Rule<Model.Place> = (value, hider) => placeFields(hider.masks ? withoutKey(value) : value, hider);
+const place: Rule<Model.Place> = (value, hider) => placeFields(hider.hidesValues ? withoutKey(value) : value, hider);
 const samples = byCounter(listOf(place));
 
 const failureFields = fields<Model.Failure>(['code', 'attempt', 'step'], {
   ...{ message: sentence, advice: sentence, place },
   source: fields(['line', 'column'], { file: label, text: masked }),
 });
+/** A reader knows only the input, which is private only under a mask. */
+const hidesMessage = ({ code }: Model.Failure, hider: Hider): boolean =>
+  hider.masks || (hider.hidesTexts && (hider.hidesValues || code !== 'UNREADABLE_RECORD'));
 const failure: Rule<Model.Failure> = (value, hider) =>
-  failureFields(hider.masks ? failureWithoutData(value) : { ...value, withoutData: undefined }, hider);
+  failureFields(
+    hidesMessage(value, hider)
+      ? { ...failureWithoutData(value), place: value.place }
+      : { ...value, withoutData: undefined },
+    hider,
+  );
 
 const hotKey = fields<Model.HotKey>(['records'], { key });
 const TIMING = ['id', 'state', 'startedAt', 'finishedAt', 'progress'] as const;
@@ -101,7 +110,7 @@ const inputFiles = listOf(fields<Model.InputFile>(['bytes', 'modifiedAt', 'alrea
 
 const passedOver = fields<Model.PassedOver>(Object.keys(PASSED_OVER_NOUNS) as Model.PassedOverKind[], {
   // A mask cannot find its fields in a row that is no record.
-  samples: listOf(fields([...POSITION, 'kind'], { file: path, record: key })),
+  samples: listOf(fields([...POSITION, 'kind'], { file: path, record: row })),
 });
 
 const rejects = fields<Model.Quarantine>(['folder', 'records'], {
@@ -134,7 +143,7 @@ const commonValue = (value: CommonValue['value'], hider: Hider): CommonValue['va
 const distinct: Rule<Model.DistinctReport> = ({ top, ...counts }, hider) => ({
   ...fields<typeof counts>(['count', 'exact', 'added', 'masked'])(counts, hider),
   top: top.map(({ value, count }) => ({
-    value: hider.masks && counts.masked ? HIDDEN : commonValue(value, hider),
+    value: hider.hidesValues && counts.masked ? HIDDEN : commonValue(value, hider),
     count,
   })),
 });

@@ -32,7 +32,7 @@ export class ProgressReporter {
     if (spanStart !== undefined) return send(['span', spanStart]);
     this.status = status;
     // More people can read Hadoop's own pages than the run's folder.
-    send(['progress', progress, this.container.shipment.masks ? undefined : status]);
+    send(['progress', progress, this.container.shipment.distrust.hidesTexts ? undefined : status]);
     if (counters) this.mirror(counters);
     this.#progress = progress;
     const isFirstStatus = status !== undefined && this.#notedStatus === undefined;
@@ -41,7 +41,8 @@ export class ProgressReporter {
   }
 
   log(text: string): void {
-    send(['log', text]);
+    // The first is for the run's own note, and the second for the container's log, which YARN shows.
+    send(['log', text, this.container.shipment.distrust.hidesTexts ? '' : text]);
     this.#log = keptLog(this.#log, text);
     this.#noteSoon();
   }
@@ -49,10 +50,10 @@ export class ProgressReporter {
   /** Hadoop's places go to those that come first: the ledger, the declared counters, and then the others. */
   mirror(counters: CounterValues): void {
     const all = [...entriesOf(counters)].filter(([counter]) => isMirrored(counter));
-    const { declared, masks, job } = this.container.shipment;
+    const { declared, distrust, job } = this.container.shipment;
     this.#withoutSecrets ??= secretRemover(job.params, job.declaredParams);
     // Only the driver can tell whether a mask lets a computed name through.
-    const isShown = (name: string): boolean => !masks && this.#withoutSecrets!(name) === name;
+    const isShown = (name: string): boolean => !distrust.hidesValues && this.#withoutSecrets!(name) === name;
     const ordered = [
       ...all.filter(([{ group }]) => !isUserGroup(group)),
       ...declared.map((counter) => [counter, getAt(counters, counter) ?? 0] as const),

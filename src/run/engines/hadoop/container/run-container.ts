@@ -63,7 +63,7 @@ export async function runContainer(): Promise<void> {
   send([
     'ended',
     stringifyExactJson(ending),
-    error ? problemText(shipment.masks ? failureWithoutData(error) : error) : '',
+    error ? problemText(shipment.distrust.hidesTexts ? failureWithoutData(error) : error) : '',
   ]);
   // Hadoop measures only live processes, so this one waits for the JVM to end.
   receive();

@@ -13,7 +13,7 @@ type Message =
   /** A group, a name and a value for each. */
   | [verb: 'counters', ...Field[]]
   | [verb: 'span', start: number]
-  | [verb: 'log', text: string]
+  | [verb: 'log', text: string, shown: string]
   /** `problem` is empty if the attempt has succeeded. */
   | [verb: 'ended', outcome: string, problem: string];
 
