@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { jobFile } from '../support/project.js';
 import { bucketProject } from './bucket.js';
 
@@ -36,4 +36,23 @@ test('an object that is uploaded again, compressed or moved is not new, and is r
   expect((await run(['--append'])).stderr).toContain('has 0 bytes and not');
   await sdk.deleteObject({ Bucket: name, Key: `out/${parts[0][0]}` });
   expect((await run(['--append'])).stderr).toContain('is missing');
+});
+
+test('a job with a mask needs a key for its list, and no batch goes beside parts with a KMS key of their own', async () => {
+  const job = jobFile("input: csv(), mask: ['card'], map: (row, ctx) => ctx.emit(row.get('shop'))");
+  const { run, put, below, proxy } = await bucketProject({ 'in/a': 'shop,card\nA,4111\n' }, { 'job.ts': job });
+  expect((await run(['--append'])).stderr).toContain('Set MAPTALLY_APPEND_KEY');
+  vi.stubEnv('MAPTALLY_APPEND_KEY', '5'.repeat(32));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await run(['--append']);
+  await put('in/b', 'shop,card\nB,4222\n');
+  await run(['--append']);
+  const objects = await below();
+  expect(objects).toMatchObject({ 'part-m-00000': 'A\n', 'part-m-00001': 'B\n' });
+  expect(JSON.stringify(objects)).not.toContain('sha256');
+
+  await put('in/c', 'shop,card\nC,4333\n');
+  const headers = { 'x-amz-server-side-encryption-aws-kms-key-id': 'payroll' };
+  proxy.meddle = ({ operation, key }) => operation === 'head' && key.includes('part-') && { status: 200, headers };
+  expect((await run(['--append'])).stderr).toContain('another KMS key');
 });

@@ -7,8 +7,8 @@ import type { AccessList, FileEntry } from './file-system.js';
 
 const PATHS_PER_COMMAND = 200;
 const MARK_COLUMN = 10;
-/** For a list of another kind than POSIX's, as on NFS 4. It cannot be set. */
-const UNREADABLE: AccessList = ['unreadable'];
+/** For a list of another kind than POSIX's, as on NFS 4. */
+const FOREIGN: AccessList = ['foreign'];
 
 const run = (command: string, words: readonly string[]) =>
   spawnSync(command, words, { encoding: 'latin1', env: { PATH: process.env.PATH }, maxBuffer: 2 ** 26 });
@@ -33,7 +33,7 @@ function listsOf(paths: readonly string[]): AccessList[] {
   const { status, stdout, error } = run('getfacl', ['-cnpE', ...paths]);
   if (status === 0) {
     const lists = stdout.trimEnd().split('\n\n').map(beyondMode);
-    return lists.map((list, index) => (list.length === 0 && marked?.[index] ? UNREADABLE : list));
+    return lists.map((list, index) => (list.length === 0 && marked?.[index] ? FOREIGN : list));
   }
   const isMissing = systemCode(error) === 'ENOENT';
   if (isMissing && !marked) return none;
@@ -44,8 +44,36 @@ function listsOf(paths: readonly string[]): AccessList[] {
   );
 }
 
-export const readAccessLists = (entries: readonly FileEntry[]): AccessList[] =>
-  process.platform === 'linux' ? [...batchesOf(entries)].flatMap(listsOf) : entries.map(() => []);
+/** The entries as the system prints them, without the path and without saying whether they are inherited. */
+function foreignListOf(path: string): string {
+  const [command, ...flags] = { darwin: ['ls', '-ledq'], win32: ['icacls'] }[process.platform as string] ?? [
+    'nfs4_getfacl',
+  ];
+  const { status, stdout } = spawnSync(command!, [...flags, path], { encoding: 'utf8' });
+  if (status !== 0) {
+    throw new MaptallyError(
+      'IO_FAILED',
+      phrase`The output's access control lists cannot be read with ${plain(command!)}.`,
+      {
+        advice: phrase`Install that command, or write to a new folder.`,
+      },
+    );
+  }
+  const lines = stdout.replace(path, '').split(/\r?\n/);
+  const entries = lines.filter((line) => /^ *\d+: |:\(|^[ADUL]:/.test(line));
+  return entries.map((entry) => entry.replace(/ inherited|\(I\)/g, '').trim()).join();
+}
+
+/** Only POSIX's lists can be set, so those of any other kind must all be the same already. */
+export function readAccessLists(entries: readonly FileEntry[]): AccessList[] {
+  const isForeign = process.platform === 'darwin' || process.platform === 'win32';
+  const lists = process.platform === 'linux' ? [...batchesOf(entries)].flatMap(listsOf) : entries.map(() => []);
+  if (!isForeign && !lists.includes(FOREIGN)) return lists;
+  if (new Set(entries.map(({ path }) => foreignListOf(path))).size === 1) return entries.map(() => []);
+  throw new MaptallyError('IO_FAILED', phrase`The output has access control lists that new parts would not get.`, {
+    advice: phrase`Set the list on the folder that holds the output, so that all parts inherit it, or write to a new folder.`,
+  });
+}
 
 export function writeAccessList(entries: readonly FileEntry[], list: AccessList): void {
   for (const paths of batchesOf(entries)) {

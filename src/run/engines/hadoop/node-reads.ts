@@ -7,14 +7,19 @@ import { type Phrase, phrase, plain } from '../../../base/text/phrase.js';
 // What a job's code has read on a node, beside what it would have read on the machine that started it.
 
 const OF_EACH_MACHINE = ['TMPDIR', 'TMP', 'TEMP', 'USERPROFILE'];
+/** What packages ask of the terminal, the user, the network and the tools around them. A node has its own. */
+const OF_SURROUNDINGS =
+  /^((NODE(?!_ENV$)|npm|LC|XDG|SSH|SSL|AWS|CI|GITHUB|GITLAB|DEBUG|TERM|WT|VSCODE)(_|$)|(LANG|TZ|HOME|USER|LOGNAME|HOSTNAME|SHELL|PATH|PWD|DISPLAY|COLUMNS|LINES)$)|COLOR|_PROXY$/i;
 
 /** In a container: names each file as the driver knows it. One in the working folder gets a relative path. */
 export function forDriver(reads: readonly OutsideRead[], root: string): OutsideRead[] {
-  return reads.map((read) => {
+  return reads.flatMap((read): OutsideRead | OutsideRead[] => {
     if (!isFileRead(read)) return read;
     if (liesInside(read.name, root)) return { ...read, name: resolve('/', relative(root, read.name)) };
     if (liesInside(join(read.name, '_'), process.cwd())) return { ...read, name: relative('', read.name) || '.' };
-    return { kind: 'unseen', name: 'a file of the node', state: '' };
+    const unseen: OutsideRead = { kind: 'unseen', name: 'a file of the node', state: '' };
+    // The driver's machine may have what the node lacks.
+    return read.state === MISSING && !read.byPackage ? [unseen, read] : unseen;
   });
 }
 
@@ -29,7 +34,7 @@ function missedVariable({ name }: OutsideRead): MaptallyError {
   const setting = (phase: string): Phrase => phrase`-D mapreduce.${plain(phase)}.env=${plain(name)}=VALUE`;
   return new MaptallyError(
     'MISUSE',
-    phrase`The job reads the environment variable ${plain(name)}, which is set here but not on the cluster.`,
+    phrase`The job or one of its packages reads the environment variable ${plain(name)}, which is set here but not on the cluster.`,
     {
       advice: phrase`Give it with ${setting('map')} and ${setting('reduce')}, use a -D parameter in its place, or unset it.`,
     },
@@ -41,7 +46,7 @@ function missedFile({ name }: OutsideRead): MaptallyError {
     'MISUSE',
     phrase`The job looks at ${resolve(name)}, and does not find on the cluster what is here.`,
     {
-      advice: phrase`The working folder, hidden files, empty folders and node_modules do not travel with a job. Ship what it needs with --file NAME=PATH, and read ctx.file(NAME).`,
+      advice: phrase`Files that the code names by an absolute path, the working folder, hidden files, empty folders and node_modules do not travel with a job. Ship what it needs with --file NAME=PATH, and read ctx.file(NAME).`,
     },
   );
 }
@@ -50,10 +55,10 @@ function missedFile({ name }: OutsideRead): MaptallyError {
 export function assertNothingMissed(reads: readonly OutsideRead[]): void {
   for (const read of reads) {
     const { kind, name, state, byPackage } = read;
-    // Packages look for much that they do not need, but one that opens a file of the working folder was told to.
+    const isOwnToNode = OF_EACH_MACHINE.includes(name) || (byPackage && OF_SURROUNDINGS.test(name));
+    if (kind === 'variable' && state === MISSING && name in process.env && !isOwnToNode) throw missedVariable(read);
+    // Packages look for many files that they do not need, but one that opens a file of the working folder was told to.
     if (byPackage && (kind !== 'content' || isAbsolute(name))) continue;
-    if (kind === 'variable' && state === MISSING && name in process.env && !OF_EACH_MACHINE.includes(name))
-      throw missedVariable(read);
     const isComparable = kind === 'entries' || kind === 'tree' || state === MISSING;
     if (isFileRead(read) && isComparable && state !== stateOfFile(read.kind, name)) throw missedFile(read);
   }

@@ -7,19 +7,14 @@ import { SETTINGS } from '../../../base/settings/settings.js';
 import { quote } from '../../../base/text/printable.js';
 import { JobReach } from '../../modules/bundler/job-reach.js';
 import type { JobProgram, Program } from '../../modules/program.js';
+import { refuseIgnoredSettings } from '../settings-of-hadoop.js';
 import { OWN } from './job-properties.js';
 
 /** Properties that would break the shim or silently do nothing, and what takes their place. */
 const REFUSED: [RegExp, string][] = [
-  [
-    /^mapreduce\.job\.((map|reduce|combine|partitioner|inputformat|outputformat)\.class|.*comparator\.class|jar)$|^mapreduce\.(map|job)\.output\.(key|value)\.class$|^mapred\..*\.(class|new-api)$/,
-    "The job's own input, map, combine, partition, reduce and output do that work.",
-  ],
   [/^mapreduce\.(map|reduce)\.failures\.maxpercent$/, 'A job with failed tasks has wrong totals; use --skip.'],
   [/^mapreduce\.(map|reduce|task|job)\.skip\./, 'Use --skip.'],
   [/^mapreduce\.output\.fileoutputformat\.compress\.(codec|type)$/, 'Compressed parts are always gzip.'],
-  [/^mapreduce\.output\.(textoutputformat\.separator|basename)$/, "The job's output format writes the parts."],
-  [/^textinputformat\.record\.delimiter$/, "The job's input format finds the records."],
   [/^mapreduce\.job\.maps$/, 'Set mapreduce.input.fileinputformat.split.maxsize.'],
   [/^mapreduce\.job\.counters\./, "The report has every counter, and Hadoop's pages keep to the cluster's limits."],
 ];
@@ -28,6 +23,7 @@ const ENVIRONMENT = /^(mapreduce|mapred|yarn)\..*\benv\b/;
 const AWS_SECRET = /\bAWS_(SECRET_ACCESS_KEY|SESSION_TOKEN)\b/;
 
 export function refuseProperties(params: Params): void {
+  refuseIgnoredSettings(params);
   const own: string[] = [...Object.values(OWN), SETTINGS.rangeMinBytes.property, SETTINGS.allowsEncrypted.property];
   for (const [name, value] of Object.entries(params)) {
     if (ENVIRONMENT.test(name) && AWS_SECRET.test(`${name} ${value}`)) {

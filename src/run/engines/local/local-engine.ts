@@ -4,6 +4,7 @@ import type { RunEvent } from '../../../tracker/report/events.js';
 import type { OutputFile } from '../../files/publishing/output.js';
 import type { Engine, Inspection, StepPlan, TaskMemory } from '../engine.js';
 import { LEFT_WORK_WARNING } from '../process-failures.js';
+import { refuseIgnoredSettings } from '../settings-of-hadoop.js';
 import type { WorkerPool } from '../workers/worker-pool.js';
 import { Scheduler } from './scheduler.js';
 
@@ -26,6 +27,7 @@ export class LocalEngine implements Engine {
   }
 
   review({ job, description }: StepPlan): string[] {
+    if (job.program.kind === 'job') refuseIgnoredSettings(job.params);
     return unusedSettingWarnings(job.params, description.ownSettings);
   }
 

@@ -80,7 +80,7 @@ export class ManifestCommitter implements Committer {
     await store.tryUploading(target, CLAIM);
     await this.#recover();
     const old = await this.#oldObjects();
-    if (this.replaces) await this.#assertSameKey(old);
+    await this.#assertSameKey(old);
   }
 
   async publish(winners: readonly OutputFile[], named: readonly string[]): Promise<void> {
@@ -209,13 +209,14 @@ export class ManifestCommitter implements Committer {
     const { store, target } = this;
     // One part stands for each named output.
     const parts = old.filter((name) => nameOf(name).startsWith(PART_PREFIX));
+    if (parts.length === 0) return;
     const samples = new Map(parts.map((name) => [/^[^=/]*\//.exec(name)?.[0], name]));
     const keyOf = (name: string): Promise<string | undefined> => store.encryptionKeyOf(childOf(target, name));
     const [usual, ...keys] = await this.#each([CLAIM, ...samples.values()], keyOf);
     if (keys.every((key) => key === undefined || key === usual)) return;
     throw usageError(
       phrase`The parts of ${plain(target)} are encrypted with another KMS key than the bucket's default, which new parts would get.`,
-      phrase`If the default key is right for this data, remove the old output. Otherwise write to a bucket that has their key for its default.`,
+      phrase`If the default key is right for this data, remove the old output, or encrypt its parts anew. Otherwise write to a bucket that has their key for its default.`,
     );
   }
 
