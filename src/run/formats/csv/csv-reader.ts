@@ -7,6 +7,7 @@ import { AT_HAND } from '../../blocks/dictionary.js';
 import type { TextBlock } from '../../blocks/text-block.js';
 import { lineEndIn, TextReader } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
+import type { LateTotals } from './late-totals.js';
 import { isValue } from './layout/cell-kinds.js';
 import type { CsvLayout } from './layout/layout.js';
 import { isUnderline } from './layout/sniff.js';
@@ -43,6 +44,7 @@ function isScannable(block: TextBlock, dialect: Dialect): boolean {
 export class CsvReader extends TextReader<Row> {
   /** Whether errors must say where they arose, because no task will. */
   namesPlaces = false;
+  lateTotals: LateTotals | undefined = undefined;
 
   private readonly header: RepeatedHeader;
   private readonly margins: Margins;
@@ -73,6 +75,8 @@ export class CsvReader extends TextReader<Row> {
   private oddRow: Row | undefined = undefined;
   /** Stands for each row of the block in turn, unless the job may keep one. */
   private lentRow: Row | undefined = undefined;
+  /** The current record, if the rows above it must be added up first. The window then ends, so that `refill` can do that. */
+  private largeRow: { row: Row; isTotal?: boolean } | undefined = undefined;
 
   constructor(
     window: TextWindow,
@@ -98,6 +102,10 @@ export class CsvReader extends TextReader<Row> {
   }
 
   override async refill(): Promise<boolean> {
+    if (this.largeRow) {
+      this.largeRow.isTotal = await this.lateTotals!.addsUpAll(this.largeRow.row, this.offset);
+      return true;
+    }
     this.locateEnd();
     if (this.isPastSplit()) return false;
     const unfinished = this.window.hasTextAfter(this.position);
@@ -109,9 +117,12 @@ export class CsvReader extends TextReader<Row> {
   }
 
   nextBlock(): number {
+    if (this.largeRow) return this.takeLargeRow(this.largeRow);
     this.locateEnd();
     this.firstRow = this.row + 1;
-    const count = this.plainRowsAhead();
+    let count = this.plainRowsAhead();
+    const { lateTotals, firstRow } = this;
+    if (lateTotals && count > 0) count = lateTotals.endOf(this.cells!, firstRow, firstRow + count) - firstRow;
     this.oddRow = count > 0 ? undefined : this.nextWithCare();
     this.gaveRows ||= count > 0;
     if (count > 0 && !this.window.keepsBlocks) this.lentRow = new Row(this.layout, this.cells!, 0, undefined);
@@ -125,6 +136,14 @@ export class CsvReader extends TextReader<Row> {
     this.row = row;
     AT_HAND.row = row;
     return this.lentRow?.moveTo(row) ?? new Row(this.layout, this.cells!, row, undefined);
+  }
+
+  private takeLargeRow({ row, isTotal }: { row: Row; isTotal?: boolean }): number {
+    if (isTotal === undefined) return 0;
+    this.largeRow = undefined;
+    if (isTotal) throw this.ambiguous(problems.TOTALS);
+    this.oddRow = row;
+    return 1;
   }
 
   /** Nearly every window has only plain rows. Its last few wait for the next one, and its text is never looked at. */
@@ -181,7 +200,7 @@ export class CsvReader extends TextReader<Row> {
 
   private plainRowsAhead(): number {
     if (!this.isPlainWindow || this.position >= this.limit) return 0;
-    if (this.plainEnd > this.firstRow) return this.plainEnd - this.firstRow;
+    if (this.plainEnd > this.firstRow && this.cells!.isLoaded) return this.plainEnd - this.firstRow;
     const cells = this.scanAhead();
     if (!cells) return 0;
     this.firstRow = this.row + 1;
@@ -205,7 +224,11 @@ export class CsvReader extends TextReader<Row> {
           throw this.ambiguous(problems.swallowed(this.linesRead - this.recordLine + 1));
       }
       this.gaveRows = true;
-      return row;
+      const verdict = this.roles?.get(this.recordStart) === 'data' ? 'data' : this.lateTotals?.judge(row);
+      if (verdict === 'total') throw this.ambiguous(problems.TOTALS);
+      if (verdict !== 'large') return row;
+      this.largeRow = { row };
+      break;
     }
     return undefined;
   }

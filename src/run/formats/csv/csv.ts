@@ -11,6 +11,7 @@ import { csvFormat } from './csv-output.js';
 import { CsvReader } from './csv-reader.js';
 import { assertExpectedHeaders } from './expected-header.js';
 import { guessRowStart } from './guess-row-start.js';
+import { LateTotals } from './late-totals.js';
 import { readLayout } from './layout/layout.js';
 import type { CsvFormat, CsvOptions } from './options.js';
 import { CSV_INPUT_RULES, CSV_OUTPUT_RULES, validateCsvInput, validateCsvOutput } from './options.js';
@@ -46,6 +47,10 @@ async function openCsv(request: ReadRequest<CsvFormat>): Promise<RecordReader> {
   const Reader = takesFolderCells(layout, window) ? PartitionReader : CsvReader;
   const reader = new Reader(window, text.mark.length, layout);
   reader.namesPlaces = request.start === undefined;
+  if (layout.totals && layout.shape.isLongLedger) {
+    const asData = { file, format: { ...format, totalRows: false as const }, open: request.open };
+    reader.lateTotals = new LateTotals(layout, request.code?.() ?? [], () => openCsv(asData));
+  }
   if (start === 0) reader.passOverTop();
   return reader;
 }

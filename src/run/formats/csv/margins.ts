@@ -15,6 +15,8 @@ import { CR, cellsOfLine, isComment, isEmptyRow, LF, parseRow, pastMark } from '
 
 /** How far above an end footers and titles are looked for, beyond those that the job has stated. */
 const SEARCHED_LINES = 5;
+/** A title, a header and a first row. */
+const ROWS_OF_A_START = 3;
 /** No title or footer is longer, and a reader need not keep such a line in view. */
 const LONGEST_LINE = 64 * 1024;
 
@@ -84,23 +86,28 @@ export class Margins {
     return roles.size > 0 ? roles : undefined;
   }
 
-  /** Whether the lines from `from` on, below an empty row, are a header or a caption with its first row, perhaps under a title. */
+  /** Whether the lines from `from` on, below an empty row, start a table: by a header or a caption, or by their kinds of cells. */
   startsTable(text: string, from: number, roles: LineRoles | undefined): boolean {
-    const { shape, dialect, header } = this.layout;
-    if (!header || shape.isDoubleSpaced) return false;
-    let hasHeading = false;
-    for (let start = from, end = 0, seen = 0; start < text.length && seen < 3; start = end) {
+    const { shape, dialect, header, format } = this.layout;
+    if (format.repeatedHeaders === false || shape.isDoubleSpaced) return false;
+    const rows: string[][] = [];
+    for (let start = from, end = 0; start < text.length && rows.length < ROWS_OF_A_START; start = end) {
       end = lineEndIn(text, start);
       const isEmpty = isEmptyRow(text, start, end, dialect);
-      if (end - start > LONGEST_LINE || (isEmpty && seen === 0)) return false;
+      if (end - start > LONGEST_LINE || (isEmpty && rows.length === 0)) break;
       if (isEmpty || isComment(text, start, dialect)) continue;
-      if (roles?.has(start) && roles.get(start) !== 'data') return false;
+      if (roles?.has(start) && roles.get(start) !== 'data') break;
       const cells = this.cellsOf(text, { start, end });
-      if (comparableName(cells[0]!) === comparableName(header[0]!) && cells.length > 1) return false;
+      if (header && comparableName(cells[0]!) === comparableName(header[0]!) && cells.length > 1) break;
+      rows.push(cells);
+    }
+    const records = rows.filter((cells) => shape.accepts(cells) && !this.isStatedTotal(cells));
+    if (records.length > 1 && shape.areOfAnotherTable(records)) return true;
+    let hasHeading = false;
+    for (const cells of header ? rows : []) {
       if (shape.isHeading(cells)) hasHeading = true;
       else if (hasHeading && shape.accepts(cells) && cells.some((cell) => isValue(kindOf(cell)))) return true;
       else if (!shape.isOdd(cells)) return false;
-      seen++;
     }
     return false;
   }

@@ -1,7 +1,6 @@
 import { WORDS } from '../../../base/wasm/memory.js';
 import type { Cells } from '../../blocks/cells.js';
 import { CodeNotes } from '../../blocks/code-notes.js';
-import { mentionsTotalAt } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import type { RepeatedHeader } from './repeated-header.js';
 import { Row } from './rows/row.js';
@@ -67,8 +66,8 @@ export class PlainRows {
 
   private endByLaterCells(cells: Cells, from: number, to: number): number {
     const { totals, shape, isStatedTotal } = this.layout;
-    const { columns = [], amountColumn = 0, usualLength = 0 } = totals?.laterLabels ?? {};
-    const hasLabels = columns.length > 0;
+    const { amountColumn = 0, usualLength = Number.POSITIVE_INFINITY } = totals ?? {};
+    const hasLabels = usualLength < Number.POSITIVE_INFINITY;
     for (let row = from; (hasLabels || shape.trailing || isStatedTotal) && row < to; row++) {
       const mayBeOdd =
         isStatedTotal !== undefined ||
@@ -80,22 +79,14 @@ export class PlainRows {
   }
 
   private isOddFurtherOn(row: Row): boolean {
-    const { shape, isStatedTotal } = this.layout;
+    const { shape, isStatedTotal, totals } = this.layout;
     if (shape.trailing && row.cell(shape.width) !== '') return true;
-    return isStatedTotal?.((column) => row.textOf(column)) || this.hasLaterTotal(row);
+    return (
+      isStatedTotal?.((column) => row.textOf(column)) || totals?.hasLaterMark((column) => row.cell(column)) === true
+    );
   }
 
   private isHarmless(first: string): boolean {
     return first !== '' && !this.header.mayStartWith(first, 0, first.length);
-  }
-
-  /** Whether a row may be a total by a label past its first cell. */
-  private hasLaterTotal(row: Row): boolean {
-    const labels = this.layout.totals?.laterLabels;
-    if (!labels?.columns.length || row.cell(labels.amountColumn).length <= labels.usualLength) return false;
-    return labels.columns.some((column) => {
-      const cell = row.cell(column).trim();
-      return cell === '' || mentionsTotalAt(cell, 0, cell.length);
-    });
   }
 }

@@ -102,7 +102,7 @@ export const TOTALS: Problem = {
 };
 
 export const ANOTHER_TABLE: Problem = {
-  problem: phrase`Another table seems to start here, with a header or a caption of its own.`,
+  problem: phrase`Another table seems to start here, with a header, a caption or kinds of cells of its own.`,
   advice: phrase`Give each table a file of its own, or give csv() titleRows if all above is titles. If it is one table, use csv({ repeatedHeaders: false }).`,
 };
 

@@ -10,18 +10,33 @@ export const [ANY, HALF, ALL] = [0, 0.5, 1];
 const ROUNDING = 2e-3;
 
 /** The largest power of ten that divides an amount. */
-const unitOf = (amount: number): number =>
+export const unitOf = (amount: number): number =>
   [1000, 100, 10, 1, 0.1].find((unit) => (unit < 1 ? amount * 10 : amount / unit) % 1 === 0) ?? 0.01;
 
 const commonDivisor = (a: number, b: number): number => (b > 0 ? commonDivisor(b, a % b) : a);
 
-function amountOf(cell: string | undefined, decimal: string): number {
-  if (/^\d+$/.test(cell ?? '')) return Number(cell);
-  // A huge one, such as 1e20, marks a missing value and is no sum.
-  if (/^-?\d+(\.\d+)?e[+-]?\d+$/i.test(cell ?? '')) return Math.abs(Number(cell)) < 1e15 ? Number(cell) : 0;
-  if (kindOf(cell) !== 'number') return 0;
-  const digits = cell!.replace(decimal === '.' ? /[^\d.]/g : /[^\d,]/g, '').replace(',', '.');
-  return (/[(\-\u2212]/.test(cell!) ? -1 : 1) * Number(digits) || 0;
+/** The largest amount of which all are multiples, down to a cent. */
+export const stepOf = (amounts: readonly number[]): number =>
+  Math.max(amounts.map((one) => Math.round(100 * Math.abs(one))).reduce(commonDivisor, 0), 1) / 100;
+
+const [POINT, COMMA, MINUS, ZERO, NINE] = [46, 44, 45, 48, 57];
+const [BRACKET, MINUS_SIGN, FIRST_LETTER] = [40, 0x2212, 65];
+
+/** What a cell amounts to under a decimal mark, whatever quotes, currency and other marks it has; 0 if it is no number. */
+export function amountOf(cell: string | undefined = '', mark: number): number {
+  let [digits, scale, sign] = [0, 0, 1];
+  for (let at = 0; at < cell.length; at++) {
+    const code = cell.charCodeAt(at);
+    if (code >= ZERO && code <= NINE) {
+      digits = 10 * digits + (code - ZERO);
+      scale *= 10;
+    } else if (code === mark && scale === 0) scale = 1;
+    else if (code === MINUS || code === BRACKET || code === MINUS_SIGN) sign = -1;
+    // A huge one, such as 1e20, marks a missing value and is no sum.
+    else if (code === mark || (code >= FIRST_LETTER && code < 128))
+      return Math.abs(Number(cell)) < 1e15 ? Number(cell) : 0;
+  }
+  return (sign * digits) / (scale || 1);
 }
 
 /** A column of numbers under one decimal mark. */
@@ -92,11 +107,11 @@ export class RunningSum {
     const sum = this.of(group);
     const miss = Math.abs(amount - sum);
     if (sum === 0 || miss > ROUNDING * Math.abs(sum) || this.isSerial) return 0;
-    const cents = this.amounts.slice(...group).flatMap((one) => (one ? Math.round(100 * Math.abs(one)) : []));
-    const slack = ((cents.length + 1) * Math.min(unitOf(amount), 1)) / 2;
+    const amounts = this.amounts.slice(...group).filter(Boolean);
+    const slack = ((amounts.length + 1) * Math.min(unitOf(amount), 1)) / 2;
     if (miss > slack) return 0;
-    const step = miss < 0.005 ? Math.max(cents.reduce(commonDivisor), 1) / 100 : 2 * slack;
-    return cents.length > 1 ? Math.max(2, Math.abs(sum) / step) : 1;
+    const step = miss < 0.005 ? stepOf(amounts) : 2 * slack;
+    return amounts.length > 1 ? Math.max(2, Math.abs(sum) / step) : 1;
   }
 }
 
@@ -115,7 +130,9 @@ export class Sums {
     const found: T[] = [];
     let misses = 0;
     for (const at of columns) {
-      this.byColumn[at] ??= ['.', ','].map((mark) => new RunningSum(this.rows, (row) => amountOf(row[at], mark)));
+      this.byColumn[at] ??= [POINT, COMMA].map(
+        (mark) => new RunningSum(this.rows, (row) => (kindOf(row[at]) === 'number' ? amountOf(row[at], mark) : 0)),
+      );
       const answer = ask(this.byColumn[at][0]!) || ask(this.byColumn[at][1]!);
       if (answer) found.push(answer);
       else if (++misses > (1 - share) * columns.length) return { found: [], misses };

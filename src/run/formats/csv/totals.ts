@@ -2,7 +2,7 @@
 //   1. Its label says so, and the file does not show that label to be a name.
 //   2. It adds up its group beyond chance.
 //   3. Its group runs past the top of the file, and it is as large as that top.
-// Only the top is added up, which every split sees, so a row is judged alike wherever a split ends.
+// Only the top is added up here, which every split sees. `LateTotals` follows the amounts further down.
 
 import {
   BEYOND_CHANCE,
@@ -18,14 +18,12 @@ import * as labels from './layout/labels.js';
 import { labelOf, mentionsWord } from './layout/labels.js';
 import type { SampleRow } from './layout/sample.js';
 import type { TableShape } from './layout/table-shape.js';
-import { cellsOfLine, type Dialect } from './rows/parse-row.js';
 import { ALL, ANY, type Cells, HALF, type RunningSum, Sums } from './sums.js';
 
 /** The labels of rows stand in the first columns. */
 const LABEL_COLUMNS = 4;
 /** How much each mark raises the odds that a row is a total. */
 const ODDS = { word: BEYOND_CHANCE, noFirstLabel: 40, noLaterLabel: 5 };
-const LINES_TRIED = 20;
 /** By this share a row that is called a total may miss its group's sum. */
 const NEAR = 0.1;
 
@@ -39,8 +37,10 @@ export interface TopRows {
 export class Totals {
   /** The rows near the top that are proven to be totals. */
   readonly early: readonly SampleRow[];
-  /** Where a row may have its mark past its first cell. Only a row with an unusually long amount is looked at. */
-  readonly laterLabels: { columns: readonly number[]; amountColumn: number; usualLength: number };
+  readonly amountColumn: number;
+  /** A row may have its mark past its first cell, but is looked at only if its amount is longer than this. */
+  readonly usualLength: number;
+  private readonly laterLabels: number[];
   private readonly first: Sums;
   private readonly labelColumns: number[];
   /** Those that at most one of the first rows leaves empty. */
@@ -53,8 +53,8 @@ export class Totals {
     private readonly shape: TableShape,
     firstRows: readonly SampleRow[],
     private readonly topRows: () => TopRows,
-    topText: string,
-    dialect: Dialect,
+    /** Adding up the top takes time, so its text must first show a mark. */
+    topHasMarks: boolean,
   ) {
     const { kinds, numberColumns, rows } = shape;
     const amountColumn = numberColumns.at(-1) ?? 0;
@@ -65,17 +65,16 @@ export class Totals {
       (at) => firstRows.filter(({ cells }) => this.lacks(cells, at)).length < 2,
     );
     this.first = new Sums(firstRows, numberColumns);
-    this.laterLabels = {
-      columns: this.labelColumns.filter((at) => at > 0 && at < amountColumn && kinds[at] === 'text'),
-      amountColumn,
-      usualLength: Math.max(0, ...firstRows.map(({ cells }) => cells[amountColumn]?.length ?? 0)),
-    };
+    this.amountColumn = amountColumn;
+    this.laterLabels = this.labelColumns.filter((at) => at > 0 && at < amountColumn && kinds[at] === 'text');
+    const lengths = firstRows.map(({ cells }) => cells[amountColumn]?.length ?? 0);
+    this.usualLength = this.laterLabels.length > 0 ? Math.max(0, ...lengths) : Number.POSITIVE_INFINITY;
     this.early = [];
     if (numberColumns.length === 0 || firstRows.length === 0) return;
     const { cells } = firstRows[0]!;
     const leadsMany = rows.length > 50 && isAsLarge(new Sums(rows.slice(1, 12), numberColumns), cells);
     this.early = [
-      ...this.proven(this.hasSuspects(topText, dialect) ? this.top : this.first),
+      ...this.proven(topHasMarks ? this.top : this.first),
       // Rows that the job has stated are looked at too, since they bear out those that it has left out.
       ...leadingTotals(
         leadsMany ? this.top : rows.length > firstRows.length ? new Sums(rows, numberColumns) : this.first,
@@ -86,12 +85,17 @@ export class Totals {
 
   /** Spares most rows the question of `looksLike`. */
   mayBeOne(label: string, cellAt: (column: number) => string): boolean {
-    const isMark = (column: number, cell = cellAt(column)): boolean =>
-      cell === '' ? this.usualLabels.includes(column) : labels.mentionsTotalAt(cell, 0, cell.length);
-    const { columns, amountColumn, usualLength } = this.laterLabels;
-    if (isMark(0, label) || (cellAt(0) === '' && isMark(0))) return true;
-    if (cellAt(amountColumn).length > usualLength && columns.some((column) => isMark(column))) return true;
+    if (this.isMark(0, label) || (cellAt(0) === '' && this.isMark(0, '')) || this.hasLaterMark(cellAt)) return true;
     return this.early.some(({ cells }) => labelOf(cells) === label);
+  }
+
+  hasLaterMark(cellAt: (column: number) => string): boolean {
+    if (this.laterLabels.length === 0 || cellAt(this.amountColumn).length <= this.usualLength) return false;
+    return this.laterLabels.some((column) => this.isMark(column, cellAt(column).trim()));
+  }
+
+  outweighsFirstRows(cells: Cells): boolean {
+    return isAsLarge(this.first, cells);
   }
 
   looksLike(cells: Cells, isLast: boolean): boolean {
@@ -122,17 +126,8 @@ export class Totals {
     return this.#top;
   }
 
-  /** Adding up the top takes time, so its text must first show a mark, or a row as large as the first rows together. */
-  private hasSuspects(text: string, dialect: Dialect): boolean {
-    if (labels.HAS_TOTAL.test(text) || text.includes(`\n${String.fromCharCode(dialect.delimiter)}`)) return true;
-    const { amountColumn, usualLength } = this.laterLabels;
-    const mark = `\\u${dialect.delimiter.toString(16).padStart(4, '0')}`;
-    const longAmount = new RegExp(
-      `^(?:[^${mark}\r\n]*${mark}){${amountColumn}}[^${mark}\r\n]{${usualLength + 1}}.*`,
-      'gm',
-    );
-    const lines = text.match(longAmount)?.slice(0, LINES_TRIED) ?? [];
-    return lines.some((line) => isAsLarge(this.first, cellsOfLine(line, dialect)));
+  private isMark(column: number, cell: string): boolean {
+    return cell === '' ? this.usualLabels.includes(column) : labels.mentionsTotalAt(cell, 0, cell.length);
   }
 
   private proven(sums: Sums): SampleRow[] {

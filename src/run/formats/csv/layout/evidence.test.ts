@@ -375,6 +375,13 @@ describe('subtotals', () => {
   const totalOf = (count) => amounts(count).reduce((all, one) => all + one);
   test.each([
     ['an unlabelled subtotal', (count) => `${shops(count)},${totalOf(count)}\n${tail}`, true],
+    ['a subtotal with a name', (count) => `${shops(count)}Netto,${totalOf(count)}\n${tail}`, true],
+    ['a row that is nearly that', (count) => `${shops(count)}Netto,${totalOf(count) + 99}\n${tail}`, false],
+    [
+      'subtotals with names that start late',
+      (count) => shops(count + 50) + rows(6, () => 'A,100\nB,250\nC,7\nNetto,357'),
+      true,
+    ],
     ['a first row with a name', (count) => `Norway,${totalOf(count)}\n${shops(count)}`, true],
     ['a last row with a name', (count) => `${shops(count)}Net,${totalOf(count)}\n`, true],
     ['a row that only lacks its label', (count) => `${shops(count)},150\n${tail}`, false],
@@ -383,6 +390,24 @@ describe('subtotals', () => {
     for (const count of [3, 150, 1100]) {
       const { refusal = '' } = await outcome(`shop,amount\n${table(count)}`, {}, { splitBytes: 40_000 });
       expect({ count, stops: /looks like (a total|totals)/.test(refusal) }).toEqual({ count, stops });
+    }
+  });
+
+  test('are not seen in seeded amounts, and a large row that is none is read once', async () => {
+    const spreads = [
+      (n) => 1 + (n % 3),
+      (n) => (n % 9000) / 100,
+      (n) => (n % 99) - 40,
+      (n) => Math.floor(2 ** 24 / (1 + (n % 2 ** 24))),
+    ];
+    for (const spread of spreads) {
+      let seed = 7;
+      const all = Array.from({ length: 6000 }, (_, at) => {
+        seed = (Math.imul(seed, 1103515245) + 12345) >>> 0;
+        return `s${at}=${at === 4000 ? 7e6 : spread(seed >>> 8)}`;
+      });
+      const text = `shop,amount\n${all.join('\n').replaceAll('=', ',')}\n`;
+      expect((await outcome(text, {}, { view: sales, splitBytes: 30_000 })).records).toEqual(all);
     }
   });
 
@@ -424,6 +449,9 @@ describe('data is never a title', () => {
     ['but not a row with an empty amount', 'shop,amount\nnorth,5\nsouth,7\n\nwest,\neast,8\nmid,3\n', {}, (row) => row.get('shop'), ['north', 'south', 'west', 'east', 'mid']],
     ['but not an amount like a year', 'shop,amount\nA,1800\n\nB,2025\nC,1\n', {}, sales, ['A=1800', 'B=2025', 'C=1']],
     ['the same, with a name in common', `${top}shop,returns\nA,5\n`, {}, cells, ANOTHER],
+    ['a second table without a header', `${top}\n2026-01-05,7\n2026-01-06,8\n`, {}, sales, ANOTHER],
+    ['the same, with its columns swapped', `A,1\nB,2\n\n${rows(9, () => '7,C')}`, { header: false }, cells, ANOTHER],
+    ['but not more rows of the same kinds', `${top}\n7,3\nD,4\n`, {}, sales, ['A=1', 'B=2', '7=3', 'D=4']],
     ['the same, as data', `${top}\nC,tbd\nD,5\n`, { repeatedHeaders: false }, (row) => row.get('shop'), [...'ABCD']],
     ['but not the same header', `${top}\n${top}`, {}, sales, ['A=1', 'B=2', 'A=1', 'B=2']],
   ])('%s', check);

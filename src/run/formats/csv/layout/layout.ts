@@ -14,6 +14,7 @@ import { SwallowedRows } from '../swallowed-rows.js';
 import { type TopRows, Totals } from '../totals.js';
 import { isPointDecimal } from './decimal-mark.js';
 import { hasNames, MOST_TITLE_ROWS, schemaNames } from './find-header.js';
+import { HAS_TOTAL } from './labels.js';
 import { rowsOf, type SampleRow, usualWidth } from './sample.js';
 import { TableShape } from './table-shape.js';
 import { assertTitlesAreNoData } from './titles.js';
@@ -192,7 +193,12 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
   const isAllData = format.totalRows === false || (isPart(path) && !given.footerRows);
   const totals = isAllData
     ? undefined
-    : new Totals(shape, shape.rows.filter(isUnstated), topRows, belowHeader, dialect);
+    : new Totals(
+        shape,
+        shape.rows.filter(isUnstated),
+        topRows,
+        HAS_TOTAL.test(belowHeader) || belowHeader.includes(`\n${delimiter}`),
+      );
   // Only where commas are the likelier decimal mark is a closer look worth its time.
   const numberRows = (): readonly SampleRow[] => (delimiter === ';' ? topRows().rows : data);
   const statesMarks = format.decimal !== undefined || format.thousands !== undefined;

@@ -2,6 +2,9 @@ import { columnKinds, countFilled, isValue, type Kind, kindOf } from './cell-kin
 import { hasSummaryLabel } from './labels.js';
 import type { SampleRow } from './sample.js';
 
+/** The sample has 100 rows, of which half can be titles. */
+const LEAST_ROWS_OF_LONG = 49;
+
 const median = (values: readonly number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 export const countWords = (cell: string): number => cell.match(/\S+/g)?.length ?? 0;
 export const hasPadding = (written: readonly string[]): boolean => written.slice(1).some((cell) => /^ +\S/.test(cell));
@@ -35,6 +38,11 @@ export class TableShape {
 
   get numberColumns(): readonly number[] {
     return this.kinds.flatMap((kind, column) => (kind === 'number' ? [column] : []));
+  }
+
+  /** Whether it has labels and amounts, and may go on past the sample. */
+  get isLongLedger(): boolean {
+    return this.rows.length >= LEAST_ROWS_OF_LONG && this.kinds.includes('text') && this.kinds.includes('number');
   }
 
   /** How many cells of a usual row have text. */
@@ -102,6 +110,17 @@ export class TableShape {
       /^(?:19|20)\d\d$/.test(cell) && !usual.some((row) => /^[12],?\d{3}(?!\d)/.test(row.cells[column] ?? ''));
     const isLabelled = kindOf(cells[0]) === 'text' && !usual.some((row) => row.cells[0] === cells[0]);
     return this.namesValues(cells.map((cell, column) => (isLabelled && isYear(cell, column) ? 'year' : cell)));
+  }
+
+  /** Whether some rows all have one kind of cell in a column where no row above the first empty one has it. */
+  areOfAnotherTable(others: readonly (readonly string[])[]): boolean {
+    const gap = this.rows.findIndex(({ place }, at) => at > 0 && place.afterGap);
+    const first = this.rows.slice(0, gap < 0 ? undefined : gap);
+    return columnKinds(first, this.width).some((usual, column) => {
+      const kind = kindOf(others[0]?.[column]);
+      if (usual === 'empty' || kind === 'empty' || first.some(({ kinds }) => kinds[column] === kind)) return false;
+      return others.every((cells) => kindOf(cells[column]) === kind);
+    });
   }
 
   /** Whether anything tells a row from the usual ones. */
