@@ -84,20 +84,22 @@ export class LateTotals {
   async addsUpAll(row: Row, offset: number): Promise<boolean> {
     const { layout } = this;
     const total = this.amountOfRow(row);
-    let [rows, sum, sizes] = [0, 0, 0];
+    let [rows, sum, sizes, unit] = [0, 0, 0, 1];
     const reader = await this.openFromTop();
     const cursor = new RecordCursor(reader);
     try {
       while (await reader.refill()) {
         for (let next = nextReadable(cursor); next !== WINDOW_END; next = nextReadable(cursor)) {
           if (reader.offset >= offset) {
-            const slack = Math.min(2 * Math.sqrt(rows) * Math.min(unitOf(total), 1), ROUNDING * Math.abs(sum));
+            const rounding = 2 * Math.sqrt(rows) * unit + Math.min(unitOf(total), 1) / 2;
+            const slack = Math.min(rounding, ROUNDING * Math.abs(sum));
             return rows >= layout.shape.rows.length && Math.abs(total - sum) <= slack;
           }
           const other = next;
           if (!other || layout.isStatedTotal?.((at) => other.cell(at))) continue;
           const amount = this.amountOfRow(other);
           [rows, sum, sizes] = [rows + 1, sum + amount, sizes + Math.abs(amount)];
+          if (unit > 0.01 && amount % 1 !== 0) unit = Math.min(unit, unitOf(amount));
           if (Math.abs(amount) >= Math.abs(total) || LEAST_NET_SHARE * sizes > Math.abs(total)) return false;
         }
       }

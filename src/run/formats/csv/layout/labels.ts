@@ -26,7 +26,6 @@ const IS_STATISTIC = /^(?:average|avg|mean|median|count|min(?:imum)?|max(?:imum)
 
 export const labelOf = (cells: readonly string[]): string => cells.find((cell) => cell.trim() !== '') ?? '';
 
-export const hasWord = (cells: readonly string[]): boolean => cells.some((cell) => IS_TOTAL.test(cell));
 export const mentionsWord = (cells: readonly string[]): boolean => cells.some((cell) => MENTIONS_TOTAL.test(cell));
 
 /** Whether the row starts with a word such as Total or Average. */
