@@ -345,6 +345,11 @@ describe('records that come again', () => {
     }
   });
 
+  test('are not the few rows of small files that have all been seen before', async () => {
+    const files = range(0, 200).map((day) => [`day-${day}`, table(drawn(day + 1, 6, 40))]);
+    expect(await load(Object.fromEntries(files)).taken({ job: CSV })).toHaveLength(200);
+  });
+
   test('are not a fifth of the rows that stand in every file', async () => {
     const day = (start: number): string => table(range(0, 1000).map((id) => (id % 5 ? start + id : id)));
     expect(await second(day(1000), day(2000))).toEqual(['b']);

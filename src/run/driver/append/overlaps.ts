@@ -14,9 +14,14 @@ export interface Kinship {
   areTwoDays(then: Sighting, now: Sighting): boolean;
 }
 
+interface Sampled {
+  earlier: Sighting;
+  opening: Opening;
+}
+
 /** Compares the records of new files with those of all others, however each was saved. */
 export class Overlaps {
-  readonly #samples: SampleIndex<{ then: Sighting; opening: Opening }>;
+  readonly #samples: SampleIndex<Sampled>;
   readonly #counts: Set<number>;
   readonly #byDigest = new Map<string, Sighting[]>();
   readonly #traces = new Map<Recognised, FormatTrace[]>();
@@ -38,10 +43,9 @@ export class Overlaps {
   async read(met: Recognised): Promise<void> {
     const traces = await this.probe.noteOpenings(met, { counts: this.#counts, isSampled: this.#samples.has });
     for (const trace of traces) {
-      const { opening: own, found } = trace;
-      for (const { then, opening } of this.#samples.holdersOf(found.keys()))
-        if (this.#isOther(then, met.now) && comesAgain(opening, own, found)) this.#resent.set(trace, then);
-      found.clear();
+      const then = this.#findResent(met.now, trace);
+      if (then) this.#resent.set(trace, then);
+      trace.found.clear();
     }
     this.#traces.set(met, traces);
     this.#add(met.now);
@@ -67,9 +71,21 @@ export class Overlaps {
     }
   }
 
+  #findResent(now: Sighting, { opening: own, found }: Trace): Sighting | undefined {
+    const [isOther, common] = [new Map<Sampled, boolean>(), new Set<number>()];
+    for (const key of found.keys()) {
+      const holders = this.#samples.holdersOf(key);
+      for (const each of holders) if (!isOther.has(each)) isOther.set(each, this.#isOther(each.earlier, now));
+      const others = holders.filter((each) => isOther.get(each));
+      if (others.some(({ earlier }) => earlier.content!.sha256 !== others[0]!.earlier.content!.sha256)) common.add(key);
+    }
+    const others = [...isOther.keys()].filter((each) => isOther.get(each));
+    return others.find(({ opening }) => comesAgain(opening, own, { found, common }))?.earlier;
+  }
+
   #add(then: Sighting): void {
     this.#known.push(then);
-    for (const opening of then.content?.openings ?? []) this.#samples.add(opening, { then, opening });
+    for (const opening of then.content?.openings ?? []) this.#samples.add(opening, { earlier: then, opening });
   }
 
   #isOther(then: Sighting, now: Sighting): boolean {

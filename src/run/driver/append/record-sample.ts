@@ -67,6 +67,8 @@ export class RecordSampler {
   different = 0;
   #sum = 0;
   readonly #recent = new Float64Array(RECENT_SLOTS);
+  /** Spares most records a search of the two maps. */
+  readonly #mayBeKept = new Uint8Array(RECENT_SLOTS);
   readonly #stretch = new Int32Array(STRETCH);
   #stride = 1;
   #picks: Pick[] = [];
@@ -78,26 +80,28 @@ export class RecordSampler {
   constructor(private readonly isWanted: (key: number) => boolean) {}
 
   add(key: number): void {
-    this.#sum = (this.#sum + key) % 2 ** 48;
-    const known = this.#watched.get(key) ?? this.found.get(key) ?? (this.#last?.key === key ? this.#last : undefined);
-    if (known) known.times++;
+    this.#sum += key;
+    if (this.#sum >= 2 ** 48) this.#sum -= 2 ** 48;
     const slot = key & (RECENT_SLOTS - 1);
+    const kept = this.#mayBeKept[slot] === 1 ? (this.#watched.get(key) ?? this.found.get(key)) : undefined;
+    const known = kept ?? (this.#last?.key === key ? this.#last : undefined);
+    if (known) known.times++;
     if (known || this.#recent[slot] === key) return;
     this.#recent[slot] = key;
 
     const position = this.different++;
     const pick = { key, stretch: this.#stretchTo(key, position), times: 1 };
     this.#last = pick;
-    if (this.isWanted(key)) this.found.set(key, pick);
+    if (this.isWanted(key)) this.#keep(this.found, pick);
     if (position === STRETCH - 1) {
       this.#first = pick;
-      this.#watched.set(key, pick);
+      this.#keep(this.#watched, pick);
     }
     if (position === MOST_PICKS * this.#stride) this.#halve();
     const stride = Math.floor(position / this.#stride);
     if (stride < this.#picks.length && this.#picks[stride]!.key < key) return;
     this.#picks[stride] = pick;
-    this.#watched.set(key, pick);
+    this.#keep(this.#watched, pick);
   }
 
   /** A digest of all records that does not depend on their order. */
@@ -107,6 +111,11 @@ export class RecordSampler {
 
   get sample(): string {
     return sampleOf([...new Set([...this.#picks, this.#first ?? [], this.#last ?? []].flat())]);
+  }
+
+  #keep(picks: Map<number, Pick>, pick: Pick): void {
+    picks.set(pick.key, pick);
+    this.#mayBeKept[pick.key & (RECENT_SLOTS - 1)] = 1;
   }
 
   #stretchTo(key: number, position: number): number {

@@ -7,17 +7,25 @@ const MOST_HOLDERS = 32;
 const TELLING_SHARE = 0.4;
 const TELLING_RECORDS = 3;
 
+/** The records of a new file that any sample has. */
+export interface Shared {
+  found: ReadonlyMap<number, Pick>;
+  /** Those that several files have had already, and that therefore prove nothing. */
+  common: ReadonlySet<number>;
+}
+
 /**
- * Whether the records of a file come again in another, of which `found` has those that any sample has. A record
- * that has come again occurs as often in both. Where records are equal by chance, many occur more often in one.
+ * Whether the records of a file come again in another. A record that has come again occurs as often in both.
+ * Where records are equal by chance, many occur more often in one.
  */
-export function comesAgain(then: Opening, now: Opening, found: ReadonlyMap<number, Pick>): boolean {
+export function comesAgain(then: Opening, now: Opening, { found, common }: Shared): boolean {
   const picks = picksIn(then.sample);
   let [score, sharesStretch] = [0, false];
   for (const { key, stretch, times } of picks) {
     const again = found.get(key);
     if (!again) continue;
     const isAsOften = keptTimes(again.times) === times;
+    if (isAsOften && common.has(key)) continue;
     score += isAsOften ? 1 : -2;
     sharesStretch ||= isAsOften && stretch !== 0 && stretch === again.stretch;
   }
@@ -50,15 +58,11 @@ export class SampleIndex<Holder> {
 
   has = (key: number): boolean => this.#find(key, this.#heads[key & (this.#heads.length - 1)]!) > 0;
 
-  holdersOf(keys: Iterable<number>): Set<Holder> {
-    const holders = new Set<Holder>();
-    for (const key of keys) {
-      let entry = this.#find(key, this.#heads[key & (this.#heads.length - 1)]!);
-      for (let count = 0; entry > 0 && count < MOST_HOLDERS; count++) {
-        holders.add(this.#holders[entry - 1]!);
-        entry = this.#find(key, this.#next[entry - 1]!);
-      }
-    }
+  holdersOf(key: number): Holder[] {
+    const holders: Holder[] = [];
+    let entry = this.#find(key, this.#heads[key & (this.#heads.length - 1)]!);
+    for (; entry > 0 && holders.length < MOST_HOLDERS; entry = this.#find(key, this.#next[entry - 1]!))
+      holders.push(this.#holders[entry - 1]!);
     return holders;
   }
 
