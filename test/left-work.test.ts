@@ -29,7 +29,6 @@ const LEFT = {
   'an async callback': (done) => [1].forEach(async () => void done(await sleep(20))),
   'an immediate': (done) => void setImmediate(done),
   'a then': (done) => void sleep(20, 0, { ref: false }).then(done),
-  'a distant timeout': (done) => void setTimeout(done, MINUTE),
   'a fetch': (done) => void fetch(url()).then(done),
   'a request with a callback': (done) => void get(url(), (response) => done(response.resume())),
   'a process': (done) => void execFile('sleep', ['0.05'], done),
@@ -56,14 +55,14 @@ test.each(Object.entries(LEFT))(
   },
 );
 
-test('an interval that still has something to emit fails the job', async () => {
-  const beforeReduce = (ctx) =>
-    void setInterval(
-      swallowing(() => ctx.emit('flushed')),
-      MINUTE,
-    );
-  await expect(once({ map() {}, beforeReduce, reduce() {} })).rejects.toThrow('emit after');
-});
+test.each([setTimeout, setInterval])(
+  'a distant timer that could emit fails the job, whatever its next turn does',
+  async (set) => {
+    let turns = 0;
+    const beforeReduce = (ctx) => void set(() => ++turns > 5 && ctx.emit('flushed'), MINUTE).unref();
+    await expect(once({ map() {}, beforeReduce, reduce() {} })).rejects.toThrow('could still emit or count');
+  },
+);
 
 test('a question on an open connection gets its answer while it can still fail the job', async () => {
   function map(line, ctx) {
@@ -90,11 +89,9 @@ test('a pipeline fails if work that its run has left behind would publish', asyn
   await expect(testJob(pipeline, { input: ['a'] })).rejects.toThrow('went on after run had returned');
 });
 
-const { 'a distant timeout': _distant, ...SOON } = LEFT;
-
 test.each(
   Object.entries({
-    ...SOON,
+    ...LEFT,
     'a timeout': (done) => void setTimeout(done, 20),
     'a stream of lines': (done) =>
       void createInterface(createReadStream(import.meta.filename, { highWaterMark: 512 })).on('close', done),
@@ -200,12 +197,17 @@ const fileOf = (fields, above) =>
   project({
     'job.ts': jobFile(fields, above),
     'node_modules/slow/index.js': `exports.later = (ms, done) => void setTimeout(() => done(), ms);
-      exports.retried = (done, left = 3) => void setTimeout(() => (left ? exports.retried(done, left - 1) : done()), 9000);
+      exports.retried = (done, left = 3) => void setTimeout(() => (left ? exports.retried(done, left - 1) : done()), 9);
       exports.at = (time, done) => void setTimeout(() => (Date.now() < time ? exports.at(time, done) : done()), time - Date.now());
-      exports.pooled = (task) => (setTimeout(() => {}, 60_000), task());`,
+      exports.pooled = (task) => (setTimeout(() => {}, 20), task());
+      exports.queued = async (task) => void setTimeout(task, 200);
+      exports.Batcher = class {
+        constructor(each) { Object.assign(this, { each, items: [], timer: setInterval(() => {}, 60_000).unref() }); }
+        close() { clearInterval(this.timer); this.items.forEach(this.each); }
+      };`,
   }).path('job.ts');
 
-test.each(['later(60_000, done)', 'retried(done)', 'at(Date.now() + 200, done)'])(
+test.each(['retried(done)', 'at(Date.now() + 50, done)'])(
   "a callback that a package's timer would call fails the job: %s",
   async (call) => {
     const file = fileOf(
@@ -215,6 +217,36 @@ test.each(['later(60_000, done)', 'retried(done)', 'at(Date.now() + 200, done)']
     await expect(testJob(file, { input: ['a'] })).rejects.toThrow('emit after');
   },
 );
+
+const run = (fields, above) =>
+  testJob(fileOf(fields, above), { input: ['a'], dependsOnSplits: true }).then(({ output }) => output.join(), String);
+
+test.each([
+  ['kept.emit(item)', '', 'could still emit or count'],
+  ['kept.emit(item)', 'batcher.close()', /^a$/],
+  ['n++', 'ctx.emit(n)', 'still running when the last hook'],
+  ['n++', 'batcher.close(); ctx.emit(n)', /^1$/],
+])("a package's batcher that would do %s, and a last hook with '%s'", async (each, last, expected) => {
+  const fields = `beforeMap(ctx) { kept = ctx; }, map(line) { batcher.items.push(line); }, afterMap(ctx) { ${last} }`;
+  const above = `import { Batcher } from 'slow'; let kept, n = 0; const batcher = new Batcher((item) => ${each});`;
+  expect(await run(fields, above)).toMatch(expected);
+});
+
+test('a last hook must not miss a task that a package has only queued', async () => {
+  const fields = 'async map() { await queued(async () => n++); }, afterMap: (ctx) => ctx.emit(n)';
+  expect(await run(fields, "import { queued } from 'slow'; let n = 0;")).toMatch('still running when the last hook');
+});
+
+test.each([
+  ['add(500), sleep(1)', 'still running when the last hook'],
+  ['new Promise((done) => setTimeout(() => done(n++), 500)), sleep(1)', 'still running when the last hook'],
+  ['add(1), limit(), sleep(500).then(() => { throw 1; })', /^1$/],
+])('a last hook must not miss what the loser of a race would change: %s', async (race, expected) => {
+  const above = `import { setTimeout as sleep } from 'node:timers/promises'; let n = 0;
+    async function add(ms) { await sleep(ms); n++; } async function limit() { await sleep(500); throw new Error(); }`;
+  const fields = `async map() { await Promise.race([${race}]); }, afterMap: (ctx) => ctx.emit(n)`;
+  expect(await run(fields, above)).toMatch(expected);
+});
 
 test('the idle timer of a pool that the job has waited for is no work', async () => {
   const file = fileOf(

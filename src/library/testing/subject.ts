@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { declareOnlyCountersOf } from '../../base/counters/define-counters.js';
 import { loadProgram } from '../../run/attempt/load-program.js';
 import { membersIn } from '../../run/code/facts/texts.js';
-import { learn } from '../../run/code/learn.js';
 import { Syntax } from '../../run/code/syntax.js';
 import { inputsOf, type Job } from '../../run/job/job.js';
 import { isPipeline, type Pipeline } from '../../run/job/pipeline.js';
@@ -14,6 +13,7 @@ import { ModuleWork } from '../../run/modules/loader/module-work.js';
 import { NodeLoader } from '../../run/modules/loader/node-loader.js';
 import type { BundleOptions } from '../../run/modules/program.js';
 import { factsFileOf, type JobProgram } from '../../run/modules/program.js';
+import { factsOfDefinition } from './definition-facts.js';
 
 /** What is under test. Each load must be followed by `unload`. */
 export interface Subject<Loaded> {
@@ -43,12 +43,13 @@ function codeOf(given: Job | Pipeline): Syntax[] {
   return [...new Set(parts)].flatMap((part) => (typeof part === 'function' && Syntax.ofFunction(String(part))) || []);
 }
 
-function subjectsOfDefinition(given: Job | Pipeline, folder: string): Subjects {
+async function subjectsOfDefinition(given: Job | Pipeline, folder: string, isOneSplit: boolean): Promise<Subjects> {
   const whole: JobProgram = { kind: 'job', bundle: join(folder, 'none'), file: '' };
   // It refuses what is no job, before anything else looks into it.
   definitionIn(given, undefined);
   const code = codeOf(given);
-  writeFileSync(factsFileOf(whole), JSON.stringify(learn(code, [])));
+  const facts = await factsOfDefinition(given, { jobs: jobsIn(given), code, isOneSplit });
+  writeFileSync(factsFileOf(whole), JSON.stringify(facts));
   const members = new Set(code.flatMap(membersIn));
   return <Loaded>(step?: string) => ({
     program: { ...whole, step },
@@ -71,9 +72,9 @@ export type Subjects = <Loaded extends Job | Pipeline>(step?: string) => Subject
 export async function subjectsOf(
   given: Job | Pipeline | string | URL,
   folder: string,
-  options: BundleOptions,
+  { isOneSplit, ...options }: BundleOptions & { isOneSplit: boolean },
 ): Promise<Subjects> {
-  if (typeof given !== 'string' && !(given instanceof URL)) return subjectsOfDefinition(given, folder);
+  if (typeof given !== 'string' && !(given instanceof URL)) return subjectsOfDefinition(given, folder, isOneSplit);
   const { program: whole } = await bundleJob(jobFileAt(given), folder, options);
   return <Loaded>(step?: string) => {
     const program = { ...whole, step };

@@ -50,6 +50,37 @@ test("given a job's file, module variables start fresh in every task", async () 
   );
 });
 
+test.each([
+  ['map(line, ctx) { n++; ctx.emit(line, 1); }, reduce: (key, _, ctx) => ctx.emit(n)', 'n is set by the map side'],
+  ['map(line, ctx) { n ||= line; ctx.emit(n); }', 'keeps state in n'],
+  [
+    'beforeMap() { n = 1; }, map(line, ctx) { let sum = 0; [n].forEach((x) => { sum += x; }); ctx.emit(sum); }',
+    /^1,1$/,
+  ],
+])('a definition is checked with the file that has made it: %s', async (fields, expected) => {
+  const { path } = project({ 'job.mjs': jobFile(fields, 'let n = 0;') });
+  const test = testJob((await import(path('job.mjs'))).default, { input: ['x', 'y'] });
+  expect(await test.then(({ output }) => output.join(), String)).toMatch(expected);
+});
+
+test.each([
+  [
+    'job.mjs',
+    `import { set, get } from 'kept'; export default { beforeMap() { set(2); }, map() {}, reduce: () => get() };`,
+  ],
+  [
+    'job.cjs',
+    `const { set, get } = require('kept'); module.exports = { beforeMap() { set(2); }, map() {}, reduce: () => get() };`,
+  ],
+])('%s is refused for what one side keeps in a package and the other reads', async (name, code) => {
+  const { path } = project({
+    [name]: code,
+    'node_modules/kept/index.js': "module.exports = require('./state.js');",
+    'node_modules/kept/state.js': 'var n; exports.set = function (given) { n = given; }; exports.get = () => n;',
+  });
+  await expect(testJob(path(name), { input: ['x'] })).rejects.toThrow('What set keeps in its module');
+});
+
 test('sees a difference of whole units among large numbers', async () => {
   const job = defineJob({
     map: emitAmount,

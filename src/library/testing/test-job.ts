@@ -21,6 +21,7 @@ async function testIn(
   assertKnownOptions(options, ['input', 'params', 'files', 'reducers', 'skip', 'dependsOnSplits']);
   const subjects = await subjectsOf(given, folder, {
     optimize: String(options.params?.[SETTINGS.optimize.property]) !== 'false',
+    isOneSplit: options.dependsOnSplits === true,
   });
   const { input: one = {} } = options;
   const input = (isObject(one) && isPlainObject(one) ? one : { [UNNAMED]: one }) as Record<string, TestInput>;

@@ -37,6 +37,23 @@ export interface FunctionFacts {
   fills?: boolean | undefined;
 }
 
+/** What could give results once the engine's calls have ended. Packages are named by the files and folders of their code. */
+export interface LateResults {
+  /** The only kinds of task, or `run`, whose contexts could be used then. Absent if the code does not show that. */
+  keepers: string[] | undefined;
+  /** Whether one of its own timers, or of its endless loops, may emit or count. */
+  timersTell: boolean;
+  loopsTell: boolean;
+  /** The packages that have a context, or a function that may emit or count. */
+  telling: string[];
+  /** Those that have a function which changes a variable, and which nothing shows it to wait for. */
+  changing: string[];
+  /** Those that have such a function as an async task. The job has awaited them, but they may only have queued it. */
+  awaited: string[];
+  /** Those of `changing` whose function gives a variable a value which nothing else gives it. */
+  filling: string[];
+}
+
 export interface CodeFacts {
   /** The strings that stand whole in the job's own files. A JSON file that it imports is data, not code. */
   texts: string[];
@@ -50,17 +67,18 @@ export interface CodeFacts {
   awaitsAll?: boolean;
   /** That any others only work out an answer, as for a race or a cache, and change no result. */
   leavesOnlyAnswers?: boolean;
-  /** That it hands a function which may have results to what could be a package. */
-  lendsCallbacks?: boolean;
-  /** That nothing shows it to wait for all of those functions. */
-  leavesCallbacks?: boolean;
-  /** That one which it does not wait for gives a variable a value which nothing else gives it. */
-  leavesFilling?: boolean;
+  /** A variable that `map` or `reduce` is seen to change, and on which a later call relies. */
+  carried?: string | undefined;
+  lateResults?: LateResults | undefined;
   /** Where its endless loops sleep, as `line:column` in the code that runs. */
   sleeps?: string[];
+  /** Likewise, where it waits only to throw or to answer. Given if a last hook could miss what the loser of a race changes. */
+  alarms?: string[] | undefined;
   /** By the text that a function gives of itself. */
   functions: [text: string, facts: FunctionFacts][];
 }
+
+export const PACKAGE_LISTS = ['telling', 'changing', 'awaited', 'filling'] as const;
 
 export const NO_FACTS: CodeFacts = { texts: [], names: [], functions: [] };
 

@@ -1,12 +1,14 @@
 import type { CodeFacts, FunctionFacts } from './code-facts.js';
 import { leavesOnlyAnswers } from './facts/answers.js';
-import { awaitsAll, lentCallbacks, waitsForCallback } from './facts/awaited.js';
+import { awaitsAll } from './facts/awaited.js';
 import { bufferingIn } from './facts/buffers.js';
+import { carriedIn } from './facts/carried.js';
 import { effectsOf } from './facts/effects.js';
 import { fieldsRead } from './facts/fields-read.js';
 import { lastHooksAreSettled, namesLastHook } from './facts/last-hooks.js';
+import { lateResultsIn } from './facts/lending.js';
 import { onlyReadsRow } from './facts/row-reads.js';
-import { fills, sleepsOfEndlessLoops, timerCallbacksIn } from './facts/schedules.js';
+import { alarmsIn, fills, sleepsOfEndlessLoops, timerCallbacksIn } from './facts/schedules.js';
 import { Statelessness } from './facts/stateless.js';
 import { namesIn, textsIn } from './facts/texts.js';
 import { expectsCallbackAtOnce } from './facts/unawaited.js';
@@ -56,9 +58,8 @@ function functionsIn(scripts: readonly Uses[]): CodeFacts['functions'] {
 
 /** `written` has the job's own files, `scripts` the same code in the form that will run, and `whole` all of it in one tree. */
 export function learn(written: readonly Syntax[], scripts: readonly Uses[], whole?: Uses): CodeFacts {
-  const lent = whole ? lentCallbacks(whole) : [];
-  const left = lent.filter(({ call, fn }) => !waitsForCallback(call, fn, whole!));
   const isSettled = whole !== undefined && lastHooksAreSettled(whole);
+  const mayMissLosers = whole !== undefined && !isSettled && written.some(namesLastHook);
   return {
     texts: [...new Set(written.flatMap(textsIn))],
     names: [...new Set(written.flatMap(namesIn))],
@@ -66,10 +67,10 @@ export function learn(written: readonly Syntax[], scripts: readonly Uses[], whol
     lastHooksAreSettled: isSettled,
     awaitsAll: whole !== undefined && awaitsAll(whole),
     leavesOnlyAnswers: whole !== undefined && (isSettled || !namesLastHook(whole.syntax)) && leavesOnlyAnswers(whole),
-    lendsCallbacks: lent.length > 0,
-    leavesCallbacks: left.length > 0,
-    leavesFilling: left.some(({ fn, call }) => fills(fn, call, whole!)),
+    carried: whole && carriedIn(whole),
+    lateResults: whole && lateResultsIn(whole),
     sleeps: scripts.flatMap(({ syntax }) => sleepsOfEndlessLoops(syntax)),
+    alarms: mayMissLosers ? scripts.flatMap(({ syntax }) => alarmsIn(syntax)) : undefined,
     functions: functionsIn(scripts),
   };
 }

@@ -1,3 +1,4 @@
+import { isBuiltin } from 'node:module';
 import type { Node } from 'estree';
 import { type FunctionNode, isFunction, type NodeOf, once, type Syntax, type Variable } from './syntax.js';
 
@@ -15,6 +16,7 @@ export interface Origin {
 
 /** The global that stands for `import.meta` in an origin. */
 export const META = 'import.meta';
+const REQUIRING = ['require', '__require'];
 const GLOBAL_OBJECT: ReadonlySet<Step> = new Set(['globalThis', 'global', 'self']);
 
 export function keyOf(node: NodeOf<'MemberExpression' | 'Property' | 'PropertyDefinition' | 'MethodDefinition'>): Step {
@@ -59,6 +61,31 @@ export function functionAt(node: Node, syntax: Syntax): FunctionNode | undefined
   const value = resolve(node, syntax);
   return isFunction(value) ? value : undefined;
 }
+
+export const isCall = (node: Node): node is NodeOf<'CallExpression' | 'NewExpression'> =>
+  node.type === 'CallExpression' || node.type === 'NewExpression';
+
+/** All that the code puts into a property, by the property's name. */
+export const propertyValuesIn = once((syntax: Syntax): ReadonlyMap<Step, Node[]> => {
+  const values = new Map<Step, Node[]>();
+  for (const node of syntax.nodes) {
+    const isAssigned = node.type === 'AssignmentExpression' && node.left.type === 'MemberExpression';
+    const isMember = 'key' in node && 'value' in node && syntax.parentOf(node).type !== 'ObjectPattern';
+    const value = isAssigned ? node.right : isMember && node.value;
+    if (!value) continue;
+    const name = keyOf((isAssigned ? node.left : node) as NodeOf<'MemberExpression' | 'Property'>);
+    (values.get(name) ?? values.set(name, []).get(name)!).push(value);
+  }
+  return values;
+});
+
+/** All that a variable is ever given. */
+export const valuesOf = (variable: Variable | undefined): Node[] => [
+  ...(variable?.defs ?? []).flatMap(({ type, node }) => (type === 'FunctionName' || type === 'ClassName' ? node : [])),
+  ...(variable?.references ?? []).flatMap(
+    ({ writeExpr: value }) => (value && isNaming(value) ? value.arguments[0] : value) ?? [],
+  ),
+];
 
 /** The functions that objects and classes hold, by their names. */
 export const methodsIn = once((syntax: Syntax): ReadonlyMap<Step, FunctionNode[]> => {
@@ -113,15 +140,42 @@ export function importOf(variable: Variable): Origin | undefined {
   return spelledOnce({ module: String(parent.source.value), path });
 }
 
+/** The module that a `require` or an awaited `import()` names. The compiler has a `require` of its own for an ES module. */
+function loadedBy(node: Node): string | undefined {
+  const isRequire =
+    node.type === 'CallExpression' && node.callee.type === 'Identifier' && REQUIRING.includes(node.callee.name);
+  const isImport = node.type === 'AwaitExpression' && node.argument.type === 'ImportExpression';
+  const named = isRequire ? node.arguments[0] : isImport ? (node.argument as NodeOf<'ImportExpression'>).source : node;
+  return named !== node && named?.type === 'Literal' ? String(named.value) : undefined;
+}
+
+/** For a variable whose only value is such a module, or is taken from one by destructuring. */
+function loadOf({ defs: [definition, other], references }: Variable): Origin | undefined {
+  if (definition?.type !== 'Variable' || other || references.some((each) => each.isWrite() && !each.init))
+    return undefined;
+  const { id, init } = definition.node;
+  const module = init && loadedBy(init);
+  const parts = id.type === 'ObjectPattern' ? id.properties : [];
+  const part = parts.find((each) => each.type === 'Property' && each.value === definition.name);
+  if (!module || (id !== definition.name && !part)) return undefined;
+  return spelledOnce({ module, path: part?.type === 'Property' ? [keyOf(part)] : [] });
+}
+
 export function originOf(node: Node, syntax: Syntax): Origin | undefined {
   if (node.type === 'MemberExpression') {
     const whole = originOf(node.object, syntax);
     return whole && spelledOnce({ ...whole, path: [...whole.path, keyOf(node)] });
   }
+  const module = loadedBy(node);
+  if (module) return spelledOnce({ module, path: [] });
   if (!syntax.isReference(node)) return undefined;
   const variable = syntax.variableOf(node);
-  return variable ? importOf(variable) : { module: '', path: [node.name] };
+  return variable ? (importOf(variable) ?? loadOf(variable)) : { module: '', path: [node.name] };
 }
+
+/** Whether it is code that the tree does not show: a package, or a CommonJS file of the job's. */
+export const isPackage = (module: string | undefined): module is string =>
+  Boolean(module) && module !== 'maptally' && !isBuiltin(module!);
 
 /** An origin as code would write it, such as `Math.max`, or `maptally:sum` for an import. */
 export function labelOf({ module, path }: Origin): string {

@@ -39,7 +39,9 @@ export async function runAttempt(spec: AttemptSpec, host: ProgramHost): Promise<
     Promise.race(host.strayError ? [work, host.strayError] : [work]);
   // Of a definition that `testJob` got without its file, nothing is known.
   const leftWork =
-    program.kind === 'job' && (program.opensHandles || !program.file) ? new LeftWork(program) : undefined;
+    program.kind === 'job' && (program.opensHandles || !program.file)
+      ? new LeftWork(program, spec.task.phase)
+      : undefined;
   const load = (job: JobProgram): Promise<Job> => leftWork?.during('file', () => host.load(job)) ?? host.load(job);
   const loading = program.kind === 'job' ? unlessStray(load(program)) : undefined;
   const attempt = new Attempt(spec, host, new Masker(spec, await loading?.catch(() => undefined)));

@@ -7,6 +7,7 @@ import type { LinesFormat } from '../formats/lines/lines.js';
 import { lines } from '../formats/lines/lines.js';
 import type { Aggregate, AggregateRow, TakenBy } from './aggregates.js';
 import type { MapContext, MapHookContext, ParamDefaults, ReduceContext, TaskContext } from './context.js';
+import { noteDefinition } from './defined-in.js';
 
 /** What a text that `mask` is asked about is. */
 export type MaskedKind = 'record';
@@ -199,5 +200,6 @@ export function defineJob<
 >(job: { input?: LinesFormat } & Definition<string, K, V, P, O, Row>): Job;
 export function defineJob(job: object): Job {
   if (isObject(job)) claimDeclaredCounters(job);
+  noteDefinition(job, defineJob);
   return job as Job;
 }

@@ -1,6 +1,7 @@
 import type { Counters } from '../../base/counters/counters.js';
 import { HIDDEN } from '../../base/text/phrase.js';
 import type { ParamDefaults, TaskContext } from './context.js';
+import { noteDefinition } from './defined-in.js';
 import type { Job } from './job.js';
 
 declare const data: unique symbol;
@@ -55,6 +56,7 @@ export interface Pipeline<Step extends string = string, P = ParamDefaults> {
 export function definePipeline<Step extends string, P extends ParamDefaults = ParamDefaults>(
   pipeline: Pipeline<Step, P>,
 ): Pipeline {
+  noteDefinition(pipeline, definePipeline);
   return pipeline as unknown as Pipeline;
 }
 

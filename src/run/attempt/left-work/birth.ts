@@ -8,6 +8,7 @@ const isOutsideNode = (frame: string): boolean => !/[( ]node:|<anonymous>\)?$|\(
 
 /** Who made a promise, a timer or a request. */
 export interface Maker {
+  stack: string;
   /** The nearest code outside Node.js. */
   who: 'job' | 'maptally' | 'other';
   /** The nearest frame that is neither Node's nor ours. */
@@ -54,6 +55,7 @@ export class Birth {
     const through = frames.slice(0, Math.max(at, 0)).join('\n');
     const isInPromise = frames[at + 1]?.includes('new Promise') === true;
     return {
+      stack: frames.join('\n'),
       who: this.ownerOf(frame),
       frame: caller ?? frame,
       position: /\d+:\d+(?=\)?$)/.exec(caller ?? frame)?.[0] ?? '',

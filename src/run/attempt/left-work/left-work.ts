@@ -2,22 +2,28 @@ import { clearTimeout } from 'node:timers';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import { type CodeFacts, type FunctionFacts, factsOfFunction, onlyEndsOrResets } from '../../code/code-facts.js';
+import {
+  type CodeFacts,
+  type FunctionFacts,
+  factsOfFunction,
+  onlyEndsOrResets,
+  type PACKAGE_LISTS,
+} from '../../code/code-facts.js';
 import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
 import { factsOf, type JobProgram } from '../../modules/program.js';
-import { isDueBy, LentTimers, lastCallOf, pause } from './early-calls.js';
 import { type Load, loadOfTimeout, loadsIn } from './loads.js';
 import {
   floatingPromises,
+  handlesOf,
   hasLoser,
   mayCallBack,
   ownTimers,
   type Pending,
   pendingWork,
   type StartedTimer,
-  timersOfPackages,
+  workAndLosers,
 } from './pending-work.js';
-import { type Origin, type StartedPromise, type Timer, WorkLog } from './work-log.js';
+import { type Origin, type StartedPromise, type StartedResource, type Timer, WorkLog } from './work-log.js';
 
 const START_MS = 2000;
 const END_MS = 10_000;
@@ -31,6 +37,10 @@ interface Waiter {
 
 const isOfItems = ({ origin }: Pending): boolean => origin === 'items';
 
+const isTimer = (started: StartedResource): started is StartedTimer => started.type === 'Timeout';
+const delayOf = (started: StartedResource): number => (isTimer(started) ? started.resource._idleTimeout : 0);
+const isTimeout = ({ resource }: StartedTimer): boolean => resource._repeat === null;
+
 const servesPromise = ({ birth }: StartedTimer): boolean =>
   birth!.maker.isInPromise || birth!.maker.through.includes('node:timers/promises');
 
@@ -38,11 +48,19 @@ const servesPromise = ({ birth }: StartedTimer): boolean =>
 const settlesPromise = (callback: Timer['_onTimeout']): boolean =>
   callback.name === '' && String(callback).endsWith('{ [native code] }');
 
-function notAwaited(what: string, { birth }: Pending): MaptallyError {
+const DURING_LAST_HOOK = 'was still running when the last hook gave its results';
+const AWAIT_IT =
+  'Await every promise that the job starts: use for…of or Promise.all in place of forEach. Await a stream with finished or pipeline from node:stream/promises. Work that outlasts a call can be awaited in afterMap or afterReduce.';
+const END_IT =
+  "In afterMap or afterReduce, flush what is left, and then clear the timer, end the loop or close the package's object. Or let the callback only give its answer, and use that after an await.";
+const AWAIT_LOSERS =
+  'Let raced work only return its answer, and change variables after the race. Or abort it, or await it in the hook.';
+
+function notAwaited(what: string, { birth }: Pending, advice = AWAIT_IT): MaptallyError {
   // The frame gives the failure its line of the job's code.
-  const cause = Object.assign(new Error(), { stack: `Error\n${birth?.maker.frame ?? ''}` });
+  const cause = Object.assign(new Error(), { stack: `Error\n${birth?.maker.stack ?? ''}` });
   return new MaptallyError('MISUSE', phrase`Work that the job did not await ${plain(what)}.`, {
-    advice: phrase`Await every promise that the job starts: use for…of or Promise.all in place of forEach. Await a stream with finished or pipeline from node:stream/promises. Work that outlasts a call can be awaited in afterMap or afterReduce. If it does not matter, clear or unref its timeout, or close the package that has set it.`,
+    advice: plain(advice),
     cause,
   });
 }
@@ -54,8 +72,6 @@ export class LeftWork {
   /** What the file or the first hook started, and what was still going on when the first item came. */
   private late: StartedPromise[] = [];
   private lateLoads: Load[] = [];
-  /** Where the timers were set that have had their last call. */
-  private readonly called = new Set<string>();
   /** Each lets an interval go on. */
   private readonly paused: (() => void)[] = [];
   private mayHaveBranches = false;
@@ -63,8 +79,15 @@ export class LeftWork {
   /** Whether the other phase has a hook that may end what the job's file has started. */
   private sparesFile = false;
 
-  constructor(private readonly program: JobProgram) {
+  /** Whether anything could use one of this task's contexts once its calls have ended. */
+  private readonly keepsContext: boolean;
+
+  constructor(
+    private readonly program: JobProgram,
+    kind: 'map' | 'reduce' | 'run' = 'run',
+  ) {
     this.facts = factsOf(program);
+    this.keepsContext = this.facts.lateResults?.keepers?.includes(kind) ?? true;
     this.log = new WorkLog(program.bundle, this.facts);
   }
 
@@ -93,14 +116,20 @@ export class LeftWork {
 
   /** Before the first item: a table that is still being loaded gets a moment. */
   async start(waiter: Waiter, sparesFile: boolean): Promise<void> {
-    this.sparesFile = sparesFile;
+    this.sparesFile = sparesFile && !(this.keepsContext && this.facts.lateResults?.loopsTell);
     const { log } = this;
     const deadline = performance.now() + START_MS;
     const floating = (): StartedPromise[] =>
       pendingWork(log, this.facts.sleeps ?? []).length > 0 ? floatingPromises(log) : [];
     // A timer inside `new Promise` is work only if that promise is. One that is due later is a schedule, unless it fills something.
+    const isDue = (started: StartedResource): boolean => performance.now() + delayOf(started) < deadline;
     const isSoon = (timer: StartedTimer): boolean =>
-      timer.resource._repeat === null && !servesPromise(timer) && isDueBy(deadline)(timer);
+      isTimeout(timer) && timer.resource.hasRef() && !servesPromise(timer) && isDue(timer);
+    // What a package starts as it is imported, or lets go of, is its own affair.
+    const timersOf = (list: 'changing' | 'filling'): StartedTimer[] =>
+      this.handlesOf(list)
+        .filter(isTimer)
+        .filter(({ origin, resource }) => resource.hasRef() && (origin !== 'file' || list === 'filling'));
     // So is one that sets itself again, which would hold up every task until the deadline.
     const firstTurns = new Map<string, number>();
     const isFirst = ({ birth, turn }: StartedTimer): boolean => {
@@ -112,11 +141,11 @@ export class LeftWork {
       ...ownTimers(log)
         .filter((timer) => this.factsOfCallback(timer).fills)
         .map(loadOfTimeout),
-      ...this.timersOfPackagesIf('leavesFilling').map(loadOfTimeout),
+      ...timersOf('filling').filter(isTimeout).map(loadOfTimeout),
     ];
     const isBusy = async (): Promise<boolean> =>
       (await this.effectsOf(ownTimers(log).filter(isSoon).filter(isFirst))).some((effects) => effects !== 'ends') ||
-      this.timersOfPackagesIf('leavesCallbacks').some(isDueBy(deadline)) ||
+      timersOf('changing').filter(isTimeout).some(isDue) ||
       floating().length > 0 ||
       loads().length > 0;
     // A request is made only in the next tick.
@@ -155,24 +184,30 @@ export class LeftWork {
     await setImmediate();
     await this.assertNothingMissed();
     waiter.close();
-    const lent = new LentTimers(deadline);
-    const isBusy = (): boolean =>
-      this.pending().length > 0 ||
-      mayCallBack(this.log) ||
-      this.timersOfPackagesIf('leavesCallbacks').some((timer) => lent.isWorthWaiting(timer));
-    for (;;) {
-      // Intervals would keep starting new work.
-      const intervals = this.stop(({ resource }) => resource._repeat !== null);
-      await this.waitWhile(waiter, isBusy, deadline);
-      if (waiter.fatal) return;
-      const [left] = this.pending();
-      if (left) throw notAwaited(`was still running ${END_MS / 1000} s after its task had ended`, left);
-      const hurried = lent.hurry(this.timersOfPackagesIf('lendsCallbacks'));
-      const calls = [...intervals, ...this.stop(() => true), ...hurried];
-      if (calls.length === 0) break;
-      for (const call of calls) this.during('after', call);
-      await (hurried.length > 0 ? sleep(POLL_MS) : setImmediate());
-    }
+    const sleeps = this.keepsContext && this.facts.lateResults?.loopsTell ? [] : undefined;
+    // A package that has only queued a task shows that by starting it now.
+    const queues = (): StartedResource[] => (this.hasSummedUp ? this.handlesOf('awaited') : []);
+    if (queues().length > 0) this.log.newBirths = [];
+    const isBusy = async (): Promise<boolean> => {
+      const tellers = [...(await this.tellers()), ...queues()];
+      // Other intervals would keep starting new work.
+      for (const timer of ownTimers(this.log)) if (!isTimeout(timer) && !tellers.includes(timer)) this.pause(timer);
+      return (
+        this.pending(sleeps).length > 0 || mayCallBack(this.log) || tellers.some((each) => delayOf(each) <= END_MS)
+      );
+    };
+    await this.waitWhile(waiter, isBusy, deadline);
+    if (waiter.fatal) return;
+    const [left] = this.pending();
+    if (left) throw notAwaited(`was still running ${END_MS / 1000} s after its task had ended`, left);
+    const birth = this.log.newBirths?.find(({ maker }) => maker.who === 'job');
+    const [queued] = birth ? [{ origin: 'after', birth } as const] : queues();
+    if (queued) throw notAwaited(DURING_LAST_HOOK, queued, END_IT);
+    const [teller] = [...this.pending(sleeps), ...(await this.tellers())];
+    if (teller)
+      throw notAwaited('could still emit or count, through a timer, a loop or a thread that was left', teller, END_IT);
+    for (const { origin, resource } of ownTimers(this.log).filter(isTimeout))
+      if (resource.hasRef() && (origin !== 'file' || !this.sparesFile)) clearTimeout(resource);
     const missed =
       this.late.find(({ id, isHeard }) => !isHeard && !this.log.promises.has(id)) ??
       this.unawaitedLoads().find((load) => load.hasArrived());
@@ -199,17 +234,27 @@ export class LeftWork {
     });
   }
 
-  /** An early call would do harm if the timer is an alarm or a clean-up, so it needs a reason. */
-  private mayHaveResults(timer: StartedTimer): boolean {
-    const { effects } = this.factsOfCallback(timer);
-    return effects === undefined || (effects === 'through packages' && timer.resource._idleTimeout <= END_MS);
+  private handlesOf(list: (typeof PACKAGE_LISTS)[number]): StartedResource[] {
+    return handlesOf(this.facts.lateResults?.[list] ?? [], this.log);
   }
 
-  /** Without such a fact, they call none of the job's code. What a package starts as it is imported is its own affair. */
-  private timersOfPackagesIf(fact: 'lendsCallbacks' | 'leavesCallbacks' | 'leavesFilling'): StartedTimer[] {
-    return this.facts[fact]
-      ? timersOfPackages(this.log).filter(({ origin }) => origin !== 'file' || fact === 'leavesFilling')
-      : [];
+  /** The timers and threads that are not proven unable to emit or count. No turn of theirs can show what a later one would do. */
+  private async tellers(): Promise<StartedResource[]> {
+    if (!this.keepsContext) return [];
+    const own = this.facts.lateResults?.timersTell === false ? [] : ownTimers(this.log);
+    const effects = await this.effectsOf(own);
+    const telling = own.filter((_, at) => effects[at] === undefined || effects[at] === 'through packages');
+    return [...telling.filter(({ resource }) => !resource._destroyed), ...this.handlesOf('telling')];
+  }
+
+  /** A later task of a test may need the interval, so it is not cleared. */
+  private pause({ id, resource }: StartedTimer): void {
+    const { _onTimeout: callback } = resource;
+    resource._onTimeout = () => {};
+    this.log.resources.delete(id);
+    this.paused.push(() => {
+      if (!resource._destroyed) resource._onTimeout = callback;
+    });
   }
 
   private pending(sleeps = this.facts.sleeps ?? []): Pending[] {
@@ -225,41 +270,23 @@ export class LeftWork {
   }
 
   private async assertNothingMissed(): Promise<void> {
-    const missed = this.hasSummedUp && (await this.workOfItems());
-    if (missed) throw notAwaited('was still running when the last hook gave its results', missed);
+    if (!this.hasSummedUp) return;
+    const { alarms } = this.facts;
+    const isLoser = (each: Pending): boolean => isOfItems(each) && !alarms!.includes(each.birth?.maker.position ?? '');
+    const [[handle], loser] = [this.handlesOf('changing'), alarms && workAndLosers(this.log).find(isLoser)];
+    const work = await this.workOfItems();
+    const [missed, advice] = handle ? [handle, END_IT] : work ? [work, AWAIT_IT] : [loser, AWAIT_LOSERS];
+    if (missed) throw notAwaited(DURING_LAST_HOOK, missed, advice);
   }
 
   private async workOfItems(): Promise<Pending | undefined> {
-    // If some promise is still waited for, a timer may be there to end a race.
-    const isWaiting = this.mayHaveBranches || [...this.log.promises.values()].some(({ parent }) => parent);
-    const mayEndRace = (timer: StartedTimer): boolean => isWaiting && servesPromise(timer);
-    const timeouts = ownTimers(this.log).filter(
-      (timer) => isOfItems(timer) && timer.resource._repeat === null && !mayEndRace(timer),
-    );
-    const found = this.pending([]).find(isOfItems) ?? this.timersOfPackagesIf('leavesCallbacks').find(isOfItems);
+    // If some promise is still waited for, a timer may be there to end a race. Only a file shows what its callback calls.
+    const isRacing = !this.facts.alarms && [...this.log.promises.values()].some(({ parent }) => parent);
+    const mayEndRace = (timer: StartedTimer): boolean => (isRacing || this.mayHaveBranches) && servesPromise(timer);
+    const timeouts = ownTimers(this.log).filter((timer) => isOfItems(timer) && isTimeout(timer) && !mayEndRace(timer));
+    const found = this.pending([]).find(isOfItems) ?? this.handlesOf('changing').find(isOfItems);
     const effects = await this.effectsOf(timeouts);
     return found ?? timeouts.find((_, at) => !onlyEndsOrResets(effects[at]));
-  }
-
-  /**
-   * Stops timers, and returns their last calls, which show whether they had anything left to emit. A timer that sets
-   * itself again is called only once.
-   */
-  private stop(isChosen: (timer: StartedTimer) => boolean): (() => void)[] {
-    const isSpared = ({ origin, resource }: StartedTimer): boolean =>
-      origin === 'file' && this.sparesFile && resource._repeat === null;
-    const timers = ownTimers(this.log).filter((timer) => isChosen(timer) && !isSpared(timer));
-    const calls = timers
-      .filter(({ birth }) => !this.called.has(birth!.maker.frame))
-      .filter((timer) => this.mayHaveResults(timer))
-      .map(lastCallOf);
-    for (const { id, resource, birth } of timers) {
-      this.called.add(birth!.maker.frame);
-      this.log.resources.delete(id);
-      if (resource._repeat === null) clearTimeout(resource);
-      else this.paused.push(pause(resource));
-    }
-    return calls;
   }
 
   private async waitWhile(waiter: Waiter, isBusy: () => boolean | Promise<boolean>, deadline: number): Promise<void> {

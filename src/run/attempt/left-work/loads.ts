@@ -68,7 +68,8 @@ function loadOfQuestion(socket: Socket): Load {
 export function loadsIn(log: WorkLog): Load[] {
   log.prune();
   const resources = [...log.resources.values()].filter(
-    ({ type, resource }) => type !== 'Timeout' && (resource as Partial<NodeJS.Timeout>).hasRef?.() !== false,
+    ({ type, resource }) =>
+      type !== 'Timeout' && type !== 'WORKER' && (resource as Partial<NodeJS.Timeout>).hasRef?.() !== false,
   );
   const loads = [...resources.map((each) => ({ ...each, ...loadOf(each, log) })), ...log.fetches.map(loadOfFetch)];
   return [...loads.filter((load) => load.isUnderWay()), ...log.sockets.asking().map(loadOfQuestion)];

@@ -69,7 +69,7 @@ function idleOf(
 
 function isRequest(started: StartedResource): boolean {
   const { type, origin, resource } = started;
-  if (type === 'Timeout' || STEPS_OF_LOADS.has(type) || isResting(started)) return false;
+  if (type === 'Timeout' || type === 'WORKER' || STEPS_OF_LOADS.has(type) || isResting(started)) return false;
   if (type !== 'HTTPCLIENTREQUEST' && type !== 'PROCESSWRAP')
     return started.birth?.maker.isForJob === true && !cameThrough(started, 'streams');
   return (origin === 'items' || origin === 'after') && (resource as Partial<Timer>).hasRef?.() !== false;
@@ -77,12 +77,17 @@ function isRequest(started: StartedResource): boolean {
 
 /** The awaits, requests and processes that the job has not seen the end of. */
 export function pendingWork(log: WorkLog, sleeps: readonly string[]): Pending[] {
+  const isIdle = idleOf(waitingIn(log), log, sleeps);
+  return workAndLosers(log).filter((each) => !isIdle(each));
+}
+
+const waitingIn = ({ promises }: WorkLog): StartedPromise[] =>
+  [...promises.values()].filter(({ parent }) => parent !== undefined);
+
+/** Those, and what has lost a race. */
+export function workAndLosers(log: WorkLog): Started[] {
   log.prune();
-  const waiting = [...log.promises.values()].filter(({ parent }) => parent !== undefined);
-  const isIdle = idleOf(waiting, log, sleeps);
-  return [...waiting.filter(isAwaitedByJob), ...[...log.resources.values()].filter(isRequest)].filter(
-    (each) => !isIdle(each),
-  );
+  return [...waitingIn(log).filter(isAwaitedByJob), ...[...log.resources.values()].filter(isRequest)];
 }
 
 /** A stream of a file, or a question on a connection, may yet call the job back. It may as well be a log. */
@@ -118,20 +123,24 @@ export interface StartedTimer extends StartedResource {
   resource: Timer;
 }
 
-/** The intervals and timeouts that call the job's own code. One that it has let go of with `unref` is no promise to run. */
-export function ownTimers(log: WorkLog): StartedTimer[] {
-  return timersIn(log).filter(
-    (timer) => isByJob(timer) && (timer.resource._repeat !== null || timer.resource.hasRef()),
-  );
+/** Node.js sets timers of its own, as for `AbortSignal.timeout`. */
+const isTimer = (started: StartedResource): started is StartedTimer =>
+  started.type === 'Timeout' &&
+  cameThrough(started, 'node:timers') &&
+  started.birth!.maker.through.split('\n').every((frame) => frame.includes('timers') || !frame.includes('node:'));
+
+function resourcesIn(log: WorkLog): StartedResource[] {
+  log.prune();
+  return [...log.resources.values()];
 }
 
-/** The timers by which packages would keep Node.js running, and may call the job back. */
-export const timersOfPackages = (log: WorkLog): StartedTimer[] =>
-  timersIn(log).filter(({ birth, resource }) => birth!.maker.who === 'other' && resource.hasRef());
+/** The intervals and timeouts that call the job's own code. */
+export const ownTimers = (log: WorkLog): StartedTimer[] => resourcesIn(log).filter(isTimer).filter(isByJob);
 
-function timersIn(log: WorkLog): StartedTimer[] {
-  log.prune();
-  return [...log.resources.values()].filter(
-    (each): each is StartedTimer => each.type === 'Timeout' && cameThrough(each, 'node:timers'),
+/** The timers and threads by which the code in these places could call the job back. A pool lets go of a thread that is idle. */
+export function handlesOf(places: readonly string[], log: WorkLog): StartedResource[] {
+  const isAtWork = ({ type, resource }: StartedResource): boolean => type === 'WORKER' && (resource as Timer).hasRef();
+  return (places.length > 0 ? resourcesIn(log) : []).filter(
+    (each) => (isTimer(each) || isAtWork(each)) && places.some((place) => each.birth!.maker.stack.includes(place)),
   );
 }

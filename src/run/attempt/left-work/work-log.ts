@@ -37,7 +37,6 @@ export interface Timer extends NodeJS.Timeout {
   _onTimeout: (...given: unknown[]) => unknown;
   _idleTimeout: number;
   _repeat: number | null;
-  _timerArgs: unknown[] | undefined;
 }
 
 /** A call of `fetch`, as Node.js tells of it. */
@@ -53,7 +52,7 @@ export const STEPS_OF_LOADS: ReadonlySet<string> = new Set(['FSREQPROMISE', 'Imm
 const SOCKETS = new Set(['TCPWRAP', 'TLSWRAP']);
 /** Each ends with its one callback. */
 const CALLS_BACK = new Set(['FSREQCALLBACK', 'PBKDF2REQUEST', 'SCRYPTREQUEST']);
-const RESOURCES = new Set([...CALLS_BACK, 'ZLIB', 'Timeout', 'HTTPCLIENTREQUEST', 'PROCESSWRAP']);
+const RESOURCES = new Set([...CALLS_BACK, 'ZLIB', 'Timeout', 'HTTPCLIENTREQUEST', 'PROCESSWRAP', 'WORKER']);
 const LEAST_PRUNED = 4096;
 /** A task's first request shows itself only after its promises have been made. */
 const FIRST_STACKS = 2000;
@@ -66,6 +65,8 @@ export class WorkLog {
   readonly fetches: Fetch[] = [];
   /** Whether the work on an item, or the last hook, has waited for a promise that was there before the first item. */
   awaitedEarly = false;
+  /** If given, it gathers each new promise that has a stack. */
+  newBirths: Birth[] | undefined = undefined;
   /** Those promises, once the first item has come. They are kept even when they have settled. */
   private early: Map<number, StartedPromise> | undefined = undefined;
   private readonly origins = new AsyncLocalStorage<Origin | undefined>();
@@ -100,6 +101,7 @@ export class WorkLog {
         if (this.promises.size >= this.pruneAt.promises) this.prunePromises();
         const isHarmless = awaitsAll || (leavesOnlyAnswers && this.early && !hasRequests && --stacksLeft < 0);
         const birth = isHarmless ? undefined : new Birth(bundle, init);
+        if (birth) this.newBirths?.push(birth);
         this.promises.set(id, { id, origin, turn, birth, parent, isHeard: false });
         return;
       }
@@ -177,6 +179,7 @@ export const isResting = ({ type, resource }: StartedResource): boolean =>
 function hasEnded({ type, resource }: StartedResource): boolean {
   if (type === 'Timeout' || type === 'Immediate') return (resource as Timer)._destroyed;
   if (type === 'FSREQPROMISE') return false;
+  if (type === 'WORKER') return (resource as { onexit?: unknown }).onexit === null;
   if (type === 'HTTPCLIENTREQUEST') {
     const req = requestOf(resource);
     return !req || req.destroyed || req.res?.complete === true;

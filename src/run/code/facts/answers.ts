@@ -1,19 +1,11 @@
 import type { Node } from 'estree';
-import { isFunction, type Syntax, type Variable } from '../syntax.js';
+import { isFunction, type Variable } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { calledName, functionAt, keyOf, labelAt } from '../values.js';
 import { CHAINING, callsAtOnce, callsOf, isInPromise, makesList, outlastingIn } from './awaited.js';
-import { effectsOf } from './effects.js';
+import { effectsOf, isSettler } from './effects.js';
 
 // Timeouts and caches leave promises that nothing is proven to wait for, but which may be proven not to matter.
-
-/** Whether it names what `new Promise` hands to its function. */
-function isSettler(node: Node, syntax: Syntax): boolean {
-  const definition = syntax.variableOf(node)?.defs[0];
-  if (definition?.type !== 'Parameter') return false;
-  const made = syntax.parentOf(definition.node as Node);
-  return made.type === 'NewExpression' && labelAt(made.callee, syntax) === 'Promise';
-}
 
 /** Whether the code wants the answer of a promise, or of a function's: it awaits it, races it, or keeps it in a cache. */
 function isAsked(node: Node, uses: Uses, seen: readonly Node[] = []): boolean {
@@ -73,7 +65,7 @@ export function leavesOnlyAnswers(uses: Uses): boolean {
   const { syntax } = uses;
   const isSilent = (given: Node): boolean => {
     const fn = functionAt(given, syntax);
-    return fn ? effectsOf(fn, syntax, (callee) => isSettler(callee, syntax)) !== undefined : isSettler(given, syntax);
+    return fn ? effectsOf(fn, syntax) !== undefined : isSettler(given, syntax);
   };
   const isAnswer = (node: Node): boolean =>
     isAsked(node, uses) &&

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { usesIn } from '../../../../test/support/code-facts.js';
 import { leavesOnlyAnswers } from './answers.js';
-import { awaitsAll, lentCallbacks } from './awaited.js';
+import { awaitsAll } from './awaited.js';
+import { lateResultsIn } from './lending.js';
 
 const jobOf = (body) =>
   usesIn(`import { defineJob } from 'maptally'; import db from 'db'; async function ask(x) { await db.get(x); }
@@ -45,7 +46,27 @@ test.each([
   ["db.on('error', (error) => console.error(error));", false],
   ['all.forEach((x) => ctx.emit(x));', false],
   ['const call = (fn) => fn(); call(() => ctx.emit(1));', false],
-  ['await new Promise((done) => db.get(1, (x) => done(x)));', false],
+  ['await new Promise((done) => db.get(1, (x) => done(ctx.emit(x))));', false],
+  ['await new Promise((done) => { db.get(1, (x) => ctx.emit(x)); done(); });', true],
+  ['all.forEach(() => new Promise((done) => db.get(1, (x) => done(ctx.emit(x)))));', true],
+  ['await db.limit(async () => ctx.emit(1));', true],
+  ['ctx.emit(await db.limit(() => ask(1)));', false],
+  ['const options = { each: ctx.emit.bind(ctx) }; new db.Batcher(options);', true],
+  ['db.send(all, ctx);', true],
+  ['db.send(ctx.params.table);', false],
+  ['db.onRow = (x) => ctx.emit(x);', true],
+  ['class Mine extends db.Batcher { flush() { ctx.emit(1); } } new Mine();', true],
+  ['const lend = (to, fn) => to.get(fn); lend(db, () => ctx.emit(1));', true],
+  ['const seen = new Set(); db.each((x) => seen.add(x));', false],
 ])('whether a package gets a callback with results in %s', (body, expected) =>
-  expect(lentCallbacks(jobOf(body)).length > 0).toBe(expected),
+  expect(lateResultsIn(jobOf(body)).telling).toEqual(expected ? ['db'] : []),
 );
+
+test.each([
+  ['setInterval(() => ctx.emit(1), 9);', { keepers: ['map'], timersTell: true }],
+  ['setInterval(() => db.log(1), 9); ctx.emit(1);', { keepers: [], timersTell: false }],
+  ['db.get((x) => ctx.emit(x)); setInterval(() => db.flush(), 9);', { timersTell: true }],
+  ['const queue = { tell: all }; setTimeout(() => queue.tell(), 9);', { timersTell: true }],
+  ['await new Promise((done) => setTimeout(done, 9));', { timersTell: false }],
+  ['(async () => { for (;;) ctx.emit(await 0); })();', { loopsTell: true }],
+])('what could give results after %s', (body, expected) => expect(lateResultsIn(jobOf(body))).toMatchObject(expected));

@@ -1,19 +1,17 @@
-import { isBuiltin } from 'node:module';
 import type { Node } from 'estree';
-import { onlyEndsOrResets } from '../code-facts.js';
-import { type FunctionNode, isFunction, type NodeOf, once, type Syntax } from '../syntax.js';
+import { type FunctionNode, isFunction, once, type Syntax } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
-import { ANY, calledName, functionAt, isNaming, keyOf, labelAt, originOf, resolve, type Step } from '../values.js';
-import { laterCallbacksOf } from './callbacks.js';
+import { ANY, calledName, functionAt, isNaming, keyOf, labelAt, type Step } from '../values.js';
 import { effectsOf } from './effects.js';
-import { loadsByName } from './loads.js';
+import { loadsByName, loadsOf } from './loads.js';
 import { rolesIn } from './roles.js';
 
 // Which code is sure to have ended when the engine's call of the job has.
 
 export const CHAINING: ReadonlySet<Step> = new Set(['then', 'catch', 'finally']);
-const AT_ONCE: ReadonlySet<Step> = new Set(
-  'forEach map flatMap filter reduce some every find sort replace replaceAll'.split(' '),
+/** The methods of lists and texts that call what they are given. */
+export const AT_ONCE: ReadonlySet<Step> = new Set(
+  'forEach map flatMap filter reduce some every find findIndex findLast sort toSorted replace replaceAll'.split(' '),
 );
 
 export const makesList = (call: Node, syntax: Syntax): boolean =>
@@ -88,7 +86,7 @@ function areWaitedFor(list: Node, uses: Uses, seen: readonly Node[]): boolean {
 }
 
 /** Whether the function around a promise waits for it, or returns it to callers that do. */
-function isWaitedFor(node: Node, uses: Uses, seen: readonly Node[] = []): boolean {
+export function isWaitedFor(node: Node, uses: Uses, seen: readonly Node[] = []): boolean {
   const { syntax } = uses;
   const parent = syntax.parentOf(node);
   if (callsAtOnce(node, syntax)) return makesList(node, syntax) && areWaitedFor(node, uses, seen);
@@ -123,7 +121,8 @@ export const outlastingIn = (uses: Uses): Node[] | undefined => {
     if (RACES.includes(labelAt(node.callee, syntax))) return false;
     return !CHAINING.has(calledName(node)) || (isWaitedFor(node, uses) && runsInCall(node, uses));
   };
-  const isOpen = syntax.hidesNames || loadsByName(syntax) || syntax.ofType('ImportExpression').length > 0;
+  const loadsLater = loadsOf(syntax).some(({ node }) => node.type.endsWith('Expression'));
+  const isOpen = syntax.hidesNames || loadsByName(syntax) || loadsLater;
   return rolesIn(syntax).isWhole && !isOpen ? syntax.nodes.filter((node) => !isCovered(node)) : undefined;
 };
 
@@ -148,32 +147,4 @@ export function isInPromise(node: Node, syntax: Syntax): boolean {
     labelAt(made.callee, syntax) === 'Promise' &&
     syntax.parentOf(made).type !== 'ExpressionStatement'
   );
-}
-
-/** The functions that may have results, and that the code gives to what could be a package. */
-export function lentCallbacks(uses: Uses): { call: Node; fn: FunctionNode }[] {
-  const { syntax } = uses;
-  const functionsIn = (given: Node): FunctionNode[] => {
-    const value = resolve(given, syntax);
-    const parts =
-      value.type === 'ObjectExpression'
-        ? value.properties.flatMap((part) => ('value' in part ? part.value : []))
-        : [value];
-    return parts.flatMap((part) => functionAt(part, syntax) ?? []);
-  };
-  const goesToPackage = (call: NodeOf<'CallExpression'>): boolean => {
-    const module = originOf(call.callee, syntax)?.module;
-    if (module !== undefined) return module !== '' && module !== 'maptally' && !isBuiltin(module);
-    return (
-      !isNaming(call) &&
-      !callsAtOnce(call, syntax) &&
-      !CHAINING.has(calledName(call)) &&
-      laterCallbacksOf(call, syntax).length === 0
-    );
-  };
-  return syntax
-    .ofType('CallExpression')
-    .filter((call) => goesToPackage(call) && !isInPromise(call, syntax))
-    .flatMap((call) => call.arguments.flatMap(functionsIn).map((fn) => ({ call, fn })))
-    .filter(({ fn }) => !callsOf(fn, uses) && !onlyEndsOrResets(effectsOf(fn, syntax)));
 }

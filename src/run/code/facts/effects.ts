@@ -9,12 +9,29 @@ type Effects = FunctionFacts['effects'];
 
 const RISING: readonly Effects[] = ['ends', 'resets', 'no results', 'through packages', undefined];
 /** The methods of a context, of its handles, and of a pipeline's `run`. */
-const TELLING: ReadonlySet<Step> = new Set(['emit', 'write', 'reject', 'increment', 'add', 'step', 'publish']);
-const ENDING: ReadonlySet<Step> = new Set(['abort', 'delete', 'clear', 'has', 'join', 'toFixed', 'toISOString']);
+export const TELLING: ReadonlySet<Step> = new Set(['emit', 'write', 'reject', 'increment', 'add', 'step', 'publish']);
+const ENDING: ReadonlySet<Step> = new Set('abort cancel destroy delete clear has join toFixed toISOString'.split(' '));
+
+/** Whether it names what `new Promise` hands to its function. Whoever waits for that promise is judged by itself. */
+export function isSettler(node: Node, syntax: Syntax): boolean {
+  const definition = syntax.variableOf(node)?.defs[0];
+  if (definition?.type !== 'Parameter') return false;
+  const made = syntax.parentOf(definition.node as Node);
+  return made.type === 'NewExpression' && labelAt(made.callee, syntax) === 'Promise';
+}
+
+/** All that a function can run, with the methods of the names that it calls. */
+export const reachWithMethods = (start: Node, syntax: Syntax): Set<Node> =>
+  reachOf([start], syntax, {
+    leadsTo: (node) =>
+      (node.type === 'CallExpression' && !originOf(node.callee, syntax) && methodsIn(syntax).get(calledName(node))) ||
+      [],
+  });
 
 function effectsOfCall(call: NodeOf<'CallExpression'>, syntax: Syntax): Effects {
   if (isNaming(call) || functionAt(call.callee, syntax) || labelAt(call.callee, syntax).startsWith('console.'))
     return 'ends';
+  if (isSettler(call.callee, syntax)) return 'ends';
   const name = calledName(call);
   const module = originOf(call.callee, syntax)?.module;
   if (ENDING.has(name) && call.callee.type === 'MemberExpression') return 'ends';
@@ -48,9 +65,7 @@ function isReset({ operator, left, right }: NodeOf<'AssignmentExpression'>, fn: 
 
 /** What may come of calling a function, with all that it calls in turn. Undefined if it may well emit or count. */
 export function effectsOf(fn: FunctionNode, syntax: Syntax, isHarmless?: (callee: Node) => boolean): Effects {
-  const leadsTo = (node: Node): Node[] =>
-    (node.type === 'CallExpression' && !originOf(node.callee, syntax) && methodsIn(syntax).get(calledName(node))) || [];
-  const found = Array.from(reachOf([fn], syntax, { leadsTo }), (node): Effects => {
+  const found = Array.from(reachWithMethods(fn, syntax), (node): Effects => {
     if (node.type === 'CallExpression') return isHarmless?.(node.callee) ? 'ends' : effectsOfCall(node, syntax);
     if (node.type === 'AssignmentExpression') return isReset(node, fn, syntax) ? 'resets' : 'no results';
     return node.type === 'UpdateExpression' ? 'no results' : 'ends';

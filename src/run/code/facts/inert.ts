@@ -51,6 +51,13 @@ function guardedBy(choice: NodeOf<'IfStatement'>, syntax: Syntax): (Node | null 
   return [choice.alternate, ...block.body.slice(block.body.indexOf(choice) + 1)];
 }
 
+/** Whether nothing is done with a call's result. */
+export function isDropped(node: Node, syntax: Syntax): boolean {
+  const parent = syntax.parentOf(node);
+  const passesOn = parent.type === 'AwaitExpression' || parent.type === 'ChainExpression';
+  return passesOn ? isDropped(parent, syntax) : parent.type === 'ExpressionStatement';
+}
+
 /** Whether a job's results are sure enough to be the same whatever this expression gives. */
 export function isWithoutConsequence(node: Node, syntax: Syntax): boolean {
   const parent = syntax.parentOf(node);

@@ -11,6 +11,7 @@ import {
   reachOf,
   resolve,
   type Step,
+  valuesOf,
 } from '../values.js';
 
 /** Code that runs in a load of its own: a pipeline's `run`, or one side of a job. */
@@ -24,6 +25,8 @@ export interface Role {
   lastHook: Node | undefined;
   last: ReadonlySet<Node>;
   earlier: ReadonlySet<Node>;
+  /** What is given a context, and as which argument. */
+  takers: { taker: Node; position: number }[];
 }
 
 const FIELDS: Record<Role['kind'], readonly Step[]> = {
@@ -31,6 +34,10 @@ const FIELDS: Record<Role['kind'], readonly Step[]> = {
   map: ['map', 'inputs', 'input', 'beforeMap', 'afterMap', 'partition', 'combine'],
   reduce: ['reduce', 'beforeReduce', 'afterReduce'],
 };
+
+const CONTEXTS = { run: 0, map: 1, beforeMap: 0, afterMap: 0, reduce: 2, beforeReduce: 0, afterReduce: 0 };
+/** Where the compiler's entry and a CommonJS file put the job. */
+const EXPORTING = ['__maptally.job', 'module.exports'];
 
 const isStaticMethod = (node: Node): boolean =>
   node.type === 'MethodDefinition' && node.static && node.kind === 'method';
@@ -48,15 +55,29 @@ class Roles {
   readonly #handedOver = new Set<Node>();
 
   constructor(private readonly syntax: Syntax) {
-    for (const call of syntax.ofType('CallExpression')) {
-      const called = labelAt(call.callee, syntax);
-      const definition = call.arguments[0] && resolve(call.arguments[0], syntax);
-      if (!definition) continue;
-      if (called === 'maptally:definePipeline') this.#add('run', definition);
-      if (called === 'maptally:defineJob') for (const kind of ['map', 'reduce'] as const) this.#add(kind, definition);
+    for (const node of syntax.nodes) {
+      const called = node.type === 'CallExpression' && node.arguments[0] ? labelAt(node.callee, syntax) : '';
+      if (called === 'maptally:definePipeline' || called === 'maptally:defineJob')
+        this.#addAll(resolve((node as NodeOf<'CallExpression'>).arguments[0]!, syntax), called.endsWith('Pipeline'));
+      if (node.type === 'AssignmentExpression' && EXPORTING.includes(labelAt(node.left, syntax)))
+        this.#addIfPlain(node.right);
     }
     this.isWhole &&= this.all.length > 0;
     this.loading = this.#reachOf([syntax.root], this.#handedOver);
+  }
+
+  #addAll(definition: Node, isPipeline: boolean): void {
+    for (const kind of isPipeline ? (['run'] as const) : (['map', 'reduce'] as const)) this.#add(kind, definition);
+    const steps = isPipeline && this.#fieldsOf(definition).findLast(({ name }) => name === 'steps');
+    if (steps) for (const { value } of this.#fieldsOf(resolve(steps.value, this.syntax))) this.#addIfPlain(value);
+  }
+
+  /** A definition need not go through `defineJob`. */
+  #addIfPlain(given: Node): void {
+    const value = resolve(given, this.syntax);
+    if (value.type !== 'ObjectExpression' || this.all.some(({ definition }) => definition === value)) return;
+    const names = this.#fieldsOf(value).map(({ name }) => name);
+    if (['steps', 'map', 'inputs'].some((name) => names.includes(name))) this.#addAll(value, names.includes('steps'));
   }
 
   /** What is spread into a definition from elsewhere could be of any role. */
@@ -84,8 +105,8 @@ class Roles {
     for (const part of [...parts, ...passed]) if (functionAt(part, syntax)) this.#handedOver.add(part);
     const isInput = (call: Node): boolean =>
       call.type === 'CallExpression' && labelAt(call.callee, syntax) === 'maptally:from';
-    for (const part of [...parts, ...passed.filter((each) => isInput(syntax.parentOf(each)))])
-      this.awaited.add(part).add(functionAt(part, syntax) ?? part);
+    const inputs = passed.filter((each) => isInput(syntax.parentOf(each)));
+    for (const part of [...parts, ...inputs]) this.awaited.add(part).add(functionAt(part, syntax) ?? part);
     this.isWhole &&= fields.every(({ name }) => name !== ANY);
     // An aggregate folds on both sides, but only its `result` is sure to run in a reducer.
     const reduce = named('reduce');
@@ -93,7 +114,16 @@ class Roles {
     const folding = aggregate ? { run: [], map: [aggregate], reduce: this.#resultsIn(aggregate) }[kind] : [];
     const starts = [...parts.filter((part) => part !== aggregate), ...folding];
     const last = kind === 'run' ? undefined : named(kind === 'map' ? 'afterMap' : 'afterReduce');
+    const takers = Object.entries(CONTEXTS).flatMap(([name, position]) => {
+      const taker = FIELDS[kind].includes(name) && named(name);
+      return taker && taker !== aggregate ? { taker, position } : [];
+    });
+    const maps = inputs.filter((each) => (syntax.parentOf(each) as NodeOf<'CallExpression'>).arguments[1] === each);
+    // A join's inputs may be made elsewhere.
+    const joined = named('inputs');
+    const others = kind === 'map' && joined && maps.length === 0 ? [joined] : maps;
     this.all.push({
+      takers: [...takers, ...others.map((taker) => ({ taker, position: CONTEXTS.map }))],
       ...{ kind, definition, lastHook: last && functionAt(last, syntax) },
       reaches: this.#reachOf(starts, new Set()),
       last: this.#reachOf(last ? [last] : [], new Set()),
@@ -141,16 +171,7 @@ class Roles {
               .get(keyOf(node))
               ?.filter((method) => isStaticMethod(syntax.parentOf(method))) ?? []
           );
-        const variable = syntax.variableOf(node);
-        if (!variable || syntax.isWritten(node as NodeOf<'Identifier'>)) return [];
-        return [
-          ...variable.defs.flatMap((each) =>
-            each.type === 'FunctionName' || each.type === 'ClassName' ? each.node : [],
-          ),
-          ...variable.references.flatMap(
-            ({ writeExpr: value }) => (value && isNaming(value) ? value.arguments[0] : value) ?? [],
-          ),
-        ];
+        return syntax.isWritten(node as NodeOf<'Identifier'>) ? [] : valuesOf(syntax.variableOf(node));
       },
     });
   }

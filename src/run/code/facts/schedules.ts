@@ -1,9 +1,12 @@
 import { getLineInfo } from 'acorn';
 import type { Node } from 'estree';
+import { onlyEndsOrResets } from '../code-facts.js';
 import { type FunctionNode, holds, isFunction, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
-import { calledName, functionAt, isNaming, labelAt, reachOf, type Step } from '../values.js';
+import { calledName, functionAt, isNaming, isPackage, labelAt, originOf, reachOf, type Step } from '../values.js';
+import { CHAINING } from './awaited.js';
 import { callbacksOf } from './callbacks.js';
+import { effectsOf, isSettler } from './effects.js';
 import { firstValueAt, isLocal, isUnset } from './places.js';
 import { overlap, sharedTouches, type Touch } from './touches.js';
 
@@ -94,12 +97,36 @@ export const endlessLoopsIn = (syntax: Syntax): Node[] =>
     (loop) => isEndless(loop, loop.test, syntax),
   );
 
-/** Where they wait for their next turn, as a stack may name those places. */
-export function sleepsOfEndlessLoops(syntax: Syntax): string[] {
-  return endlessLoopsIn(syntax)
-    .flatMap((loop) => syntax.within(loop))
-    .filter((node) => node.type === 'AwaitExpression' && isSleep(node, syntax))
-    .flatMap((sleep) => syntax.within(sleep))
+/** As a stack may name the place of each node. */
+const positionsIn = (nodes: readonly Node[], syntax: Syntax): string[] =>
+  nodes
+    .flatMap((node) => syntax.within(node))
     .map((node) => getLineInfo(syntax.code, node.range![0]))
     .map(({ line, column }) => `${line}:${column + 1}`);
+
+/** Where they wait for their next turn. */
+export function sleepsOfEndlessLoops(syntax: Syntax): string[] {
+  const nodes = endlessLoopsIn(syntax).flatMap((loop) => syntax.within(loop));
+  return positionsIn(
+    nodes.filter((node) => node.type === 'AwaitExpression' && isSleep(node, syntax)),
+    syntax,
+  );
+}
+
+/** Where an `await` or a `then` is followed by nothing that changes a variable, as in the timeout of a race. */
+export function alarmsIn(syntax: Syntax): string[] {
+  const isNodes = (callee: Node): boolean => {
+    const module = originOf(callee, syntax)?.module;
+    return module !== undefined && !isPackage(module) && labelAt(callee, syntax) !== 'Object.assign';
+  };
+  const changesNothing = (given: Node | undefined): boolean => {
+    const fn = given && functionAt(given, syntax);
+    return fn ? onlyEndsOrResets(effectsOf(fn, syntax, isNodes)) : !!given && isSettler(given, syntax);
+  };
+  const alarms = syntax.nodes.flatMap((node): Node[] => {
+    if (node.type === 'AwaitExpression') return changesNothing(syntax.functionAround(node)) ? [node] : [];
+    if (node.type !== 'CallExpression' || node.callee.type !== 'MemberExpression') return [];
+    return CHAINING.has(calledName(node)) && node.arguments.every(changesNothing) ? [node.callee.property] : [];
+  });
+  return positionsIn(alarms, syntax);
 }

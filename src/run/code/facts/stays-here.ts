@@ -3,13 +3,10 @@ import type { Node } from 'estree';
 import { type FunctionNode, once, type Syntax } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
 import { functionAt, isNaming, keyOf, labelAt, type Step } from '../values.js';
+import { AT_ONCE } from './awaited.js';
 import { loadsOf } from './loads.js';
 
 const JOB_FIELDS: readonly Step[] = ['map', 'combine', 'reduce', 'partition'];
-/** The methods of lists that call what they are given. */
-const CALLING: ReadonlySet<Step> = new Set(
-  'map flatMap filter forEach reduce some every find findIndex findLast sort toSorted'.split(' '),
-);
 
 function functionsAs(fields: readonly Step[], syntax: Syntax): FunctionNode[] {
   const values = syntax.ofType('Property').flatMap((field) => (fields.includes(keyOf(field)) ? field.value : []));
@@ -34,7 +31,7 @@ function isOnlyCalled(fn: FunctionNode, uses: Uses): boolean {
     const isCallback =
       parent.type === 'CallExpression' &&
       parent.callee.type === 'MemberExpression' &&
-      CALLING.has(keyOf(parent.callee));
+      AT_ONCE.has(keyOf(parent.callee));
     return (
       path.length === 0 &&
       (kind !== 'escape' || (isCallback && loadsOnlyBuiltIns(syntax))) &&

@@ -1,5 +1,5 @@
 import type { Node } from 'estree';
-import { holds } from '../syntax.js';
+import { holds, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { ANY, labelOf } from '../values.js';
 import { isWithoutConsequence } from './inert.js';
@@ -13,6 +13,15 @@ export interface UnsharedState {
   reader: Role;
   /** Where it is read. */
   node: Node;
+}
+
+/** Each two roles of which one could mean to pass something to the other. */
+export function pairsOfRoles(syntax: Syntax): Pick<UnsharedState, 'setter' | 'reader'>[] {
+  const { all: roles } = rolesIn(syntax);
+  const hasPipeline = roles.some(({ kind }) => kind === 'run');
+  return roles
+    .flatMap((setter) => roles.map((reader) => ({ setter, reader })))
+    .filter(({ setter, reader }) => setter !== reader && (hasPipeline || setter.definition === reader.definition));
 }
 
 /** What the last hook sets comes too late for all that has run before it. */
@@ -56,11 +65,8 @@ function readOf(
 export function unsharedStateIn(uses: Uses): UnsharedState | undefined {
   const shared = sharedTouches(uses).filter((touches) => touches.some(({ effect }) => effect === 'sets'));
   if (shared.length === 0) return undefined;
-  const { all: roles, loading } = rolesIn(uses.syntax);
-  const hasPipeline = roles.some(({ kind }) => kind === 'run');
-  const pairs = roles
-    .flatMap((setter) => roles.map((reader) => ({ setter, reader })))
-    .filter(({ setter, reader }) => setter !== reader && (hasPipeline || setter.definition === reader.definition));
+  const { loading } = rolesIn(uses.syntax);
+  const pairs = pairsOfRoles(uses.syntax);
   for (const touches of shared)
     for (const set of touches.filter(({ effect, node }) => effect === 'sets' && !loading.has(node)))
       for (const pair of pairs.filter(({ setter }) => setter.reaches.has(set.node))) {

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative } from 'node:path';
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import type { BuildOptions, Metafile } from 'esbuild';
 import type { Identifier } from 'estree';
 import { usageError } from '../../../base/errors/maptally-error.js';
 import { quote } from '../../../base/text/printable.js';
+import { PACKAGE_LISTS } from '../../code/code-facts.js';
 import { pathsNamedIn } from '../../code/facts/named-paths.js';
 import { ANY_TRAIT, joinTraits, traitsOf } from '../../code/facts/traits.js';
 import { learn } from '../../code/learn.js';
@@ -87,6 +89,26 @@ async function asFiles({ metafile }: Compiled, modules: JobModules, optimize: bo
   };
 }
 
+/** The job's own code in one tree, in which packages and CommonJS files are imports. Of a CommonJS job, that is its main file. */
+function ownCodeOf(
+  { metafile }: Compiled,
+  modules: JobModules,
+  { file, entry, stdin, ...options }: BuildOptions & { file: string; entry: string },
+): Promise<Compiled> {
+  const start: BuildOptions =
+    metafile.inputs[entry]?.format === 'cjs' ? { entryPoints: [entry], format: 'cjs' } : { stdin: stdin! };
+  return compile(file, { ...options, ...start, plugins: [{ name: 'apart', setup: modules.setupApart }] });
+}
+
+/** Where the code of a module lies, with all that it loads, as a stack names those places. */
+function placesOf(module: string, modules: JobModules): string[] {
+  if (!existsSync(module)) return module === 'worker_threads' ? ['node:internal/worker'] : [];
+  const folders = [...modules.packages].filter((folder) => (module + sep).startsWith(folder + sep));
+  const { files, packages } = new JobReach({ files: folders.length > 0 ? [] : [module], packages: folders }, modules);
+  const paths = [...files, ...[...packages].map((folder) => folder + sep)];
+  return [...new Set(paths.flatMap((path) => [path, pathToFileURL(path).pathname]))];
+}
+
 function hashOf({ identity, reach }: Built): string {
   const hash = createHash('sha256').update(identity);
   for (const manifest of [...reach.packages].map((path) => join(path, 'package.json')).filter(existsSync))
@@ -117,8 +139,9 @@ export async function makeBundle(
     plugins: [{ name: 'job-modules', setup: modules.setup }],
   };
   const whole = await compile(file, options).catch((error: unknown) => Promise.reject(modules.error ?? error));
-  const uses = whole.syntax && new Uses(whole.syntax);
-  if (uses) refuseMistakes(whole, uses);
+  const own = modules.needsNode ? await ownCodeOf(whole, modules, { ...options, file, entry }) : whole;
+  const uses = own.syntax && new Uses(own.syntax);
+  if (uses) await refuseMistakes(own, uses);
 
   const written = [...modules.sources.keys()].sort().flatMap((path) => modules.sources.get(path)!.syntax ?? []);
   const canJoin = !separately && !modules.needsNode && whole.syntax && isPlainGraph(whole.metafile);
@@ -137,6 +160,8 @@ export async function makeBundle(
     outside: built.reach.isEmpty ? undefined : built.outside,
   };
   const facts = learn(written, built.scripts, uses);
+  for (const list of PACKAGE_LISTS)
+    if (facts.lateResults) facts.lateResults[list] = facts.lateResults[list].flatMap((name) => placesOf(name, modules));
   return {
     bundle: { program, facts, code: built.code, map: built.map, codeHash: hashOf(built) },
     ingredients: needsNode || program.outside ? undefined : ingredientsOf(whole.metafile),

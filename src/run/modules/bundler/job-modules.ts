@@ -53,6 +53,20 @@ export class JobModules {
     }));
   };
 
+  /** For a second build, in which what the first has seen only as a stub is an import by its path, so that the tree names it. */
+  readonly setupApart = (build: PluginBuild): void => {
+    build.onResolve({ filter: /^/ }, async ({ path: specifier, importer, kind, resolveDir, pluginData }) => {
+      if (pluginData === this || kind === 'entry-point') return undefined;
+      if (specifier === 'maptally' || isBuiltin(specifier)) return { external: true };
+      const { path } = specifier.startsWith('file:')
+        ? { path: fileURLToPath(specifier) }
+        : await build.resolve(specifier, { importer, kind, resolveDir, pluginData: this });
+      const isApart = !path || kind === 'require-call' || this.packaged.has(path) || isCommonJs(path);
+      return isApart ? { path: path || specifier, external: true } : { path };
+    });
+    build.onLoad({ filter: /^/ }, ({ path }) => (isCommonJs(path) ? undefined : this.#load(path)));
+  };
+
   async #resolve(asked: OnResolveArgs): Promise<OnResolveResult | undefined> {
     const { path: specifier, importer, namespace, kind, resolveDir, pluginData } = asked;
     if (namespace === 'host') return { external: true };

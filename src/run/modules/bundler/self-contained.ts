@@ -1,14 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { dirname, isAbsolute } from 'node:path';
+import { isAbsolute } from 'node:path';
 import type { Metafile, PluginBuild } from 'esbuild';
 import type { Traits } from '../../code/code-facts.js';
 import { traitsOf, traitsOfCommonJs } from '../../code/facts/traits.js';
 import { Syntax } from '../../code/syntax.js';
 import { Uses } from '../../code/uses.js';
 import { isCommonJs } from '../packages.js';
-import { loadEsbuild, NODE_CONDITIONS } from './compile.js';
 import { type JobModules, pathOfInput } from './job-modules.js';
+import { bundlePackages } from './package-source.js';
 
 /** Reading more would cost a short job more than its new workers do. */
 const MOST_BYTES = 150_000;
@@ -28,7 +28,7 @@ function loadsAgain({ inputs }: Metafile): boolean {
     .every(({ path, kind }) => isFile(path) && (kind === 'import-statement' || isCommonJs(path)));
 }
 
-/** Follows the imports of packages' files as Node.js would, and rejects at the first file that is not harmless. */
+/** Rejects at the first file that is not harmless. */
 async function followPackages(files: readonly string[]): Promise<Metafile> {
   let bytes = 0;
   const setup = (build: PluginBuild): void => {
@@ -46,14 +46,7 @@ async function followPackages(files: readonly string[]): Promise<Metafile> {
       return isHarmless(syntax, isScript ? traitsOfCommonJs : traitsOf) ? undefined : { errors: [{ text: path }] };
     });
   };
-  const { metafile } = await loadEsbuild().build({
-    ...{ entryPoints: [...files], outdir: dirname(files[0]!), entryNames: '[hash]', write: false },
-    ...{ bundle: true, format: 'esm', platform: 'node', metafile: true, absPaths: ['metafile'], logLevel: 'silent' },
-    ...{ conditions: NODE_CONDITIONS, mainFields: ['main'], resolveExtensions: ['.js', '.json', '.node'] },
-    tsconfigRaw: {},
-    plugins: [{ name: 'packages', setup }],
-  });
-  return metafile!;
+  return (await bundlePackages(files, setup)).metafile!;
 }
 
 /**
