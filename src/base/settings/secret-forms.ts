@@ -10,6 +10,8 @@ export interface Secret {
   isSure: boolean;
   /** Whether nothing at all hints at a secret. A short one is then hidden only as a whole word. */
   isPlain?: boolean;
+  /** Whether it is of a property of Hadoop, which a job has no way to declare. */
+  isOfHadoop?: boolean;
 }
 
 /** Replaces each secret in a text by what `standIn` gives for it. */

@@ -6,6 +6,7 @@ import type { Params } from './settings.js';
 
 /** The settings of Hadoop and of the engines, but for those that carry environment variables. */
 const SETTING = /^(mapreduce|mapred|yarn|maptally|stream(?!\.addenvironment))\.(?!.*\benv\b)/;
+const OF_HADOOP = /^(mapreduce|mapred|yarn|hadoop|dfs|fs|io|ipc|net|ha|ssl)\./;
 /** A longer number may be that of a card, a phone or a person. */
 export const NUMBER_FLAG_OR_DATE =
   /^([-+]?\d{1,8}(\.\d+)?|true|false|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?)?)?$/i;
@@ -34,7 +35,7 @@ function asSecret(name: string, text: string, declared: DeclaredParams): Secret 
   if (words.endsWith('_key')) return { text, isSure: true };
   return SETTING.test(name) || NUMBER_FLAG_OR_DATE.test(text)
     ? undefined
-    : { text, isSure: false, isPlain: !Object.hasOwn(declared, name) };
+    : { text, isSure: false, isPlain: !Object.hasOwn(declared, name), isOfHadoop: OF_HADOOP.test(name) };
 }
 
 const partsOf = (value: string): string[] => SECRETS_IN_VALUE.flatMap((pattern) => value.match(pattern) ?? []);
@@ -74,7 +75,9 @@ export function distrustOf(
   isHarmless: (text: string) => boolean,
 ): Distrust {
   const hidesValues = masks || secrets.some(({ text, isSure }) => isSure && text !== '');
-  const hidesTexts = hidesValues || secrets.some(({ text }) => text.length >= SHORTEST_SECRET && !isHarmless(text));
+  const hidesTexts =
+    hidesValues ||
+    secrets.some(({ text, isOfHadoop }) => text.length >= SHORTEST_SECRET && !isOfHadoop && !isHarmless(text));
   return { hidesTexts, hidesValues };
 }
 

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
 import { factsIn } from '../../../test/support/code-facts.js';
-import { storableParams } from '../../base/settings/secrets.js';
+import { distrustOf, secretsIn, storableParams } from '../../base/settings/secrets.js';
 import { phrase, plain, quoted, withoutData } from '../../base/text/phrase.js';
 import { textsInCode } from '../code/code-facts.js';
 import { describeFailure } from './describe-failure.js';
@@ -99,4 +99,14 @@ test('a hidden value leaves a log line by line, in a query, and once it is decod
   const params = { pem: `${'A'.repeat(64)}\n${'B'.repeat(64)}\n`, a: 'k/a+b= c', url: 'db://u:pw%40x@h' };
   const logged = [inspect(params), new URLSearchParams({ k: params.a }), 'pw@x'].join();
   expect(new Masker({ params }).log(logged)).not.toMatch(/AAAA|BBBB|k%2Fa|pw.x/);
+});
+
+test.each([
+  ['login', 'ann:hunter', { hidesTexts: true, hidesValues: false }],
+  ['country', 'FR', { hidesTexts: false, hidesValues: false }],
+  ['pin', '123', { hidesTexts: true, hidesValues: true }],
+  ['mapreduce.map.env', 'AWS_SHARED_CREDENTIALS_FILE=/etc/aws', { hidesTexts: false, hidesValues: false }],
+  ['mapreduce.map.env', 'API_TOKEN=hunter', { hidesTexts: true, hidesValues: true }],
+])('with -D %s=%s, a run distrusts what its job says: %o', (name, value, distrust) => {
+  expect(distrustOf(false, secretsIn({ [name]: value }), () => false)).toEqual(distrust);
 });
