@@ -30,7 +30,7 @@ export function codeAtHand(text: unknown): number {
   const place = FOLLOWERS[AT_HAND.last]!;
   const code = place < AT_HAND.count ? codeIn(place) : 0;
   // Unlike ===, this does not load a string to find that it is itself.
-  if (!Object.is(TEXTS[code], text)) return searchAtHand(text);
+  if (!Object.is(TEXTS[code], text)) return searchAtHand(text) | 0;
   AT_HAND.last = place;
   return code;
 }
@@ -52,8 +52,7 @@ export const CACHED_TEXTS = 16 * 1024;
 /** Loads the strings of some codes ahead of their use. The loop is bare, so that many cache misses overlap. */
 export function warmTexts(codes: number, count: number): number {
   let lengths = 0;
-  for (let at = codes; at < codes + count; at++)
-    lengths |= TEXTS[WORDS[at]!]!.length;
+  for (let at = codes; at < codes + count; at++) lengths |= TEXTS[WORDS[at]!]!.length;
   return lengths;
 }
 

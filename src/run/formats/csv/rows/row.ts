@@ -9,7 +9,7 @@ import type { CsvLayout } from '../layout/layout.js';
 import type { Column, CsvRow } from '../options.js';
 import { optionsThatRead } from './number-parser.js';
 import { cellText, contentOf, type ParsedRow, parseRow } from './parse-row.js';
-import { type Spelling, spellingOf } from './spellings.js';
+import { likelySpelling, spellingOf } from './spellings.js';
 
 /** Where a row's cells lie in a text. */
 export interface OwnCells {
@@ -49,23 +49,20 @@ export class Row implements CsvRow {
   // These two are kept small, so that V8 compiles them into a job's function.
 
   get(column: Column): string {
-    const spelling = spellingOf(column);
+    const spelling = likelySpelling(column);
     const code = spelling.codedScan === this.cells.serial ? WORDS[spelling.codes + this.index]! : 0;
-    return code !== 0 ? TEXTS[code]! : this.uncodedText(spelling);
+    return code !== 0 ? TEXTS[code]! : this.uncodedText(column);
   }
 
   number(column: Column): number | null {
-    const spelling = spellingOf(column);
+    const spelling = likelySpelling(column);
     let value = spelling.numberedScan === this.cells.serial ? DOUBLES[spelling.numbers + this.index]! : NOT_DECODED;
-    if (!(value <= EMPTY_NUMBER)) value = +this.undecodedNumber(spelling);
+    if (!(value <= EMPTY_NUMBER)) value = +this.undecodedNumber(column);
     return value < EMPTY_NUMBER ? value : noNumber();
   }
 
   tryNumber(column: Column): number | null | undefined {
-    const { layout } = this;
-    const value = this.cells.numberAt(layout.columns.indexOf(column), this.index, layout.numbers);
-    if (value < EMPTY_NUMBER) return value;
-    return value === EMPTY_NUMBER ? null : this.otherNumber(column);
+    return this.numberIn(this.layout.columns.indexOf(column), column);
   }
 
   get cellCount(): number {
@@ -122,7 +119,8 @@ export class Row implements CsvRow {
     return this.cells.textAt(index, this.index) ?? this.cell(index);
   }
 
-  private uncodedText(spelling: Spelling): string {
+  private uncodedText(column: Column): string {
+    const spelling = spellingOf(column);
     const { cells } = this;
     const index = this.layout.columns.indexBy(spelling);
     const text = this.textOf(index);
@@ -154,16 +152,24 @@ export class Row implements CsvRow {
     return this.own;
   }
 
-  private undecodedNumber(spelling: Spelling): number {
+  private undecodedNumber(column: Column): number {
+    const spelling = spellingOf(column);
     const { cells } = this;
-    const value = this.tryNumber(spelling.column);
-    if (value === undefined) throw this.notANumber(spelling.column);
-    const numbers = cells.numbersAt(this.layout.columns.indexBy(spelling));
+    const index = this.layout.columns.indexBy(spelling);
+    const value = this.numberIn(index, column);
+    if (value === undefined) throw this.notANumber(column);
+    const numbers = cells.numbersAt(index);
     if (numbers > 0) {
       spelling.numberedScan = cells.serial;
       spelling.numbers = numbers;
     }
     return value ?? EMPTY_NUMBER;
+  }
+
+  private numberIn(index: number, column: Column): number | null | undefined {
+    const value = this.cells.numberAt(index, this.index, this.layout.numbers);
+    if (value < EMPTY_NUMBER) return value;
+    return value === EMPTY_NUMBER ? null : this.otherNumber(column);
   }
 
   private otherNumber(column: Column): number | null | undefined {

@@ -18,31 +18,42 @@ export class Spelling {
   numberedScan = -1;
   numbers = 0;
 
+  readonly next: Spelling;
+  readonly chainLength: number;
+
   constructor(
     readonly column: Column,
-    readonly next: Spelling | undefined,
-    readonly chainLength: number,
-  ) {}
+    next?: Spelling,
+  ) {
+    this.next = next ?? this;
+    this.chainLength = next ? next.chainLength + 1 : 0;
+  }
 }
 
-const ALL = new Map<Column, Spelling>();
+/** It ends every chain, and holds for no scan. */
+const NONE = new Spelling('');
 /** By the length of a name, or by a position. Most are literals, whose bucket V8 works out when it compiles the job. */
-const CHAINS = new Array<Spelling | undefined>(BUCKETS).fill(undefined);
+const CHAINS = Array.from({ length: BUCKETS }, () => NONE);
+/** Those that their chain has no room for. */
+const OTHERS = new Map<Column, Spelling>();
 
 const bucketOf = (column: Column): number => (typeof column === 'number' ? column : column?.length) & (BUCKETS - 1);
 
-export function spellingOf(column: Column): Spelling {
-  for (let spelling = CHAINS[bucketOf(column)]; spelling !== undefined; spelling = spelling.next)
-    if (spelling.column === column) return spelling;
-  return rareSpelling(column);
+/** It makes no call, and so may miss. */
+export function likelySpelling(column: Column): Spelling {
+  let spelling = CHAINS[bucketOf(column)]!;
+  while (spelling.column !== column && spelling !== NONE) spelling = spelling.next;
+  return spelling;
 }
 
-function rareSpelling(column: Column): Spelling {
-  const known = ALL.get(column);
-  if (known) return known;
-  const first = CHAINS[bucketOf(column)];
-  const spelling = new Spelling(column, first, (first?.chainLength ?? 0) + 1);
+export function spellingOf(column: Column): Spelling {
+  const likely = likelySpelling(column);
+  return likely !== NONE ? likely : (OTHERS.get(column) ?? newSpelling(column));
+}
+
+function newSpelling(column: Column): Spelling {
+  const spelling = new Spelling(column, CHAINS[bucketOf(column)]);
   if (spelling.chainLength <= LONGEST_CHAIN) CHAINS[bucketOf(column)] = spelling;
-  else if (ALL.size < MOST_SPELLINGS) ALL.set(column, spelling);
+  else if (OTHERS.size < MOST_SPELLINGS) OTHERS.set(column, spelling);
   return spelling;
 }

@@ -49,8 +49,9 @@ export class KeyBatch {
 
   /** There must be room for it. If this throws, the batch is as it was. */
   add(key: unknown): void {
-    const logged = Array.isArray(key) ? this.logTuple(key) : this.logScalar(key);
-    this.keys[this.count++] = logged;
+    const { count } = this;
+    this.keys[count] = Array.isArray(key) ? this.logTuple(key) : this.logScalar(key);
+    this.count = count + 1;
   }
 
   /** For one record that emits more than a batch, and may still be taken back. */
@@ -90,7 +91,8 @@ export class KeyBatch {
   }
 
   private logScalar(key: unknown): number {
-    return (this.takesCodes === true ? codeOfScalar(key) : 0) || ~this.draft(key);
+    const code = this.takesCodes === true ? codeOfScalar(key) : 0;
+    return code !== 0 ? code : ~this.draft(key);
   }
 
   private logTuple(key: readonly unknown[]): number {
@@ -102,7 +104,8 @@ export class KeyBatch {
   private logPair(first: unknown, second: unknown): number {
     const head = this.takesCodes === true ? codeOfScalar(first) : 0;
     const last = head === 0 ? 0 : codeOfScalar(second);
-    return (last === 0 ? 0 : joinCodes(head, last)) || ~this.draft([first, second]);
+    const code = last === 0 ? 0 : joinCodes(head, last);
+    return code !== 0 ? code : ~this.draft([first, second]);
   }
 
   /** Returns where the draft starts. */

@@ -8,7 +8,8 @@ import {
 import { codeAtHand, TEXTS } from '../../../blocks/dictionary.js';
 
 // A code stands for a key that is thus encoded only once. After the dictionary's texts come the small whole numbers, and then
-// tuples of those two kinds. The code 0 says that a key has none.
+// tuples of those two kinds. The code 0 says that a key has none. `| 0` after a rare call lets V8 keep the usual result
+// an integer.
 
 const SLOT_SHIFT = Math.clz32(TUPLE_SLOTS - 1);
 /** So many of the dictionary's texts never make a long key. */
@@ -27,7 +28,9 @@ export function codeOfScalar(key: unknown): number {
 /** Of the tuple that has `last` behind `head`. */
 export function joinCodes(head: number, last: number): number {
   const slot = Math.imul(Math.imul(head, 0x2c1b3c6d) + last, 0x297a2d39) >>> SLOT_SHIFT;
-  return TUPLES[2 * slot] === head && TUPLES[2 * slot + 1] === last ? FIRST_TUPLE_CODE + slot : probe(slot, head, last);
+  return TUPLES[2 * slot] === head && TUPLES[2 * slot + 1] === last
+    ? FIRST_TUPLE_CODE + slot
+    : probe(slot, head, last) | 0;
 }
 
 function probe(from: number, head: number, last: number): number {
