@@ -8,6 +8,8 @@ if (problem) {
   process.exit(2);
 }
 
+if (process.execArgv.length > 0) require('../src/run/engines/workers/compiler-patience.ts').forgetWorkerFlags();
+
 const { readFileSync } = require('node:fs');
 const { basename, join } = require('node:path');
 const { pathToFileURL } = require('node:url');

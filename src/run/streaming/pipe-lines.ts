@@ -1,6 +1,6 @@
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { LIMITS } from '../../base/settings/limits.js';
-import { BLOCK_BYTES } from '../formats/text/text-window.js';
+import { BLOCK_BYTES } from '../formats/text/line-buffer.js';
 import type { ByteText } from './options/byte-text.js';
 import type { Framing } from './options/properties.js';
 import type { GroupedPairs, Value } from './pair-codec.js';

@@ -1,7 +1,7 @@
 import type { Encoding } from '../../base/text/encoding.js';
 import type { ReadRequest } from '../formats/format.js';
+import { moveToSplit, windowOn } from '../formats/text/open-text.js';
 import { openContent } from '../formats/text/text-file.js';
-import { moveToSplit, windowOn } from '../formats/text/text-input.js';
 import type { ByteText } from './options/byte-text.js';
 import { addLines, type PairSink } from './pipe-lines.js';
 

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { abruptExit } from '../abrupt-exit.js';
 import { EXIT_ADVICE, outOfMemory } from '../process-failures.js';
+import { WORKER_FLAGS } from './compiler-patience.js';
 import {
   COMMANDS_DESCRIPTOR,
   type Command,
@@ -48,9 +49,9 @@ export class WorkerProcess {
 
   constructor(readonly kind: WorkerKind) {
     const { heapMegabytes, isOffline } = kind;
-    // Any flag for V8 makes Node.js compile its own modules anew, which takes a third of a worker's start.
+    // This flag makes Node.js compile its own modules anew, which takes a third of a worker's start.
     const flags = heapMegabytes === undefined ? [] : [`--max-old-space-size=${heapMegabytes}`];
-    const child = spawn(process.execPath, [...flags, WORKER_SCRIPT, String(process.pid)], {
+    const child = spawn(process.execPath, [...WORKER_FLAGS, ...flags, WORKER_SCRIPT, String(process.pid)], {
       stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
       detached: process.platform !== 'win32',
       windowsHide: true,

@@ -1,66 +1,19 @@
-import { unreadableInput } from '../../../base/errors/maptally-error.js';
-import { phrase, plain } from '../../../base/text/phrase.js';
-import type { FormatSides, ReadRequest, RecordReader, TypedFormat } from '../format.js';
+import type { FormatSides, TypedFormat } from '../format.js';
 import type { WithSchema } from '../schema/schema.js';
-import { HEAD_BYTES } from '../text/binary-files.js';
-import { openAtTop, type TextFile } from '../text/text-file.js';
-import { countLines, moveToSplit, splitText, windowOn } from '../text/text-input.js';
+import { countLines, splitText } from '../text/text-input.js';
 import { textOutput } from '../text/text-output.js';
-import { BLOCK_BYTES } from '../text/text-window.js';
 import { csvFormat } from './csv-output.js';
-import { CsvReader } from './csv-reader.js';
-import { assertExpectedHeaders } from './expected-header.js';
-import { guessRowStart } from './guess-row-start.js';
-import { LateTotals } from './late-totals.js';
-import { readLayout } from './layout/layout.js';
 import type { CsvFormat, CsvOptions } from './options.js';
 import { CSV_INPUT_RULES, CSV_OUTPUT_RULES, validateCsvInput, validateCsvOutput } from './options.js';
-import { PartitionReader, takesFolderCells } from './partition-reader.js';
 import { csvFileOf } from './test-file.js';
-
-const JSON_OBJECT = /^\s*\{\s*"(?:[^"\\]|\\.)*"\s*:/;
-
-/** One line of JSON may be a title above a table, and a table without a header may have JSON in its first column. */
-function assertNotJsonLines({ buffer, encoding }: TextFile, { header, titleRows }: CsvFormat): void {
-  if (header === false || titleRows !== undefined) return;
-  const top = encoding.decodeLossy(buffer.bytes.subarray(0, Math.min(buffer.length, HEAD_BYTES)));
-  const lines = top.split(/[\r\n]+/, 2).filter((line) => line !== '');
-  if (lines.length === 0 || !lines.every((line) => JSON_OBJECT.test(line))) return;
-  throw unreadableInput(
-    phrase`${plain(buffer.path)} looks like JSON Lines, not CSV.`,
-    phrase`Read it with jsonl(). If it is a table, say csv({ header: false }), or give titleRows.`,
-  );
-}
-
-async function openCsv(request: ReadRequest<CsvFormat>): Promise<RecordReader> {
-  const { file, format, start = 0, blockBytes = BLOCK_BYTES } = request;
-  const top = await openAtTop(file, request.open(), format.encoding);
-  assertNotJsonLines(top, format);
-  const layout = await readLayout(top, format);
-  const belowTop = layout.topLines > 0 && start < layout.dataStart ? layout.dataStart : undefined;
-  const firstRecord = request.firstRecord ?? belowTop;
-  const text = await moveToSplit(top, { ...request, firstRecord });
-  if (start > 0 && firstRecord === undefined && layout.dialect.quotes)
-    text.buffer.drop(await guessRowStart(text, layout, blockBytes));
-  const window = windowOn(text, request);
-  window.keepsBlocks = !request.onlyReadsRows || format.schema !== undefined;
-  const Reader = takesFolderCells(layout, window) ? PartitionReader : CsvReader;
-  const reader = new Reader(window, text.mark.length, layout);
-  reader.namesPlaces = request.start === undefined;
-  if (layout.totals && layout.shape.isLongLedger) {
-    const asData = { file, format: { ...format, totalRows: false as const }, open: request.open };
-    reader.lateTotals = new LateTotals(layout, request.code?.() ?? [], () => openCsv(asData));
-  }
-  if (start === 0) reader.passOverTop();
-  return reader;
-}
 
 const SIDES: FormatSides<CsvFormat> = {
   input: {
-    ...{ rules: CSV_INPUT_RULES, validate: validateCsvInput, hasFields: true, open: openCsv, countLines },
+    ...{ rules: CSV_INPUT_RULES, validate: validateCsvInput, hasFields: true, countLines },
+    open: async (request) => (await import('./open-csv.js')).openCsv(request),
     // A line break may lie inside a quoted cell.
     split: async (...file) => (await splitText(...file)).map((split, index) => ({ ...split, guessesStart: index > 0 })),
-    survey: assertExpectedHeaders,
+    survey: async (files) => (await import('./expected-header.js')).assertExpectedHeaders(files),
     checksAhead: ({ require }) => require !== undefined,
     fileOf: csvFileOf,
   },

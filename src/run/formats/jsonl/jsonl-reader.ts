@@ -2,9 +2,11 @@ import type { Fields } from '../../../base/data/object-shape.js';
 import { MaptallyError, messageOf, unreadableInput } from '../../../base/errors/maptally-error.js';
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import type { FieldSelection } from '../format.js';
+import type { FieldSelection, ReadRequest, RecordReader } from '../format.js';
 import { addFields, canAddFields, partitionFields } from '../partitions.js';
 import { LineCutter } from '../text/lines-reader.js';
+import { openByLines } from '../text/open-text.js';
+import type { TextFormat } from '../text/text-input.js';
 import { isPart } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
 import { jsonWithout } from './hide-fields.js';
@@ -14,7 +16,7 @@ const ROW_OF_CELLS = /^[^[{].*[,;\t|]/;
 const UNFINISHED_ARRAY = /^\[(.*[[{},])?$/s;
 
 /** The lines of a window are one block. A file's first record, and those of a very long window, are each a block by itself. */
-export class JsonlReader extends LineCutter<unknown, JsonLines> {
+class JsonlReader extends LineCutter<unknown, JsonLines> {
   private readonly wanted: Wanted;
   /** Whether no record of the file has come yet. */
   private atTop: boolean;
@@ -115,7 +117,7 @@ export class JsonlReader extends LineCutter<unknown, JsonLines> {
 }
 
 /** For a file in a partition, whose records get the fields of its folders. */
-export class PartitionReader extends JsonlReader {
+class PartitionReader extends JsonlReader {
   private readonly fields = partitionFields(this.window.buffer.path);
   override lacksPartition = !canAddFields(this.fields, this.window.encoding);
 
@@ -147,4 +149,10 @@ function fieldsOfLine(text: string): object {
   } catch {
     return {};
   }
+}
+
+export function openJsonl(request: ReadRequest<TextFormat>): Promise<RecordReader> {
+  const Reader = partitionFields(request.file).size > 0 ? PartitionReader : JsonlReader;
+  const options = { atTop: !request.start, wanted: request.fieldsRead?.() ?? 'all' };
+  return openByLines(request, (...start) => new Reader(...start, options));
 }

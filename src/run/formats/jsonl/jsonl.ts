@@ -1,10 +1,10 @@
 import { TEXT } from '../../../base/data/field-rules.js';
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import type { FormatSides, TypedFormat } from '../format.js';
-import { partitionFields, withoutFields } from '../partitions.js';
+import { withoutFields } from '../partitions.js';
 import type { WithSchema } from '../schema/schema.js';
 import type { TextFormat, TextOptions } from '../text/text-input.js';
-import { countLines, openByLines, splitText, textFileOf } from '../text/text-input.js';
+import { countLines, splitText, textFileOf } from '../text/text-input.js';
 import type { LineFormat } from '../text/text-output.js';
 import { textOutput } from '../text/text-output.js';
 import { fieldText, jsonText } from '../text/value-text.js';
@@ -25,15 +25,7 @@ const AS_TEXT = textOutput(() => JSONL);
 const SIDES: FormatSides<TextFormat<'objects'>> = {
   input: {
     ...{ rules: { encoding: TEXT }, hasFields: true, split: splitText, countLines },
-    async open(request) {
-      // Its module starts a kernel, which other formats need not wait for.
-      const { JsonlReader, PartitionReader } = await import('./jsonl-reader.js');
-      const Reader = partitionFields(request.file).size > 0 ? PartitionReader : JsonlReader;
-      return openByLines(
-        request,
-        (...start) => new Reader(...start, { atTop: !request.start, wanted: request.fieldsRead?.() ?? 'all' }),
-      );
-    },
+    open: async (request) => (await import('./jsonl-reader.js')).openJsonl(request),
     fileOf: (input, format) => textFileOf(input, format, (record) => JSONL.text(record, undefined)),
   },
   output: {

@@ -4,9 +4,8 @@ import { phrase, quoted } from '../../../base/text/phrase.js';
 import type { FormatSides, TypedFormat } from '../format.js';
 import type { WithSchema } from '../schema/schema.js';
 import { type LineBytes, specialsOf } from '../text/line-bytes.js';
-import { LinesReader } from '../text/lines-reader.js';
 import type { TextFormat, TextOptions } from '../text/text-input.js';
-import { countLines, openByLines, splitText, textFileOf } from '../text/text-input.js';
+import { countLines, openLines, splitText, textFileOf } from '../text/text-input.js';
 import type { LineFormat } from '../text/text-output.js';
 import { textOutput } from '../text/text-output.js';
 import { fieldText, isTuple } from '../text/value-text.js';
@@ -72,7 +71,7 @@ export type LinesFormat = TextFormat<'lines'>;
 const SIDES: FormatSides<LinesFormat> = {
   input: {
     ...{ rules: { encoding: TEXT }, hasFields: false, split: splitText, countLines },
-    open: (request) => openByLines(request, (...start) => new LinesReader(...start)),
+    open: openLines,
     fileOf: (input, format) => textFileOf(input, format, (record) => (typeof record === 'string' ? record : undefined)),
   },
   output: textOutput(() => LINES),

@@ -4,7 +4,7 @@ import { blocksOf, rangeOf, splitByBlocks } from '../binary/blocks.js';
 import { StoredFile } from '../binary/stored-file.js';
 import type { InputFormat, ReadRequest, RecordReader } from '../format.js';
 import { HEAD_BYTES } from '../text/binary-files.js';
-import { openByLines } from '../text/text-input.js';
+import { openByLines } from '../text/open-text.js';
 import { type Block, readIndex } from './block-index.js';
 import type { Pair } from './layout.js';
 import { HEADING } from './pair-text.js';

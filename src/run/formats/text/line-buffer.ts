@@ -4,6 +4,9 @@ import { LIMITS } from '../../../base/settings/limits.js';
 import type { Encoding } from '../../../base/text/encoding.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 
+/** Small enough to stay in the processor's cache, and for its string to lie among V8's young objects. A block that needs no string may be twice as large. */
+export const BLOCK_BYTES = 120 * 1024;
+
 const LF = 10;
 const CR = 13;
 

@@ -1,19 +1,12 @@
 import { usageError } from '../../../base/errors/maptally-error.js';
-import { streamFrom } from '../../../base/files/ports.js';
 import { LIMITS } from '../../../base/settings/limits.js';
 import { isUtf16 } from '../../../base/text/encoding.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { describeValue } from '../../../base/text/printable.js';
 import type { SplitPiece } from '../../../tracker/report/report.js';
 import { codecOf, MAGIC_BYTES } from '../../files/archives/codecs.js';
-import type { Format, InputFormat, ReadRequest } from '../format.js';
+import type { Format, InputFormat, ReadRequest, RecordReader } from '../format.js';
 import { spanOf } from '../span-of.js';
-import { LineBuffer } from './line-buffer.js';
-import { LinesReader } from './lines-reader.js';
-import type { TextFile } from './text-file.js';
-import { openAtTop } from './text-file.js';
-import type { RowStarts, TextReader } from './text-reader.js';
-import { BLOCK_BYTES, TextWindow } from './text-window.js';
 
 /** Hadoop's `FileInputFormat` lets a file's last split be this much larger than the others. */
 const SPLIT_SLOP = 1.1;
@@ -53,41 +46,13 @@ export const splitText: InputFormat<TextFormat>['split'] = async (request, { fil
   return pieces.map((piece) => ({ split: [piece] }));
 };
 
-/** The bytes of an uncompressed file from the split's first line on: the first that starts after the split does. */
-export async function openInside(request: ReadRequest): Promise<LineBuffer> {
-  const { file, start = 0, firstRecord, blockBytes = BLOCK_BYTES } = request;
-  const buffer = new LineBuffer(file, streamFrom(request.open(), firstRecord ?? start), firstRecord ?? start);
-  if (firstRecord !== undefined) return buffer;
-  await buffer.fillLines(0, blockBytes);
-  buffer.drop(buffer.nextLineEnd(0));
-  return buffer;
-}
-
-export function windowOn({ buffer, encoding, mark }: TextFile, request: ReadRequest): TextWindow {
-  const { end = Number.POSITIVE_INFINITY, blockBytes = BLOCK_BYTES } = request;
-  return new TextWindow(buffer, encoding, Math.max(end, mark.length), blockBytes);
-}
-
-/** Every split looks at the top, so that all of them give the same cause for a file that cannot be read. */
-export async function moveToSplit(top: TextFile, request: ReadRequest): Promise<TextFile> {
-  if (!request.start) return top;
-  top.buffer.close();
-  return { buffer: await openInside(request), encoding: top.encoding, mark: Buffer.alloc(0) };
-}
-
-export async function openByLines<R>(
-  request: TextRequest,
-  readerOf: (window: TextWindow, markBytes: number) => TextReader<R, RowStarts>,
-): Promise<TextReader<R, RowStarts>> {
-  const text = await moveToSplit(await openAtTop(request.file, request.open(), request.format.encoding), request);
-  const reader = readerOf(windowOn(text, request), text.mark.length);
-  if (text.encoding.unitBytes === 2) reader.heading = text.mark;
-  return reader;
-}
+/** Readers bring the one memory with them, which the driver need not wait for. */
+export const openLines = async (request: TextRequest): Promise<RecordReader<string>> =>
+  (await import('./open-text.js')).openLines(request);
 
 export async function countLines(request: TextRequest, from: number, to: number): Promise<number> {
   const range = { ...request, start: from, firstRecord: from, end: to - 1 };
-  return (await spanOf(await openByLines(range, (...start) => new LinesReader(...start)))).lines;
+  return (await spanOf(await openLines(range))).lines;
 }
 
 /** Only bytes have an encoding of their own. */

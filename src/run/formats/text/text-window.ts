@@ -3,9 +3,6 @@ import type { Encoding } from '../../../base/text/encoding.js';
 import { TextBlock } from '../../blocks/text-block.js';
 import type { LineBuffer } from './line-buffer.js';
 
-/** Small enough to stay in the processor's cache, and for its string to lie among V8's young objects. A block that needs no string may be twice as large. */
-export const BLOCK_BYTES = 120 * 1024;
-
 /**
  * Whole lines of a split, decoded a block at a time. A split owns the lines that start at or before its end, so the
  * window stops there unless a reader keeps an unfinished record and asks for more.

@@ -20,6 +20,8 @@ export class Bytes {
   constructor(
     capacity: number,
     private readonly allocate: (bytes: number) => ArrayBuffer = (bytes) => new ArrayBuffer(bytes),
+    /** Once it must grow, it grows to at least this. */
+    private readonly grownCapacity = 0,
   ) {
     this.capacity = Math.ceil(capacity);
     this.view = new DataView(allocate(this.capacity + SLACK_BYTES));
@@ -97,7 +99,7 @@ export class Bytes {
   }
 
   private grow(more: number): void {
-    const larger = new Bytes(Math.max(this.length + more, 1.5 * this.capacity), this.allocate);
+    const larger = new Bytes(Math.max(this.length + more, 1.5 * this.capacity, this.grownCapacity), this.allocate);
     this.bytes.copy(larger.bytes, 0, 0, this.length);
     this.bytes = larger.bytes;
     this.view = larger.view;

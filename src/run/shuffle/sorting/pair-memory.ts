@@ -8,6 +8,8 @@ import { Block, PAIR_BLOCK_BYTES } from './sorted-pairs.js';
 
 /** WebAssembly's addresses have 32 bits. */
 const MOST_BYTES = 2 ** 32;
+/** A large memory sets off a full garbage collection, which a task with few pairs is spared. */
+const FIRST_BYTES = 2 ** 20;
 
 interface Kernel {
   blockPairs: KernelVariable;
@@ -25,8 +27,12 @@ export class PairMemory {
   /** It changes when `data` grows. */
   kernel!: Kernel;
 
-  constructor(capacity: number) {
-    this.data = new Bytes(capacity, (bytes) => this.allocate(bytes));
+  constructor(capacity: number, expectsFew = false) {
+    this.data = new Bytes(
+      expectsFew ? Math.min(capacity, FIRST_BYTES) : capacity,
+      (bytes) => this.allocate(bytes),
+      capacity,
+    );
   }
 
   /** A block at `out` of the first few of the pairs that these entries of a sort point to. */

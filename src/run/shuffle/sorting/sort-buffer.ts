@@ -13,9 +13,12 @@ export class SortBuffer {
   private arrivals = new Int32Array(2 * FIRST_ARRIVALS);
   private largestPair = 0;
 
-  constructor(readonly capacity: number) {
+  constructor(
+    readonly capacity: number,
+    expectsFew = false,
+  ) {
     // The sort needs room too, pairs that may not be spilled yet can overfill it, and unused room costs nothing.
-    this.memory = new PairMemory(2 * capacity);
+    this.memory = new PairMemory(2 * capacity, expectsFew);
     this.data = this.memory.data;
   }
 
@@ -85,8 +88,8 @@ export class SortBuffer {
 let kept: SortBuffer | undefined;
 
 /** An empty buffer. A process runs one attempt at a time, and using its memory again spares the page faults. */
-export function emptySortBuffer(capacity: number): SortBuffer {
-  if (kept?.capacity !== capacity) kept = new SortBuffer(capacity);
+export function emptySortBuffer(capacity: number, expectsFew?: boolean): SortBuffer {
+  if (kept?.capacity !== capacity) kept = new SortBuffer(capacity, expectsFew);
   kept.cutBack(0, 0);
   return kept;
 }

@@ -32,7 +32,7 @@ export class Spiller {
   protected readonly spills: SortedFile[] = [];
 
   constructor(protected readonly options: SpillerOptions) {
-    this.buffer = emptySortBuffer(Math.ceil(options.bufferBytes));
+    this.buffer = emptySortBuffer(Math.ceil(options.bufferBytes), this.combines);
     this.spillAt = options.bufferBytes * options.settings.spillShare;
   }
 
