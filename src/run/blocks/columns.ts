@@ -120,14 +120,13 @@ export abstract class Columns implements Tenant {
     return NUMBERS[column]! > 0 ? DOUBLES[NUMBERS[column]! + row]! : Number.NaN;
   }
 
-  /** What `decodedNumberAt` gives for each row, or nothing if there is no room. It must be loaded. */
-  numbersOf(column: number, marks: NumberMarks): Float64Array {
+  /** Where a column's numbers start in DOUBLES, or 0 if there is no room. */
+  numbersOf(column: number, marks: NumberMarks): number {
     if (this.mayDecode(column) && NUMBERS[column] === 0) {
       this.countRequest(column);
       this.decodeNumbers(column, marks);
     }
-    const numbers = NUMBERS[column] ?? 0;
-    return DOUBLES.subarray(numbers, numbers && numbers + this.lengthOf(column));
+    return this.numbersAt(column);
   }
 
   /** Whether the last scan's first column was decoded into codes, as this one's is then likely to be. */

@@ -8,7 +8,7 @@ import { ALL, ANY, type Cells, type Group, type RunningSum, Sums } from './sums.
 
 export const BEYOND_CHANCE = 100;
 /** Two rows that make a third are common in data, as cost and profit make revenue. */
-export const LEAST_UNMARKED_ROWS = 3;
+const LEAST_UNMARKED_ROWS = 3;
 /** For totals above their groups: the least odds that count, and the rows outside of any group that end the search. */
 const LEADERS = { odds: 10, strays: 3 };
 

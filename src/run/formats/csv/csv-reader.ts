@@ -224,9 +224,7 @@ export class CsvReader extends TextReader<Row> {
           throw this.ambiguous(problems.swallowed(this.linesRead - this.recordLine + 1));
       }
       this.gaveRows = true;
-      const verdict = this.roles?.get(this.recordStart) === 'data' ? 'data' : this.lateTotals?.judge(row);
-      if (verdict === 'total') throw this.ambiguous(problems.TOTALS);
-      if (verdict !== 'large') return row;
+      if (this.roles?.get(this.recordStart) === 'data' || !this.lateTotals?.isLarge(row)) return row;
       this.largeRow = { row };
       break;
     }

@@ -1,44 +1,27 @@
-// Below the first rows, a total with an ordinary label shows only in its amount. It is proven in one of two ways:
-//   1. It is the sum of all rows above it, as the first total of any table is. Only a row that is large enough for that
-//      has the file read again.
-//   2. It ends a chain of rows that each add up those since the last. One such row is chance in a long file.
-
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
+import { DOUBLES } from '../../../base/wasm/memory.js';
 import type { Cells } from '../../blocks/cells.js';
 import { EMPTY_NUMBER } from '../../blocks/columns.js';
 import type { RecordReader } from '../format.js';
 import { RecordCursor, WINDOW_END } from '../record-cursor.js';
-import { LEAST_UNMARKED_ROWS } from './adding-up.js';
 import type { CsvLayout } from './layout/layout.js';
-import { SAMPLE_ROWS } from './layout/sniff.js';
 import { comparableName } from './rows/columns.js';
 import { Row } from './rows/row.js';
-import { amountOf, stepOf, unitOf } from './sums.js';
+import { amountOf, unitOf } from './sums.js';
 
-/** A chain's groups have at most so many rows. */
-const LONGEST_GROUP = 1024;
-/** The least odds against chance of one row of a chain, and of a whole one. */
-const [LINK_ODDS, CHAIN_ODDS] = [10, 1e12];
-const HALF_A_CENT = 0.005;
 /** Refunds may leave a total at this share of its amounts' sizes. */
 const LEAST_NET_SHARE = 1 / 4;
 /** By this share at most, rounding makes the total of a long group miss its sum. */
 const ROUNDING = 1e-4;
 
-export type Verdict = 'data' | 'total' | 'large';
-
-/** Follows one column of numbers through the records of one split, each once and in order. */
+/**
+ * Below the first rows, a total with an ordinary label shows only in its amount. A table's first total is the sum of all rows above
+ * it, so a row that is large enough for that has the file read again.
+ */
 export class LateTotals {
   private readonly column: number;
-  private readonly largest: number;
-  /** Those of the last rows, as a scan decodes them. The one at `next` belongs to the first row that is still to be judged. */
-  private amounts = new Float64Array(2 * LONGEST_GROUP);
-  private next = LONGEST_GROUP;
-  private rowsSeen = 0;
-  /** The sum of the sizes of amounts that are known to lie above. */
-  private above = 0;
-  /** The rows since the chain's last, their sum, and the odds against the chain. */
-  private chain: { rows: number; sum: number; odds: number } | undefined = undefined;
+  /** Rows that are known to lie above rule out any total up to this size. */
+  private bar = 0;
 
   constructor(
     private readonly layout: CsvLayout,
@@ -51,34 +34,24 @@ export class LateTotals {
     // A column that the job reads is the one that a total would spoil, and is decoded anyway.
     const isNamed = (column: number): boolean => named.has(comparableName(layout.columns.names?.[column] ?? ''));
     this.column = numberColumns.findLast(isNamed) ?? numberColumns.at(-1)!;
-    this.largest = Math.max(...layout.shape.rows.map(({ cells }) => Math.abs(this.amountIn(cells[this.column]))));
+    const sizes = layout.shape.rows.map(({ cells }) => Math.abs(this.amountIn(cells[this.column])));
+    this.bar = Math.max(...sizes, LEAST_NET_SHARE * sizes.reduce((all, size) => all + size, 0));
   }
 
-  /** Follows the rows of a loaded scan up to the first that `judge` must see. */
+  /** The first large row in a stretch of a loaded scan, or else `to`. */
   endOf(cells: Cells, from: number, to: number): number {
-    const { column, layout } = this;
-    const decoded = cells.numbersOf(column, layout.numbers).subarray(from, to);
-    if (decoded.length === 0) return from;
-    const amounts = this.withRoomFor(to - from);
-    amounts.set(decoded, this.next);
-    const [base, end] = [this.next - from, this.next + to - from];
-    while (this.next < end) {
-      if (!this.chain && this.rowsSeen >= SAMPLE_ROWS) this.next = firstLarger(amounts, this.next, end, this.largest);
-      if (this.next === end) break;
-      const row = this.next - base;
-      if (Number.isNaN(amounts[this.next])) amounts[this.next] = this.amountIn(cells.written(row, column));
-      if (this.mayBeTotal() && this.verdictOn(new Row(layout, cells, row, undefined)) !== 'data') return row;
-      this.pass();
+    const numbers = cells.numbersOf(this.column, this.layout.numbers);
+    for (let row = from; row < to; row++) {
+      if (numbers > 0) row = firstBeyond(numbers + row, numbers + to, this.bar) - numbers;
+      if (row < to && this.isLarge(new Row(this.layout, cells, row, undefined))) return row;
     }
     return to;
   }
 
-  /** A large row is a total if `addsUpAll` says so. */
-  judge(row: Row): Verdict {
-    this.withRoomFor(1)[this.next] = this.amountOfRow(row);
-    const verdict = this.mayBeTotal() ? this.verdictOn(row) : 'data';
-    this.pass();
-    return verdict;
+  /** Such a row is a total if `addsUpAll` says so. */
+  isLarge(row: Row): boolean {
+    if (Math.abs(this.amountOfRow(row)) <= this.bar) return false;
+    return this.layout.totals!.outweighsFirstRows(row.firstCells(row.cellCount));
   }
 
   async addsUpAll(row: Row, offset: number): Promise<boolean> {
@@ -100,12 +73,12 @@ export class LateTotals {
           const amount = this.amountOfRow(other);
           [rows, sum, sizes] = [rows + 1, sum + amount, sizes + Math.abs(amount)];
           if (unit > 0.01 && amount % 1 !== 0) unit = Math.min(unit, unitOf(amount));
-          if (Math.abs(amount) >= Math.abs(total) || LEAST_NET_SHARE * sizes > Math.abs(total)) return false;
+          this.bar = Math.max(this.bar, Math.abs(amount), LEAST_NET_SHARE * sizes);
+          if (Math.abs(total) <= this.bar) return false;
         }
       }
       return false;
     } finally {
-      this.above = Math.max(this.above, sizes);
       reader.close();
     }
   }
@@ -121,88 +94,14 @@ export class LateTotals {
     if (cell.at(-4) === '.') numbers.isAmbiguous(cell, this.column);
     return amountOf(cell, numbers.mark);
   }
-
-  private withRoomFor(rows: number): Float64Array {
-    if (this.next + rows <= this.amounts.length) return this.amounts;
-    const last = this.amounts.subarray(this.next - LONGEST_GROUP, this.next);
-    if (LONGEST_GROUP + rows > this.amounts.length) this.amounts = new Float64Array(2 * (LONGEST_GROUP + rows));
-    this.amounts.set(last);
-    this.next = LONGEST_GROUP;
-    return this.amounts;
-  }
-
-  /** Of the row at hand, or of one so many rows above it. */
-  private amountAt(back: number): number {
-    const amount = this.amounts[this.next - back]!;
-    return amount === EMPTY_NUMBER ? 0 : amount;
-  }
-
-  /** The first rows may have totals among them, which their largest amount does not set apart. */
-  private standsOut(): boolean {
-    const size = Math.abs(this.amountAt(0));
-    return (
-      (size > this.largest || this.rowsSeen < SAMPLE_ROWS) &&
-      size > Math.abs(this.amountAt(1) + this.amountAt(2)) - HALF_A_CENT
-    );
-  }
-
-  private continuesChain(): boolean {
-    return (
-      this.chain !== undefined && this.chain.sum !== 0 && Math.abs(this.amountAt(0) - this.chain.sum) < HALF_A_CENT
-    );
-  }
-
-  private mayBeTotal(): boolean {
-    return this.standsOut() || this.continuesChain();
-  }
-
-  private verdictOn(row: Row): Verdict {
-    if (this.continuesChain() && this.chain!.odds * this.oddsOf(this.chain!.rows) >= CHAIN_ODDS) return 'total';
-    const size = Math.abs(this.amountAt(0));
-    const isLarge = size > this.largest && size >= LEAST_NET_SHARE * this.above;
-    return isLarge && this.layout.totals!.outweighsFirstRows(row.firstCells(row.cellCount)) ? 'large' : 'data';
-  }
-
-  /** The row at hand continues the chain, starts a new one, or is one more of a group. */
-  private pass(): void {
-    const [{ chain }, amount] = [this, this.amountAt(0)];
-    const continues = this.continuesChain();
-    const rows = continues ? chain!.rows : this.standsOut() ? this.rowsAddedUpBy(amount) : 0;
-    const odds = rows > 0 ? this.oddsOf(rows) : 0;
-    if (odds >= LINK_ODDS) this.chain = { rows: 0, sum: 0, odds: (continues ? chain!.odds : 1) * odds };
-    else if (chain && !continues && ++chain.rows <= LONGEST_GROUP) chain.sum += amount;
-    else this.chain = undefined;
-    this.above += Math.abs(amount);
-    this.rowsSeen++;
-    this.next++;
-  }
-
-  private rowsAddedUpBy(amount: number): number {
-    for (let rows = 1, sum = 0; rows <= LONGEST_GROUP && Math.abs(sum) < Math.abs(amount); rows++) {
-      sum += this.amountAt(rows);
-      if (rows >= LEAST_UNMARKED_ROWS && Math.abs(sum - amount) < HALF_A_CENT) return rows;
-    }
-    return 0;
-  }
-
-  /** Against the row at hand adding up so many by chance, as `RunningSum.odds` counts them. */
-  private oddsOf(rows: number): number {
-    const group: number[] = [];
-    for (let back = 1; back <= rows; back++) if (this.amountAt(back) !== 0) group.push(this.amountAt(back));
-    return group.length < LEAST_UNMARKED_ROWS ? 1 : Math.max(1, Math.abs(this.amountAt(0)) / stepOf(group));
-  }
 }
 
-/** Of an amount that is larger than this size and than the last two together, or was not decoded. */
-function firstLarger(amounts: Float64Array, from: number, to: number, size: number): number {
-  for (let at = from; at < to; at++) {
-    const own = Math.abs(amounts[at]!);
-    // One test for both, since the processor cannot foresee an empty cell.
-    if ((+(own <= size) | +(own === EMPTY_NUMBER)) !== 0) continue;
-    const last = Math.abs(amounts[at - 1]! + amounts[at - 2]!);
-    if (!(own <= last - HALF_A_CENT) || last === EMPTY_NUMBER) return at;
-  }
-  return to;
+/** The first index of DOUBLES whose amount is beyond the bar, or was not decoded. */
+function firstBeyond(from: number, to: number, bar: number): number {
+  let at = from;
+  // One test for both, since the processor cannot foresee an empty cell.
+  while (at < to && (+(Math.abs(DOUBLES[at]!) <= bar) | +(DOUBLES[at] === EMPTY_NUMBER)) !== 0) at++;
+  return at;
 }
 
 /** Undefined for a row that its own split will reject or refuse. */

@@ -16,7 +16,7 @@ export const unitOf = (amount: number): number =>
 const commonDivisor = (a: number, b: number): number => (b > 0 ? commonDivisor(b, a % b) : a);
 
 /** The largest amount of which all are multiples, down to a cent. */
-export const stepOf = (amounts: readonly number[]): number =>
+const stepOf = (amounts: readonly number[]): number =>
   Math.max(amounts.map((one) => Math.round(100 * Math.abs(one))).reduce(commonDivisor, 0), 1) / 100;
 
 const [POINT, COMMA, MINUS, ZERO, NINE] = [46, 44, 45, 48, 57];

@@ -377,11 +377,6 @@ describe('subtotals', () => {
     ['an unlabelled subtotal', (count) => `${shops(count)},${totalOf(count)}\n${tail}`, true],
     ['a subtotal with a name', (count) => `${shops(count)}Netto,${totalOf(count)}\n${tail}`, true],
     ['a row that is nearly that', (count) => `${shops(count)}Netto,${totalOf(count) + 99}\n${tail}`, false],
-    [
-      'subtotals with names that start late',
-      (count) => shops(count + 50) + rows(6, () => 'A,100\nB,250\nC,7\nNetto,357'),
-      true,
-    ],
     ['a first row with a name', (count) => `Norway,${totalOf(count)}\n${shops(count)}`, true],
     ['a last row with a name', (count) => `${shops(count)}Net,${totalOf(count)}\n`, true],
     ['a row that only lacks its label', (count) => `${shops(count)},150\n${tail}`, false],
