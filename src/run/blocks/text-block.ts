@@ -16,6 +16,7 @@ interface Kernel {
   countUnits(length: number): void;
   indexAt(position: number): number;
   toIndexes(ranges: number, count: number): void;
+  firstBeyond(from: number, to: number, bar: number): number;
   toNumbers(ranges: number, count: number, mark: number, maySeparateThousands: boolean): void;
 }
 

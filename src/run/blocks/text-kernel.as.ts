@@ -119,3 +119,15 @@ export function toNumbers(ranges: u32, count: u32, mark: i8, maySeparateThousand
       store<f64>(range, plainNumber(load<u32>(range), load<u32>(range, 4), mark, maySeparateThousands));
   }
 }
+
+/** Among what `toNumbers` has made, the index of the first double that is NaN or larger in size than `bar`; or else `to`. */
+export function firstBeyond(from: u32, to: u32, bar: f64): u32 {
+  const bars = f64x2.splat(bar);
+  const empties = f64x2.splat(Infinity);
+  for (let at = from; at < to; at += 2) {
+    const two = v128.load(8 * at);
+    const within = i64x2.bitmask(v128.or(f64x2.le(f64x2.abs(two), bars), f64x2.eq(two, empties)));
+    if (within !== 0b11) return min(at + (within & 1), to);
+  }
+  return to;
+}

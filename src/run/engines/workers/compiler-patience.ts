@@ -13,7 +13,7 @@ const WAIT_FOR_COMPILER = '--no-concurrent-recompilation';
 
 const FOR_MANY_RECORDS = [
   // What runs only once for each block is not worth compiling.
-  '--interrupt-budget=200000 --max-bytecode-size-for-early-opt=0 --no-turbo-loop-peeling',
+  '--interrupt-budget=200000 --max-bytecode-size-for-early-opt=0',
   // A job's function takes in its reads of cells and its emit, and so need not make the objects that it emits.
   '--max-inlined-bytecode-size-cumulative=3000',
   // V8 would forget the branches of a function's first calls, and throw its code away when it meets them again.

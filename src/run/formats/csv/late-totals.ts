@@ -1,7 +1,7 @@
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
-import { DOUBLES } from '../../../base/wasm/memory.js';
 import type { Cells } from '../../blocks/cells.js';
 import { EMPTY_NUMBER } from '../../blocks/columns.js';
+import { TEXT_KERNEL } from '../../blocks/text-block.js';
 import type { RecordReader } from '../format.js';
 import { RecordCursor, WINDOW_END } from '../record-cursor.js';
 import type { CsvLayout } from './layout/layout.js';
@@ -42,7 +42,7 @@ export class LateTotals {
   endOf(cells: Cells, from: number, to: number): number {
     const numbers = cells.numbersOf(this.column, this.layout.numbers);
     for (let row = from; row < to; row++) {
-      if (numbers > 0) row = firstBeyond(numbers + row, numbers + to, this.bar) - numbers;
+      if (numbers > 0) row = TEXT_KERNEL.firstBeyond(numbers + row, numbers + to, this.bar) - numbers;
       if (row < to && this.isLarge(new Row(this.layout, cells, row, undefined))) return row;
     }
     return to;
@@ -94,14 +94,6 @@ export class LateTotals {
     if (cell.at(-4) === '.') numbers.isAmbiguous(cell, this.column);
     return amountOf(cell, numbers.mark);
   }
-}
-
-/** The first index of DOUBLES whose amount is beyond the bar, or was not decoded. */
-function firstBeyond(from: number, to: number, bar: number): number {
-  let at = from;
-  // One test for both, since the processor cannot foresee an empty cell.
-  while (at < to && (+(Math.abs(DOUBLES[at]!) <= bar) | +(DOUBLES[at] === EMPTY_NUMBER)) !== 0) at++;
-  return at;
 }
 
 /** Undefined for a row that its own split will reject or refuse. */

@@ -42,7 +42,7 @@ const bucketOf = (column: Column): number => (typeof column === 'number' ? colum
 /** It makes no call, and so may miss. */
 export function likelySpelling(column: Column): Spelling {
   let spelling = CHAINS[bucketOf(column)]!;
-  while (spelling.column !== column && spelling !== NONE) spelling = spelling.next;
+  while (spelling !== NONE && spelling.column !== column) spelling = spelling.next;
   return spelling;
 }
 
