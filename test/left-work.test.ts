@@ -232,6 +232,15 @@ test.each([
   expect(await run(fields, above)).toMatch(expected);
 });
 
+test('a process that answers line by line gets its time while it can still fail the job', async () => {
+  const fields = `beforeMap(ctx) {
+    child = spawn('sh', ['-c', 'read line; sleep 0.1; echo $line']);
+    child.stdout.on('data', () => { try { ctx.emit(1); } catch {} });
+    child.stdin.write(' ');
+  }, map() { child.stdin.write('a\\n'); }`;
+  expect(await run(fields, "import { spawn } from 'node:child_process'; let child;")).toMatch('emit after');
+});
+
 test('a last hook must not miss a task that a package has only queued', async () => {
   const fields = 'async map() { await queued(async () => n++); }, afterMap: (ctx) => ctx.emit(n)';
   expect(await run(fields, "import { queued } from 'slow'; let n = 0;")).toMatch('still running when the last hook');

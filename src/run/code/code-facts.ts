@@ -78,6 +78,8 @@ export interface CodeFacts {
   functions: [text: string, facts: FunctionFacts][];
 }
 
+/** In those lists, it stands for the connections, processes, threads and immediates that the job's own code has from Node.js. */
+export const NODE = 'node:';
 export const PACKAGE_LISTS = ['telling', 'changing', 'awaited', 'filling'] as const;
 
 export const NO_FACTS: CodeFacts = { texts: [], names: [], functions: [] };

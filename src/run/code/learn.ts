@@ -6,7 +6,6 @@ import { carriedIn } from './facts/carried.js';
 import { effectsOf } from './facts/effects.js';
 import { fieldsRead } from './facts/fields-read.js';
 import { lastHooksAreSettled, namesLastHook } from './facts/last-hooks.js';
-import { lateResultsIn } from './facts/lending.js';
 import { onlyReadsRow } from './facts/row-reads.js';
 import { alarmsIn, fills, sleepsOfEndlessLoops, timerCallbacksIn } from './facts/schedules.js';
 import { Statelessness } from './facts/stateless.js';
@@ -68,7 +67,6 @@ export function learn(written: readonly Syntax[], scripts: readonly Uses[], whol
     awaitsAll: whole !== undefined && awaitsAll(whole),
     leavesOnlyAnswers: whole !== undefined && (isSettled || !namesLastHook(whole.syntax)) && leavesOnlyAnswers(whole),
     carried: whole && carriedIn(whole),
-    lateResults: whole && lateResultsIn(whole),
     sleeps: scripts.flatMap(({ syntax }) => sleepsOfEndlessLoops(syntax)),
     alarms: mayMissLosers ? scripts.flatMap(({ syntax }) => alarmsIn(syntax)) : undefined,
     functions: functionsIn(scripts),

@@ -11,7 +11,8 @@ import {
 } from '../../code/code-facts.js';
 import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
 import { factsOf, type JobProgram } from '../../modules/program.js';
-import { type Load, loadOfTimeout, loadsIn } from './loads.js';
+import { isEnding } from './handles.js';
+import { type Load, loadOfTimeout, loadsIn, loadsOfAnswer } from './loads.js';
 import {
   floatingPromises,
   handlesOf,
@@ -52,7 +53,7 @@ const DURING_LAST_HOOK = 'was still running when the last hook gave its results'
 const AWAIT_IT =
   'Await every promise that the job starts: use for…of or Promise.all in place of forEach. Await a stream with finished or pipeline from node:stream/promises. Work that outlasts a call can be awaited in afterMap or afterReduce.';
 const END_IT =
-  "In afterMap or afterReduce, flush what is left, and then clear the timer, end the loop or close the package's object. Or let the callback only give its answer, and use that after an await.";
+  "In afterMap or afterReduce, flush what is left, and then clear the timer, end the loop, or close the connection, the process or the package's object. Or let the callback only give its answer, and use that after an await.";
 const AWAIT_LOSERS =
   'Let raced work only return its answer, and change variables after the race. Or abort it, or await it in the hook.';
 
@@ -138,6 +139,7 @@ export class LeftWork {
     };
     const loads = (): Load[] => [
       ...loadsIn(log),
+      ...this.handlesOf('filling').flatMap(loadsOfAnswer),
       ...ownTimers(log)
         .filter((timer) => this.factsOfCallback(timer).fills)
         .map(loadOfTimeout),
@@ -205,7 +207,11 @@ export class LeftWork {
     if (queued) throw notAwaited(DURING_LAST_HOOK, queued, END_IT);
     const [teller] = [...this.pending(sleeps), ...(await this.tellers())];
     if (teller)
-      throw notAwaited('could still emit or count, through a timer, a loop or a thread that was left', teller, END_IT);
+      throw notAwaited(
+        'could still emit or count, through a timer, a loop, a connection or a process that was left open',
+        teller,
+        END_IT,
+      );
     for (const { origin, resource } of ownTimers(this.log).filter(isTimeout))
       if (resource.hasRef() && (origin !== 'file' || !this.sparesFile)) clearTimeout(resource);
     const missed =
@@ -238,7 +244,7 @@ export class LeftWork {
     return handlesOf(this.facts.lateResults?.[list] ?? [], this.log);
   }
 
-  /** The timers and threads that are not proven unable to emit or count. No turn of theirs can show what a later one would do. */
+  /** The timers and handles that are not proven unable to emit or count. No turn of theirs can show what a later one would do. */
   private async tellers(): Promise<StartedResource[]> {
     if (!this.keepsContext) return [];
     const own = this.facts.lateResults?.timersTell === false ? [] : ownTimers(this.log);
@@ -273,7 +279,10 @@ export class LeftWork {
     if (!this.hasSummedUp) return;
     const { alarms } = this.facts;
     const isLoser = (each: Pending): boolean => isOfItems(each) && !alarms!.includes(each.birth?.maker.position ?? '');
-    const [[handle], loser] = [this.handlesOf('changing'), alarms && workAndLosers(this.log).find(isLoser)];
+    const [[handle], loser] = [
+      this.handlesOf('changing').filter((each) => !isEnding(each)),
+      alarms && workAndLosers(this.log).find(isLoser),
+    ];
     const work = await this.workOfItems();
     const [missed, advice] = handle ? [handle, END_IT] : work ? [work, AWAIT_IT] : [loser, AWAIT_LOSERS];
     if (missed) throw notAwaited(DURING_LAST_HOOK, missed, advice);
@@ -284,7 +293,7 @@ export class LeftWork {
     const isRacing = !this.facts.alarms && [...this.log.promises.values()].some(({ parent }) => parent);
     const mayEndRace = (timer: StartedTimer): boolean => (isRacing || this.mayHaveBranches) && servesPromise(timer);
     const timeouts = ownTimers(this.log).filter((timer) => isOfItems(timer) && isTimeout(timer) && !mayEndRace(timer));
-    const found = this.pending([]).find(isOfItems) ?? this.handlesOf('changing').find(isOfItems);
+    const found = this.pending([]).find(isOfItems) ?? this.handlesOf('changing').filter(isTimer).find(isOfItems);
     const effects = await this.effectsOf(timeouts);
     return found ?? timeouts.find((_, at) => !onlyEndsOrResets(effects[at]));
   }

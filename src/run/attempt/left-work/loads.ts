@@ -64,12 +64,26 @@ function loadOfQuestion(socket: Socket): Load {
   };
 }
 
+/** Of a connection whose listener fills a variable. Only its end shows that an answer is whole, unless the job goes on asking. */
+export function loadsOfAnswer({ origin, birth, type, resource }: StartedResource): Load[] {
+  const socket = type === 'TCPWRAP' ? ownerOf<Socket>(resource) : undefined;
+  if (!socket?.bytesWritten) return [];
+  const { bytesRead, bytesWritten } = socket;
+  const isSameAnswer = (): boolean => socket.bytesWritten === bytesWritten;
+  return [
+    {
+      ...{ origin, birth },
+      hasArrived: () => isSameAnswer() && socket.bytesRead > bytesRead,
+      isUnderWay: () => isSameAnswer() && !socket.destroyed,
+    },
+  ];
+}
+
 /** Before the first item. */
 export function loadsIn(log: WorkLog): Load[] {
   log.prune();
   const resources = [...log.resources.values()].filter(
-    ({ type, resource }) =>
-      type !== 'Timeout' && type !== 'WORKER' && (resource as Partial<NodeJS.Timeout>).hasRef?.() !== false,
+    ({ type, resource }) => type !== 'Timeout' && (resource as Partial<NodeJS.Timeout>).hasRef?.() !== false,
   );
   const loads = [...resources.map((each) => ({ ...each, ...loadOf(each, log) })), ...log.fetches.map(loadOfFetch)];
   return [...loads.filter((load) => load.isUnderWay()), ...log.sockets.asking().map(loadOfQuestion)];

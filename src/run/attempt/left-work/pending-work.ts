@@ -1,3 +1,4 @@
+import { NODE } from '../../code/code-facts.js';
 import {
   isResting,
   requestOf,
@@ -69,7 +70,7 @@ function idleOf(
 
 function isRequest(started: StartedResource): boolean {
   const { type, origin, resource } = started;
-  if (type === 'Timeout' || type === 'WORKER' || STEPS_OF_LOADS.has(type) || isResting(started)) return false;
+  if (type === 'Timeout' || STEPS_OF_LOADS.has(type) || isResting(started)) return false;
   if (type !== 'HTTPCLIENTREQUEST' && type !== 'PROCESSWRAP')
     return started.birth?.maker.isForJob === true && !cameThrough(started, 'streams');
   return (origin === 'items' || origin === 'after') && (resource as Partial<Timer>).hasRef?.() !== false;
@@ -137,10 +138,15 @@ function resourcesIn(log: WorkLog): StartedResource[] {
 /** The intervals and timeouts that call the job's own code. */
 export const ownTimers = (log: WorkLog): StartedTimer[] => resourcesIn(log).filter(isTimer).filter(isByJob);
 
-/** The timers and threads by which the code in these places could call the job back. A pool lets go of a thread that is idle. */
+/** All by which the code in these places could call the job back. A job may call an addon's function without any code between. */
 export function handlesOf(places: readonly string[], log: WorkLog): StartedResource[] {
-  const isAtWork = ({ type, resource }: StartedResource): boolean => type === 'WORKER' && (resource as Timer).hasRef();
-  return (places.length > 0 ? resourcesIn(log) : []).filter(
-    (each) => (isTimer(each) || isAtWork(each)) && places.some((place) => each.birth!.maker.stack.includes(place)),
-  );
+  if (places.length === 0) return [];
+  const isThere = ({ birth }: StartedResource): boolean =>
+    places.some((place) => place !== NODE && birth!.maker.stack.includes(place));
+  const isOwn = (each: StartedResource): boolean =>
+    each.birth!.maker.isForJob && (places.includes(NODE) || !cameThrough(each, 'node:'));
+  return [
+    ...resourcesIn(log).filter((each) => isTimer(each) && isThere(each)),
+    ...log.handles.open.filter((each) => isThere(each) || isOwn(each)),
+  ];
 }

@@ -3,8 +3,9 @@ import type { ChildProcess } from 'node:child_process';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import type { CodeFacts } from '../../code/code-facts.js';
+import { type CodeFacts, PACKAGE_LISTS } from '../../code/code-facts.js';
 import { Birth } from './birth.js';
+import { Handles } from './handles.js';
 import { ownerOf, Sockets } from './sockets.js';
 
 /** What was running when a piece of work, or the work that led to it, was started. */
@@ -52,7 +53,7 @@ export const STEPS_OF_LOADS: ReadonlySet<string> = new Set(['FSREQPROMISE', 'Imm
 const SOCKETS = new Set(['TCPWRAP', 'TLSWRAP']);
 /** Each ends with its one callback. */
 const CALLS_BACK = new Set(['FSREQCALLBACK', 'PBKDF2REQUEST', 'SCRYPTREQUEST']);
-const RESOURCES = new Set([...CALLS_BACK, 'ZLIB', 'Timeout', 'HTTPCLIENTREQUEST', 'PROCESSWRAP', 'WORKER']);
+const RESOURCES = new Set([...CALLS_BACK, 'ZLIB', 'Timeout', 'HTTPCLIENTREQUEST', 'PROCESSWRAP']);
 const LEAST_PRUNED = 4096;
 /** A task's first request shows itself only after its promises have been made. */
 const FIRST_STACKS = 2000;
@@ -62,6 +63,7 @@ export class WorkLog {
   readonly promises = new Map<number, StartedPromise>();
   readonly resources = new Map<number, StartedResource>();
   readonly sockets = new Sockets();
+  readonly handles = new Handles<StartedResource>();
   readonly fetches: Fetch[] = [];
   /** Whether the work on an item, or the last hook, has waited for a promise that was there before the first item. */
   awaitedEarly = false;
@@ -78,6 +80,7 @@ export class WorkLog {
   private readonly callbacks = createHook({
     before: (id) => {
       this.sockets.called(id);
+      this.handles.called(id);
       const started = this.resources.get(id);
       if (!started || !(CALLS_BACK.has(started.type) || STEPS_OF_LOADS.has(started.type))) return;
       this.resources.delete(id);
@@ -86,7 +89,8 @@ export class WorkLog {
   });
 
   /** A stack takes some microseconds, so promises get none if the job is proven to leave none behind that matters. */
-  constructor(bundle: string, { awaitsAll, leavesOnlyAnswers }: CodeFacts) {
+  constructor(bundle: string, { awaitsAll, leavesOnlyAnswers, lateResults }: CodeFacts) {
+    const hasLent = PACKAGE_LISTS.some((list) => lateResults?.[list].length);
     // Only the stacks of promises can show that a request has lost a race.
     let hasRequests = false;
     let stacksLeft = FIRST_STACKS;
@@ -104,6 +108,10 @@ export class WorkLog {
         if (birth) this.newBirths?.push(birth);
         this.promises.set(id, { id, origin, turn, birth, parent, isHeard: false });
         return;
+      }
+      if (hasLent && Handles.takes({ type, resource, origin })) {
+        this.handles.add({ id, origin, turn, birth: new Birth(bundle, init), type, resource });
+        this.callbacks.enable();
       }
       const isStep = !this.early && origin !== 'items' && STEPS_OF_LOADS.has(type);
       if (isStep) this.resources.set(id, { id, origin, turn, birth: undefined, type, resource });
@@ -137,7 +145,7 @@ export class WorkLog {
     this.early = new Map(this.promises);
     unsubscribe(FETCH_SENT, this.noteFetch);
     // With no load under way, a job that does no I/O is spared this hook.
-    if (this.resources.size === 0 && this.sockets.isEmpty) this.callbacks.disable();
+    if (this.resources.size === 0 && this.sockets.isEmpty && this.handles.open.length === 0) this.callbacks.disable();
   }
 
   during<T>(origin: Origin | undefined, work: () => T): T {
@@ -179,7 +187,6 @@ export const isResting = ({ type, resource }: StartedResource): boolean =>
 function hasEnded({ type, resource }: StartedResource): boolean {
   if (type === 'Timeout' || type === 'Immediate') return (resource as Timer)._destroyed;
   if (type === 'FSREQPROMISE') return false;
-  if (type === 'WORKER') return (resource as { onexit?: unknown }).onexit === null;
   if (type === 'HTTPCLIENTREQUEST') {
     const req = requestOf(resource);
     return !req || req.destroyed || req.res?.complete === true;

@@ -66,7 +66,9 @@ test.each([
   ['setInterval(() => ctx.emit(1), 9);', { keepers: ['map'], timersTell: true }],
   ['setInterval(() => db.log(1), 9); ctx.emit(1);', { keepers: [], timersTell: false }],
   ['db.get((x) => ctx.emit(x)); setInterval(() => db.flush(), 9);', { timersTell: true }],
-  ['const queue = { tell: all }; setTimeout(() => queue.tell(), 9);', { timersTell: true }],
+  ['const jobs = [() => ctx.emit(1)]; setTimeout(() => jobs.shift()(), 9);', { timersTell: true }],
+  ['const { emit } = ctx; setTimeout(() => emit(1), 9);', { timersTell: true }],
+  ['await db.limit(() => ctx.emit(1)); setInterval(() => all.shift()(), 9);', { timersTell: false }],
   ['await new Promise((done) => setTimeout(done, 9));', { timersTell: false }],
   ['(async () => { for (;;) ctx.emit(await 0); })();', { loopsTell: true }],
 ])('what could give results after %s', (body, expected) => expect(lateResultsIn(jobOf(body))).toMatchObject(expected));

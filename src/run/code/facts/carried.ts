@@ -9,7 +9,10 @@ export function carriedIn(uses: Uses): string | undefined {
   const { syntax } = uses;
   // Only the functions for records and groups get their context after another argument.
   const starts = rolesIn(syntax).all.flatMap(({ takers }) => takers.filter(({ position }) => position > 0));
-  const reached = new Set(starts.flatMap(({ taker }) => [...reachWithMethods(taker, syntax)]));
+  const reached = reachWithMethods(
+    starts.map(({ taker }) => taker),
+    syntax,
+  );
   for (const touches of sharedTouches(uses))
     for (const set of touches.filter(({ effect, node }) => effect === 'sets' && reached.has(node))) {
       const variable = syntax.variableOf(set.node);

@@ -37,6 +37,11 @@ test.each([
 test.each([
   ['setInterval(add, 9)', 'ctx.emit(n)', true],
   ['(async () => { for (;;) { await 0; add(); } })()', 'ctx.emit(n)', true],
+  [
+    'const sums = { more: [], take() { n += this.more.splice(0).length; } }; sums.more.push(1); setInterval(() => sums.take(), 9)',
+    'ctx.emit(n)',
+    true,
+  ],
   ['setInterval(add, 9)', 'add(); ctx.emit(n)', false],
   ['setInterval(add, 9)', 'console.log(n)', false],
   ['setInterval(() => n++, 9)', 'ctx.emit(n)', false],

@@ -21,8 +21,8 @@ export function isSettler(node: Node, syntax: Syntax): boolean {
 }
 
 /** All that a function can run, with the methods of the names that it calls. */
-export const reachWithMethods = (start: Node, syntax: Syntax): Set<Node> =>
-  reachOf([start], syntax, {
+export const reachWithMethods = (start: Node | Node[], syntax: Syntax): Set<Node> =>
+  reachOf([start].flat(), syntax, {
     leadsTo: (node) =>
       (node.type === 'CallExpression' && !originOf(node.callee, syntax) && methodsIn(syntax).get(calledName(node))) ||
       [],

@@ -1,8 +1,9 @@
 import type { Node } from 'estree';
 import type { Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
-import { ANY, calledName, reachOf, type Step } from '../values.js';
+import { ANY, calledName, keyOf, type Step } from '../values.js';
 import { runsInCall } from './awaited.js';
+import { reachWithMethods } from './effects.js';
 import { isWithoutConsequence } from './inert.js';
 import { rolesIn } from './roles.js';
 import { endlessLoopsIn, timerCallbacksIn } from './schedules.js';
@@ -34,37 +35,46 @@ export function lastHooksAreSettled(uses: Uses): boolean {
 }
 
 const TAKING: ReadonlySet<Step> = new Set(['splice', 'shift', 'pop', 'clear']);
+const ADDING: ReadonlySet<Step> = new Set(['push', 'unshift', 'add', 'set']);
 
 /** Where a last hook reads what an interval or an endless loop works out from a queue, and so misses what has come since its last turn. */
-export function readBeforeLastTurn(uses: Uses): Node | undefined {
-  const { syntax } = uses;
-  const takes = ({ effect, end }: Touch): boolean =>
-    end.type === 'CallExpression' ? TAKING.has(calledName(end)) : effect === 'sets';
+export function readBeforeLastTurn({ syntax }: Uses): Node | undefined {
+  // The variable and the names of the properties that lead to a place, innermost first. An object may have many names.
+  const placeOf = (node: Node): unknown[] => {
+    if (node.type !== 'MemberExpression') return syntax.variableOf(node) ? [syntax.variableOf(node)] : [];
+    return [...(keyOf(node) === ANY || keyOf(node) === 'length' ? [] : [keyOf(node)]), ...placeOf(node.object)];
+  };
+  const changedBy = (nodes: Iterable<Node>, calls: ReadonlySet<Step>, assigns: boolean): unknown[][] =>
+    [...nodes].flatMap((node) => {
+      if (node.type === 'CallExpression' && node.callee.type === 'MemberExpression')
+        return calls.has(calledName(node)) ? [placeOf(node.callee.object)] : [];
+      const target =
+        node.type === 'AssignmentExpression' ? node.left : node.type === 'UpdateExpression' && node.argument;
+      return assigns && target ? [placeOf(target)] : [];
+    });
   const intervals = timerCallbacksIn(syntax, 'setInterval').map(({ fn }) => fn);
   for (const repeated of [...intervals, ...endlessLoopsIn(syntax)]) {
-    const turn = reachOf([repeated], syntax);
+    const turn = reachWithMethods(repeated, syntax);
     for (const { earlier, lastHook } of rolesIn(syntax).all) {
-      const last = reachOf(lastHook ? [lastHook] : [], syntax);
+      const last = lastHook ? [...reachWithMethods(lastHook, syntax)] : [];
       // A hook that waits may be waiting for that turn.
-      if ([...last].some((node) => node.type === 'AwaitExpression' && !isWithoutConsequence(node, syntax))) continue;
-      const isQueue = (touches: readonly Touch[]): boolean =>
-        touches.some((touch) => turn.has(touch.node) && takes(touch)) &&
-        touches.some(
-          ({ effect, node, path }) => effect === 'sets' && path.at(-1) === ANY && earlier.has(node) && !turn.has(node),
-        ) &&
-        !touches.some(({ node }) => last.has(node));
-      if (!sharedTouches(uses).some(isQueue)) continue;
-      for (const touches of sharedTouches(uses)) {
-        const sets = touches.filter(({ effect, node }) => effect === 'sets' && turn.has(node));
-        const read = touches.find(
-          (each) =>
-            each.effect === 'reads' &&
-            last.has(each.node) &&
-            sets.some((set) => overlap(each, set)) &&
-            !isWithoutConsequence(each.end, syntax),
-        );
-        if (read) return read.node;
-      }
+      if (last.some((node) => node.type === 'AwaitExpression' && !isWithoutConsequence(node, syntax))) continue;
+      const added = changedBy(
+        [...earlier].filter((node) => !turn.has(node)),
+        ADDING,
+        false,
+      ).map(([name]) => name);
+      const isQueue = ([name]: unknown[]): boolean =>
+        name !== undefined && added.includes(name) && !last.some((node) => placeOf(node)[0] === name);
+      if (!changedBy(turn, TAKING, true).some(isQueue)) continue;
+      const results = changedBy(turn, ADDING, true);
+      const read = last.find((node) => {
+        const [[name], parent] = [placeOf(node), syntax.parentOf(node)];
+        const isWhole = parent.type !== 'MemberExpression';
+        const isResult = results.some((place) => name && (place[0] === name || (isWhole && place.includes(name))));
+        return isResult && !turn.has(node) && !isWithoutConsequence(node, syntax);
+      });
+      if (read) return read;
     }
   }
   return undefined;

@@ -1,6 +1,6 @@
 import type { Node } from 'estree';
 import type { LateResults } from '../code-facts.js';
-import { type FunctionNode, isFunction, type Syntax } from '../syntax.js';
+import { type FunctionNode, holds, isFunction, type NodeOf, type Syntax } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
 import {
   ANY,
@@ -11,14 +11,14 @@ import {
   keyOf,
   methodsIn,
   originOf,
+  piecesOf,
   propertyValuesIn,
-  reachOf,
   resolve,
-  valuesOf,
 } from '../values.js';
 import { CHAINING, callsAtOnce, callsOf, isInPromise, isWaitedFor, runsInCall, waitsForCallback } from './awaited.js';
 import { isSettler, reachWithMethods, TELLING } from './effects.js';
 import { isDropped, isWithoutConsequence } from './inert.js';
+import { instancesIn, packageSourcesIn } from './package-sources.js';
 import { firstValueAt, isCollection } from './places.js';
 import { type Role, rolesIn } from './roles.js';
 import { endlessLoopsIn, fills } from './schedules.js';
@@ -43,7 +43,7 @@ function exitsOf(found: readonly Use[], uses: Uses, seen = new Set<Node>()): Nod
     }
     if (parent.type === 'MethodDefinition' || parent.type === 'PropertyDefinition') {
       const type = syntax.parentOf(syntax.parentOf(parent));
-      const made = syntax.ofType('NewExpression').filter(({ callee }) => resolve(callee, syntax) === type);
+      const made = instancesIn(syntax).get(type) ?? [];
       return made.flatMap((each) => [each, ...further(uses.ofValue(each))]);
     }
     if (!isCall(parent) || callsAtOnce(parent, syntax) || CHAINING.has(calledName(parent))) return [];
@@ -54,38 +54,9 @@ function exitsOf(found: readonly Use[], uses: Uses, seen = new Set<Node>()): Nod
   });
 }
 
-/** The packages, and Node's threads, from which an expression's value may come. */
-function packagesOf(start: Node, uses: Uses): string[] {
-  const { syntax } = uses;
-  const givenTo = (fn: FunctionNode, position: number): Node[] => {
-    const isMade = (call: Node): boolean =>
-      call.type === 'NewExpression' && syntax.within(resolve(call.callee, syntax)).includes(fn);
-    const calls = callsOf(fn, uses) ?? [...syntax.nodes.filter(isMade), syntax.parentOf(fn)];
-    return calls
-      .filter(isCall)
-      .flatMap((call) => (call.arguments.includes(fn as never) ? call.callee : (call.arguments[position] ?? [])));
-  };
-  const reached = reachOf([start], syntax, {
-    skips: (node, entry) => node !== entry && isFunction(node) && isCall(syntax.parentOf(node)),
-    leadsTo(node) {
-      if (node.type === 'MemberExpression') return propertyValuesIn(syntax).get(keyOf(node)) ?? [];
-      const variable = syntax.variableOf(node);
-      const [definition] = variable?.defs ?? [];
-      if (definition?.type !== 'Parameter') return valuesOf(variable);
-      const fn = definition.node as FunctionNode;
-      return givenTo(
-        fn,
-        fn.params.findIndex((each) => syntax.within(each).includes(definition.name)),
-      );
-    },
-  });
-  const modules = Array.from(reached, (node) => originOf(node, syntax)?.module);
-  return [...new Set(modules.filter((module): module is string => isPackage(module) || module === 'worker_threads'))];
-}
-
 const receiversOf = (exits: readonly Node[], uses: Uses): string[] => [
   ...new Set(
-    exits.flatMap((exit) => packagesOf(isCall(exit) ? exit.callee : (exit as Node & { left: Node }).left, uses)),
+    exits.flatMap((exit) => packageSourcesIn(uses)(isCall(exit) ? exit.callee : (exit as Node & { left: Node }).left)),
   ),
 ];
 
@@ -112,29 +83,60 @@ export function keepersOfContexts(uses: Uses): Role['kind'][] | undefined {
   return isWhole && !uses.syntax.hidesNames ? [...new Set(all.filter(keeps).map(({ kind }) => kind))] : undefined;
 }
 
-/** Whether a call may emit or count, by itself or through a function that was handed in. */
-function mayTell(call: Node, syntax: Syntax): boolean {
+/** Whether it names a method of a context or a handle. A set and a stream of Node's have methods of the same names. */
+function namesTelling(node: Node, syntax: Syntax): boolean {
+  const isTaken = node.type === 'Property' && syntax.parentOf(node).type === 'ObjectPattern';
+  if (isTaken) return TELLING.has(keyOf(node));
+  if (node.type !== 'MemberExpression' || !TELLING.has(keyOf(node)) || originOf(node, syntax)) return false;
+  const isCommon = keyOf(node) === 'add' || keyOf(node) === 'write';
+  const made = isCommon && node.object.type === 'Identifier' ? firstValueAt(node.object, [], syntax) : undefined;
+  const maker = made && isCall(made) ? originOf(made.callee, syntax) : undefined;
+  return !isCollection(made, syntax) && (!maker || maker.module === 'maptally');
+}
+
+/** Whether it calls a function that was handed in. */
+function callsUnknown(call: Node, syntax: Syntax): boolean {
   if (call.type !== 'CallExpression' || originOf(call.callee, syntax) || functionAt(call.callee, syntax)) return false;
   const { callee } = call;
   if (callee.type !== 'MemberExpression') return !isSettler(callee, syntax);
   const name = keyOf(callee);
-  if (TELLING.has(name))
-    return callee.object.type !== 'Identifier' || !isCollection(firstValueAt(callee.object, [], syntax), syntax);
   const isHandedIn = (value: Node): boolean => !functionAt(value, syntax);
   return name === ANY || name === 'call' || name === 'apply' || !!propertyValuesIn(syntax).get(name)?.some(isHandedIn);
 }
 
-/** Whether a function changes a variable on which other code relies. */
-function changesState(fn: FunctionNode, uses: Uses): boolean {
+/** Whether such a function could emit or count. It cannot if all that do are called by name, or go straight to a package. */
+function mayHandInTeller(uses: Uses): boolean {
   const { syntax } = uses;
-  const own = reachWithMethods(fn, syntax);
+  const { awaited, isWhole } = rolesIn(syntax);
+  const isHandedOn = (fn: FunctionNode): boolean => {
+    const call = syntax.parentOf(fn);
+    const isTaken = isCall(call) && (CHAINING.has(calledName(call)) || isPackage(packageOfCall(call, syntax)));
+    return !awaited.has(fn) && !isTaken && !callsOf(fn, uses);
+  };
+  const isCalled = (node: Node): boolean => (syntax.parentOf(node) as { callee?: Node }).callee === node;
+  const tellers = new Set(syntax.nodes.filter((node) => namesTelling(node, syntax)));
+  const reached = reachWithMethods(syntax.nodes.filter(isFunction).filter(isHandedOn), syntax);
+  return !isWhole || [...tellers].some((teller) => !isCalled(teller) || reached.has(teller));
+}
+
+/** The module that is called, or that has made the function which is. */
+function packageOfCall({ callee }: NodeOf<'CallExpression' | 'NewExpression'>, syntax: Syntax): string | undefined {
+  const value = resolve(callee.type === 'MemberExpression' ? callee.object : callee, syntax);
+  return originOf(isCall(value) ? value.callee : value, syntax)?.module;
+}
+
+/** Whether one of these functions changes a variable on which a last hook, or what the engine calls before it, relies. */
+function changesState(all: FunctionNode[], uses: Uses): boolean {
+  const { syntax } = uses;
+  const own = reachWithMethods(all, syntax);
+  const isOwn = (node: Node): boolean => all.some((fn) => holds(fn, node));
   return sharedTouches(uses).some((touches) => {
     const sets = touches.filter(({ effect, node }) => effect !== 'reads' && own.has(node));
     const isRelied = (end: Node): boolean => !isDropped(end, syntax) && !isWithoutConsequence(end, syntax);
     return touches.some(
       (read) =>
         read.effect === 'reads' &&
-        !own.has(read.node) &&
+        !isOwn(read.node) &&
         sets.some((set) => overlap(read, set) && (set.effect === 'sets' || !!syntax.variableOf(set.node))) &&
         isRelied(read.end),
     );
@@ -166,17 +168,31 @@ export function lateResultsIn(uses: Uses): LateResults {
     })
     .map((each) => ({ ...each, packages: receiversOf([each.exit], uses) }))
     .filter(({ packages }) => packages.length > 0);
-  const named = (chosen: typeof lent): string[] => [...new Set(chosen.flatMap(({ packages }) => packages))];
-  const tells = (start: Node): boolean => [...reachWithMethods(start, syntax)].some((node) => mayTell(node, syntax));
+  // One walk for each package, since each may go through most of a large job.
+  const named = (chosen: typeof lent, test: (all: FunctionNode[]) => boolean): string[] =>
+    [...new Set(chosen.flatMap(({ packages }) => packages))].filter((module) =>
+      test(chosen.flatMap(({ fn, packages }) => (packages.includes(module) ? fn : []))),
+    );
+  const handsIn = mayHandInTeller(uses);
+  const tells = (start: Node | Node[]): boolean =>
+    [...reachWithMethods(start, syntax)].some(
+      (node) => namesTelling(node, syntax) || (handsIn && callsUnknown(node, syntax)),
+    );
   const unsettled = lent.filter(({ exit }) => !isAwaitedByHand(exit, uses));
   const contexts = roles.flatMap((role) => usesOfContexts(role, uses) ?? []);
-  const telling = [...named(unsettled.filter(({ fn }) => tells(fn))), ...receiversOf(exitsOf(contexts, uses), uses)];
-  const changing = unsettled.filter(({ fn }) => changesState(fn, uses));
-  const left = changing.filter(({ fn, exit }) => !waitsForCallback(exit, fn, uses));
+  const telling = [...named(unsettled, tells), ...receiversOf(exitsOf(contexts, uses), uses)];
+  const left = unsettled.filter(({ fn, exit }) => !waitsForCallback(exit, fn, uses));
+  const changes = (all: FunctionNode[]): boolean => changesState(all, uses);
+  const changing = named(left, changes);
+  const hearsErrors = (exit: Node): boolean =>
+    isCall(exit) && exit.arguments.some((given) => piecesOf(given)[0] === 'error');
+  const mayFill = left.filter(
+    ({ exit, packages }) => !hearsErrors(exit) && packages.some((module) => changing.includes(module)),
+  );
   const leadsToResults = (start: Node): boolean =>
     tells(start) ||
     [...reachWithMethods(start, syntax)].some(
-      (node) => isCall(node) && packagesOf(node.callee, uses).some((module) => telling.includes(module)),
+      (node) => isCall(node) && packageSourcesIn(uses)(node.callee).some((module) => telling.includes(module)),
     );
   const isTelling = (callback: Node): boolean =>
     functionAt(callback, syntax)
@@ -191,8 +207,11 @@ export function lateResultsIn(uses: Uses): LateResults {
     timersTell: syntax.nodes.filter(isCall).some((call) => isTimer(call) && call.arguments.slice(0, 1).some(isTelling)),
     loopsTell: endlessLoopsIn(syntax).some(leadsToResults),
     telling: [...new Set(telling)],
-    changing: named(left),
-    awaited: named(changing.filter((each) => !left.includes(each))),
-    filling: named(left.filter(({ fn, exit }) => fills(fn, exit, uses))),
+    changing,
+    awaited: named(
+      unsettled.filter((each) => !left.includes(each)),
+      changes,
+    ),
+    filling: named(mayFill, (all) => mayFill.some(({ fn, exit }) => all.includes(fn) && fills(fn, exit, uses))),
   };
 }

@@ -6,7 +6,8 @@ import type { BuildOptions, Metafile } from 'esbuild';
 import type { Identifier } from 'estree';
 import { usageError } from '../../../base/errors/maptally-error.js';
 import { quote } from '../../../base/text/printable.js';
-import { PACKAGE_LISTS } from '../../code/code-facts.js';
+import { type LateResults, NODE, PACKAGE_LISTS } from '../../code/code-facts.js';
+import { lateResultsIn } from '../../code/facts/lending.js';
 import { pathsNamedIn } from '../../code/facts/named-paths.js';
 import { ANY_TRAIT, joinTraits, traitsOf } from '../../code/facts/traits.js';
 import { learn } from '../../code/learn.js';
@@ -102,11 +103,16 @@ function ownCodeOf(
 
 /** Where the code of a module lies, with all that it loads, as a stack names those places. */
 function placesOf(module: string, modules: JobModules): string[] {
-  if (!existsSync(module)) return module === 'worker_threads' ? ['node:internal/worker'] : [];
+  if (!existsSync(module)) return module === NODE ? [NODE] : [];
   const folders = [...modules.packages].filter((folder) => (module + sep).startsWith(folder + sep));
   const { files, packages } = new JobReach({ files: folders.length > 0 ? [] : [module], packages: folders }, modules);
   const paths = [...files, ...[...packages].map((folder) => folder + sep)];
   return [...new Set(paths.flatMap((path) => [path, pathToFileURL(path).pathname]))];
+}
+
+function withPlaces(late: LateResults, modules: JobModules): LateResults {
+  const lists = PACKAGE_LISTS.map((list) => [list, late[list].flatMap((module) => placesOf(module, modules))]);
+  return { ...late, ...Object.fromEntries(lists) };
 }
 
 function hashOf({ identity, reach }: Built): string {
@@ -160,8 +166,7 @@ export async function makeBundle(
     outside: built.reach.isEmpty ? undefined : built.outside,
   };
   const facts = learn(written, built.scripts, uses);
-  for (const list of PACKAGE_LISTS)
-    if (facts.lateResults) facts.lateResults[list] = facts.lateResults[list].flatMap((name) => placesOf(name, modules));
+  if (uses && traits.opensHandles) facts.lateResults = withPlaces(lateResultsIn(uses), modules);
   return {
     bundle: { program, facts, code: built.code, map: built.map, codeHash: hashOf(built) },
     ingredients: needsNode || program.outside ? undefined : ingredientsOf(whole.metafile),
