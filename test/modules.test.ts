@@ -129,7 +129,7 @@ describe('work that is left over', () => {
   });
 
   test.each([
-    ['a task', closingIn('afterReduce', 'beforeMap(ctx) { setTimeout(() => ctx.emit(1, 1), 5000); }')],
+    ['a task', closingIn('afterReduce', 'beforeMap(ctx) { setTimeout(() => ctx.emit(1, 1), 2200); }')],
     ['the file', jobFile('map(_, ctx) { last = ctx; }', 'let last; setInterval(() => last?.emit(1), 500);')],
   ])('fails the job if a timer of %s emits late', async (_, job) => {
     const { status, stderr } = await project({ 'job.ts': job, in: 'a\n' }).run(ONE_TRY);
