@@ -86,7 +86,7 @@ export const MEMBER_ENTRIES_AT = MEMBER_RANGES_AT + RANGE_BYTES * PROBED_KEYS;
 export const MEMBERS_AT = MEMBER_ENTRIES_AT + 4 * PROBED_KEYS;
 export const MEMBER_TABLE_AT = MEMBERS_AT + 512 * PROBED_KEYS;
 /** YARN counts all of the memory against a task, also what is never touched. */
-export const MOST_MEMBER_TABLE_BYTES = 16 * MIB;
+export const MOST_MEMBER_TABLE_BYTES = 32 * MIB;
 const TABLES_END = MEMBER_TABLE_AT + MOST_MEMBER_TABLE_BYTES + KIB;
 
 // What is found in a block of JSON Lines, and what has been learned of its objects. See formats/jsonl/json-layout.ts.

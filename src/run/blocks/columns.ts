@@ -59,8 +59,9 @@ let wasFirstCoded = false;
 
 /** Before a task, since its keys are logged as codes. */
 export function makeRoomInDictionary(): void {
-  if (!DICTIONARY.isFull) return;
   unloadBlock();
+  AT_HAND.count = 0;
+  if (!DICTIONARY.isFull) return;
   DICTIONARY.clear();
   TEXTS_MADE.fill(0);
 }

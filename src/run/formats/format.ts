@@ -54,6 +54,8 @@ export interface ReadRequest<F extends Format = Format> {
   fieldsRead?(): FieldSelection;
   /** Says that a row is used only for reading its cells, and only until the next is asked for. */
   onlyReadsRows?: boolean;
+  /** Says that no text of a record is kept for long, so that one may hold on to its whole block. */
+  keepsNoTexts?: boolean;
   /** Takes what a piece has shown of its schema's fields, since only all pieces together show what their file lacks. */
   noteFields?: ((found: FieldsFound) => void) | undefined;
   /** The names and the strings in the job's own code. */

@@ -43,8 +43,8 @@ async function runThen<Result>(task: PhaseRunner, finish: () => Result): Promise
 /** Runs one task of a job. Returns a map's sorted file, if it makes one. */
 export async function runJobTask(attempt: Attempt, job: Job): Promise<SortedFile | undefined> {
   await loadOutputs(attempt, job);
+  makeRoomInDictionary();
   if (attempt.spec.task.phase === 'map') {
-    makeRoomInDictionary();
     const input = new MapInput(attempt);
     const output = mapOutput(attempt, job, input.source);
     return runThen(new MapTask(attempt, job, output.target, input), output.finish);

@@ -1,8 +1,7 @@
 import { MOST_KEY_TABLE_BYTES } from '../../base/wasm/memory-layout.js';
 import { type Folding, HashCollector } from './aggregating/hash-collector.js';
 import { type Collector, PairCollector } from './collector.js';
-import type { Bytes } from './encoding/bytes.js';
-import { PairWriter } from './pair-writer.js';
+import { PairWriter, type Trailer } from './pair-writer.js';
 import { HashPartitioner, JobPartitioner, type PartitionFunction } from './partitioner.js';
 import { Spiller, type SpillerOptions } from './spilling/spiller.js';
 
@@ -10,8 +9,7 @@ export interface CollectorOptions extends Omit<SpillerOptions, 'bufferBytes'> {
   groupPrefix: number | undefined;
   partition: PartitionFunction | undefined;
   folding: Folding | undefined;
-  /** Writes more bytes behind each value, which the shuffle carries along unread. */
-  trailer?: ((out: Bytes) => void) | undefined;
+  trailer?: Trailer | undefined;
 }
 
 export function createCollector({ folding, partition, groupPrefix, trailer, ...options }: CollectorOptions): Collector {

@@ -7,6 +7,11 @@ import { writeValue } from './encoding/value-codec.js';
 import type { Partitioner } from './partitioner.js';
 import type { Spiller } from './spilling/spiller.js';
 
+/** Writes more bytes behind each value, which the shuffle carries along unread. */
+export interface Trailer {
+  write(out: Bytes): void;
+}
+
 /** Encodes pairs into the sort buffer, each with its partition. It never spills. */
 export class PairWriter {
   /** The size of all keys and values, as they were emitted. */
@@ -15,7 +20,7 @@ export class PairWriter {
   constructor(
     readonly spiller: Spiller,
     readonly partitioner: Partitioner,
-    private readonly trailer?: (out: Bytes) => void,
+    private readonly trailer?: Trailer,
   ) {}
 
   add(key: unknown, value: unknown): void {
@@ -27,7 +32,7 @@ export class PairWriter {
       const keyEnd = data.length;
       if (typeof key !== 'string') writeHint(data, key);
       writeValue(data, value);
-      this.trailer?.(data);
+      this.trailer?.write(data);
       finishPair(data, start, keyEnd);
       buffer.enter(start, this.partitioner.partitionOf(data, start + PAIR_HEAD_BYTES, key as Key));
     } catch (error) {

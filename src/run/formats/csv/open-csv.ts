@@ -37,7 +37,7 @@ export async function openCsv(request: ReadRequest<CsvFormat>): Promise<RecordRe
   if (start > 0 && firstRecord === undefined && layout.dialect.quotes)
     text.buffer.drop(await guessRowStart(text, layout, blockBytes));
   const window = windowOn(text, request);
-  window.keepsBlocks = !request.onlyReadsRows || format.schema !== undefined;
+  window.keepsBlocks = !request.onlyReadsRows;
   const Reader = takesFolderCells(layout, window) ? PartitionReader : CsvReader;
   const reader = new Reader(window, text.mark.length, layout);
   reader.namesPlaces = request.start === undefined;

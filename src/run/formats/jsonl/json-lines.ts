@@ -44,6 +44,8 @@ interface Imports {
 export interface Wanted {
   fields: FieldSelection;
   key: string;
+  /** As in `ReadRequest`. */
+  keepsNoTexts?: boolean | undefined;
 }
 
 export function wantedOf(fields: FieldSelection): Wanted {
@@ -102,6 +104,7 @@ export class JsonLines extends Columns {
     this.lines[2 * rows] = Math.min(this.lines[2 * rows]!, block.length);
     this.maker = maker;
     maker.block = block;
+    maker.mayGiveSlices = wanted.keepsNoTexts === true;
     this.decode(steps.columns, allowances);
   }
 

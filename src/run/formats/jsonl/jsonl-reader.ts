@@ -2,7 +2,7 @@ import type { Fields } from '../../../base/data/object-shape.js';
 import { MaptallyError, messageOf, unreadableInput } from '../../../base/errors/maptally-error.js';
 import { parseExactJson } from '../../../base/text/exact-json.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import type { FieldSelection, ReadRequest, RecordReader } from '../format.js';
+import type { ReadRequest, RecordReader } from '../format.js';
 import { addFields, canAddFields, partitionFields } from '../partitions.js';
 import { LineCutter } from '../text/lines-reader.js';
 import { openByLines } from '../text/open-text.js';
@@ -22,10 +22,10 @@ class JsonlReader extends LineCutter<unknown, JsonLines> {
   private atTop: boolean;
   private loneRecord: unknown = undefined;
 
-  constructor(window: TextWindow, markBytes: number, { atTop, wanted }: { atTop: boolean; wanted: FieldSelection }) {
+  constructor(window: TextWindow, markBytes: number, { start, fieldsRead, keepsNoTexts }: ReadRequest) {
     super(window, markBytes);
-    this.atTop = atTop;
-    this.wanted = wantedOf(wanted);
+    this.atTop = !start;
+    this.wanted = { ...wantedOf(fieldsRead?.() ?? 'all'), keepsNoTexts };
   }
 
   nextBlock(): number {
@@ -153,6 +153,5 @@ function fieldsOfLine(text: string): object {
 
 export function openJsonl(request: ReadRequest<TextFormat>): Promise<RecordReader> {
   const Reader = partitionFields(request.file).size > 0 ? PartitionReader : JsonlReader;
-  const options = { atTop: !request.start, wanted: request.fieldsRead?.() ?? 'all' };
-  return openByLines(request, (...start) => new Reader(...start, options));
+  return openByLines(request, (...start) => new Reader(...start, request));
 }

@@ -44,6 +44,7 @@ const depthOf = (wanted: FieldSelection): number =>
 /** Makes the values that the items of the loaded block describe. */
 export class RecordMaker {
   block = TextBlock.ofText('');
+  mayGiveSlices = false;
   private readonly selected: (maker: RecordMaker, item: number) => unknown;
   /** By the last step of a shape. */
   private readonly shapes = new Array<ObjectMaker | undefined>(MOST_STEPS).fill(undefined);
@@ -109,7 +110,7 @@ export class RecordMaker {
   private textAt(item: number): string {
     const text = this.written(item, 0);
     // A job that keeps one field of many records must not keep all their blocks.
-    return text.length < SHORTEST_SLICE ? text : detached(text);
+    return this.mayGiveSlices || text.length < SHORTEST_SLICE ? text : detached(text);
   }
 
   /** One that has many digits or an exponent. */

@@ -60,7 +60,7 @@ export class LineBytes {
     const size = Math.abs(value);
     if (!(size < SMALL)) return false;
     const whole = size | 0;
-    const scaled = Math.round(size * SCALE);
+    const scaled = whole === size ? 0 : Math.round(size * SCALE);
     if (whole !== size && scaled / SCALE !== size) return false;
     this.reserve(16);
     if (value < 0) this.bytes[this.end++] = MINUS;

@@ -9,8 +9,7 @@ import type { Format, ReadRequest, RecordReader } from '../../formats/format.js'
 import type { MappedInput } from '../../job/job.js';
 import { UNNAMED } from '../../job/job.js';
 import { factsOf } from '../../modules/program.js';
-import type { PairSource } from '../reduce/pair-source.js';
-import { NO_RECORD } from '../reduce/pair-source.js';
+import { PairSource } from '../reduce/pair-source.js';
 import { LimitedReader } from './limited-reader.js';
 
 const LARGE_SPLIT_BYTES = 8 * 2 ** 20;
@@ -28,7 +27,7 @@ export class MapInput {
 
   constructor(private readonly attempt: Attempt) {
     this.pieces = attempt.spec.task.split!;
-    this.source = { index: attempt.spec.task.firstSource ?? 0, offset: NO_RECORD };
+    this.source = new PairSource(attempt.spec.task.firstSource ?? 0);
     this.splitBytes = this.pieces.reduce((bytes, { start, end }) => bytes + end - start, 0);
     attempt.heartbeat.follow(() => this.bytesDone / (this.splitBytes || 1));
     attempt.counters.track(GROUP.fileInput, () => ({ BYTES_READ: this.bytesRead }));
@@ -46,13 +45,14 @@ export class MapInput {
     const limit = attempt.spec.recordLimits?.[attempt.spec.task.input ?? UNNAMED];
     const allowance = limit === undefined ? undefined : { records: limit };
     const facts = (): CodeFacts => factsOf(attempt.spec.program);
+    const proven = prove || profiler ? {} : factsOfFunction(facts(), Function.prototype.toString.call(map));
     let bytesBefore = 0;
     for (const piece of this.pieces) {
       if (allowance?.records === 0) return;
       const opened = await openReader({
         ...this.requestFor(piece, format),
-        onlyReadsRows:
-          !prove && !profiler && factsOfFunction(facts(), Function.prototype.toString.call(map)).onlyReadsRow === true,
+        onlyReadsRows: proven.onlyReadsRow === true && !format.schema,
+        keepsNoTexts: proven.keepsNothing === true && !format.schema,
         fieldsRead: () => fieldsReadBy(facts(), map),
         code: () => [...facts().names, ...facts().texts],
         // A trial reads too little to show what a file lacks.

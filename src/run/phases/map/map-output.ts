@@ -9,7 +9,6 @@ import type { EmitTarget } from '../emit-target.js';
 import { mapSideOf } from '../folding.js';
 import { openMainOutput } from '../outputs/open-output.js';
 import type { PairSource } from '../reduce/pair-source.js';
-import { writeSource } from '../reduce/pair-source.js';
 import { CountedKeys } from './counted-keys.js';
 
 export interface MapOutput {
@@ -33,7 +32,7 @@ function sortedOutput(attempt: Attempt, job: Job, source: PairSource): MapOutput
     ...mapSideOf(job, attempt),
     groupPrefix,
     partition,
-    trailer: isJoin(job) ? (out) => writeSource(out, source) : undefined,
+    trailer: isJoin(job) ? source : undefined,
   });
   let sorted: SortedFile | undefined;
   attempt.counters.track(

@@ -3,6 +3,7 @@ import type { Bytes } from '../../shuffle/encoding/bytes.js';
 import { readKey } from '../../shuffle/encoding/key-codec.js';
 import { applyHint, type Pair, valueStart } from '../../shuffle/encoding/pair.js';
 import { readValue } from '../../shuffle/encoding/value-codec.js';
+import type { Trailer } from '../../shuffle/pair-writer.js';
 
 // In a join, each value is followed by  the number of its source (uint32) | the offset of its record (double).
 
@@ -11,14 +12,15 @@ const SOURCE_BYTES = 12;
 export const NO_RECORD = -1;
 
 /** The record that a map is working on. Its file is an index into the job's `sources`. */
-export interface PairSource {
-  index: number;
-  offset: number;
-}
+export class PairSource implements Trailer {
+  offset = NO_RECORD;
 
-export function writeSource(out: Bytes, { index, offset }: PairSource): void {
-  out.writeUint32(index);
-  out.writeDouble(offset);
+  constructor(public index: number) {}
+
+  write(out: Bytes): void {
+    out.writeUint32(this.index);
+    out.writeDouble(this.offset);
+  }
 }
 
 export const sourceIndexOf = ({ source, end }: Pair): number => source.view.getUint32(end - SOURCE_BYTES, true);

@@ -61,7 +61,7 @@ export class MeasureAccumulator implements Accumulator {
   stage(value: unknown, place: number): number {
     const { amounts } = this;
     this.fieldCheck?.check(value);
-    amounts.stage(value, amounts.amounts, place, amounts.other);
+    amounts.stage(value, place);
     const bytes = this.sets === undefined ? amounts.rowBytes : amounts.rowBytes + this.sets.stage(value, place);
     return this.hasTakers === true ? bytes + this.stageInputs(value, place) : bytes;
   }

@@ -21,6 +21,7 @@ import { assertTitlesAreNoData } from './titles.js';
 import { bytesOfLines, headingOf, linesAboveData, passedOverAt, readTop, type Top } from './top.js';
 import { type RowTest, statedTotals } from './total-rows.js';
 
+const TOTALS_BY_TOP = new WeakMap<Top, Totals>();
 const MARKUP = /^\s*(?:[<{]|\[[{"])/;
 
 /** What the top of a CSV file says about all of it. Every split of the file works out the same one. */
@@ -191,14 +192,11 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
   const belowHeader = header ? rest.text.slice(rest.text.indexOf(textOf(header)) + textOf(header).length) : rest.text;
   // What a job wrote is data, whatever it looks like.
   const isAllData = format.totalRows === false || (isPart(path) && !given.footerRows);
-  const totals = isAllData
-    ? undefined
-    : new Totals(
-        shape,
-        shape.rows.filter(isUnstated),
-        topRows,
-        HAS_TOTAL.test(belowHeader) || belowHeader.includes(`\n${delimiter}`),
-      );
+  if (!isAllData && !TOTALS_BY_TOP.has(top)) {
+    const hasMarks = HAS_TOTAL.test(belowHeader) || belowHeader.includes(`\n${delimiter}`);
+    TOTALS_BY_TOP.set(top, new Totals(shape, shape.rows.filter(isUnstated), topRows, hasMarks));
+  }
+  const totals = TOTALS_BY_TOP.get(top);
   // Only where commas are the likelier decimal mark is a closer look worth its time.
   const numberRows = (): readonly SampleRow[] => (delimiter === ';' ? topRows().rows : data);
   const statesMarks = format.decimal !== undefined || format.thousands !== undefined;
@@ -208,7 +206,7 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
   const isJoined = data.some((row) => header && textOf(row) === textOf(header));
   const isLikeComment = (row: SampleRow): boolean => textOf(row).startsWith('#');
   return {
-    // With a spread in first place, V8 would give each layout a hidden class of its own, and slow every cell's reading.
+    // With a spread in first place, V8 would give each layout a hidden class of its own.
     path,
     isPart: isPart(path),
     ...{ format, dialect, shape, swallowed, topRows, titles, topLines, isJoined },

@@ -34,21 +34,28 @@ function pastLines(text: string, count: number): { start: number; lines: number 
   return { start, lines };
 }
 
+/** A worker's next split is mostly of the same file, and so gets the very same top. */
+let last: { path: string; given: CsvFormat; top: Top } | undefined;
+
 /** Looks at the top of a file without consuming any of it. */
 export async function readTop(file: TextFile, given: CsvFormat): Promise<Top> {
   for (let size = SAMPLE_CHARACTERS; ; size *= 4) {
     const { text, whole } = await takeSample(file, size);
+    const { path } = file.buffer;
+    if (last?.given === given && last.path === path && last.top.text === text && last.top.rest.whole === whole) return last.top;
     const saysNoFooter = isNoFooterLine(text.slice(0, lineEndIn(text, 0)));
     const separator = EXCEL_SEPARATOR_LINE.exec(text.slice(pastLines(text, Number(saysNoFooter)).start))?.[1];
     const preambleLines = Number(saysNoFooter) + Number(separator !== undefined);
     const { start, lines } = pastLines(text, preambleLines + (given.titleRows ?? 0));
     const rest = { text: text.slice(start), whole, linesBefore: lines };
-    const footerRows = saysNoFooter || isPart(file.buffer.path) ? 0 : given.footerRows;
+    const footerRows = saysNoFooter || isPart(path) ? 0 : given.footerRows;
     const format = { ...given, delimiter: given.delimiter ?? separator, footerRows };
-    const reading = sniff(file.buffer.path, rest, format);
+    const reading = sniff(path, rest, format);
     const rows = [reading.header, ...reading.data].filter((row) => row?.wellFormed).length;
     if (whole || rows >= (size > SAMPLE_CHARACTERS ? 1 : 3) || size >= LARGEST_SAMPLE_CHARACTERS) {
-      return { ...reading, text, rest, preambleLines, saysNoFooter, format };
+      const top = { ...reading, text, rest, preambleLines, saysNoFooter, format };
+      last = size === SAMPLE_CHARACTERS ? { path, given, top } : undefined;
+      return top;
     }
   }
 }

@@ -9,7 +9,7 @@ import type { CsvLayout } from '../layout/layout.js';
 import type { Column, CsvRow } from '../options.js';
 import { optionsThatRead } from './number-parser.js';
 import { cellText, contentOf, type ParsedRow, parseRow } from './parse-row.js';
-import { likelySpelling, spellingOf } from './spellings.js';
+import { askedSpelling, likelySpelling, type Spelling } from './spellings.js';
 
 /** Where a row's cells lie in a text. */
 export interface OwnCells {
@@ -51,18 +51,18 @@ export class Row implements CsvRow {
   get(column: Column): string {
     const spelling = likelySpelling(column);
     const code = spelling.codedScan === this.cells.serial ? WORDS[spelling.codes + this.index]! : 0;
-    return code !== 0 ? TEXTS[code]! : this.uncodedText(column);
+    return code !== 0 ? TEXTS[code]! : this.uncodedText(column, spelling);
   }
 
   number(column: Column): number | null {
     const spelling = likelySpelling(column);
     let value = spelling.numberedScan === this.cells.serial ? DOUBLES[spelling.numbers + this.index]! : NOT_DECODED;
-    if (!(value <= EMPTY_NUMBER)) value = +this.undecodedNumber(column);
+    if (!(value <= EMPTY_NUMBER)) value = +this.undecodedNumber(column, spelling);
     return value < EMPTY_NUMBER ? value : noNumber();
   }
 
   tryNumber(column: Column): number | null | undefined {
-    return this.numberIn(this.layout.columns.indexOf(column), column);
+    return this.numberIn(this.layout.columns.indexBy(askedSpelling(column, likelySpelling(column))), column);
   }
 
   get cellCount(): number {
@@ -119,8 +119,8 @@ export class Row implements CsvRow {
     return this.cells.textAt(index, this.index) ?? this.cell(index);
   }
 
-  private uncodedText(column: Column): string {
-    const spelling = spellingOf(column);
+  private uncodedText(column: Column, likely: Spelling): string {
+    const spelling = askedSpelling(column, likely);
     const { cells } = this;
     const index = this.layout.columns.indexBy(spelling);
     const text = this.textOf(index);
@@ -152,8 +152,8 @@ export class Row implements CsvRow {
     return this.own;
   }
 
-  private undecodedNumber(column: Column): number {
-    const spelling = spellingOf(column);
+  private undecodedNumber(column: Column, likely: Spelling): number {
+    const spelling = askedSpelling(column, likely);
     const { cells } = this;
     const index = this.layout.columns.indexBy(spelling);
     const value = this.numberIn(index, column);

@@ -18,24 +18,18 @@ export class Spelling {
   numberedScan = -1;
   numbers = 0;
 
-  readonly next: Spelling;
-  readonly chainLength: number;
+  next: Spelling = this;
+  /** 0 while it is in no chain. */
+  chainLength = 0;
 
-  constructor(
-    readonly column: Column,
-    next?: Spelling,
-  ) {
-    this.next = next ?? this;
-    this.chainLength = next ? next.chainLength + 1 : 0;
-  }
+  constructor(readonly column: Column) {}
 }
 
 /** It ends every chain, and holds for no scan. */
 const NONE = new Spelling('');
 /** By the length of a name, or by a position. Most are literals, whose bucket V8 works out when it compiles the job. */
 const CHAINS = Array.from({ length: BUCKETS }, () => NONE);
-/** Those that their chain has no room for. */
-const OTHERS = new Map<Column, Spelling>();
+const ALL = new Map<Column, Spelling>();
 
 const bucketOf = (column: Column): number => (typeof column === 'number' ? column : column?.length) & (BUCKETS - 1);
 
@@ -46,14 +40,25 @@ export function likelySpelling(column: Column): Spelling {
   return spelling;
 }
 
-export function spellingOf(column: Column): Spelling {
-  const likely = likelySpelling(column);
-  return likely !== NONE ? likely : (OTHERS.get(column) ?? newSpelling(column));
+/** For our own look-ups, which must not take the job's places in the chains. */
+export const spellingOf = (column: Column): Spelling => ALL.get(column) ?? newSpelling(column);
+
+/** V8 compares two strings by their addresses if both are literals or the names of properties. */
+const asLiteral = (column: Column): Column => (typeof column === 'string' ? Object.keys({ [column]: 0 })[0]! : column);
+
+/** For a job's look-ups. `likely` is what `likelySpelling` gave. */
+export function askedSpelling(column: Column, likely: Spelling): Spelling {
+  if (likely !== NONE) return likely;
+  const [spelling, first] = [spellingOf(column), CHAINS[bucketOf(column)]!];
+  if (spelling.chainLength > 0 || first.chainLength === LONGEST_CHAIN) return spelling;
+  spelling.next = first;
+  spelling.chainLength = first.chainLength + 1;
+  CHAINS[bucketOf(column)] = spelling;
+  return spelling;
 }
 
 function newSpelling(column: Column): Spelling {
-  const spelling = new Spelling(column, CHAINS[bucketOf(column)]);
-  if (spelling.chainLength <= LONGEST_CHAIN) CHAINS[bucketOf(column)] = spelling;
-  else if (OTHERS.size < MOST_SPELLINGS) OTHERS.set(column, spelling);
+  const spelling = new Spelling(asLiteral(column));
+  if (ALL.size < MOST_SPELLINGS) ALL.set(column, spelling);
   return spelling;
 }

@@ -1,4 +1,6 @@
-import { DAY_MS, daysBeforeMonth, daysBeforeYear, isoTime } from './iso-time.js';
+import { CodeNotes } from '../../../blocks/code-notes.js';
+import { codeAtHand } from '../../../blocks/dictionary.js';
+import { DATE_LENGTH, DAY_MS, daysBeforeMonth, daysBeforeYear, isoTime } from './iso-time.js';
 
 // Each takes the `Date` that the job sees, which a test or a package may have replaced.
 
@@ -10,6 +12,25 @@ const DAYS_PER_YEAR = 365.2425;
 const THURSDAY = 4;
 
 const TWO_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, '0'));
+
+/** By code, the days since this one. A note has room for those up to the year 2079. */
+const DAYS = new CodeNotes();
+const NOTED_FROM = daysBeforeYear(1900);
+const MOST_NOTED = 2 ** 16 - 1;
+
+/** Dates without a time repeat, so one that is a cell of the record is parsed only once. */
+function timeOf(text: string): number | undefined {
+  const code = text.length === DATE_LENGTH ? codeAtHand(text) : 0;
+  const noted = DAYS.of(code);
+  return noted !== 0 ? DAY_MS * (NOTED_FROM + noted) : parsed(text, code);
+}
+
+function parsed(text: string, code: number): number | undefined {
+  const time = isoTime(text);
+  const days = code === 0 || time === undefined ? 0 : time / DAY_MS - NOTED_FROM;
+  if (days > 0 && days <= MOST_NOTED) DAYS.set(code, days);
+  return time;
+}
 
 function yearOf(days: number): number {
   // This is the year or the next one.
@@ -102,11 +123,11 @@ const hasOwnMethods = (date: Date): boolean =>
   date.getUTCSeconds === getUTCSeconds;
 
 export function parseDate(text: unknown, seen: DateConstructor): number | undefined {
-  return typeof text === 'string' && seen === OWN_DATE && seen.parse === OWN_PARSE ? isoTime(text) : undefined;
+  return typeof text === 'string' && seen === OWN_DATE && seen.parse === OWN_PARSE ? timeOf(text) : undefined;
 }
 
 export function newDate(text: unknown, seen: DateConstructor): Date | undefined {
-  const time = typeof text === 'string' && seen === OWN_DATE ? isoTime(text) : undefined;
+  const time = typeof text === 'string' && seen === OWN_DATE ? timeOf(text) : undefined;
   return time === undefined ? undefined : new OWN_DATE(time);
 }
 
@@ -114,6 +135,6 @@ export function newInstant(given: unknown, seen: DateConstructor): Instant | und
   if (seen !== OWN_DATE || !hasOwnMethods(SAMPLE)) return undefined;
   // Adding 0 turns -0 into 0, as a Date does.
   const time =
-    typeof given === 'string' ? isoTime(given) : typeof given === 'number' ? Math.trunc(given) + 0 : undefined;
+    typeof given === 'string' ? timeOf(given) : typeof given === 'number' ? Math.trunc(given) + 0 : undefined;
   return time !== undefined && time >= FIRST_TIME && time < END_TIME ? new Instant(time) : undefined;
 }

@@ -1,6 +1,6 @@
 export const DAY_MS = 86_400_000;
 const [PLUS, MINUS, POINT, ZERO, COLON, LETTER_T, LETTER_Z] = [43, 45, 46, 48, 58, 84, 90];
-const DATE_LENGTH = 10;
+export const DATE_LENGTH = 10;
 const MOST_DECIMALS = 9;
 /** It keeps a number of four digits negative. */
 const NO_DIGITS = -10_000;

@@ -16,17 +16,17 @@ export const UNUSUAL = Number.POSITIVE_INFINITY;
 /** Enough for a batch, unless one record emits many values under `skip`. */
 const FIRST_ROWS = 2 * BATCH_KEYS;
 
-type Stager = (value: unknown, amounts: Float64Array, place: number, other: AmountColumns['other']) => void;
+type Stager = (value: unknown, amounts: Float64Array, place: number, columns: AmountColumns) => void;
 
 /** One statement for each column. Adding 0 turns -0 into 0. */
 function compileStager(columns: readonly Column[]): Stager {
   const statements = columns.map(
     ({ field }, column) => `read = ${fieldCode(field)};
-      amounts[at + ${column}] = typeof read === 'number' && Math.abs(read) < ${EXPONENT_FROM}
-        ? read + 0 : other(read, ${column}, at + ${column});`,
+      amounts[at + ${column}] = typeof read === 'number' && Math.abs(read) < ${EXPONENT_FROM} ? read + 0
+        : ${field === undefined ? '' : 'read === null ? NaN :'} +columns.other(read, ${column}, at + ${column});`,
   );
   return compiled(
-    `(value, amounts, place, other) => { const at = ${columns.length} * place; let read; ${statements.join('\n')} }`,
+    `(value, amounts, place, columns) => { const at = ${columns.length} * place; let read; ${statements.join('\n')} }`,
   );
 }
 
@@ -38,14 +38,17 @@ export class AmountColumns {
   readonly unusual = new Map<number, Amount>();
   /** The encoded size of a value's amounts. */
   readonly rowBytes: number;
-  /** Give it `amounts` and `other`. */
-  readonly stage: Stager;
+  private readonly stager: Stager;
 
   constructor(private readonly columns: readonly Column[]) {
     this.width = columns.length;
     this.amounts = new Float64Array(FIRST_ROWS * this.width);
     this.rowBytes = DOUBLE_BYTES * this.width;
-    this.stage = compileStager(columns);
+    this.stager = compileStager(columns);
+  }
+
+  stage(value: unknown, place: number): void {
+    this.stager(value, this.amounts, place, this);
   }
 
   areAllOne(values: number): boolean {
@@ -61,7 +64,7 @@ export class AmountColumns {
   }
 
   /** What to stage for anything but an ordinary number. */
-  readonly other = (read: unknown, index: number, at: number): number => {
+  other(read: unknown, index: number, at: number): number {
     const column = this.columns[index]!;
     if (isPassedOver(read, column)) return Number.NaN;
     if (column.anyType) return 0;
@@ -69,5 +72,5 @@ export class AmountColumns {
     if (Number.isSafeInteger(Number(amount))) return Number(amount);
     this.unusual.set(at, amount);
     return UNUSUAL;
-  };
+  }
 }
