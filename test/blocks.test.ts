@@ -109,6 +109,10 @@ test('a map over rows gives what it gives when called directly', async () => {
     "const { a, n, none = 'b' } = row.toObject(); ctx.emit(a + none, parseInt(n, 10) || 0)",
     "const { a, n, A = '' } = row.toObject(), cells = row.toObject(); ctx.emit(a + A + cells.b, Number(n) || 0)",
     "const date = new Date('2024-02-' + row.get('n')); ctx.emit(date.getUTCDay() || 0, Date.parse(row.get('n')) % 7 || 0)",
+    "const at = +row.get('id'); ctx.emit([row.get('b'), at % 3, row.get('a')], 1); ctx.emit(50 * at - 9, row.number('n') ?? 1)",
+    "ctx.emit([row.get('b')], 1); ctx.emit([-0, row.get('b')], 1); ctx.emit([0, row.get('b')], row.number('n') ?? 0)",
+    'if (kept.push(row.toObject()) % 900 === 0) for (const old of kept) ctx.emit([old.a, old.n], 1)',
+    "if (kept.push(() => row.get('a')) % 900 === 0) for (const old of kept) ctx.emit(old(), 1)",
     "if (kept.push(row) % 900 === 0) for (const old of kept) ctx.emit(old.get('a'), old.get('n').length)",
   ].map((body) => `(row, ctx) => { ${body}; }`);
   for (const [number, map] of maps.entries()) {
@@ -118,6 +122,20 @@ test('a map over rows gives what it gives when called directly', async () => {
     if (map.includes('Date') || map.includes('cells'))
       expect(await byEngine(site.path(`${number}.js`), input, { 'maptally.optimize': 'false' })).toEqual(expected);
   }
+});
+
+test('coded keys and dates keep their counts through full tables, and past the number of codes', async () => {
+  const dayOf = (at) => new Date(Date.UTC(1890 + (at % 200), at % 12, 1 + (at % 7))).toISOString().slice(0, 10);
+  const rows = Array.from({ length: 45_000 }, (_, at) => ({ a: `a${at % 211}`, b: `b${at % 199}`, day: dayOf(at) }));
+  const input = `a,b,day\n${rows.map((each) => `${Object.values(each)}\n`).join('')}`;
+  const map = `(row, ctx) => { ctx.emit([row.get('a'), row.get('b')], 1); ctx.emit(Date.parse(row.get('day')), 1); ctx.emit(row.get('a'), 1); }`;
+  const site = project({ 'job.js': jobFile(`input: csv(), map: ${map}, ${FIELDS}`) });
+  const expected = directly(
+    `return ${map}`,
+    rows.map((each) => ({ get: (name) => each[name] })),
+  );
+  for (const megabytes of ['100', '0.05'])
+    expect(await byEngine(site.path('job.js'), input, { 'mapreduce.task.io.sort.mb': megabytes })).toEqual(expected);
 });
 
 test.each([

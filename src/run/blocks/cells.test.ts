@@ -4,7 +4,7 @@ import { NumberParser } from '../formats/csv/rows/number-parser.js';
 import { cellText, parseRow, writtenCells } from '../formats/csv/rows/parse-row.js';
 import { Cells } from './cells.js';
 import { EMPTY_NUMBER } from './columns.js';
-import { TextBlock } from './text-block.js';
+import { TEXT_KERNEL, TextBlock } from './text-block.js';
 
 const RFC_ROW = /(?:"(?:[^"]|"")*"|[^",\r\n]*)(?:,(?:"(?:[^"]|"")*"|[^",\r\n]*))*(?:\r\n?|\n)/y;
 const blockOf = (text) => TextBlock.ofUtf8(Buffer.from(text));
@@ -121,4 +121,30 @@ test('a column whose texts never repeat is sliced, and one that has left the mem
   expect([...forms]).toEqual(['coded', 'sliced']);
   new Cells(blockOf('other\n'), 0, dialect);
   expect({ isLoaded: cells.isLoaded, text: cells.textAt(7, 0) }).toEqual({ isLoaded: false, text: undefined });
+});
+
+test('the kernels find the first row with a flagged edge, and the first large amount', () => {
+  const first = fc.constantFrom('', '1', '2x', 'x2', '"1"', '""', '"x"', '12');
+  const amount = fc.constantFrom('', '3', '-3', '4', '-4.5', 'n/a', '0');
+  const edges = new Uint8Array(512);
+  edges['x'.charCodeAt(0)] = edges[256 + '2'.charCodeAt(0)] = 1;
+  const property = fc.property(
+    fc.array(fc.tuple(first, amount), { minLength: 1 }),
+    fc.nat(),
+    fc.nat(),
+    (rows, a, b) => {
+      const [from, to] = [a, b].map((at) => at % (rows.length + 1)).sort((one, other) => one - other);
+      const firstWhere = (test) => [...rows.keys(), to].find((at) => at === to || (at >= from && test(rows[at])));
+      const cells = new Cells(blockOf(rows.map((row) => `${row}\n`).join('')), 0, { delimiter: 44, quotes: true });
+      const numbers = cells.numbersOf(1, { mark: 46, maySeparateThousands: () => false });
+      expect({
+        edge: cells.firstWithEdge(from, to, edges),
+        large: TEXT_KERNEL.firstBeyond(numbers + from, numbers + to, 3) - numbers,
+      }).toEqual({
+        edge: firstWhere(([cell]) => /^$|^x|2$/.test(cell.replaceAll('"', ''))),
+        large: firstWhere(([, cell]) => !(Math.abs(cell) <= 3)),
+      });
+    },
+  );
+  fc.assert(property, { seed: 9 });
 });

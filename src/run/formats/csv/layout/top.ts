@@ -42,7 +42,8 @@ export async function readTop(file: TextFile, given: CsvFormat): Promise<Top> {
   for (let size = SAMPLE_CHARACTERS; ; size *= 4) {
     const { text, whole } = await takeSample(file, size);
     const { path } = file.buffer;
-    if (last?.given === given && last.path === path && last.top.text === text && last.top.rest.whole === whole) return last.top;
+    if (last?.given === given && last.path === path && last.top.text === text && last.top.rest.whole === whole)
+      return last.top;
     const saysNoFooter = isNoFooterLine(text.slice(0, lineEndIn(text, 0)));
     const separator = EXCEL_SEPARATOR_LINE.exec(text.slice(pastLines(text, Number(saysNoFooter)).start))?.[1];
     const preambleLines = Number(saysNoFooter) + Number(separator !== undefined);
