@@ -1,13 +1,12 @@
 import { streamFrom } from '../../../base/files/ports.js';
-import type { ReadRequest } from '../format.js';
+import type { Format, ReadRequest } from '../format.js';
 import { BLOCK_BYTES, LineBuffer } from './line-buffer.js';
 import { LinesReader } from './lines-reader.js';
 import { openAtTop, type TextFile } from './text-file.js';
-import type { TextFormat } from './text-input.js';
 import type { RowStarts, TextReader } from './text-reader.js';
 import { TextWindow } from './text-window.js';
 
-type TextRequest = ReadRequest<TextFormat>;
+type TextRequest = ReadRequest<Format & { readonly encoding?: string }>;
 
 /** The bytes of an uncompressed file from the split's first line on: the first that starts after the split does. */
 export async function openInside(request: ReadRequest): Promise<LineBuffer> {
