@@ -10,6 +10,14 @@ const FLAGS = [
   '-D',
   'maptally.reduce.range.minbytes=1',
 ];
+const COPIES = 'map(line, ctx) { ctx.emit(line, 1); ctx.emit(line.padEnd(60), 2); }, reducers: 1,';
+/** Ten groups throw, and they have 33 values. */
+const THROWS = `map: (line, ctx) => ctx.emit(Number.parseInt(line), line),
+  reduce(n, lines, ctx) {
+    for (const _ of lines) if (n % 700 === 0) ctx.reject(Bad.A);
+    ctx.emit(n);
+    if (n % 1000 === 0) throw new Error(String(n));
+  },`;
 const reading = (report) => report.counters['org.apache.hadoop.mapreduce.FileSystemCounter'].FILE_READ_OPS.reduce;
 
 async function onOneWorkerAndThree(fields, { before = '', status = 0 } = {}) {
@@ -43,6 +51,19 @@ describe('a reducer that several workers share gives what one worker gives', () 
       `map: (line, ctx) => ctx.emit(line[0] === '7' ? Number.NaN : line, 1), reduce: sum(), skip: '50%'`,
     ],
     ['a sort by long keys', `map: (line, ctx) => ctx.emit(line.padEnd(300), ctx.source.offset), reducers: 1`],
+    ['gzip, in several members', `${COPIES} output: csv({ columns: ['line', 'n'], gzip: true })`],
+    [
+      'Parquet, and named outputs of which one stays empty',
+      `map: (line, ctx) => ctx.emit(line, 1), output: parquet({ columns: { line: 'string', n: 'int32' } }),
+      outputs: { late: pairs(), by: pairs({ partitionBy: ['n'] }), zipped: jsonl({ gzip: true }), none: lines() },
+      reduce(line, all, ctx) {
+        const n = [...all].length;
+        ctx.emit(line, n);
+        ctx.write('by', { line, n });
+        if (line > '8') for (const name of ['late', 'zipped']) ctx.write(name, { line, n: BigInt(n) });
+      }`,
+    ],
+    ['skipped groups behind rejected values', `${THROWS} skip: '50%'`],
     [
       'groups by prefix, with rejects and partitions',
       `groupPrefix: 1, outputs: { by: csv({ columns: ['n', 'all'], partitionBy: ['n'] }) },
@@ -56,6 +77,11 @@ describe('a reducer that several workers share gives what one worker gives', () 
       }`,
     ],
   ])('%s', async (_, fields, before) => expect((await onOneWorkerAndThree(fields, { before })).divided).toBe(true));
+
+  test('the error of a budget that only the ranges together pass', async () => {
+    const { report } = await onOneWorkerAndThree(`${THROWS} skip: 25`, { status: 1 });
+    expect(report.error.place.key).toBe('7000');
+  });
 
   test('the error of the first key that fails', async () => {
     const fields = `map: (line, ctx) => ctx.emit(Number.parseInt(line), line),

@@ -6,6 +6,19 @@ import type { ByteSink } from './ports.js';
 /** Where a block lies in its file. */
 export type Block = readonly [start: number, end: number];
 
+/** Fills `bytes` from a temporary file that is known to hold them. */
+export function readWhole(
+  { path, source }: { path: string; source: LocalSource },
+  bytes: Buffer,
+  start: number,
+): Buffer {
+  for (let filled = 0, got = 1; filled < bytes.length; filled += got) {
+    got = source.read(bytes.subarray(filled), start + filled);
+    if (got === 0) throw new MaptallyError('IO_FAILED', phrase`Something has cut ${plain(path)} short.`);
+  }
+  return bytes;
+}
+
 /** A temporary file of blocks, which can be read back in any order while more are added. */
 export class ScratchFile {
   readonly #sink: ByteSink;
@@ -30,12 +43,7 @@ export class ScratchFile {
   }
 
   read([start, end]: Block): Buffer {
-    const bytes = Buffer.allocUnsafe(end - start);
-    for (let filled = 0, got = 1; filled < bytes.length; filled += got) {
-      got = this.#source.read(bytes.subarray(filled), start + filled);
-      if (got === 0) throw new MaptallyError('IO_FAILED', phrase`Something has cut ${plain(this.path)} short.`);
-    }
-    return bytes;
+    return readWhole({ path: this.path, source: this.#source }, Buffer.allocUnsafe(end - start), start);
   }
 
   remove(): void {

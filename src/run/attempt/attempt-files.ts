@@ -55,12 +55,12 @@ export class AttemptFiles {
       : this.local.open(path);
   }
 
-  createOutput(name: string, headerBytes?: number): ByteSink {
+  createOutput(name: string): ByteSink {
     const path = childOf(this.spec.places.staging, `${fileStemOf(this.spec)}.${this.outputs.length}`);
     const written = (): number => this.#parts.reduce((bytes, { size }) => bytes + size, 0);
     if (this.#parts.push(this.#create(path, 'output')) === 1)
       this.counters.track(GROUP.fileOutput, () => ({ BYTES_WRITTEN: written() }));
-    this.outputs.push({ path, name, headerBytes });
+    this.outputs.push({ path, name });
     return this.#parts.at(-1)!;
   }
 

@@ -18,6 +18,7 @@ import { BEAT_DUE, COUNTER_REPORT_MS, Heartbeat, QUICK_TURNS } from './heartbeat
 import type { LeftWork } from './left-work/left-work.js';
 import type { Origin } from './left-work/work-log.js';
 import type { Masker } from './masker.js';
+import { OutputRelay } from './output-relay.js';
 import type { AttemptSpec } from './spec.js';
 
 /** What an attempt needs of the process that runs it. */
@@ -26,6 +27,8 @@ export interface AttemptHost extends HeartbeatListener {
   readonly urls?: FileTransfer | undefined;
   /** Hears that a map is about to go through many records. */
   expectManyRecords?(): void;
+  /** For the first range of a reducer's keys. Resolves once all the others have succeeded. */
+  readonly rangesEnded?: Promise<void> | undefined;
   /** Called when the job emits or counts after its attempt has ended. */
   usedLate(error: MaptallyError): void;
 }
@@ -38,6 +41,8 @@ export class Attempt implements CellOwner {
   readonly effects: EffectLog;
   readonly sortedFiles: SortedFileStore;
   readonly heartbeat: Heartbeat;
+  /** Given if it reduces one range of its task's keys. */
+  readonly relay: OutputRelay | undefined;
   readonly evidence: Evidence = { samples: [] };
   /** The error that must end the attempt, and the record or the key that it was working on then. */
   fatal: { error: unknown; place: Place | undefined } | undefined = undefined;
@@ -60,6 +65,7 @@ export class Attempt implements CellOwner {
     this.effects = new EffectLog(this.files);
     this.heartbeat = new Heartbeat(host, this);
     this.sortedFiles = new SortedFileStore(this.files.local, join(spec.places.scratch, 'sorted-'), () => this.pulse());
+    this.relay = spec.range && new OutputRelay(spec.range, this.files.local, () => this.pulse());
   }
 
   /** Shows that the task is getting on. Cheap enough for every record. */
@@ -124,6 +130,10 @@ export class Attempt implements CellOwner {
     try {
       this.evidence.statistics = this.lastStatistics?.();
       this.evidence.rejects = await this.files.closeRejects();
+      if (!this.fatal && this.spec.range?.index === 0) {
+        await this.host.rangesEnded;
+        await this.relay!.finish();
+      }
       if (!this.fatal) await this.files.deliver('output');
     } catch (error) {
       this.fail(error);

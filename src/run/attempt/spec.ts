@@ -107,6 +107,13 @@ export interface Places {
   staging: string;
 }
 
+/** One of the ranges of a reducer's keys. */
+export interface KeyRange {
+  index: number;
+  /** The scratch folders of all ranges, in key order. */
+  folders: readonly string[];
+}
+
 export interface AttemptSpec extends JobSpec, Assignment {
   id: string;
   task: PlannedTask;
@@ -117,11 +124,11 @@ export interface AttemptSpec extends JobSpec, Assignment {
   /** A reducer's input: one from each map, in input order. */
   segments: Segment[];
   /** Given if it reduces only one of several ranges of the task's keys. */
-  range?: number;
+  range?: KeyRange;
 }
 
 /** What the names of an attempt's files start with. */
-export const fileStemOf = ({ id, range }: AttemptSpec): string => (range === undefined ? id : `${id}-${range}`);
+export const fileStemOf = ({ id, range }: AttemptSpec): string => (range ? `${id}-${range.index}` : id);
 
 export const traceFileOf = ({ places }: AttemptSpec): string => join(places.scratch, 'trace');
 

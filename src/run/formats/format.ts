@@ -157,6 +157,8 @@ export type FieldFinder = (key: unknown, value: unknown) => Record<string, unkno
 /** Writes one file from the blocks of buffers, once they are final. Where a block ends must not show in the file. */
 export interface RecordWriter<Block = unknown> {
   write(block: Block): void;
+  /** Given if it can write blocks faster with so many threads. The bytes are those of `write`. */
+  writeAll?(blocks: Iterable<Block>, threads: number): Promise<void>;
   close(): void;
 }
 
@@ -184,8 +186,6 @@ export interface OutputFormat<F extends Format = Format> extends Options<F> {
    */
   partitionsKeep?: 'records' | 'values' | 'description';
   createWriter(sink: ByteSink, format: F, partition?: Partition<F>): RecordWriter;
-  /** Given if two files, the second without these first bytes, are the very bytes of one file with all their records. */
-  headerBytes?(format: F): number | undefined;
   /** For `testJob`: the records of its files as lines, without the fields that their folders name. */
   linesOf(files: readonly Buffer[], format: F, partitionBy?: readonly string[]): string[] | Promise<string[]>;
 }

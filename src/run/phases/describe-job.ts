@@ -3,9 +3,7 @@ import { declaredCounters } from '../../base/counters/define-counters.js';
 import { invalidJob } from '../../base/data/field-rules.js';
 import { encodingNamed } from '../../base/text/encoding.js';
 import type { JobDescription } from '../attempt/spec.js';
-import { outputOf } from '../formats/find-format.js';
 import { lines } from '../formats/lines/lines.js';
-import { withinPartition } from '../formats/partitions.js';
 import type { TextFormat } from '../formats/text/text-input.js';
 import { aggregatesOf } from '../job/aggregates.js';
 import type { Job } from '../job/job.js';
@@ -22,18 +20,8 @@ function functionsIn(reduce: Job['reduce']): string[] {
   return called.flatMap((each) => (typeof each === 'function' ? Function.prototype.toString.call(each) : []));
 }
 
-function divisibility({
-  reduce,
-  groupPrefix,
-  beforeReduce,
-  afterReduce,
-  output = lines(),
-  outputs = {},
-}: Job): JobDescription['divisible'] {
-  const joinable = [output, ...Object.values(outputs)].every(
-    (format) => outputOf(format).headerBytes?.(withinPartition(format)) !== undefined,
-  );
-  if (beforeReduce || afterReduce || !joinable) return undefined;
+function divisibility({ reduce, groupPrefix, beforeReduce, afterReduce }: Job): JobDescription['divisible'] {
+  if (beforeReduce || afterReduce) return undefined;
   return {
     functions: functionsIn(reduce),
     takesContext: typeof reduce === 'function',

@@ -1,5 +1,12 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { type ByCounter, emptyByCounter, getAt, mapByCounter, setAt } from '../../base/counters/by-counter.js';
+import {
+  type ByCounter,
+  emptyByCounter,
+  entriesOf,
+  getAt,
+  mapByCounter,
+  setAt,
+} from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import { type MaptallyError, unreadableInput } from '../../base/errors/maptally-error.js';
 import type { ByteSink } from '../../base/files/ports.js';
@@ -72,7 +79,8 @@ export interface ByteRange {
 type RecordAtHand = Pick<StoredReject, 'offset' | 'line' | 'raw'> & { readonly rawRange?: ByteRange | undefined };
 
 interface Tally {
-  number: number;
+  /** Undefined until an entry has named the counter. */
+  number: number | undefined;
   records: number;
   lastRecord: number;
 }
@@ -141,6 +149,15 @@ export class RejectsWriter {
     else this.append(end - start === bytes.length ? bytes : bytes.subarray(start, end));
   }
 
+  /** Returns a position from which the file does not depend on what comes before. */
+  restart(): number {
+    this.flush();
+    this.append(JOINT);
+    for (const [, tally] of entriesOf(this.counters)) tally.number = undefined;
+    [this.numbered, this.origin] = [0, undefined];
+    return this.sink.size;
+  }
+
   byCounter(): ByCounter<number> {
     return mapByCounter(this.counters, ({ records }) => records);
   }
@@ -152,7 +169,8 @@ export class RejectsWriter {
 
   private encodeCause(cause: Cause): void {
     const { counter, reason, privateReason } = cause;
-    const tally = getAt(this.counters, counter) ?? this.addCounter(counter);
+    const tally = getAt(this.counters, counter) ?? this.addTally(counter);
+    tally.number ??= this.addCounter(counter);
     this.count(tally);
     const { length: start, flushes } = this;
     const bytes = reason ? Buffer.byteLength(reason) : 0;
@@ -163,11 +181,15 @@ export class RejectsWriter {
       this.recent.push({ cause, tally, start, end: this.length });
   }
 
-  private addCounter(counter: CounterName): Tally {
-    const tally = { number: this.numbered++, records: 0, lastRecord: 0 };
+  private addTally(counter: CounterName): Tally {
+    const tally = { number: undefined, records: 0, lastRecord: 0 };
     setAt(this.counters, counter, tally);
-    this.addText(COUNTER, JSON.stringify({ group: counter.group, name: counter.name }));
     return tally;
+  }
+
+  private addCounter({ group, name }: CounterName): number {
+    this.addText(COUNTER, JSON.stringify({ group, name }));
+    return this.numbered++;
   }
 
   private count(tally: Tally): void {

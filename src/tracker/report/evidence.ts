@@ -46,6 +46,8 @@ export interface Evidence {
   statistics?: StatisticShare[] | undefined;
   passedOver?: PassedOver | undefined;
   rejects?: { records: number; byCounter: ByCounter<number> } | undefined;
+  /** Of a range of a reducer's keys: where the groups that it has skipped start in its file of rejects. */
+  skippedGroupsAt?: number;
   outputFiles?: number;
   /** In a join: how many values of each input the reducer has put in quarantine. */
   quarantinedByInput?: Record<string, number>;

@@ -37,7 +37,8 @@ export class LocalEngine implements Engine {
     this.#scheduler = new Scheduler({ plan, pool, workers, tell, memory });
     const files = await pool.unlessFailed(this.#scheduler.run());
     if (!(await pool.unlessFailed(pool.retire()))) tell({ type: 'warning', text: LEFT_WORK_WARNING });
-    await pool.unlessFailed(this.#scheduler.disk.settled());
+    // Temporary files go on being removed while the output is published.
+    await pool.unlessFailed(this.#scheduler.disk.written());
     return files;
   }
 

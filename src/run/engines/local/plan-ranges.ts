@@ -1,4 +1,3 @@
-import { isUrl } from '../../../base/files/paths.js';
 import type { AttemptSpec } from '../../attempt/spec.js';
 import { factsOfFunction } from '../../code/code-facts.js';
 import { factsOf } from '../../modules/program.js';
@@ -7,13 +6,10 @@ import type { Segment } from '../../shuffle/spilling/sorted-file.js';
 import type { StepPlan } from '../engine.js';
 
 /** How many workers each reducer may use. It is more than one only if nothing that the job does could tell. */
-export function workersPerReducer({ job, description, settings, places }: StepPlan, workers: number): number {
+export function workersPerReducer({ job, description, settings }: StepPlan, workers: number): number {
   const { divisible } = description;
   const share = Math.floor(workers / (job.reducers || workers));
-  // A group whose values were combined is never skipped.
-  const maySkip = job.skip && !description.combines;
-  if (share < 2 || !divisible || maySkip || job.gzipOutput || settings.speculateReduces || isUrl(places.staging))
-    return 1;
+  if (share < 2 || !divisible || settings.speculateReduces) return 1;
   const facts = factsOf(job.program);
   const isProven = (text: string): boolean | undefined => {
     const { keepsNothing, onlyTellsContext } = factsOfFunction(facts, text);

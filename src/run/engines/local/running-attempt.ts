@@ -29,7 +29,7 @@ function isOffline({ program, places, sideFiles, sources, task }: AttemptSpec): 
 }
 
 /** What a scheduler needs of an attempt. */
-export type LaunchedAttempt = Readonly<Pick<RunningAttempt, keyof RunningAttempt>>;
+export type LaunchedAttempt = Readonly<Omit<RunningAttempt, 'tellRangesEnded'>>;
 
 /** An attempt in a worker, from the driver's side. A worker that it fails in is never used again. */
 export class RunningAttempt {
@@ -63,6 +63,11 @@ export class RunningAttempt {
   waited(milliseconds: number, timeoutMs: number): void {
     if (this.#began) this.silentMs += milliseconds;
     if (timeoutMs > 0 && this.silentMs > timeoutMs) this.#crash(timedOut(timeoutMs, this.spec.program));
+  }
+
+  /** Lets the first range of a reducer's keys write what the others have made. */
+  tellRangesEnded(): void {
+    this.#worker.send({ type: 'ranges-ended' });
   }
 
   kill(): void {

@@ -164,7 +164,7 @@ export class Scheduler {
     const ranges = planRanges(spec, plan, this.#workersPerReducer - pool.takenByOthers);
     const attempt =
       ranges.length > 1
-        ? new DividedAttempt(spec, ranges, { pool, heapMegabytes }, observer)
+        ? new DividedAttempt(spec, ranges, { pool, heapMegabytes, disk: this.disk }, observer)
         : new RunningAttempt(spec, { pool, heapMegabytes }, observer);
     this.#launched.set(spec.id, attempt);
     this.#running.add(attempt);

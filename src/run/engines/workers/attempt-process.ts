@@ -76,7 +76,7 @@ export class AttemptProcess {
     return description && { description, spent: job.isSpent };
   }
 
-  async run(spec: AttemptSpec): Promise<{ outcome: Outcome; spent: boolean }> {
+  async run(spec: AttemptSpec, rangesEnded?: Promise<void>): Promise<{ outcome: Outcome; spent: boolean }> {
     const { progress, urls, log: sendLog, mostLogCharacters } = this.link;
     // What that changes in the process would pass for the job's doing, and cost a new worker for each attempt.
     await loadAhead([spec.places.staging, ...(spec.task.split ?? []).map(({ file }) => file)]);
@@ -87,6 +87,7 @@ export class AttemptProcess {
     const host = {
       progress,
       urls,
+      rangesEnded,
       load: job.load,
       expectManyRecords: optimiseOnlyHotCode,
       usedLate: this.#fault,

@@ -16,6 +16,8 @@ export const MESSAGES_DESCRIPTOR = 4;
 export type Command =
   | { type: 'describe'; program: Program; params: Params }
   | { type: 'attempt'; spec: AttemptSpec }
+  /** For the first range of a reducer's keys: all the others have succeeded. */
+  | { type: 'ranges-ended' }
   | ({ type: 'conduct'; program: JobProgram; declaredParams: DeclaredParams } & PipelineArguments)
   | { type: 'step-done'; call: number; counters: CounterTable }
   /** Exit once nothing that the job started is still going on. */

@@ -30,6 +30,8 @@ const job = new AttemptProcess(Number(process.argv[2]), {
   fault: (failure) => send({ type: 'fault', failure }),
 });
 
+let hearRangesEnded: (() => void) | undefined;
+
 async function obey(command: Command): Promise<void> {
   if (command.type === 'retire') {
     if (job.mayHaveLeftWork) process.once('exit', () => send({ type: 'retired' }));
@@ -38,8 +40,14 @@ async function obey(command: Command): Promise<void> {
   }
   if (command.type === 'conduct' || command.type === 'step-done')
     return (await import('./conduct-here.js')).obey(command, job, send);
+  if (command.type === 'ranges-ended') return hearRangesEnded!();
   send({ type: 'began' });
-  if (command.type === 'attempt') return send({ type: 'ended', ...(await job.run(command.spec)) });
+  if (command.type === 'attempt') {
+    const rangesEnded = new Promise<void>((resolve) => {
+      hearRangesEnded = resolve;
+    });
+    return send({ type: 'ended', ...(await job.run(command.spec, rangesEnded)) });
+  }
   const described = await job.describe(command.program, command.params);
   if (described) send({ type: 'described', ...described });
 }

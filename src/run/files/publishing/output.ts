@@ -19,8 +19,6 @@ export interface OutputFile {
   path: string;
   /** Its path inside the output, with slashes. */
   name: string;
-  /** Given if it can go on another file of its format, from this byte. */
-  headerBytes?: number | undefined;
   upload?: PendingUpload;
   /** Given with an upload, whose size cannot be asked for. */
   bytes?: number | undefined;

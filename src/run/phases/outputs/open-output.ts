@@ -22,22 +22,23 @@ function openOutput(attempt: Attempt, given: Format, { base, always }: { base: s
   const output = outputOf(format);
   const createBuffer = (): RecordBuffer => output.createBuffer(format);
   const names = given.partitionBy;
-  const headerBytes = output.headerBytes?.(format);
   const open = (place = ''): RecordWriter => {
     attempt.pulse();
     const { folder, emptyFields, mark } = placeOf(place, names ?? []);
     const name = `part-${spec.task.phase[0]}-${partNumber(attempt)}${mark}${output.extension(format)}`;
-    const sink = files.createOutput([base, folder, name].filter(Boolean).join('/'), headerBytes);
+    const sink = files.createOutput([base, folder, name].filter(Boolean).join('/'));
     return output.createWriter(sink, format, names && { whole: given, emptyFields });
   };
-  if (!names) return new Output({ createBuffer, writer: always ? open() : lazily(open), log });
+  const writerOf = (create: () => RecordWriter): RecordWriter =>
+    attempt.relay?.share(create, always) ?? (always ? create() : lazily(create));
+  if (!names) return new Output({ createBuffer, writer: writerOf(open), log });
   const fieldsOf = (output.createFieldFinder ?? fieldFinder)(given);
   // Records must have the types of those that the output has. Only a description can be lent to older parts.
   const keeps = spec.hasTextPartitions && output.partitionsKeep !== 'description' ? undefined : output.partitionsKeep;
   const partitioning = new Partitioning(names, keeps);
   return new Output({
     createBuffer: () => new PartitionBuffer(createBuffer, fieldsOf, partitioning),
-    writer: new PartitionWriter(open, files),
+    writer: writerOf(() => new PartitionWriter(open, files)),
     log,
     blockBytes: PARTITIONS_BYTES,
   });

@@ -9,7 +9,7 @@ import type { Partitioning } from '../../formats/partitions.js';
 /** The blocks of some partitions, by their places. See `placeOf`. */
 export type PartitionBlocks = Map<string, unknown>;
 
-const tooManyPartitions = (): MaptallyError =>
+export const tooManyPartitions = (): MaptallyError =>
   new MaptallyError('LIMIT_EXCEEDED', plain(`An output has more than ${grouped(LIMITS.partitions)} partitions.`), {
     advice: phrase`Partition by a field with fewer values, such as the day in place of the time.`,
   });

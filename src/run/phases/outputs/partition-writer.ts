@@ -1,7 +1,8 @@
 import { deserialize, serialize } from 'node:v8';
 import type { ScratchFile, ScratchSpace } from '../../../base/files/scratch-file.js';
+import { LIMITS } from '../../../base/settings/limits.js';
 import type { RecordWriter } from '../../formats/format.js';
-import type { PartitionBlocks } from './partition-buffer.js';
+import { type PartitionBlocks, tooManyPartitions } from './partition-buffer.js';
 
 const HEAD_BYTES = 8;
 
@@ -26,6 +27,8 @@ export class PartitionWriter implements RecordWriter<PartitionBlocks> {
   write(blocks: PartitionBlocks): void {
     if (this.last.size > 0) this.spill();
     for (const place of blocks.keys()) this.places.add(place);
+    // The blocks may come from the buffers of several ranges of keys.
+    if (this.places.size > LIMITS.partitions) throw tooManyPartitions();
     this.last = blocks;
   }
 

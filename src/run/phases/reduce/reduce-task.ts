@@ -213,6 +213,8 @@ export class ReduceTask extends PhaseRunner {
 
   /** A group's values are gone by the time it fails, and may not fit in memory, so they are read a second time. */
   private quarantineSkipped(): void {
+    const { spec, evidence, files } = this.attempt;
+    if (spec.range) evidence.skippedGroupsAt = files.rejects.restart();
     const groups = this.openGroups();
     for (let ordinal = 0; groups.next(); ordinal++) {
       const reason = this.reasons.get(ordinal);
