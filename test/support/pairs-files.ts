@@ -1,13 +1,15 @@
 import { MemorySink } from '../../src/run/formats/binary/in-memory.js';
 import { inputOf } from '../../src/run/formats/find-format.js';
-import { flattenPair, PairsWriter } from '../../src/run/formats/pairs/output.js';
+import { PairBuffer, PairsWriter } from '../../src/run/formats/pairs/output.js';
 import { pairs } from '../../src/run/formats/pairs/pairs.js';
 import { RecordCursor, WINDOW_END } from '../../src/run/formats/record-cursor.js';
 
 export function pairsFile(records, options = {}) {
   const sink = new MemorySink();
   const writer = new PairsWriter(sink, options);
-  for (const [key, value] of records) writer.write(flattenPair(key, value));
+  const buffer = new PairBuffer();
+  for (const [key, value] of records) buffer.add(key, value);
+  writer.write(buffer.take());
   writer.close();
   return sink.content();
 }

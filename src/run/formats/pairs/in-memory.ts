@@ -5,7 +5,7 @@ import { MemorySink, textsOf } from '../binary/in-memory.js';
 import { withoutFields } from '../partitions.js';
 import { openPairs } from './input.js';
 import type { Pair } from './layout.js';
-import { flattenPair, PairsWriter } from './output.js';
+import { PairBuffer, PairsWriter } from './output.js';
 import { pairText, parsePair } from './pair-text.js';
 
 // Pairs for `testJob`, which takes and gives records.
@@ -27,7 +27,11 @@ export function fileOf(input: string | readonly unknown[]): Buffer | string {
   if (typeof input === 'string') return input;
   const sink = new MemorySink();
   const writer = new PairsWriter(sink, { blockRecords: Math.ceil(input.length / BLOCKS) });
-  for (const record of input) writer.write(flattenPair(...asPair(record)));
+  const buffer = new PairBuffer();
+  for (const record of input) {
+    buffer.add(...asPair(record));
+    writer.write(buffer.take());
+  }
   writer.close();
   return sink.content();
 }

@@ -1,3 +1,3 @@
 // What writing needs, which is loaded as one.
-export { flattenPair } from './flatten-pair.js';
+export { PairBuffer } from './pair-buffer.js';
 export { PairsWriter } from './pairs-writer.js';

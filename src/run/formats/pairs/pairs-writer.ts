@@ -1,8 +1,7 @@
 import { crc32, deflateRawSync } from 'node:zlib';
 import type { ByteSink } from '../../../base/files/ports.js';
 import type { RecordWriter } from '../format.js';
-import { BlockEncoder } from './block-encoder.js';
-import type { FlatPair } from './flatten-pair.js';
+import { BLOCK_BYTES, BlockEncoder } from './block-encoder.js';
 import {
   DEFLATED,
   END_MARK,
@@ -14,9 +13,7 @@ import {
   TRAILER_MARK_AT,
   VERSION,
 } from './layout.js';
-
-/** A block stays in the processor's cache, and a string that a job keeps holds no more than this in memory. */
-const BLOCK_BYTES = 64 * 1024;
+import { ENDS_PER_RECORD, type PairBlock } from './pair-buffer.js';
 
 interface WriterOptions {
   gzip?: boolean | undefined;
@@ -24,28 +21,28 @@ interface WriterOptions {
   blockRecords?: number;
 }
 
-export class PairsWriter implements RecordWriter<FlatPair> {
-  private readonly block = new BlockEncoder();
+export class PairsWriter implements RecordWriter<PairBlock> {
+  private readonly block: BlockEncoder;
   private readonly header: Buffer;
   /** The numbers of the index, three for each block. */
   private readonly entries: number[] = [];
   private readonly gzip: boolean;
-  private readonly blockRecords: number;
 
   constructor(
     private readonly sink: ByteSink,
     { gzip = false, blockRecords = BLOCK_BYTES }: WriterOptions,
   ) {
     this.gzip = gzip;
-    this.blockRecords = blockRecords;
+    this.block = new BlockEncoder(blockRecords);
     this.header = Buffer.from([...MAGIC, VERSION, gzip ? DEFLATED : STORED]);
     sink.write(this.header);
   }
 
-  write(record: FlatPair): void {
-    const { block } = this;
-    block.add(record);
-    if (block.bytes >= BLOCK_BYTES || block.records === this.blockRecords) this.flush();
+  write(records: PairBlock): void {
+    for (let next = 0; next < records.ends.length / ENDS_PER_RECORD - 1; ) {
+      next = this.block.fill(records, next);
+      if (this.block.isFull) this.flush();
+    }
   }
 
   close(): void {

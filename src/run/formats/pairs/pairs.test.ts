@@ -7,7 +7,7 @@ import { testJob } from '../../../library/testing/test-job.js';
 import { count, defineCounters, defineJob, from, sum } from '../../job/api.js';
 import { openReader } from '../find-format.js';
 import { csv, jsonl, lines, pairs, parquet } from '../registered.js';
-import { flattenPair } from './flatten-pair.js';
+import { PairBuffer } from './pair-buffer.js';
 import { pairText, pairTextWithout, parsePair } from './pair-text.js';
 
 const text = fc.string({ unit: fc.constantFrom('a', 'é', '€', '\0', '\n', '"', '\\', '\ud83d', '\ude00', '\u2028') });
@@ -96,7 +96,7 @@ describe('records', () => {
     [nested(201), '200 levels'],
     [Array(200).fill('x'.repeat(1e6)), '128 MiB'],
   ])('are refused if they would not come back (%#)', (bad, message) => {
-    expect(() => flattenPair('key', bad)).toThrow(message);
+    expect(() => new PairBuffer().add('key', bad)).toThrow(message);
   });
 });
 

@@ -1,6 +1,5 @@
 import { FLAG } from '../../../base/data/field-rules.js';
 import type { Format, InputFormat, OutputFormat, TypedFormat, Untyped } from '../format.js';
-import { oneByOne, RecordList } from '../record-list.js';
 import type { WithSchema } from '../schema/schema.js';
 
 export interface PairsOptions {
@@ -28,8 +27,8 @@ const output: OutputFormat = {
     writing = await import('./output.js');
   },
   extension: () => '.pairs',
-  createBuffer: () => new RecordList(writing.flattenPair),
-  createWriter: (sink, { gzip }: Format) => oneByOne(new writing.PairsWriter(sink, { gzip })),
+  createBuffer: () => new writing.PairBuffer(),
+  createWriter: (sink, { gzip }: Format) => new writing.PairsWriter(sink, { gzip }),
   linesOf: async (files, _format, partitionBy) => (await inMemory()).linesOf(files, partitionBy),
 };
 

@@ -72,6 +72,9 @@ export const loneReducer: Rule = (facts) => {
     facts.winners('reduce')[0]?.milliseconds ?? facts.job('MILLIS_REDUCES'),
   ];
   const long = milliseconds >= (facts.embedded ? 1000 : 60_000) && !(milliseconds < facts.milliseconds / 3);
+  // A reducer that workers have shared takes more CPU time than its own.
+  if (facts.embedded && (facts.winners('reduce')[0]?.counter('CPU_MILLISECONDS') ?? 0) >= 1.5 * milliseconds)
+    return undefined;
   if (!(facts.taskCount('reduce') === 1 && workers > 1 && groups >= 10 * workers && long)) return undefined;
   return {
     rule: 'lone-reducer',
