@@ -19,6 +19,10 @@ const USES = [
   (split) => `const [first, ...rest] = ${split}; ctx.emit(first, rest.join('').length);`,
   (split, a) => `const { ${a}: piece = '', length } = ${split}; ctx.emit(piece, length);`,
   (split) => `for (const word of ${split}) if (word !== 'b') ctx.emit(word, 1);`,
+  (split) => `for (const word of ${split}) if (word) ctx.emit(word, 1); else ctx.emit(word, 5);`,
+  (split) =>
+    `const own = { emit: (key, n) => ctx.emit(key + '!', n) }; for (const word of ${split}) { own.emit(word, 2); if (word === '') break; for (const other of line.split(',')) ctx.emit(other, 1); ctx.emit(word, 3); }`,
+  (split) => `for (const word of ${split}) { ctx.emit(word, 1); if (!word) throw new Error('empty'); }`,
   (split, a) => `const f = ${split}; for (let at = ${a}; at < f.length; at += 2) ctx.emit(f[at], at);`,
   (split) => `${split}.map((each) => each.toUpperCase()).filter(Boolean).forEach((each) => ctx.emit(each, 2));`,
   (split, a) => `const f = ${split}; ctx.emit(\`\${f}\`, f[${a}] ? 1 : 0);`,

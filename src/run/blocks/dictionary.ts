@@ -46,6 +46,9 @@ function searchAtHand(text: unknown): number {
   return 0;
 }
 
+/** Stands for the text of its code as the key of one emit. Only the `taker` may get it, which is the `emit` of a task that folds. */
+export const CODED_KEY = { code: 0, taker: null as unknown };
+
 /** So few strings stay in the processor's cache. */
 export const CACHED_TEXTS = 16 * 1024;
 
@@ -61,6 +64,8 @@ class Dictionary {
   generation = 0;
   /** The most codes that have been keys of one table. */
   mostKeys = 0;
+  /** 0 until it has one. */
+  codeOfEmpty = 0;
   private readonly table = new HashTable(DICTIONARY_AT);
   /** The first entry that has no string yet. */
   private nextEntry = 0;
@@ -80,8 +85,11 @@ class Dictionary {
   encode({ ranges, count, base }: { ranges: number; count: number; base: number }, codes: number): number {
     const { kernel } = this.table;
     kernel.find(ranges, count, base, LONGEST_TEXT_BYTES, codes);
-    for (const { size } = this.table; TEXTS.length <= size; this.nextEntry = kernel.entryAfter(this.nextEntry))
-      TEXTS.push(BYTES.utf8Slice(keyStartOf(this.nextEntry), keyEndOf(this.nextEntry)));
+    for (const { size } = this.table; TEXTS.length <= size; this.nextEntry = kernel.entryAfter(this.nextEntry)) {
+      const text = BYTES.utf8Slice(keyStartOf(this.nextEntry), keyEndOf(this.nextEntry));
+      if (text === '') this.codeOfEmpty = TEXTS.length;
+      TEXTS.push(text);
+    }
     return kernel.toCodes(codes, count);
   }
 
@@ -90,7 +98,7 @@ class Dictionary {
     this.table.clear(DICTIONARY_BYTES);
     this.nextEntry = this.table.firstEntry;
     this.generation++;
-    this.mostKeys = 0;
+    this.mostKeys = this.codeOfEmpty = 0;
     TEXTS.length = 1;
     AT_HAND.count = 0;
   }

@@ -1,5 +1,6 @@
+import { WORDS } from '../../base/wasm/memory.js';
 import { Cells, EVERY_CELL, type Separators } from './cells.js';
-import { AT_HAND, CACHED_TEXTS, TEXTS, warmTexts } from './dictionary.js';
+import { AT_HAND, CACHED_TEXTS, CODED_KEY, DICTIONARY, TEXTS, warmTexts } from './dictionary.js';
 
 const LF = 10;
 const WARMED_ROWS = 32;
@@ -87,4 +88,61 @@ export function splitLine(text: unknown, separator: number, wanted: number): str
   if (!LINE_AT_HAND.holds(text, separator)) return undefined;
   const { cells, row } = LINE_AT_HAND;
   return wanted === ALL_PIECES ? everyPiece(cells, row) : somePieces(cells, row, wanted);
+}
+
+/**
+ * Goes through pieces that a job only emits as keys, and so needs no strings of. In place of a piece that is not empty it gives
+ * itself, which `keyOf` takes.
+ */
+export class KeyPieces implements IterableIterator<unknown> {
+  code = 0;
+  private at = 0;
+
+  constructor(
+    private readonly count: number,
+    /** Where their codes start in WORDS, unless they come as `texts`. */
+    private readonly codes: number,
+    private readonly texts: readonly string[] | undefined,
+  ) {}
+
+  [Symbol.iterator](): this {
+    return this;
+  }
+
+  next(): IteratorResult<unknown> {
+    const done = this.at >= this.count;
+    const at = this.at++;
+    let value: unknown = this;
+    if (!done && this.texts !== undefined) value = this.texts[at];
+    else if (!done) {
+      this.code = WORDS[this.codes + at]!;
+      if (this.code === DICTIONARY.codeOfEmpty) value = '';
+    }
+    return { done, value } as IteratorResult<unknown>;
+  }
+}
+
+function areAllCoded(codes: number, count: number): boolean {
+  for (let at = codes; at < codes + count; at++) if (WORDS[at] === 0) return false;
+  return true;
+}
+
+/** Like `splitLine`, for a loop that only emits its pieces. */
+export function splitKeys(text: unknown, separator: number): KeyPieces | undefined {
+  if (typeof text !== 'string' || text.split !== OWN_SPLIT) return undefined;
+  const isAtHand = LINE_AT_HAND.holds(text, separator);
+  const { cells, row } = LINE_AT_HAND;
+  const codes = isAtHand ? cells.codesOf(EVERY_CELL) : 0;
+  const first = codes + cells.cellsBefore(row);
+  if (codes > 0 && areAllCoded(first, cells.widthOf(row))) return new KeyPieces(cells.widthOf(row), first, undefined);
+  const texts = isAtHand ? everyPiece(cells, row) : text.split(String.fromCharCode(separator));
+  return new KeyPieces(texts.length, 0, texts);
+}
+
+/** What to give `emit` for one of those pieces. */
+export function keyOf(piece: unknown, emit: unknown): unknown {
+  if (!(piece instanceof KeyPieces)) return piece;
+  if (emit !== CODED_KEY.taker) return TEXTS[piece.code];
+  CODED_KEY.code = piece.code;
+  return CODED_KEY;
 }

@@ -19,6 +19,7 @@ import { codeOfThrown, jobError, problemOfThrown } from '../attempt/job-error.js
 import { traceFileOf } from '../attempt/spec.js';
 import { type StatisticCell, StatisticCells } from '../attempt/statistic-cells.js';
 import { TraceFile } from '../attempt/trace-file.js';
+import { CODED_KEY } from '../blocks/dictionary.js';
 import { undefinedOutput } from '../formats/text/value-text.js';
 import type { Counter, StatisticOptions, TaskContext } from '../job/context.js';
 import type { Job } from '../job/job.js';
@@ -96,6 +97,7 @@ export abstract class PhaseRunner implements Actor {
     const hasSideFiles = Object.keys(attempt.spec.sideFiles).length > 0;
     this.isSynchronous = leavesNothing(program) && !hasSideFiles;
     this.seat = takeSeat(this, this.isSynchronous);
+    CODED_KEY.taker = target.takesCodedKey ? this.seat.actions.emit : null;
     this.trace = tracing ? new TraceFile(traceFileOf(attempt.spec)) : undefined;
     this.fatalRecords = new Map(fatalRecords.map(({ ordinal, cause }) => [ordinal, cause]));
     this.skips = skip !== undefined;

@@ -1,7 +1,7 @@
 import type { Node } from 'estree';
-import { once } from '../syntax.js';
+import { type NodeOf, once, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
-import type { Step } from '../values.js';
+import { keyOf, type Step } from '../values.js';
 import { mapsIn } from './stays-here.js';
 
 /** These mostly give a line back as it is. */
@@ -40,4 +40,40 @@ export function piecesSeen(call: Node, uses: Uses): number[] | undefined {
     if (index !== undefined) seen.push(index);
   }
   return seen;
+}
+
+type Emit = NodeOf<'CallExpression'> & { callee: NodeOf<'MemberExpression'> };
+
+/** `ctx.emit(key, value)`, with a value that runs no code of the job's. */
+function isPlainEmit(call: Node, key: Node): call is Emit {
+  if (call.type !== 'CallExpression' || call.optional || call.callee.type !== 'MemberExpression') return false;
+  const { callee } = call;
+  const [first, value, more] = call.arguments;
+  const isPlain = (value?.type === 'Literal' || value?.type === 'Identifier') && !more;
+  return (
+    isPlain && first === key && !callee.optional && callee.object.type === 'Identifier' && keyOf(callee) === 'emit'
+  );
+}
+
+function testsForEmpty(parent: Node): boolean {
+  if (parent.type !== 'BinaryExpression')
+    return parent.type === 'IfStatement' || (parent.type === 'UnaryExpression' && parent.operator === '!');
+  const isEmpty = (side: Node): boolean => side.type === 'Literal' && side.value === '';
+  return ['===', '!=='].includes(parent.operator) && [parent.left, parent.right].some(isEmpty);
+}
+
+/** For a loop that does nothing with its items but to emit them as keys, and to ask whether they are empty: those emits. */
+export function emitsOfItems(loop: Node, syntax: Syntax): Emit[] | undefined {
+  const fn = syntax.functionAround(loop);
+  if (loop.type !== 'ForOfStatement' || loop.left.type !== 'VariableDeclaration' || !fn || fn.async || fn.generator)
+    return undefined;
+  if (loop.left.kind !== 'const' || loop.left.declarations[0]!.id.type !== 'Identifier') return undefined;
+  const emits: Emit[] = [];
+  for (const { identifier, from, init } of syntax.declaredBy(loop.left)[0]!.references) {
+    const parent = syntax.parentOf(identifier as Node);
+    if (from.variableScope.block !== fn) return undefined;
+    if (isPlainEmit(parent, identifier as Node)) emits.push(parent);
+    else if (!init && !testsForEmpty(parent)) return undefined;
+  }
+  return emits;
 }

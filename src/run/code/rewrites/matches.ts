@@ -1,4 +1,5 @@
 import type { Node } from 'estree';
+import { callsOnLines, emitsOfItems } from '../facts/line-splits.js';
 import { mayBeQuoted, notAFunction } from '../facts/quoted-code.js';
 import type { NodeOf } from '../syntax.js';
 import type { Uses } from '../uses.js';
@@ -14,27 +15,35 @@ interface Context {
   /** Code for the object that has the shortcuts. */
   quick: string;
   lineOf: LineOf;
+  rewritten: ReadonlySet<Node>;
 }
 
 /** A piece of code that a function can stand in for. */
 interface Match {
-  /** The statements of the function, whose parameter is `it`. */
+  /** The statements of the function, whose parameter is `it` unless it names others. */
   body: string;
+  parameters?: string;
   edits(name: string): Edit[];
 }
 
 const trying = (code: string, asWritten: string): string =>
   `const result = ${code}; if (result !== undefined) return result; ${asWritten}`;
 
+const assertingMethod = (method: string, problem: string): string =>
+  `if (typeof ${method} !== 'function') throw new TypeError(${JSON.stringify(problem)});`;
+
 /** `Date.parse(text)` becomes `$q0(text)`. */
-function matchGlobal(call: NodeOf<'CallExpression' | 'NewExpression'>, { uses, quick }: Context): Match | undefined {
+function matchGlobal(
+  call: NodeOf<'CallExpression' | 'NewExpression'>,
+  { uses, quick, rewritten }: Context,
+): Match | undefined {
   const [{ syntax }, { callee }, [first, ...others]] = [uses, call, call.arguments];
   const called = labelAt(callee, syntax);
   if (!first || first.type === 'SpreadElement' || syntax.code.slice(...callee.range!) !== called) return undefined;
   const given = ['it', ...others.map((each) => (each.type === 'Literal' ? each.raw : '?'))];
   const whole = `${call.type === 'NewExpression' ? 'new ' : ''}${called}(${given.join(', ')})`;
   const rule = GLOBAL_RULES.get(whole);
-  const code = rule?.code({ call, texts: [], uses, quick });
+  const code = rule?.code({ call, texts: [], uses, quick, rewritten });
   // No error quotes what follows `new`.
   if (!code || (call.type === 'CallExpression' && mayBeQuoted(call, rule!.gives, syntax))) return undefined;
   return { body: trying(code, `return ${whole};`), edits: (name) => [{ range: callee.range!, text: name }] };
@@ -49,7 +58,7 @@ const isMovable = (node: Node): boolean =>
   MOVABLE.has(node.type) && !(node.type === 'Identifier' && ['__dirname', '__filename'].includes(node.name));
 
 /** `line.split(',')` becomes `$q0(line)`. */
-function matchMethod(call: NodeOf<'CallExpression'>, { uses, quick, lineOf }: Context): Match | undefined {
+function matchMethod(call: NodeOf<'CallExpression'>, { uses, quick, lineOf, rewritten }: Context): Match | undefined {
   const [{ syntax }, { callee, arguments: given }] = [uses, call];
   const rule = METHOD_RULES.get(calledName(call));
   if (!rule || callee.type !== 'MemberExpression') return undefined;
@@ -60,13 +69,12 @@ function matchMethod(call: NodeOf<'CallExpression'>, { uses, quick, lineOf }: Co
   // An error must name the same line. So where the call spans lines, only a name can move, to where the method stood.
   const spansLines = parts.some((part) => part.type === 'Identifier' && lineOf(part) !== lineOf(call));
   if (spansLines && callee.object.type !== 'Identifier') return undefined;
-  const code = rule.code({ call, texts, uses, quick });
+  const code = rule.code({ call, texts, uses, quick, rewritten });
   if (!code || mayBeQuoted(call, rule.gives, syntax)) return undefined;
   const indent = ' '.repeat(spansLines ? callee.property.range![0] - call.range![0] : 0);
   const method = `it.${String(keyOf(callee))}`;
-  const check = `if (typeof ${method} !== 'function') throw new TypeError(${JSON.stringify(problem)});`;
   return {
-    body: trying(code, `${check} return ${method}(${JSON.stringify(texts).slice(1, -1)});`),
+    body: trying(code, `${assertingMethod(method, problem)} return ${method}(${JSON.stringify(texts).slice(1, -1)});`),
     edits: (name) => [{ range: call.range!, text: `${indent}${name}(${syntax.code.slice(...callee.object.range!)})` }],
   };
 }
@@ -91,8 +99,27 @@ function matchSpreads(list: NodeOf<'ArrayExpression'>, { uses: { syntax }, quick
   };
 }
 
+/** In a loop over the pieces of a line, `ctx.emit(word, 1)` becomes `$q0(ctx,word, 1)`, so that a piece need not be a string. */
+function matchEmit(call: NodeOf<'CallExpression'>, { uses, quick }: Context): Match | undefined {
+  const [{ syntax }, [key]] = [uses, call.arguments];
+  const declaration = key && syntax.variableOf(key)?.defs[0]?.parent;
+  const loop = declaration && syntax.parentOf(declaration);
+  if (loop?.type !== 'ForOfStatement' || !callsOnLines(uses).has(loop.right)) return undefined;
+  const [emit, problem] = [emitsOfItems(loop, syntax)?.find((each) => each === call), notAFunction(call, syntax)];
+  if (!emit || !problem || mayBeQuoted(call, undefined, syntax)) return undefined;
+  const context = syntax.code.slice(...emit.callee.object.range!);
+  // A name in brackets would lose one of them.
+  if (syntax.code.slice(call.range![0], key!.range![0]) !== `${context}.emit(`) return undefined;
+  return {
+    parameters: 'it, key, value',
+    body: `${assertingMethod('it.emit', problem)} return it.emit(${quick}.keyOf(key, it.emit) ?? key, value);`,
+    edits: (name) => [{ range: [call.range![0], key!.range![0]], text: `${name}(${context},` }],
+  };
+}
+
 export function matchAt(node: Node, context: Context): Match | undefined {
   if (node.type === 'ArrayExpression') return matchSpreads(node, context);
   if (node.type === 'NewExpression') return matchGlobal(node, context);
-  return node.type === 'CallExpression' ? (matchGlobal(node, context) ?? matchMethod(node, context)) : undefined;
+  if (node.type !== 'CallExpression') return undefined;
+  return matchGlobal(node, context) ?? matchMethod(node, context) ?? matchEmit(node, context);
 }

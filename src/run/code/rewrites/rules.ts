@@ -1,6 +1,6 @@
 import type { Node } from 'estree';
 import { fieldsSeen } from '../facts/fields-read.js';
-import { callsOnLines, piecesSeen } from '../facts/line-splits.js';
+import { callsOnLines, emitsOfItems, piecesSeen } from '../facts/line-splits.js';
 import type { Kind } from '../facts/quoted-code.js';
 import type { Use, Uses } from '../uses.js';
 import type { Step } from '../values.js';
@@ -14,6 +14,8 @@ export interface Site {
   texts: readonly string[];
   uses: Uses;
   quick: string;
+  /** The calls further on in the code that have been rewritten. */
+  rewritten: ReadonlySet<Node>;
 }
 
 export interface Rule {
@@ -34,10 +36,12 @@ function maskOf(seen: readonly number[] | undefined): number {
   return seen.reduce((mask, index) => mask | (1 << index), 0);
 }
 
-function split({ call, texts: [separator, limit], uses, quick }: Site): string | undefined {
+function split({ call, texts: [separator, limit], uses, quick, rewritten }: Site): string | undefined {
   if (!separator || limit !== undefined) return undefined;
   const ofAnyText = `${quick}.split(it, ${literal(separator)})`;
   if (!isScannable(separator) || !callsOnLines(uses).has(call)) return ofAnyText;
+  const emits = emitsOfItems(uses.syntax.parentOf(call), uses.syntax);
+  if (emits?.every((emit) => rewritten.has(emit))) return `${quick}.splitKeys(it, ${separator.charCodeAt(0)})`;
   return `${quick}.splitLine(it, ${separator.charCodeAt(0)}, ${maskOf(piecesSeen(call, uses))}) ?? ${ofAnyText}`;
 }
 

@@ -1,3 +1,4 @@
+import type { Node } from 'estree';
 import { staysHere } from '../facts/stays-here.js';
 import { namesIn } from '../facts/texts.js';
 import type { Uses } from '../uses.js';
@@ -17,16 +18,18 @@ export function takeShortcuts(uses: Uses, quick: string, lineOf: LineOf = () => 
   if (syntax.hidesNames || namesIn(syntax).some((name) => name.startsWith(PREFIX))) return '';
   const fits = ({ range, text }: Edit): boolean =>
     text.length <= range[1] - range[0] && !syntax.code.slice(...range).includes('\n');
-  const names = new Map<string, string>();
-  // The inner calls come first, since an outer one moves their code.
+  const [names, rewritten] = [new Map<string, string>(), new Set<Node>()];
+  // The inner calls come first, since an outer one moves their code; and the emits in a loop before its split.
   for (const node of syntax.nodes.toReversed()) {
-    const match = matchAt(node, { uses, quick, lineOf });
+    const match = matchAt(node, { uses, quick, lineOf, rewritten });
     if (!match || !syntax.functionAround(node) || !staysHere(node, uses)) continue;
-    const name = names.get(match.body) ?? `${PREFIX}${names.size}`;
+    const rest = `(${match.parameters ?? 'it'}) { ${match.body} }`;
+    const name = names.get(rest) ?? `${PREFIX}${names.size}`;
     const edits = match.edits(name);
     if (!edits.every(fits)) continue;
     for (const { range, text } of edits) syntax.rewrite({ range, text: text.padEnd(range[1] - range[0]) });
-    names.set(match.body, name);
+    names.set(rest, name);
+    rewritten.add(node);
   }
-  return Array.from(names, ([body, name]) => `\nfunction ${name}(it) { ${body} }`).join('');
+  return Array.from(names, ([rest, name]) => `\nfunction ${name}${rest}`).join('');
 }

@@ -70,6 +70,10 @@ export class HashCollector implements Collector, TableUser {
     });
   }
 
+  get takesCodedKey(): boolean {
+    return this.batch.canTakeCodes;
+  }
+
   get records(): number {
     return this.drained + this.batch.count;
   }

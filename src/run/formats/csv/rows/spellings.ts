@@ -1,7 +1,7 @@
 import type { Column } from '../options.js';
 
-const BUCKETS = 64;
-const LONGEST_CHAIN = 6;
+const BUCKETS = 256;
+const LONGEST_CHAIN = 4;
 const MOST_SPELLINGS = 10_000;
 
 /**
@@ -31,7 +31,16 @@ const NONE = new Spelling('');
 const CHAINS = Array.from({ length: BUCKETS }, () => NONE);
 const ALL = new Map<Column, Spelling>();
 
-const bucketOf = (column: Column): number => (typeof column === 'number' ? column : column?.length) & (BUCKETS - 1);
+/** Once many names have had one length, their letters count too. V8 cannot work those out ahead. */
+const HASHING = { usesLetters: false };
+
+const withLetters = (name: string): number =>
+  961 * name.length + 31 * name.charCodeAt(name.length - 1) + name.charCodeAt(name.length >> 1);
+
+function bucketOf(column: Column): number {
+  if (typeof column !== 'string') return typeof column === 'number' ? column & (BUCKETS - 1) : 0;
+  return (HASHING.usesLetters === true ? withLetters(column) : column.length) & (BUCKETS - 1);
+}
 
 /** It makes no call, and so may miss. */
 export function likelySpelling(column: Column): Spelling {
@@ -50,11 +59,19 @@ const asLiteral = (column: Column): Column => (typeof column === 'string' ? Obje
 export function askedSpelling(column: Column, likely: Spelling): Spelling {
   if (likely !== NONE) return likely;
   const [spelling, first] = [spellingOf(column), CHAINS[bucketOf(column)]!];
-  if (spelling.chainLength > 0 || first.chainLength === LONGEST_CHAIN) return spelling;
-  spelling.next = first;
-  spelling.chainLength = first.chainLength + 1;
-  CHAINS[bucketOf(column)] = spelling;
+  if (first.chainLength === LONGEST_CHAIN && !HASHING.usesLetters) startUsingLetters();
+  else if (spelling.chainLength === 0 && first.chainLength < LONGEST_CHAIN) {
+    spelling.next = first;
+    spelling.chainLength = first.chainLength + 1;
+    CHAINS[bucketOf(column)] = spelling;
+  }
   return spelling;
+}
+
+function startUsingLetters(): void {
+  HASHING.usesLetters = true;
+  CHAINS.fill(NONE);
+  for (const spelling of ALL.values()) spelling.chainLength = 0;
 }
 
 function newSpelling(column: Column): Spelling {

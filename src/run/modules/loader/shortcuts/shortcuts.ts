@@ -1,4 +1,4 @@
-import { splitLine } from '../../../blocks/split-line.js';
+import { keyOf, splitKeys, splitLine } from '../../../blocks/split-line.js';
 import { Row } from '../../../formats/csv/rows/row.js';
 import { newDate, newInstant, parseDate } from './dates.js';
 import { joined } from './lists.js';
@@ -13,6 +13,8 @@ const hasFields = (row: unknown, names: string): boolean => row instanceof Row &
  */
 export const SHORTCUTS = Object.freeze({
   splitLine,
+  splitKeys,
+  keyOf,
   split,
   replaceAll,
   wholeNumber,

@@ -1,4 +1,5 @@
 import type { Key } from '../../../../base/data/values.js';
+import { CODED_KEY } from '../../../blocks/dictionary.js';
 import { keyEndOf, keyStartOf, noteOf } from '../../../blocks/hash-table.js';
 import { assertGroupable } from '../../collector.js';
 import { Bytes } from '../../encoding/bytes.js';
@@ -47,10 +48,15 @@ export class KeyBatch {
     this.cutBack(0, 0);
   }
 
+  get canTakeCodes(): boolean {
+    return this.partitioner === undefined && this.groupPrefix === undefined;
+  }
+
   /** There must be room for it. If this throws, the batch is as it was. */
   add(key: unknown): void {
     const { count } = this;
-    this.keys[count] = Array.isArray(key) ? this.logTuple(key) : this.logScalar(key);
+    if (key === CODED_KEY) this.keys[count] = CODED_KEY.code;
+    else this.keys[count] = Array.isArray(key) ? this.logTuple(key) : this.logScalar(key);
     this.count = count + 1;
   }
 
@@ -67,7 +73,7 @@ export class KeyBatch {
     if (count > 0) return;
     this.fullAt = BATCH_KEYS;
     this.misses = 0;
-    this.takesCodes = this.partitioner === undefined && this.groupPrefix === undefined;
+    this.takesCodes = this.canTakeCodes;
   }
 
   /** Appends the encoded key of a table's entry, and its hint. Returns where the key ends. */
