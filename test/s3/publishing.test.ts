@@ -264,3 +264,18 @@ test('an output that is replaced while it is listed is not read as a mix', async
     ['a', 'b'].map((day) => bucket.url(`out/${part(day)}`)),
   );
 });
+
+test('a reducer that workers share uploads the parts of one worker', async () => {
+  const fields = `map: (line, ctx) => ctx.emit(line, 1), reduce: (line, _, ctx) => ctx.emit({ line, day: line.at(-1) }),
+    output: jsonl({ partitionBy: ['day'] })`;
+  const lines = Array.from({ length: 30_000 }, (_, n) => `${n}\n`).join('');
+  const { run, below, pending } = await bucketProject({ in: lines }, { 'job.ts': jobFile(fields) });
+  const runOn = async (workers) => {
+    const flags = ['--overwrite', ...NO_UBER, '-D', 'maptally.reduce.range.minbytes=1', '--workers', workers];
+    const opened = (await run(flags)).report.counters['org.apache.hadoop.mapreduce.FileSystemCounter'].FILE_READ_OPS;
+    return { opened: opened.reduce, left: { objects: await below(), pending: await pending() } };
+  };
+  const [one, three] = [await runOn('1'), await runOn('3')];
+  expect(three.left).toEqual({ objects: one.left.objects, pending: [] });
+  expect(three.opened).toBeGreaterThan(one.opened);
+});

@@ -22,11 +22,14 @@ import { findStraggler } from './stragglers.js';
 const TICK_MS = 50;
 /** A job that is over in less than this would only wait for a worker that was started for it. */
 const WORKER_START_MS = 150;
+/** Opening a file takes about a millisecond, however small it is. */
+const MOST_UBER_FILES = 500;
 
 function isUber({ settings, tasks, job }: StepPlan): boolean {
   if (!settings.uber || settings.speculateMaps || settings.speculateReduces) return false;
-  const bytes = bytesOf(tasks.flatMap(({ split }) => split ?? []));
-  const small = tasks.length - job.reducers <= settings.uberMaxMaps && bytes <= settings.uberMaxBytes;
+  const pieces = tasks.flatMap(({ split }) => split ?? []);
+  const readsLittle = pieces.length <= MOST_UBER_FILES && bytesOf(pieces) <= settings.uberMaxBytes;
+  const small = readsLittle && tasks.length - job.reducers <= settings.uberMaxMaps;
   return small && job.reducers <= settings.uberMaxReduces;
 }
 

@@ -12,21 +12,21 @@ const KEY_AT = FRAME_HEAD_BYTES + PAIR_HEAD_BYTES;
 interface Frame {
   start: number;
   end: number;
-  /** The start of its first key. */
-  key: Buffer;
+  /** The start of its first key, with a character for each byte. */
+  key: string;
 }
 
 /** Reads only the first bytes of each frame. Damage to them shows when a reducer checks the frame. */
 function* framesOf({ path, start, end }: Segment): Generator<Frame> {
   const file = openSync(path, 'r');
+  const head = Buffer.alloc(KEY_AT + BOUND_BYTES);
   try {
     for (let at = start; at < end; ) {
-      const head = Buffer.alloc(KEY_AT + BOUND_BYTES);
-      readSync(file, head, 0, head.length, at);
+      const read = readSync(file, head, 0, head.length, at);
       const frameEnd = at + FRAME_HEAD_BYTES + head.readUInt32LE(0);
-      if (frameEnd <= at + KEY_AT || frameEnd > end) throw new DamagedFile(path);
+      if (read < KEY_AT || frameEnd <= at + KEY_AT || frameEnd > end) throw new DamagedFile(path);
       const keyBytes = head.readUInt32LE(FRAME_HEAD_BYTES + KEY_LENGTH_AT);
-      yield { start: at, end: frameEnd, key: head.subarray(KEY_AT, KEY_AT + keyBytes) };
+      yield { start: at, end: frameEnd, key: head.toString('latin1', KEY_AT, KEY_AT + keyBytes) };
       at = frameEnd;
     }
   } finally {
@@ -34,46 +34,59 @@ function* framesOf({ path, start, end }: Segment): Generator<Frame> {
   }
 }
 
-function groupOf(key: Buffer, groupPrefix: number | undefined): Buffer {
+function groupOf(key: string, groupPrefix: number | undefined): string {
   if (groupPrefix === undefined) return key;
   // The zeros behind a key that was cut short end its last element.
   const padded = new Bytes(2 * BOUND_BYTES + groupPrefix);
-  padded.writeBytes(key);
-  return key.subarray(0, prefixEnd(padded, 0, groupPrefix));
+  padded.writeBytes(Buffer.from(key, 'latin1'));
+  return key.slice(0, prefixEnd(padded, 0, groupPrefix));
 }
 
 export const bytesIn = (segments: readonly Segment[]): number =>
   segments.reduce((bytes, { start, end }) => bytes + end - start, 0);
 
-/** Keys that cut the pairs into about equal shares. There are fewer if a few keys have most of the pairs. */
-function boundsOf(segments: readonly Segment[], ranges: number, groupPrefix: number | undefined): Buffer[] {
-  const stride = bytesIn(segments) / (ranges * SAMPLES_PER_RANGE);
-  const samples: Buffer[] = [];
-  let passed = 0;
-  for (const segment of segments) {
-    for (const { start, end, key } of framesOf(segment)) {
-      passed += end - start;
-      while (samples.length * stride < passed) samples.push(groupOf(key, groupPrefix));
-    }
-  }
-  samples.sort(Buffer.compare);
-  const starts = Array.from({ length: ranges }, (_, range) => samples[Math.floor((range * samples.length) / ranges)]!);
-  return starts.filter((bound, range) => range > 0 && !bound.equals(starts[range - 1]!));
+/** For each segment, frames at equal distances. A large frame comes several times. */
+function samplesOf(segments: readonly Segment[], count: number): Frame[][] {
+  const stride = bytesIn(segments) / count;
+  let [passed, taken] = [0, 0];
+  return segments.map((segment) => {
+    const samples: Frame[] = [];
+    for (const frame of framesOf(segment))
+      for (passed += frame.end - frame.start; taken * stride < passed; taken++) samples.push(frame);
+    return samples;
+  });
 }
 
-function cutSegment(segment: Segment, bounds: readonly Buffer[]): Segment[] {
-  /** For each bound, the last frame that starts before it. */
-  const edges: (Frame | undefined)[] = bounds.map(() => undefined);
-  for (const frame of framesOf(segment))
-    for (let at = bounds.length - 1; at >= 0 && frame.key.compare(bounds[at]!) < 0; at--) edges[at] = frame;
+/** Keys that cut the pairs into about equal shares. There are fewer if a few keys have most of the pairs. */
+function boundsOf(samples: readonly Frame[], ranges: number, groupPrefix: number | undefined): string[] {
+  const keys = samples.map(({ key }) => key).sort();
+  const startOf = (range: number): string => groupOf(keys[Math.floor((range * keys.length) / ranges)]!, groupPrefix);
+  const starts = Array.from({ length: ranges }, (_, range) => startOf(range));
+  return starts.filter((bound, range) => range > 0 && bound !== starts[range - 1]);
+}
+
+/** The last frame that starts before a bound. */
+function edgeOf(segment: Segment, samples: readonly Frame[], bound: string): Frame | undefined {
+  let edge = samples.findLast(({ key }) => key < bound);
+  for (const frame of framesOf({ ...segment, start: edge?.end ?? segment.start })) {
+    if (frame.key >= bound) break;
+    edge = frame;
+  }
+  return edge;
+}
+
+const bytesOf = (key: string): number[] => [...Buffer.from(key, 'latin1')];
+
+function cutSegment(segment: Segment, samples: readonly Frame[], bounds: readonly string[]): Segment[] {
+  const edges = bounds.map((bound) => edgeOf(segment, samples, bound));
   return Array.from({ length: bounds.length + 1 }, (_, range) => {
     const [first, last, next] = [edges[range - 1], edges[range], bounds[range]];
     return {
       path: segment.path,
       start: first?.start ?? segment.start,
       end: next ? (last?.end ?? segment.start) : segment.end,
-      from: first && { key: [...bounds[range - 1]!], frameBytes: first.end - first.start },
-      to: next && [...next],
+      from: first && { key: bytesOf(bounds[range - 1]!), frameBytes: first.end - first.start },
+      to: next ? bytesOf(next) : undefined,
     };
   });
 }
@@ -84,8 +97,9 @@ export function cutIntoRanges(
   ranges: number,
   groupPrefix: number | undefined,
 ): Segment[][] {
-  const bounds = boundsOf(segments, ranges, groupPrefix);
+  const samples = samplesOf(segments, ranges * SAMPLES_PER_RANGE);
+  const bounds = boundsOf(samples.flat(), ranges, groupPrefix);
   if (bounds.length === 0) return [[...segments]];
-  const cut = segments.map((segment) => cutSegment(segment, bounds));
+  const cut = segments.map((segment, at) => cutSegment(segment, samples[at]!, bounds));
   return Array.from({ length: bounds.length + 1 }, (_, range) => cut.map((pieces) => pieces[range]!));
 }
