@@ -5,6 +5,7 @@ import {
   CODED_KEYS_AT,
   ENTRIES_AT,
   ENTRY_OF_CODE_AT,
+  FIRST_NUMBER_CODE,
   KEY_RANGES_AT,
   KEY_TABLE_AT,
   KEYS_AT,
@@ -12,7 +13,7 @@ import {
   PIECE_BYTES,
   PIECE_EMITS,
 } from '../../../../base/wasm/memory-layout.js';
-import { DICTIONARY } from '../../../blocks/dictionary.js';
+import { CACHED_TEXTS, DICTIONARY, TEXTS, warmTexts } from '../../../blocks/dictionary.js';
 import { addToCount, HashTable } from '../../../blocks/hash-table.js';
 import { writeKey } from '../../encoding/key-codec.js';
 import { FOLD_KERNEL } from './folds.js';
@@ -109,6 +110,7 @@ export class KeyTable {
   private gather({ keys, drafts: { view } }: KeyBatch, first: number, most: number): number {
     WORDS.set(keys.subarray(first, first + most), ENTRIES);
     const unknown = FOLD_KERNEL.findKnown(most);
+    this.warmKeys(keys, first, unknown);
     let [asked, from, to] = [0, -1, -1];
     MEMORY_AS_BYTES.length = CODED_KEYS_AT;
     for (; asked < unknown; asked++) {
@@ -128,6 +130,16 @@ export class KeyTable {
     this.draftsFrom = from;
     this.draftsTo = to;
     return asked < unknown ? WORDS[ASKED + asked]! : most;
+  }
+
+  /** The texts of codes that a task meets for the first time have mostly left the processor's cache. */
+  private warmKeys(keys: Int32Array, first: number, unknown: number): void {
+    if (TEXTS.length <= CACHED_TEXTS) return;
+    for (let at = 0; at < unknown; at++) {
+      const key = keys[first + WORDS[ASKED + at]!]!;
+      WORDS[ASKED_ENTRIES + at] = key > 0 && key < FIRST_NUMBER_CODE ? key : 0;
+    }
+    warmTexts(ASKED_ENTRIES, unknown);
   }
 
   /** Puts the table's answers in their places. Returns how many emits come before the first that it had no room for. */
