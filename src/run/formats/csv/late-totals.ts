@@ -13,6 +13,8 @@ import { amountOf, unitOf } from './sums.js';
 const LEAST_NET_SHARE = 1 / 4;
 /** By this share at most, rounding makes the total of a long group miss its sum. */
 const ROUNDING = 1e-4;
+/** A look at the file goes on until the bar is this far above the row. Rising numbers, such as ids, would soon need another. */
+const HEADROOM = 2;
 
 /**
  * Below the first rows, a total with an ordinary label shows only in its amount. A table's first total is the sum of all rows above
@@ -66,7 +68,7 @@ export class LateTotals {
           if (reader.offset >= offset) {
             const rounding = 2 * Math.sqrt(rows) * unit + Math.min(unitOf(total), 1) / 2;
             const slack = Math.min(rounding, ROUNDING * Math.abs(sum));
-            return rows >= layout.shape.rows.length && Math.abs(total - sum) <= slack;
+            return Math.abs(total) > this.bar && rows >= layout.shape.rows.length && Math.abs(total - sum) <= slack;
           }
           const other = next;
           if (!other || layout.isStatedTotal?.((at) => other.cell(at))) continue;
@@ -74,7 +76,7 @@ export class LateTotals {
           [rows, sum, sizes] = [rows + 1, sum + amount, sizes + Math.abs(amount)];
           if (unit > 0.01 && amount % 1 !== 0) unit = Math.min(unit, unitOf(amount));
           this.bar = Math.max(this.bar, Math.abs(amount), LEAST_NET_SHARE * sizes);
-          if (Math.abs(total) <= this.bar) return false;
+          if (HEADROOM * Math.abs(total) <= this.bar) return false;
         }
       }
       return false;

@@ -47,6 +47,7 @@ export class Totals {
   private readonly usualLabels: number[];
   private readonly names = new Map<string, boolean>();
   #top: Sums | undefined;
+  #topTexts: Set<string> | undefined;
   #inTop: SampleRow[] | undefined;
 
   constructor(
@@ -99,12 +100,15 @@ export class Totals {
   }
 
   looksLike(cells: Cells, isLast: boolean): boolean {
-    const isSame = (other: SampleRow): boolean => other.cells.join() === cells.join();
+    const text = cells.join();
+    const isSame = (other: SampleRow): boolean => other.cells.join() === text;
     if (this.early.some(isSame) || this.isCalledTotal(cells, isLast) || (isLast && this.isTrailer(cells))) return true;
     const isLarge = (sum: RunningSum): boolean => sum.isDwarfedBy(cells) || sum.isCoveredBy(cells);
     if (!this.isMarked(cells) && !(isLast && this.first.test(cells, ALL, isLarge))) return false;
-    this.#inTop ??= this.proven(this.top);
-    return this.#inTop.some(isSame) || this.outgrowsTop(cells, isLast ? 'last' : 'amid');
+    // Proving the totals of the top takes long, and tells nothing of a row that is not there.
+    this.#topTexts ??= new Set(this.topRows().rows.map((row) => row.cells.join()));
+    if (this.#topTexts.has(text)) this.#inTop ??= this.proven(this.top);
+    return this.#inTop?.some(isSame) || this.outgrowsTop(cells, isLast ? 'last' : 'amid');
   }
 
   /** Whether a last row could count or add up the rows above it or, if it is called so, average them. */
