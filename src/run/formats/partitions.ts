@@ -6,7 +6,7 @@ import { invalidValue, misuse } from '../../base/errors/maptally-error.js';
 import { isUrl } from '../../base/files/paths.js';
 import type { Encoding } from '../../base/text/encoding.js';
 import { phrase, plain, quoted } from '../../base/text/phrase.js';
-import { describeValue, quote } from '../../base/text/printable.js';
+import { describeValue, detached, quote } from '../../base/text/printable.js';
 import type { FieldFinder, Format, OutputFormat } from './format.js';
 import { fieldText, isTuple } from './text/value-text.js';
 
@@ -153,9 +153,22 @@ export function placeOf(
 const isLostInFolder = (value: unknown): boolean =>
   value === '' || typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean';
 
+const ownField = (fields: Record<string, unknown>, name: string): unknown =>
+  Object.hasOwn(fields, name) ? fields[name] : undefined;
+
+/** The places that have been worked out, in a tree with a level for each field. */
+interface KnownPlaces {
+  below: Map<unknown, KnownPlaces>;
+  place?: string;
+}
+
+const MOST_KNOWN_PLACES = 2 ** 16;
+
 /** Finds the folders that a record belongs in, and what is left of it without the fields that they give back. */
 export class Partitioning {
   readonly keepsRecords: boolean;
+  private readonly known: KnownPlaces = { below: new Map() };
+  private knownCount = 0;
 
   constructor(
     private readonly names: readonly string[],
@@ -167,11 +180,26 @@ export class Partitioning {
   /** Records with the same one go to the same part. See `placeOf`. */
   placeOf(fields: Record<string, unknown>): string {
     const { names } = this;
-    let place = names.map((name) => folderName(name, Object.hasOwn(fields, name) ? fields[name] : undefined)).join('/');
+    let known: KnownPlaces | undefined = this.known;
+    for (let at = 0; at < names.length; at++) known = known?.below.get(ownField(fields, names[at]!));
+    return known?.place ?? this.newPlace(names.map((name) => ownField(fields, name)));
+  }
+
+  private newPlace(values: readonly unknown[]): string {
+    let place = this.names.map((name, at) => folderName(name, values[at])).join('/');
     if (this.keeps === 'description')
-      for (let index = 0; index < names.length; index++)
-        if (fields[names[index]!] === '') place += BEFORE_EMPTY_FIELD + index;
-    return place;
+      for (const [at, value] of values.entries()) if (value === '') place += BEFORE_EMPTY_FIELD + at;
+    // A date can change.
+    if (this.knownCount === MOST_KNOWN_PLACES || values.some((value) => value instanceof Date)) return place;
+    this.knownCount++;
+    let { known } = this;
+    for (const value of values) {
+      if (!known.below.has(value))
+        known.below.set(typeof value === 'string' ? detached(value) : value, { below: new Map() });
+      known = known.below.get(value)!;
+    }
+    known.place = detached(place);
+    return known.place;
   }
 
   rest(fields: Record<string, unknown>): Record<string, unknown> {
