@@ -10,6 +10,7 @@ import { RecordCursor, WINDOW_END } from '../record-cursor.js';
 import { WrappedReader } from '../wrapped-reader.js';
 import { FieldNames, hasSeparateFields, onlyFieldsRead } from './field-names.js';
 import { FieldWatch } from './field-watch.js';
+import { neverWaits } from './never-waits.js';
 import { CellReadings } from './numbers/cell-readings.js';
 import { type DoubtfulCell, doubtfulCellsOfLine, doubtfulCellsOfValue } from './numbers/doubtful-cells.js';
 import { EmptyCells } from './numbers/empty-cells.js';
@@ -40,6 +41,8 @@ const ended = (thrown: MaptallyError): Outcome => ({ thrown, issues: [{ message:
 export class SchemaReader extends WrappedReader {
   private readonly records: RecordCursor;
   private readonly schema: Schema;
+  /** If so, each record is a block, and is judged before it is offered. */
+  private readonly mayWait: boolean;
   /** The outcome of the current record, if the schema is async. The window then ends, so that `refill` can wait. */
   private pending: Promise<Outcome> | undefined = undefined;
   private readonly readings: CellReadings;
@@ -53,11 +56,11 @@ export class SchemaReader extends WrappedReader {
   /** Whether the records may have fields that the reader leaves out, and that no earlier record has shown. */
   private hidesFields: boolean;
 
-  /** The format's reader may leave out the fields that the schema cannot see. */
+  /** The format's reader may leave out the fields that the schema cannot see. A row goes no further than this reader. */
   static async open(request: ReadRequest, input: InputFormat): Promise<SchemaReader> {
     const read = onlyFieldsRead(request.format.schema!);
     const fieldsRead = (): FieldSelection => (read ? new Map(read.map((name) => [name, 'all'])) : 'all');
-    return new SchemaReader(await input.open({ ...request, fieldsRead }), request, input);
+    return new SchemaReader(await input.open({ ...request, fieldsRead, onlyReadsRows: true }), request, input);
   }
 
   constructor(
@@ -68,6 +71,7 @@ export class SchemaReader extends WrappedReader {
     super(reader);
     this.records = new RecordCursor(reader);
     this.schema = request.format.schema!;
+    this.mayWait = !neverWaits(this.schema);
     this.readings = readingsBySchema.get(this.schema) ?? new CellReadings();
     readingsBySchema.set(this.schema, this.readings);
     const isCsv = request.format.format === 'csv';
@@ -83,20 +87,19 @@ export class SchemaReader extends WrappedReader {
     return true;
   }
 
-  /** Any record may make the schema wait, so each is a block. */
   override nextBlock(): number {
+    if (!this.mayWait) return this.reader.nextBlock();
     if (this.outcome !== undefined) return 1;
     const record = this.records.next();
     if (record === WINDOW_END) return 0;
-    this.watched = this.watch?.isSettled === false ? record : undefined;
     const outcome = this.judge(record);
     if (outcome instanceof Promise) this.pending = outcome;
     else this.outcome = outcome;
     return this.pending ? 0 : 1;
   }
 
-  override recordAt(): unknown {
-    const outcome = this.outcome!;
+  override recordAt(at: number): unknown {
+    const outcome = this.outcome ?? (this.judge(this.reader.recordAt(at)) as Outcome);
     this.outcome = undefined;
     if (this.watched) this.watch!.see(this.watched, !outcome.issues, this.fieldsLeftOut);
     if (outcome.thrown) throw outcome.thrown;
@@ -121,6 +124,7 @@ export class SchemaReader extends WrappedReader {
 
   private judge(read: unknown): Outcome | Promise<Outcome> {
     const { format } = this.request;
+    this.watched = this.watch?.isSettled === false ? read : undefined;
     if (!(read instanceof Row))
       return this.guard(
         read,

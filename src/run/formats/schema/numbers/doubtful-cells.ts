@@ -63,6 +63,22 @@ function attempt<T>(read: () => T): T | MaptallyError {
 
 const isMisread = (text: string): boolean => !IP_ADDRESS.test(text) && optionsThatRead(text).length > 0;
 
+const isDigit = (code: number): boolean => code >= 48 && code <= 57;
+const MOST_BEFORE_NUMBER = 12;
+/** For each ASCII character, whether it may go on with a number: a mark, a blank, or the letter of a radix. */
+const GOES_ON = Array.from({ length: 128 }, (_, code) => /[.,'\sxbo]/i.test(String.fromCharCode(code)));
+
+/** Whether a text is sure to be no blank, and to match none of `RADIX`, `BESIDE_UNIT` and `LONG_INTEGER`. Most are. */
+function isBeyondDoubt(text: string): boolean {
+  const first = text.charCodeAt(0);
+  if (!(first > 32 && (first < 128 || text[0]!.trim() !== ''))) return false;
+  let at = 0;
+  for (; at < text.length && !isDigit(text.charCodeAt(at)); at++) if (at === MOST_BEFORE_NUMBER) return true;
+  const start = at;
+  while (at < text.length && isDigit(text.charCodeAt(at))) at++;
+  return at - start < 16 && (at === text.length || GOES_ON[text.charCodeAt(at)] === false);
+}
+
 /** For a text that is no number as a whole, but in which a schema may find one. */
 function doubtsInText(
   { path, part: field }: Place,
@@ -158,32 +174,34 @@ export function doubtfulCellsOfLine(line: string): DoubtfulCell[] {
 const isListOfNumber = (value: unknown): boolean =>
   Array.isArray(value) && value.length < 2 && (value.length === 0 || typeof value[0] === 'number');
 
+/** `steps` lead to the value. */
+function findDoubts(value: unknown, steps: (string | number)[], found: DoubtfulCell[]): void {
+  if (value === null || (typeof value === 'string' && value.trim() === ''))
+    found.push({ path: [...steps], written: value, kind: 'empty' });
+  else if (typeof value === 'string') {
+    const large = value.length > 15 && largeCell({ path: steps }, value, value.trim());
+    for (const cell of large ? [large] : doubtsInText({ path: steps }, value, JAVASCRIPT))
+      found.push({ ...cell, path: [...steps] });
+  } else if (typeof value === 'boolean' || isListOfNumber(value))
+    found.push({ path: [...steps], written: value, kind: 'foreign' });
+  else if (typeof value === 'bigint') {
+    // JSON writes the number 1e20 with all its digits, and it loses none of them as a number again.
+    if (String(Number(value)) !== String(value)) found.push({ path: [...steps], written: value, kind: 'large', value });
+  } else if (Array.isArray(value)) for (let at = 0; at < value.length; at++) findDoubtsAt(at, value[at], steps, found);
+  else if (typeof value === 'object' && isPlainObject(value))
+    for (const key in value) findDoubtsAt(key, value[key], steps, found);
+}
+
+function findDoubtsAt(step: string | number, value: unknown, steps: (string | number)[], found: DoubtfulCell[]): void {
+  if (typeof value === 'number' || (typeof value === 'string' && isBeyondDoubt(value))) return;
+  steps.push(step);
+  findDoubts(value, steps, found);
+  steps.pop();
+}
+
 /** For the formats whose values have types. Their texts have no marks to read. */
 export function doubtfulCellsOfValue(record: unknown): DoubtfulCell[] {
   const found: DoubtfulCell[] = [];
-  const steps: (string | number)[] = [];
-  function visitAt(step: string | number, value: unknown): void {
-    if (typeof value === 'number') return;
-    steps.push(step);
-    visit(value);
-    steps.pop();
-  }
-  function visit(value: unknown): void {
-    if (value === null || (typeof value === 'string' && value.trim() === ''))
-      found.push({ path: [...steps], written: value, kind: 'empty' });
-    else if (typeof value === 'string') {
-      const large = value.length > 15 && largeCell({ path: steps }, value, value.trim());
-      for (const cell of large ? [large] : doubtsInText({ path: steps }, value, JAVASCRIPT))
-        found.push({ ...cell, path: [...steps] });
-    } else if (typeof value === 'boolean' || isListOfNumber(value))
-      found.push({ path: [...steps], written: value, kind: 'foreign' });
-    else if (typeof value === 'bigint') {
-      // JSON writes the number 1e20 with all its digits, and it loses none of them as a number again.
-      if (String(Number(value)) !== String(value))
-        found.push({ path: [...steps], written: value, kind: 'large', value });
-    } else if (Array.isArray(value)) for (let at = 0; at < value.length; at++) visitAt(at, value[at]);
-    else if (typeof value === 'object' && isPlainObject(value)) for (const key in value) visitAt(key, value[key]);
-  }
-  visit(record);
+  findDoubts(record, [], found);
   return found;
 }
