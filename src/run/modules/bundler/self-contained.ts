@@ -28,8 +28,16 @@ function loadsAgain({ inputs }: Metafile): boolean {
     .every(({ path, kind }) => isFile(path) && (kind === 'import-statement' || isCommonJs(path)));
 }
 
-/** Rejects at the first file that is not harmless. */
-async function followPackages(files: readonly string[]): Promise<Metafile> {
+function isHarmlessFile(path: string): boolean {
+  if (path.endsWith('.json')) return true;
+  const isScript = isCommonJs(path);
+  const syntax = Syntax.of(readFileSync(path, 'utf8'), isScript ? 'commonjs' : 'module');
+  return isHarmless(syntax, isScript ? traitsOfCommonJs : traitsOf);
+}
+
+/** All their files are found first, so that none is parsed in vain if they are too large. */
+async function areHarmlessPackages(files: readonly string[]): Promise<boolean> {
+  const paths: string[] = [];
   let bytes = 0;
   const setup = (build: PluginBuild): void => {
     build.onResolve({ filter: /^[^./]/ }, ({ path, kind }) => {
@@ -39,14 +47,11 @@ async function followPackages(files: readonly string[]): Promise<Metafile> {
     });
     build.onLoad({ filter: /^/ }, ({ path }) => {
       bytes += statSync(path).size;
-      if (bytes > MOST_BYTES) return { errors: [{ text: path }] };
-      if (path.endsWith('.json')) return undefined;
-      const [code, isScript] = [readFileSync(path, 'utf8'), isCommonJs(path)];
-      const syntax = Syntax.of(code, isScript ? 'commonjs' : 'module');
-      return isHarmless(syntax, isScript ? traitsOfCommonJs : traitsOf) ? undefined : { errors: [{ text: path }] };
+      paths.push(path);
+      return bytes > MOST_BYTES ? { errors: [{ text: path }] } : undefined;
     });
   };
-  return (await bundlePackages(files, setup)).metafile!;
+  return loadsAgain((await bundlePackages(files, setup)).metafile!) && paths.every(isHarmlessFile);
 }
 
 /**
@@ -55,5 +60,5 @@ async function followPackages(files: readonly string[]): Promise<Metafile> {
  */
 export async function isSelfContained(own: Metafile, { sources, packaged }: JobModules): Promise<boolean> {
   if (!loadsAgain(own) || ![...sources.values()].every(({ syntax }) => isHarmless(syntax, traitsOf))) return false;
-  return packaged.size === 0 || followPackages([...packaged]).then(loadsAgain, () => false);
+  return packaged.size === 0 || areHarmlessPackages([...packaged]).catch(() => false);
 }

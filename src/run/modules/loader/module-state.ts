@@ -43,6 +43,7 @@ function listState(roots: readonly unknown[], closed: ReadonlySet<string>): unkn
     if (types.isGeneratorObject(object)) return undefined;
     // A task keeps what it has learnt of a schema with that schema.
     if ('~standard' in object) return undefined;
+    if ((types.isMap(object) || types.isSet(object)) && object.size > MOST_VALUES / 2) return undefined;
     const [keys, content] = [Reflect.ownKeys(object), contentOf(object)];
     if (listed.length + 5 * keys.length + content.length > MOST_VALUES) return undefined;
     listed.push(Object.getPrototypeOf(object), Object.isExtensible(object), keys.length, content.length);
