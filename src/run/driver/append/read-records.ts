@@ -4,8 +4,8 @@ import { inputOf, openReader } from '../../formats/find-format.js';
 import type { ReadRequest, RecordReader } from '../../formats/format.js';
 import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import { OPENING_CHARACTERS } from './openings.js';
-import { keyOfRecord, type RecordSampler } from './record-sample.js';
-import { recordText } from './record-text.js';
+import type { RecordSampler } from './record-sample.js';
+import { RecordHasher } from './record-text.js';
 
 export type Source = Pick<ReadRequest, 'file' | 'fileBytes' | 'open'>;
 
@@ -65,23 +65,29 @@ export async function sampleRecords(
 ): Promise<string[]> {
   const texts: string[] = [];
   let [length, isReadable] = [0, false];
-  await withReader(inputOf(request.format).open(request), async (reader, records) => {
-    // A format that can read nothing of the opening is that of another step.
-    while ((isReadable || length < OPENING_CHARACTERS) && (await reader.refill())) {
-      for (let record = nextOf(records); record !== WINDOW_END; record = nextOf(records)) {
-        isReadable ||= record !== UNREADABLE;
-        const written = record === UNREADABLE ? reader.text : recordText(record);
-        const text = written.includes('\r') ? written.replace(/\r\n?/g, '\n') : written;
-        if (!counts(text)) continue;
-        sampler.add(keyOfRecord(text));
-        if (length >= OPENING_CHARACTERS) continue;
-        texts.push(text);
-        length += text.length + 1;
+  const hasher = new RecordHasher();
+  await withReader(
+    inputOf(request.format).open({ ...request, onlyReadsRows: true, keepsNoTexts: true }),
+    async (reader, records) => {
+      function sampleWindow(): void {
+        for (let next = nextOf(records); next !== WINDOW_END; next = nextOf(records)) {
+          isReadable ||= next !== UNREADABLE;
+          const record = next === UNREADABLE ? reader.text : next;
+          if (typeof record === 'string' && !counts(record)) continue;
+          sampler.add(hasher.keyOf(record));
+          if (length >= OPENING_CHARACTERS) continue;
+          texts.push(hasher.textOf(record));
+          length += texts.at(-1)!.length + 1;
+        }
       }
-      // A local file is read without a pause, in which a signal could arrive.
-      await setImmediate();
-      signal.throwIfAborted();
-    }
-  });
+      // A format that can read nothing of the opening is that of another step.
+      while ((isReadable || length < OPENING_CHARACTERS) && (await reader.refill())) {
+        sampleWindow();
+        // A local file is read without a pause, in which a signal could arrive.
+        await setImmediate();
+        signal.throwIfAborted();
+      }
+    },
+  );
   return texts;
 }

@@ -17,24 +17,6 @@ export interface Pick {
   times: number;
 }
 
-function mixed(hash: number): number {
-  const spread = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
-  const again = Math.imul(spread ^ (spread >>> 13), 0xc2b2ae35);
-  return (again ^ (again >>> 16)) >>> 0;
-}
-
-export function keyOfRecord(text: string): number {
-  let a = 0x811c9dc5 | 0;
-  let b = a;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    a = Math.imul(a ^ code, 0x01000193);
-    b = Math.imul(b ^ code, 0x5bd1e995);
-    b ^= b >>> 15;
-  }
-  return (mixed(a) >>> 16) * 2 ** 32 + mixed(b);
-}
-
 export function picksIn(sample: string): Pick[] {
   const bytes = Buffer.from(sample, 'base64');
   return Array.from({ length: bytes.length / PICK_BYTES }, (_, index) => {
@@ -73,7 +55,9 @@ export class RecordSampler {
   #stride = 1;
   #picks: Pick[] = [];
   #first: Pick | undefined;
-  #last: Pick | undefined;
+  /** The last different record. Most are never picked, and so get no object. */
+  #lastKey = Number.NaN;
+  #lastTimes = 0;
   /** Those whose repeats are counted. */
   #watched = new Map<number, Pick>();
 
@@ -83,25 +67,22 @@ export class RecordSampler {
     this.#sum += key;
     if (this.#sum >= 2 ** 48) this.#sum -= 2 ** 48;
     const slot = key & (RECENT_SLOTS - 1);
-    const kept = this.#mayBeKept[slot] === 1 ? (this.#watched.get(key) ?? this.found.get(key)) : undefined;
-    const known = kept ?? (this.#last?.key === key ? this.#last : undefined);
-    if (known) known.times++;
-    if (known || this.#recent[slot] === key) return;
+    const kept = this.#mayBeKept[slot] === 1 ? this.#kept(key) : undefined;
+    if (kept) kept.times++;
+    if (key === this.#lastKey) this.#lastTimes++;
+    if (kept || this.#recent[slot] === key) return;
     this.#recent[slot] = key;
 
     const position = this.different++;
-    const pick = { key, stretch: this.#stretchTo(key, position), times: 1 };
-    this.#last = pick;
-    if (this.isWanted(key)) this.#keep(this.found, pick);
-    if (position === STRETCH - 1) {
-      this.#first = pick;
-      this.#keep(this.#watched, pick);
-    }
+    this.#lastKey = key;
+    this.#lastTimes = 1;
+    this.#stretch[position % STRETCH] = key;
+    if (this.isWanted(key)) this.#keepLast(this.found);
+    if (position === STRETCH - 1) this.#first = this.#keepLast(this.#watched);
     if (position === MOST_PICKS * this.#stride) this.#halve();
     const stride = Math.floor(position / this.#stride);
     if (stride < this.#picks.length && this.#picks[stride]!.key < key) return;
-    this.#picks[stride] = pick;
-    this.#keep(this.#watched, pick);
+    this.#picks[stride] = this.#keepLast(this.#watched);
   }
 
   /** A digest of all records that does not depend on their order. */
@@ -110,17 +91,27 @@ export class RecordSampler {
   }
 
   get sample(): string {
-    return sampleOf([...new Set([...this.#picks, this.#first ?? [], this.#last ?? []].flat())]);
+    return sampleOf([...new Set([...this.#picks, this.#first ?? [], this.different > 0 ? this.#last : []].flat())]);
   }
 
-  #keep(picks: Map<number, Pick>, pick: Pick): void {
+  #kept(key: number): Pick | undefined {
+    return this.#watched.get(key) ?? this.found.get(key);
+  }
+
+  get #last(): Pick {
+    const key = this.#lastKey;
+    return this.#kept(key) ?? { key, stretch: this.#lastStretch, times: this.#lastTimes };
+  }
+
+  #keepLast(picks: Map<number, Pick>): Pick {
+    const pick = this.#last;
     picks.set(pick.key, pick);
     this.#mayBeKept[pick.key & (RECENT_SLOTS - 1)] = 1;
+    return pick;
   }
 
-  #stretchTo(key: number, position: number): number {
-    const keys = this.#stretch;
-    keys[position % STRETCH] = key;
+  get #lastStretch(): number {
+    const [keys, position] = [this.#stretch, this.different - 1];
     if (position < STRETCH - 1) return 0;
     let hash = 0;
     for (let at = 1; at <= STRETCH; at++) hash = Math.imul(hash, 0x01000193) ^ keys[(position + at) % STRETCH]!;
