@@ -159,3 +159,22 @@ test("a step's drift fails where the history lacks the output's runs, until one 
   write('in/4', 'th\nfr\n');
   expect((await append()).stderr).toContain('has partitions by "day", but this run would add parts with partitions by');
 });
+
+test('a large file that overlaps is refused beside the tasks, and leaves nothing', async () => {
+  const lines = (from, count) => Array.from({ length: count }, (_, at) => `${from + at} ${'x'.repeat(999)}\n`).join('');
+  const { append, write, partNames, leftovers } = appendable({
+    'job.ts': jobFile('map: (line, ctx) => ctx.emit(line.length)'),
+    'in/1': lines(0, 100),
+  });
+  await append();
+  write('in/2', lines(50, 9000));
+  const { status, report } = await append();
+  expect({ status, state: report.state, kept: report.kept, parts: partNames(), left: leftovers() }).toEqual({
+    ...{ status: 2, state: 'FAILED', kept: undefined, parts: ['part-m-00000'], left: [] },
+  });
+  expect(report).toMatchObject({ tasks: [{}], error: { message: expect.stringContaining('has many records of') } });
+  write('in/2', lines(100, 9000));
+  expect((await append()).status).toBe(0);
+  write('in/3', lines(9050, 100));
+  expect((await append()).report.error.message).toMatch(/3 has many records of .*2 again/);
+});

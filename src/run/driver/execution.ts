@@ -12,6 +12,8 @@ const UPDATE_SHARE = 1 / 25;
 
 /** A prepared run, from its first task to its verdict. */
 export class Execution {
+  /** Whether its input has been refused, which was found out beside the tasks. */
+  isRefused = false;
   readonly #timeline = new Timeline();
   #checks: CheckResult[] = [];
   /** Whether the run would change an output whose earlier runs the history lacks. */
@@ -21,7 +23,7 @@ export class Execution {
   constructor(
     private readonly run: PreparedRun,
     private readonly watcher: RunWatcher,
-    private readonly control: { signal: AbortSignal; kill(): void },
+    private readonly control: { signal: AbortSignal; kill(): void; abort(reason: unknown): void },
   ) {}
 
   /** The report as it stands while tasks run, and as it may be shown. */
@@ -50,6 +52,7 @@ export class Execution {
     );
     const timer = setInterval(() => this.#update(), UPDATE_MS);
     let failure: Failure | undefined;
+    const compared = this.#compareInput();
     try {
       await work.run({
         started: () => watcher.started?.(this.snapshot()),
@@ -57,17 +60,32 @@ export class Execution {
         attemptFailed: (attempt) => watcher.attemptFailed?.(attempt),
         stepEnded: (step) => watcher.stepEnded?.(step),
       });
+      await compared;
+      this.control.signal.throwIfAborted();
       this.#judge();
       await this.#publish();
     } catch (error) {
       failure = await work.explain(this.control.signal.reason ?? error);
+      // A file that may not be taken in is the first thing to mend.
+      await compared;
+      if (this.isRefused) failure = recorder.failureOf(this.control.signal.reason);
     }
     clearInterval(timer);
-    report.kept = failure && (await journal?.keep());
+    const keepsWork = failure !== undefined && !this.isRefused;
+    report.kept = keepsWork ? await journal?.keep() : undefined;
     const last = this.#finish(failure);
     // Until the history has the run as a success, a driver that dies must leave the proof that it has published.
-    await journal?.end(!failure).catch((error: unknown) => last.warnings.push(cleanupWarning(error)));
+    await journal?.end(!keepsWork).catch((error: unknown) => last.warnings.push(cleanupWarning(error)));
     return last;
+  }
+
+  async #compareInput(): Promise<void> {
+    try {
+      await this.run.appending?.compare();
+    } catch (error) {
+      this.isRefused = !this.control.signal.aborted;
+      this.control.abort(error);
+    }
   }
 
   #update(): void {

@@ -11,7 +11,7 @@ import { refuseOutputInTable } from '../files/listing/logged-tables.js';
 import { openCommitter } from '../files/publishing/open-committer.js';
 import type { Committer } from '../files/publishing/output.js';
 import { outputHoldsInput } from '../files/publishing/output.js';
-import type { BundleOptions, ProgramSource } from '../modules/program.js';
+import { type BundleOptions, type ProgramSource, staysOffline } from '../modules/program.js';
 import type { AppendOptions } from './append/appending.js';
 import { Inputs, listByName } from './inputs.js';
 import { withNothingNew } from './nothing-new.js';
@@ -156,7 +156,7 @@ export async function prepareRun(
   for (const check of checks) assertKnownCounters(check, description.declared, Object.keys(description.steps ?? {}));
   if (recorder.problem && checks.some(({ usesDrift }) => usesDrift)) throw recorder.problem;
   report.warnings.push(...(appending?.warnings ?? []));
-  await appending?.admit(description);
+  await appending?.admit(description, { isHarmless: staysOffline(loaded.program) });
   if (appending && inputs.files.length === 0) {
     await appending.keepWhatWasLearnt();
     return recorder.finish(withNothingNew(report, description, { checks, fedSteps: appending.steps }));

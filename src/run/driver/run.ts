@@ -19,7 +19,7 @@ export class Run {
   readonly id: string;
   /** The last report, once everything is cleaned up. */
   readonly ended: Promise<Report>;
-  /** Whether it failed before any task started. */
+  /** Whether it failed before any task started, or has had to refuse its input. */
   refused = false;
   readonly #abort = new AbortController();
   readonly #recorder: RunRecorder;
@@ -103,10 +103,16 @@ export class Run {
     }).finally(() => clearInterval(listening));
   }
 
-  #execute(prepared: PreparedRun, watcher: RunWatcher): Promise<Report> {
-    const execution = new Execution(prepared, watcher, { signal: this.#abort.signal, kill: () => this.kill() });
+  async #execute(prepared: PreparedRun, watcher: RunWatcher): Promise<Report> {
+    const execution = new Execution(prepared, watcher, {
+      signal: this.#abort.signal,
+      kill: () => this.kill(),
+      abort: (reason) => this.#abort.abort(reason),
+    });
     this.#report = () => execution.snapshot();
-    return execution.toEnd();
+    const last = await execution.toEnd();
+    this.refused = execution.isRefused;
+    return last;
   }
 
   /** A night on which the job could not start must show in its history. */

@@ -28,6 +28,9 @@ import type { Precedent } from './precedent.js';
 import { RecordProbe } from './record-probe.js';
 import { pathOf } from './refusals.js';
 
+/** Comparing less than this takes about as long as a worker takes to start. */
+const LEAST_BYTES_BESIDE_TASKS = 8 * 2 ** 20;
+
 export interface AppendOptions {
   allowCopies?: boolean | undefined;
   params: Params;
@@ -62,6 +65,8 @@ export class Appending {
   readonly #probe: RecordProbe;
   /** By folder. */
   readonly #formats = new Map<string, Format>();
+  #intake: Intake | undefined;
+  #compared: Promise<void> | undefined;
   #fresh: Met[] = [];
   #seen: NonNullable<BatchList['seen']> = [];
   /** Whether it has found out what a file of a list of version 1 holds. */
@@ -106,11 +111,12 @@ export class Appending {
     const met = new Map<string, Met>();
     for (const [input, { files }] of listings)
       for (const file of files) met.set(file.identity, { file, now: sightingOf(file, input, target) });
-    const { fresh, old, renamed } = await Intake.of(await recognise([...met.values()], earlier, this.workspace), {
+    this.#intake = await Intake.of(await recognise([...met.values()], earlier, this.workspace), {
       ...{ earlier, target, probe: this.#probe, reading: this.workspace },
       former: new Sightings(former, target),
       allowCopies: this.options.allowCopies === true,
     });
+    const { fresh, old, renamed } = this.#intake;
     this.#hasLearnt = unproven.some(({ content }) => content);
     // Files without records make no batch by themselves, since ratios and baselines would be undone by it.
     this.#fresh = (await this.#probe.findNoRecords(fresh)) ? [] : fresh;
@@ -135,6 +141,12 @@ export class Appending {
       listing.files = all.filter(({ identity }) => isNew.has(identity));
       if (all.length > 0 && listing.files.length === 0) this.exhausted.push(name);
     }
+  }
+
+  /** Rejects if a new file overlaps another. It reads all their records, once. */
+  async compare(): Promise<void> {
+    this.#compared ??= this.#intake!.compareRecords();
+    await this.#compared;
   }
 
   #warnOfEquals([first, ...others]: readonly { now: Sighting; earlier: Sighting }[]): void {
@@ -195,8 +207,13 @@ export class Appending {
     }
   }
 
-  /** A job's formats are known from its start, so it need not run to be refused. */
-  async admit(job: JobDescription): Promise<void> {
+  /**
+   * A job's formats are known from its start, so it need not run to be refused. Large files are compared while its tasks run, if
+   * it `isHarmless`: proven to leave no trace of a run that is not published.
+   */
+  async admit(job: JobDescription, { isHarmless = false } = {}): Promise<void> {
+    const bytes = this.#fresh.reduce((all, { now }) => all + now.content!.bytes, 0);
+    if (!isHarmless || job.steps || bytes < LEAST_BYTES_BESIDE_TASKS) await this.compare();
     this.declare(job);
     for (const [folder, format] of this.#formats) await this.#layouts.assertFits(folder, format);
   }
@@ -207,6 +224,7 @@ export class Appending {
   /** The lists that must be published with these files. */
   async stageList(files: readonly OutputFile[]): Promise<OutputFile[]> {
     const { output, workspace, past } = this;
+    await this.compare();
     const staged = files.filter(({ name }) => isPart(name)).sort((a, b) => (a.name < b.name ? -1 : 1));
     const layouts = await this.#layouts.ofBatch(this.#formats, staged);
     const system = await workspace.systems.of(output.staging);

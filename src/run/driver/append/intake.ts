@@ -48,6 +48,8 @@ export class Intake {
   readonly #found = new Set<Sighting>();
   /** Files of a list of version 1 whose content is not known. */
   readonly #unproven: Sighting[];
+  /** The old files whose records no list had, as those of version 1 do not. */
+  #unread: Recognised[] = [];
   readonly #byDigest = new Map<string | undefined, Sighting[]>();
   readonly #byContent: ReadonlyMap<string, Recognised>;
   /** The digest of each file of the input, by its path. */
@@ -71,17 +73,16 @@ export class Intake {
     for (const among of ['namesakes', 'all'] as const)
       for (const met of files) if (!intake.old.has(met)) await intake.#followMove(met, among);
     for (const met of files) if (!intake.old.has(met)) await intake.#admit(met);
-    await intake.#compareRecords();
+    intake.#unread = [...intake.old.keys()].filter(({ now }) => !intake.#wasRead(now));
+    for (const met of intake.#unread) await setting.probe.noteOpenings(met);
     return intake;
   }
 
-  async #compareRecords(): Promise<void> {
+  /** Reads the records of the new files, and refuses one that overlaps another. */
+  async compareRecords(): Promise<void> {
     const { earlier, probe, allowCopies } = this.setting;
-    // Lists of version 1 have nothing of a file's records.
-    const unread = [...this.old.keys()].filter(({ now }) => !this.#wasRead(now));
-    for (const met of unread) await probe.noteOpenings(met);
     if (this.fresh.length === 0) return;
-    const known = allowCopies ? [] : [...earlier.all, ...unread.map(({ now }) => now)];
+    const known = allowCopies ? [] : [...earlier.all, ...this.#unread.map(({ now }) => now)];
     const overlaps = new Overlaps(known, this.fresh.length, probe, {
       canDouble: (then, now) => this.#canDouble(then, now),
       areTwoDays: (then, now) => this.#areTwoDays(then, now),
