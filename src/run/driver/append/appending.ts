@@ -11,7 +11,6 @@ import { type Met, recognise } from '../../files/identity/recognise.js';
 import { type Sighting, Sightings, sightingOf } from '../../files/identity/sighting.js';
 import { assertUnchanged } from '../../files/listing/changed-files.js';
 import type { Listing } from '../../files/listing/list-inputs.js';
-import { adopt } from '../../files/publishing/adopt.js';
 import { isWhole } from '../../files/publishing/batches.js';
 import { batchesOf, lossIn, type Part, partsIn } from '../../files/publishing/listed-parts.js';
 import { BATCHES_FOLDER, type Committer, type OutputFile, outputTaken } from '../../files/publishing/output.js';
@@ -251,6 +250,6 @@ export class Appending {
       parts: [...(past.batches.at(-1)?.version === 1 ? past.parts : []), ...parts],
     };
     const lists = writeBatch(batch, { number: past.batches.length, key }, workspace);
-    return [...(await adopt(lists, output, workspace)), ...keyFiles];
+    return [...(await output.adopt(lists, workspace.systems)), ...keyFiles];
   }
 }

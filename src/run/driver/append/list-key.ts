@@ -2,10 +2,8 @@ import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:cr
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { usageError } from '../../../base/errors/maptally-error.js';
-import { isObjectStore } from '../../../base/files/object-store.js';
 import { childOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import { adopt } from '../../files/publishing/adopt.js';
 import { nameInBatch } from '../../files/publishing/listed-parts.js';
 import type { Committer, OutputFile } from '../../files/publishing/output.js';
 import type { Workspace } from '../workspace.js';
@@ -76,15 +74,12 @@ export async function newKey(
 ): Promise<{ key: string; staged: OutputFile[] }> {
   const given = givenKey();
   if (given) return { key: given, staged: [] };
-  const files = await place.systems.of(output.staging);
-  if (!isObjectStore(files)) {
+  if (output.makePrivate) {
     const [key, path] = [randomBytes(32).toString('hex'), join(place.scratch, 'new-key')];
     writeFileSync(path, `${key}\n`, { mode: 0o600 });
-    const staged = await adopt([{ path, name: nameInBatch(batch, KEY_FILE) }], output, place);
+    const staged = await output.adopt([{ path, name: nameInBatch(batch, KEY_FILE) }], place.systems);
     rmSync(path);
-    // Some disks take no notice of modes.
-    await Promise.allSettled([files.setMode(staged[0]!.path, 0o600)]);
-    if (((await files.stat(staged[0]!.path))!.access.mode & 0o77) === 0) return { key, staged };
+    if (await output.makePrivate(staged[0]!)) return { key, staged };
   }
   throw usageError(
     phrase`The job has a mask, or an input's path has a hidden -D value, so the list of files in ${plain(output.target)} must be encrypted. No key can be kept from the output's readers there.`,

@@ -5,7 +5,6 @@ import { assertKnownCounters, parseCheck } from '../../../tracker/analysis/check
 import { clearQuarantine } from '../../../tracker/quarantine/quarantine.js';
 import { LEFT_WORK_WARNING } from '../../engines/process-failures.js';
 import { conductInWorker } from '../../engines/workers/conduct-in-worker.js';
-import { adopt } from '../../files/publishing/adopt.js';
 import type { Publication } from '../../job/conductor.js';
 import { UNNAMED } from '../../job/job.js';
 import { withDefaults } from '../../job/params.js';
@@ -110,7 +109,10 @@ export function pipelineWork(context: RunContext & { startStep: StartStep }): Wo
       for (const { call, folder, output: only } of publications)
         context.appending?.declare(loaded.description.steps![steps()[call]!.call.step]!, folder, only);
       return {
-        files: await adopt(context.appending ? files.map(context.appending.renumbered) : files, output, workspace),
+        files: await output.adopt(
+          context.appending ? files.map(context.appending.renumbered) : files,
+          workspace.systems,
+        ),
         folders,
       };
     },

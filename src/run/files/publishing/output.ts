@@ -3,6 +3,7 @@ import type { FileEntry, FileSystem } from '../../../base/files/file-system.js';
 import type { PendingUpload } from '../../../base/files/object-store.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { quote } from '../../../base/text/printable.js';
+import type { FileSystems } from '../file-systems.js';
 
 // What holds for an output folder on any file system.
 
@@ -49,6 +50,10 @@ export interface Committer {
   readonly staging: string;
   /** Whether an earlier output would be replaced. */
   readonly replaces: boolean;
+  /** Stages files that were written elsewhere, as attempts stage their own. */
+  adopt(files: readonly OutputFile[], systems: FileSystems): Promise<OutputFile[]>;
+  /** Given if its files have owners. Returns whether only that of a staged file can read it now. */
+  makePrivate?(file: OutputFile): Promise<boolean>;
   /** The `folders` are made even if no file lies in them. */
   publish(files: readonly OutputFile[], folders: readonly string[]): Promise<void>;
   discard(): Promise<void>;

@@ -3,11 +3,13 @@ import { basename } from 'node:path';
 import { systemCode } from '../../../base/errors/maptally-error.js';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import type { FileSystem } from '../../../base/files/file-system.js';
+import { linkOrCopy } from '../../../base/files/local-file-system.js';
 import { isAbandoned, ownedName } from '../../../base/files/owned-folder.js';
-import { childOf, liesInside, nameOf, parentOf } from '../../../base/files/paths.js';
+import { childOf, isUrl, liesInside, nameOf, originOf, parentOf } from '../../../base/files/paths.js';
 import type { FileSystems } from '../file-systems.js';
 import { assertKeptApart, assertNoOtherSpelling } from '../folded-names.js';
 import { inheritAccess, inheritPartAccess } from './access.js';
+import { type Adopted, adoptInBatches } from './adopt.js';
 import { finishBatch, insideBatch, isOfBatch, markSuccess, PARTS_FOLDER } from './batches.js';
 import type { Committer, OutputFile } from './output.js';
 import {
@@ -81,6 +83,25 @@ export class RenameCommitter implements Committer {
       await finishBatch(files, this.target, this.options.scratch);
     else throw notAppendable(this.target);
     await files.makeFolder(this.staging);
+  }
+
+  adopt(files: readonly OutputFile[], systems: FileSystems): Promise<OutputFile[]> {
+    const stage = async ({ path, id, localPath, fetch }: Adopted): Promise<void> => {
+      const to = childOf(this.staging, id);
+      if (!isUrl(to)) isUrl(path) ? await (await systems.of(path)).download(path, to) : linkOrCopy(path, to);
+      else if (isUrl(path) && originOf(path) === originOf(to)) await this.files.rename(path, to);
+      else await fetch().then(() => this.files.upload(localPath, to));
+    };
+    return adoptInBatches(files, { systems, scratch: this.options.scratch }, async (batch) => {
+      await fewAtATime(batch, stage);
+      return batch.map(({ name, id }) => ({ name, path: childOf(this.staging, id) }));
+    });
+  }
+
+  async makePrivate({ path }: OutputFile): Promise<boolean> {
+    // Some disks take no notice of modes.
+    await Promise.allSettled([this.files.setMode(path, 0o600)]);
+    return ((await this.files.stat(path))!.access.mode & 0o77) === 0;
   }
 
   async publish(winners: readonly OutputFile[], named: readonly string[]): Promise<void> {

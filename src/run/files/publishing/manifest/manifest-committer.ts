@@ -5,6 +5,8 @@ import { unlessDenied } from '../../../../base/files/object-store.js';
 import { childOf, nameOf } from '../../../../base/files/paths.js';
 import { phrase, plain } from '../../../../base/text/phrase.js';
 import { quote } from '../../../../base/text/printable.js';
+import type { FileSystems } from '../../file-systems.js';
+import { adoptInBatches } from '../adopt.js';
 import type { Committer, OutputFile } from '../output.js';
 import {
   BATCHES_FOLDER,
@@ -20,7 +22,7 @@ import {
 } from '../output.js';
 import type { ClaimOptions } from './claim.js';
 import { Claim } from './claim.js';
-import { CLAIM, clearStaging, manifestOf, stagingOf } from './staging.js';
+import { CLAIM, clearStaging, manifestOf, stagingOf, uploadParts } from './staging.js';
 
 /** All that publishing does, so that any run can finish it. Names are paths inside the output. */
 interface Manifest {
@@ -81,6 +83,13 @@ export class ManifestCommitter implements Committer {
     await this.#recover();
     const old = await this.#oldObjects();
     await this.#assertSameKey(old);
+  }
+
+  adopt(files: readonly OutputFile[], systems: FileSystems): Promise<OutputFile[]> {
+    return adoptInBatches(files, { systems, scratch: this.options.scratch }, async (batch) => {
+      await fewAtATime(batch, ({ fetch }) => fetch());
+      return uploadParts(this.store, { staging: this.staging, attempt: batch[0]!.id }, batch);
+    });
   }
 
   async publish(winners: readonly OutputFile[], named: readonly string[]): Promise<void> {
