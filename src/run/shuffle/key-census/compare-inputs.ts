@@ -42,6 +42,11 @@ const DIFFERENCES = {
     example: 'their letter case, as "True" and "true" do',
     advice: 'Emit booleans from both, or texts in one case.',
   },
+  comma: {
+    example: 'their digits or their decimal mark, as "1,50" and "1,5" do',
+    advice:
+      "Emit numbers from both, as with csv({ decimal: ',' }) and row.number. Emit a key of two parts as a list, such as [x, y].",
+  },
   digits: {
     example: 'their digits, as "007" and "7" or "1.50" and "1.5" do',
     advice: 'Emit numbers from both, or pad both in the same way.',
@@ -70,6 +75,7 @@ function differenceOf(a: unknown, b: unknown): keyof typeof DIFFERENCES {
   const text = differing.join();
   if (text.includes(':')) return 'time';
   if (/true|false/i.test(text)) return 'letters';
+  if (differing.flat().some((element) => String(element).includes(','))) return 'comma';
   return differing.some(([left, right]) => Number(left) !== Number(right)) ? 'unit' : 'digits';
 }
 

@@ -1,14 +1,14 @@
 // Two keys are twins if they mean the same and are written differently: '7' and 7, '007' and '7', 'True' and true, or
 // one instant in two zones or two units.
 
-const [SPACE, PLUS, MINUS, POINT, ZERO, NINE] = [32, 43, 45, 46, 48, 57];
+const [SPACE, PLUS, COMMA, MINUS, POINT, ZERO, NINE] = [32, 43, 44, 45, 46, 48, 57];
 /** A longer text is neither a number nor a time. */
 const LONGEST_NUMBER = 80;
 const TIME = /^(?:(\d{4}-\d\d-\d\d)([T ]))?(\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)?(Z|([+-]\d\d)(?::?(\d\d))?)?$/;
 /** Seconds since 1970 have 10 digits, of which the first is 1 or 2, from 2001 to 2065. Finer units add three each. */
 const EPOCH_DIGITS = 10;
 const FINER_EPOCH = /^([12]\d{9}(?:\d{3}){0,2}?)(?:000){1,3}$/;
-const DECIMAL = /^([+-]?)0*(\d*?)(?:\.(\d*?)0*)?$/;
+const DECIMAL = /^([+-]?)0*(\d*?)(?:[.,](\d*?)0*)?$/;
 /** Only as programs write it, since a hexadecimal id such as 12e4 or 1e03 is no number. */
 const SCIENTIFIC = /^([+-]?)([1-9])(?:\.(\d+))?e([+-]\d{1,3}|[1-9]\d?)$/i;
 const BOOLEAN = /^(?:true|false)$/i;
@@ -102,7 +102,7 @@ export class KeyForm {
     let point = text.length;
     for (let at = start; at < text.length; at++) {
       const code = text.charCodeAt(at);
-      if (code === POINT && point === text.length) point = at;
+      if ((code === POINT || code === COMMA) && point === text.length) point = at;
       else if (code < ZERO || code > NINE) return false;
     }
     if (text.length - start - Number(point < text.length) <= 0) return false;
@@ -113,11 +113,14 @@ export class KeyForm {
     if (to === point && point - from > EPOCH_DIGITS && text.endsWith('000', to))
       to = point = from + text.slice(from, to).replace(FINER_EPOCH, '$1').length;
     let value = 0;
-    for (let at = from; at < to; at++) value = (Math.imul(value, 10) + text.charCodeAt(at) - ZERO) | 0;
+    for (let at = from; at < to; at++)
+      if (at !== point) value = (Math.imul(value, 10) + text.charCodeAt(at) - ZERO) | 0;
     const isNegative = first === MINUS && from < to;
     const shape = Shape.number | ((point - from) << 4) | ((to - point) << 14) | (Number(isNegative) << 24);
     const idleSign = Number(start === 1 && !isNegative);
-    this.add(shape, isText | (idleSign << 1) | ((from - start) << 2) | ((text.length - to) << 12), value);
+    const hasComma = Number(isText === 1 && text.includes(','));
+    const zeros = ((from - start) << 2) | ((text.length - to) << 12);
+    this.add(shape, isText | (idleSign << 1) | zeros | (hasComma << 22), value);
     return true;
   }
 
