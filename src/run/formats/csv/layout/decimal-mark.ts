@@ -20,9 +20,9 @@ function showsDecimalPoint(cells: readonly string[]): boolean | undefined {
   return points + commas === 0 ? undefined : points > commas;
 }
 
-/** For a column of texts such as `0.5 kg`, only its own first numbers decide. */
+/** For a column of texts such as `0.5 kg`, only its own numbers decide. */
 export function isPointDecimalBesideUnit(rows: readonly SampleRow[], column: number): boolean {
-  return showsDecimalPoint(rows.map(({ cells }) => /\d+(?:[.,]\d+)*/.exec(cells[column] ?? '')?.[0] ?? '')) === true;
+  return showsDecimalPoint(rows.flatMap(({ cells }) => cells[column]?.match(/\d+(?:[.,]\d+)*/g) ?? [])) === true;
 }
 
 /**

@@ -27,14 +27,17 @@ const LONG_INTEGER = /^([+-]?\d{16,})(?:\.0*)?$/;
 const NUMBER_LIKE = /^[+\-\u2212]?(?:[\d.,][^a-z:/-]*(?:e[+-]?\d+)?|Infinity)$/i;
 const IP_ADDRESS = /^\d+(?:\.\d+){3}$/;
 const RADIX = /^0(?:x[\da-f]+|b[01]+|o[0-7]+)$/i;
-/** The number of a text such as `EUR 1.200,50` or `12,5 kg`, if it has a mark or is long. `7 100th` is two. */
-const BESIDE_UNIT = /^(\D{0,12})(\d+(?:[.,'’]\d+|\s\d{3}(?!\d|(?:th|nd|rd|(?<=1)st)\b))+|\d{16,})/;
+/** Each number of a text such as `EUR 1.200,50` or `6 x 1,5 l`, if it has a mark or is long. `7 100th` is two, and `12:00:10.125` a time. */
+const AMONG_WORDS = /(?<!\d|\d\d:\d\d:)(?:\d+(?:[.,'’]\d+|\s\d{3}(?!\d|(?:th|nd|rd|(?<=1)st)\b))+|\d{16,})/g;
+const MAY_HAVE_ONE = /\d(?:[.,'’\s]\d|\d{15})/;
 const LONG_DIGITS = /(?<![\d.])\d{16,}(?!\d|\.\d*[1-9])/g;
 /** A line is taken to be split at the first of these that it has. */
 const DELIMITERS = ['\t', '|', ';', ',', ' '];
 
 /** The fields past this many share their findings. */
 const MOST_FIELDS = 200;
+/** And so do the numbers of one text. */
+const MOST_NUMBERS = 16;
 
 const JAVASCRIPT: CsvOptions = { decimal: '.' };
 const parsers = new WeakMap<CsvOptions, NumberParser>();
@@ -87,11 +90,24 @@ function doubtsInText(
   doubtOfPoint?: () => Phrase | undefined,
 ): DoubtfulCell[] {
   if (RADIX.test(text.trim())) return [{ path, part: field, written: text, kind: 'foreign' }];
-  const match = BESIDE_UNIT.exec(text);
-  if (!match) return [];
-  const [whole, before = '', written = ''] = match;
-  const start = field?.from ?? 0;
-  const part = { from: start + before.length, to: start + whole.length, key: `${field?.key}${before === ''}` };
+  if (!MAY_HAVE_ONE.test(text)) return [];
+  let [runsBefore, counted] = [0, 0];
+  return [...text.matchAll(AMONG_WORDS)].flatMap(({ 0: written, index }, at) => {
+    runsBefore += text.slice(counted, index).match(/\d+/g)?.length ?? 0;
+    counted = index + written.length;
+    const from = (field?.from ?? 0) + index;
+    const key = `${field?.key} ${index === 0 ? '' : Math.min(at + runsBefore, MOST_NUMBERS)}`;
+    return doubtsOfPart({ path, part: { from, to: from + written.length, key } }, written, text, options, doubtOfPoint);
+  });
+}
+
+function doubtsOfPart(
+  { path, part }: Place,
+  written: string,
+  text: string,
+  options: CsvOptions,
+  doubtOfPoint?: () => Phrase | undefined,
+): DoubtfulCell[] {
   const advice = readsBothWays(written) && doubtOfPoint?.();
   if (advice) {
     const refusal = unreadableInput(

@@ -4,11 +4,13 @@ import { optionsThatRead } from '../../csv/rows/number-parser.js';
 import type { SchemaIssue } from '../schema.js';
 import type { CellReadings } from './cell-readings.js';
 import type { DoubtfulCell } from './doubtful-cells.js';
+import { withWrittenTexts } from './kept-texts.js';
 import { type Change, changed, leafName, leavesOf, valueAt, watchReads } from './places.js';
 import type { Outcome, Run, Runs } from './runs.js';
 import { blames, type Finding, isAbout } from './trial.js';
 
-function issueOf({ kind, path, written, part }: DoubtfulCell, isCsv: boolean): SchemaIssue {
+function issueOf({ kind, path, written, part }: DoubtfulCell, isCsv: boolean, isDate: boolean): SchemaIssue {
+  if (isDate) return { path, message: 'It is null, which is no date; to allow that, use nullable()' };
   if (kind === 'empty' && part)
     return { path, message: 'A field is empty, and would become 0; if that is meant, write Number(field) || 0' };
   if (kind === 'empty')
@@ -33,8 +35,8 @@ export class GuardedRecord {
   readonly #changes = new Map<DoubtfulCell, unknown>();
   #unsettled: readonly DoubtfulCell[];
   readonly #misread: DoubtfulCell[] = [];
-  /** The leaves that the cells which are left out would have gone into. */
-  readonly #leaves: [cell: DoubtfulCell, leaf: string | undefined][] = [];
+  /** The cells that are left out, with what they would have gone into. */
+  readonly #leaves: [cell: DoubtfulCell, finding: Finding | undefined][] = [];
   #hasChanged = false;
 
   /** CSV cannot tell an empty cell from a missing one. */
@@ -65,7 +67,11 @@ export class GuardedRecord {
       const read = unread ? this.#unsettled.filter(({ path }) => !unread.has(path[0]!)) : this.#unsettled;
       if (outcome.issues) yield* this.#answerRefusal(read, run);
       else if (read.length > 0) this.#settle(read, yield* options.readings.numbersAmong(read, run, record));
-      if (!this.#hasChanged) return this.#finish(outcome, hasPassed);
+      if (!this.#hasChanged) {
+        const last = this.#finish(outcome, hasPassed);
+        if (last.issues || !options.isCsv) return last;
+        return { value: yield* withWrittenTexts(last.value, [...this.#changes.keys()], run) };
+      }
       hasPassed ||= !outcome.issues;
     }
   }
@@ -121,23 +127,24 @@ export class GuardedRecord {
       return void this.#misread.push(cell);
     this.#hasChanged ||= !this.#changes.has(cell);
     this.#changes.set(cell, cell.kind === 'marked' ? cell.respelled : undefined);
-    if (cell.kind === 'empty') this.#leaves.push([cell, finding?.leaf]);
+    if (cell.kind === 'empty') this.#leaves.push([cell, finding]);
   }
 
   /** A schema may also make NaN or the text "undefined" of a cell that is left out, or throw for it. That is no pass. */
   #finish(outcome: Outcome, hasPassed: boolean): Outcome {
     if (outcome.thrown && !(hasPassed && this.#leaves.length > 0)) return outcome;
     const failed = [...this.#misread];
-    for (const [cell, leaf] of this.#leaves) {
+    for (const [cell, finding] of this.#leaves) {
       const isMissed = outcome.issues
         ? outcome.thrown ||
           outcome.issues.some((issue) => (issue.path?.length || hasPassed) && isAbout(issue, cell.path))
-        : isMadeUp(valueAt(outcome.value, cell.path)) || hasMadeUpLeaf(outcome.value, leaf);
+        : isMadeUp(valueAt(outcome.value, cell.path)) || hasMadeUpLeaf(outcome.value, finding?.leaf);
       if (isMissed) failed.push(cell);
     }
     if (failed.length === 0) return outcome;
     const others = (outcome.issues ?? []).filter((issue) => !failed.some(({ path }) => isAbout(issue, path)));
-    return { issues: [...others, ...failed.map((cell) => issueOf(cell, this.options.isCsv))] };
+    const isDate = (cell: DoubtfulCell): boolean => this.#leaves.some(([one, found]) => one === cell && found?.isDate);
+    return { issues: [...others, ...failed.map((cell) => issueOf(cell, this.options.isCsv, isDate(cell)))] };
   }
 }
 

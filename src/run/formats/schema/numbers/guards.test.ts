@@ -477,3 +477,42 @@ test('the first digits of a text are taken where they are meant, and the job sto
     'amount',
   ]);
 });
+
+const GERMAN = { decimal: ',', thousands: '.' };
+const readWith = (make, options, ...cells) =>
+  read(csv({ ...options, schema: handWritten((row) => ({ value: make(row) })) }), table(...cells));
+
+test.each([
+  ['beside it', (row, n) => ({ ...row, n })],
+  ['under another name', (row, n) => ({ amount: n, raw: [row.amount], shown: String(n) })],
+  ['inside a text', (row, n) => ({ n, id: `${row.shop}:${row.amount}` })],
+  ['in some rows', (row, n) => ({ n, note: n > 2000 ? row.amount : 'none' })],
+])('a schema that makes a number keeps the written text %s', async (_, make) => {
+  const cells = ['1.200', '7', '-0,50', '3.200,50'];
+  const { got } = await readWith((row) => make(row, Number(row.amount)), GERMAN, ...cells);
+  expect(got).toEqual(cells.map((amount) => make({ shop: 'A', amount }, german(amount))));
+});
+
+test.each([
+  ['a length', (text) => text.length],
+  ['a key', (text) => ({ [text]: 1 })],
+  ['a set', (text) => new Set([text])],
+])('a schema that makes a number and %s of one cell is refused', async (_, make) => {
+  const both = ({ amount }) => ({ n: Number(amount), other: make(amount) });
+  await expect(readWith(both, GERMAN, '1.200')).rejects.toThrow('depends on the spelling');
+});
+
+test('each number of a text has the guards, but the seconds of a time are no such number', async () => {
+  const product = ({ amount }) => amount.split(' x ').reduce((all, one) => all * Number.parseFloat(one), 1);
+  const split = (mark) => (row) => row.amount.split(mark).map(Number);
+  expect((await readWith(product, GERMAN, '6 x 1,5 l', '2 x 1.000 g', '0,5 x 2,5')).got).toEqual([9, 2000, 1.25]);
+  expect(await readWith(product, {}, '6 x 1,5 l', '2 x 0.5 l')).toMatchObject({ got: [1], failed: { length: 1 } });
+  expect((await readWith(split('|'), GERMAN, '5|1.200|2,5')).got).toEqual([[5, 1200, 2.5]]);
+  expect((await readWith(split(':'), GERMAN, '12:00:10.125')).got).toEqual([[12, 0, 10.125]]);
+  expect((await readWith(split(/[ ,]/), {}, '1,2 3,4')).got).toEqual([[1, 2, 3, 4]]);
+});
+
+test('a null date is not advised to count as 0', async () => {
+  const job = defineJob({ input: jsonl({ schema: z.object({ at: z.coerce.date() }) }), map() {} });
+  await expect(testJob(job, { input: [{ at: null }] })).rejects.toThrow('no date; to allow that, use nullable()');
+});

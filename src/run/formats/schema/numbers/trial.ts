@@ -7,6 +7,7 @@ import { stepsOf } from '../field-names.js';
 import type { SchemaIssue } from '../schema.js';
 import type { DoubtfulCell } from './doubtful-cells.js';
 import { cutsAtMark, dropsFractions, hasOnlyFraction, sparesEmpty } from './intent.js';
+import { usedBothWays } from './kept-texts.js';
 import { type Change, isSameLeaf, type Leaves, leafName, leavesOf, type Path, type Place, valueAt } from './places.js';
 import type { Outcome, Run, Runs } from './runs.js';
 
@@ -19,6 +20,8 @@ export interface Finding {
   other?: unknown;
   /** The schema takes the first digits of a text, and nothing shows whether those behind the mark belong to them. */
   isOpen?: boolean;
+  /** The number is that of a date. */
+  isDate?: boolean;
 }
 
 /** Chance can make a leaf look as if it followed the cell once, but not so many times. */
@@ -194,7 +197,7 @@ export function* tryCell(cell: DoubtfulCell, run: Run): Runs<Finding> {
   const given = !part ? whole : cell.kind === 'marked' && run.isRespelled(cell) ? cell.respelled : cell.written;
   const made = outcome.issues ? undefined : valueAt(outcome.value, path);
   // `new Date(null)` is the date of the number 0.
-  if (given === null && made instanceof Date && made.getTime() === 0) return { readsAs: 'number' };
+  if (given === null && made instanceof Date && made.getTime() === 0) return { readsAs: 'number', isDate: true };
   if (yield* splitsAtMarks(cell, run)) return { readsAs: 'text' };
   // Only a schema that means to makes a bigint of such a text.
   if (cell.kind === 'foreign' && typeof made === 'bigint' && typeof given === 'string') return { readsAs: 'text' };
@@ -229,6 +232,14 @@ export function* tryCell(cell: DoubtfulCell, run: Run): Runs<Finding> {
     const moved = ofNumber.filter((place) => leaves && !isSameLeaf(leaves.get(place), own!.get(place)));
     const [place] = yield* confirmed(run, moved, [cell, other]);
     if (place === undefined) continue;
+    if (cell.kind === 'marked' && run.isRespelled(cell)) {
+      // A copy of the text can be put right afterwards, but not what is worked out from it.
+      const derived = ofSpelling.filter(
+        (one) => typeof own!.get(one) !== 'string' || !`${own!.get(one)}`.includes(cell.respelled),
+      );
+      for (const spelling of spellingsOf(cell, given))
+        if ((yield* confirmed(run, derived, [cell, spelling])).length > 0) throw usedBothWays(cell);
+    }
     const isInPlace = typeof made === 'number' || typeof made === 'bigint';
     if (isInPlace) return { readsAs: 'number' };
     // A schema may look at a cell only in the records that must have it, and lines may be of several kinds.
