@@ -44,8 +44,8 @@ export class KeyBatch {
     private readonly partitioner: Partitioner | undefined,
     private readonly groupPrefix: number | undefined,
   ) {
+    // The first batch takes no codes. V8 would otherwise throw the job's code away when the first draft comes.
     forgetTuples();
-    this.cutBack(0, 0);
   }
 
   get canTakeCodes(): boolean {
