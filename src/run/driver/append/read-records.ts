@@ -1,11 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
+import { parseExactJson } from '../../../base/text/exact-json.js';
 import { inputOf, openReader } from '../../formats/find-format.js';
-import type { ReadRequest, RecordReader } from '../../formats/format.js';
+import type { FieldSelection, ReadRequest, RecordReader } from '../../formats/format.js';
+import { partitionFields } from '../../formats/partitions.js';
 import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import { OPENING_CHARACTERS } from './openings.js';
+import { RecordKeys } from './record-keys.js';
 import type { RecordSampler } from './record-sample.js';
-import { RecordHasher } from './record-text.js';
+import { recordText } from './record-text.js';
 
 export type Source = Pick<ReadRequest, 'file' | 'fileBytes' | 'open'>;
 
@@ -65,29 +68,40 @@ export async function sampleRecords(
 ): Promise<string[]> {
   const texts: string[] = [];
   let [length, isReadable] = [0, false];
-  const hasher = new RecordHasher();
-  await withReader(
-    inputOf(request.format).open({ ...request, onlyReadsRows: true, keepsNoTexts: true }),
-    async (reader, records) => {
-      function sampleWindow(): void {
-        for (let next = nextOf(records); next !== WINDOW_END; next = nextOf(records)) {
-          isReadable ||= next !== UNREADABLE;
-          const record = next === UNREADABLE ? reader.text : next;
-          if (typeof record === 'string' && !counts(record)) continue;
-          sampler.add(hasher.keyOf(record));
-          if (length >= OPENING_CHARACTERS) continue;
-          texts.push(hasher.textOf(record));
-          length += texts.at(-1)!.length + 1;
+  const keys = new RecordKeys((key) => sampler.add(key));
+  // Without fields from its folders, a line of JSON is the whole record, so the reader need only check it.
+  const isJson = request.format.format === 'jsonl' && partitionFields(request.file).size === 0;
+  const fieldsRead = (): FieldSelection => (isJson ? new Map() : 'all');
+  const opened = inputOf(request.format).open({ ...request, fieldsRead, onlyReadsRows: true, keepsNoTexts: true });
+  await withReader(opened, async (reader, records) => {
+    function sampleWindow(): void {
+      for (let record = nextOf(records); record !== WINDOW_END; record = nextOf(records)) {
+        const isOpening = length < OPENING_CHARACTERS;
+        isReadable ||= record !== UNREADABLE;
+        if (record === UNREADABLE) record = reader.text;
+        else if (isJson) {
+          const json = reader.text.trim();
+          if (!isOpening && keys.addJson(json)) continue;
+          record = parseExactJson(json);
         }
+        if (typeof record === 'string' && !counts(record)) continue;
+        keys.add(record);
+        if (!isOpening) continue;
+        texts.push(recordText(record));
+        length += texts.at(-1)!.length + 1;
       }
-      // A format that can read nothing of the opening is that of another step.
-      while ((isReadable || length < OPENING_CHARACTERS) && (await reader.refill())) {
+    }
+    // A format that can read nothing of the opening is that of another step.
+    while ((isReadable || length < OPENING_CHARACTERS) && (await reader.refill())) {
+      try {
         sampleWindow();
-        // A local file is read without a pause, in which a signal could arrive.
-        await setImmediate();
-        signal.throwIfAborted();
+      } finally {
+        keys.flush();
       }
-    },
-  );
+      // A local file is read without a pause, in which a signal could arrive.
+      await setImmediate();
+      signal.throwIfAborted();
+    }
+  });
   return texts;
 }
