@@ -108,3 +108,21 @@ test.each([
   const fields = `map: (line, ctx) => ctx.emit(line, 1), reduce: ${reduce}`;
   expect((await onOneWorkerAndThree(fields, { before })).divided).toBe(false);
 });
+
+test.each([0, 1])('a worker that dies in range %i costs one attempt, and changes no byte', async (range) => {
+  const dies = `const fs = require('node:fs'), { openSync, writeSync } = fs;
+    let spool;
+    fs.openSync = (path, ...rest) =>
+      String(path).includes('range-${range}/output') ? (spool = openSync(path, ...rest)) : openSync(path, ...rest);
+    fs.writeSync = (file, ...rest) => (file === spool ? process.kill(process.pid, 'SIGKILL') : writeSync(file, ...rest));`;
+  const folder = project({ 'job.ts': jobFile(COPIES), in: input, 'dies.cjs': dies });
+  const calm = await folder.run([...FLAGS, '--workers', '1']);
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(folder.path('dies.cjs'))}` };
+  const { report, output } = await folder.run([...FLAGS, '--workers', '2'], { env });
+  expect({
+    attempts: report.tasks.at(-1).attempts.map(({ state }) => state),
+    isSame: output === calm.output,
+    records: total(report, 'REDUCE_OUTPUT_RECORDS'),
+    leftovers: folder.leftovers(),
+  }).toEqual({ attempts: ['FAILED', 'SUCCEEDED'], isSame: true, records: 60_000, leftovers: [] });
+});
