@@ -10,8 +10,8 @@ export interface Secret {
   isSure: boolean;
   /** Whether nothing at all hints at a secret. A short one is then hidden only as a whole word. */
   isPlain?: boolean;
-  /** Whether it is of a property of Hadoop, which a job has no way to declare. */
-  isOfHadoop?: boolean;
+  /** Whether it only sets up Hadoop or a process, so that a job makes nothing of it. */
+  isSetup?: boolean;
 }
 
 /** Replaces each secret in a text by what `standIn` gives for it. */
@@ -20,7 +20,7 @@ export type SecretRemover = (text: string, standIn?: (found: string) => string) 
 /** A shorter one cannot be told from ordinary text. It is also the length of an anchor. */
 export const SHORTEST_SECRET = 4;
 /** So many characters of a sure secret are hidden wherever they stand, as in a text that was cut short. */
-const SHORTEST_PIECE = 12;
+export const SHORTEST_PIECE = 12;
 /** Each piece then holds a whole anchor. */
 const ANCHOR_SPACING = SHORTEST_PIECE - SHORTEST_SECRET;
 /** The pieces of such a value are folders and hosts that harmless paths have too. */

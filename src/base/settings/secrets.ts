@@ -1,5 +1,6 @@
 import { HIDDEN } from '../text/phrase.js';
-import { LOCATION, removerOf, type Secret, SHORTEST_SECRET } from './secret-forms.js';
+import { LOCATION, removerOf, type Secret, SHORTEST_PIECE, SHORTEST_SECRET } from './secret-forms.js';
+import { isSecretName, secretTails, wordsOf } from './secret-signs.js';
 import type { Params } from './settings.js';
 
 // Which -D values may be stored. One of the job's own is hidden unless something shows that it is harmless.
@@ -10,35 +11,40 @@ const OF_HADOOP = /^(mapreduce|mapred|yarn|hadoop|dfs|fs|io|ipc|net|ha|ssl)\./;
 /** A longer number may be that of a card, a phone or a person. */
 export const NUMBER_FLAG_OR_DATE =
   /^([-+]?\d{1,8}(\.\d+)?|true|false|\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?)?)?$/i;
-/** Such a name hides its value even if the job declares it. */
-const SECRET_NAME =
-  /secret|passw(or)?d|passphrase|passcode|pwd|(db|pg)(pass|pw)|(^|_)(pass|pw|pin|otp|cvv)(_|$)|credential|authorization|cookie|(api|access|private)_?key|(token|auth|salt|dsn)$/;
-/** A job may take a value apart, and a command line may hold a secret among its words. */
-const SECRETS_IN_VALUE = [
-  /(?<=[\w/]:)(?!\/\/|\d+\/)[^\s:]\S*(?=@)/g,
-  /(?<=:\/\/)[^\s/:@]+(?=@)/g,
-  /(?<="\w*(?:password|pwd|secret|token|[a-z_]key)"\s*:\s*")(?:[^"\\]|\\.)+/gi,
-  /(?<=(?:password|pwd|secret|token|[a-z_]key|sig|signature)=)[^\s&;]+/gi,
-  /(?<=\bBearer )\S+/g,
-  /-----BEGIN [A-Z ]*PRIVATE KEY-----.*/gs,
-  /\b(?:AKIA[0-9A-Z]{16}|gh[pousr]_\w{20,}|sk[-_][\w-]{20,}|xox[abp]-[\w-]{10,})/g,
-];
+/** A property that sets one variable, or a list of them. */
+const ENVIRONMENT = /\b(?:env|addenvironment)\b(?:\.(.+))?/;
+const SETUP_VARIABLE = /^(LANG|LANGUAGE|LC_\w+|TZ|\w*PATH|\w+_(HOME|FILE|DIR))$/;
 
 /** The job's own parameters. Only one that has a default counts as declared here, since a secret never has one. */
 export type DeclaredParams = Readonly<Record<string, string | undefined>>;
 
-/** The value as a secret, if it is hidden whole. */
-function asSecret(name: string, text: string, declared: DeclaredParams): Secret | undefined {
-  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[^a-zA-Z]+/g, '_').toLowerCase();
-  if (SECRET_NAME.test(words)) return { text, isSure: true };
-  if (Object.hasOwn(declared, name) && declared[name] !== undefined) return undefined;
-  if (words.endsWith('_key')) return { text, isSure: true };
-  return SETTING.test(name) || NUMBER_FLAG_OR_DATE.test(text)
-    ? undefined
-    : { text, isSure: false, isPlain: !Object.hasOwn(declared, name), isOfHadoop: OF_HADOOP.test(name) };
+function isSetup(name: string, value: string): boolean {
+  const environment = ENVIRONMENT.exec(name);
+  if (!environment) return OF_HADOOP.test(name);
+  const variables = environment[1] ? [environment[1]] : value.split(',').map((pair) => pair.split('=')[0]!.trim());
+  return variables.every((variable) => SETUP_VARIABLE.test(variable));
 }
 
-const partsOf = (value: string): string[] => SECRETS_IN_VALUE.flatMap((pattern) => value.match(pattern) ?? []);
+/** The value as a secret, if it is hidden whole. */
+function asSecret(name: string, text: string, declared: DeclaredParams): Secret | undefined {
+  if (isSecretName(name)) return { text, isSure: true };
+  if (Object.hasOwn(declared, name) && declared[name] !== undefined) return undefined;
+  if (wordsOf(name).endsWith('_key')) return { text, isSure: true };
+  return SETTING.test(name) || NUMBER_FLAG_OR_DATE.test(text)
+    ? undefined
+    : { text, isSure: false, isPlain: !Object.hasOwn(declared, name), isSetup: isSetup(name, text) };
+}
+
+/** A secret inside a value may end at any mark. A long one needs no entry, since all pieces of its tail are hidden. */
+const partsOf = (value: string): string[] =>
+  secretTails(value).flatMap((tail) => {
+    const bare = tail.replace(/^[\\"'{]+/, '');
+    const searched = LOCATION.test(bare) ? bare : bare.slice(0, SHORTEST_PIECE);
+    return [
+      bare || tail,
+      ...Array.from(searched.matchAll(/(?!^)[^\p{L}\p{N}]/gu), ({ index }) => bare.slice(0, index)),
+    ];
+  });
 
 /** A job may split a list or a pair. The plain words of a text are no items, unless it is sure to be a secret. */
 function withItems(secret: Secret): Secret[] {
@@ -76,19 +82,16 @@ export function distrustOf(
 ): Distrust {
   const hidesValues = masks || secrets.some(({ text, isSure }) => isSure && text !== '');
   const hidesTexts =
-    hidesValues ||
-    secrets.some(({ text, isOfHadoop }) => text.length >= SHORTEST_SECRET && !isOfHadoop && !isHarmless(text));
+    hidesValues || secrets.some(({ text, isSetup }) => text.length >= SHORTEST_SECRET && !isSetup && !isHarmless(text));
   return { hidesTexts, hidesValues };
 }
 
 /** The names of those that are hidden only because the job does not mention them. */
 export const undeclaredIn = (params: Params, declared: DeclaredParams = {}): string[] =>
-  Object.keys(params).filter(
-    (name) =>
-      !/\b(env|addenvironment)\b/.test(name) &&
-      asSecret(name, params[name]!, declared)?.isPlain &&
-      partsOf(params[name]!).length === 0,
-  );
+  Object.keys(params).filter((name) => {
+    const secret = asSecret(name, params[name]!, declared);
+    return secret?.isPlain && !(secret.isSetup && ENVIRONMENT.test(name)) && secretTails(secret.text).length === 0;
+  });
 
 interface StoringOptions {
   declared?: DeclaredParams | undefined;
@@ -102,10 +105,9 @@ export function storableParams(params: Params, { declared = {}, digest = () => H
   const remove = removerOf(secretsIn(params, declared));
   const storable = (name: string, value: string): string => {
     if (value && asSecret(name, value, declared)) return digest(value);
-    // The longest first, since one secret may be part of another.
-    const parts = partsOf(value).sort((a, b) => b.length - a.length);
-    const rest = parts.reduce((text, part) => text.replaceAll(part, () => digest(part)), value);
-    return remove?.(rest, digest) ?? rest;
+    const [tail = ''] = secretTails(value);
+    const head = value.slice(0, value.length - tail.length);
+    return (remove?.(head, digest) ?? head) + (tail && digest(tail));
   };
   return Object.fromEntries(Object.entries(params).map(([name, value]) => [name, storable(name, value)]));
 }

@@ -20,11 +20,11 @@ export function shownAs(kind: 'record' | 'key', text: string): Place {
   return { [kind]: detached(`${text.slice(0, SHOWN_CHARACTERS).toWellFormed()}…`), shortened: true };
 }
 
-/** A Streaming job has no way to declare a value, so only one that looks like a secret counts there. */
+/** A value that the job's code spells out is no secret. */
 export const harmlessIn =
   (program: Program) =>
   (text: string): boolean =>
-    program.kind !== 'job' || factsOf(program).texts.includes(text);
+    program.kind === 'job' && factsOf(program).texts.includes(text);
 
 type MaskedSpec = Pick<JobSpec, 'params' | 'declaredParams' | 'program'> & Partial<Pick<AttemptSpec, 'task'>>;
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { secretsIn, undeclaredIn } from '../../base/settings/secrets.js';
+import { secretsIn, storableParams, undeclaredIn } from '../../base/settings/secrets.js';
 import type { Privacy } from '../../tracker/report/hiding/report-filter.js';
 import { type CodeTexts, textsInCode } from '../code/code-facts.js';
 import { fieldTest } from '../formats/jsonl/hide-fields.js';
@@ -18,7 +18,7 @@ function textsInScripts({ params }: RunRequest, folder: string): CodeTexts {
     const found = statSync(join(folder, name));
     return found.isFile() && found.size <= LARGEST_SCRIPT_BYTES ? [readFileSync(join(folder, name), 'utf8')] : [];
   };
-  const scripts = [...Object.values(params), ...readdirSync(folder).flatMap(read)];
+  const scripts = [...Object.values(storableParams(params)), ...readdirSync(folder).flatMap(read)];
   return (text) => scripts.some((script) => script.includes(text));
 }
 
@@ -46,7 +46,7 @@ export function privacyOf(request: RunRequest, { program, description }: LoadedJ
     isInScripts: program.kind === 'streaming' ? textsInScripts(request, program.filesFolder) : undefined,
     isNameInCode: (name) => factsOf(program).names.includes(name),
     namesColumns,
-    undeclared: program.kind === 'job' && !namesColumns ? undeclaredIn(request.params, declared) : [],
+    undeclared: namesColumns ? [] : undeclaredIn(request.params, declared),
     paths: [...Object.values(request.input).flat(), ...Object.values(request.files), request.output],
     steps: Object.keys(description.steps ?? {}),
   };

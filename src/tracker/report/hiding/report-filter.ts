@@ -79,8 +79,8 @@ export class ReportFilter {
 
   /** Until the job is loaded, its code has had nothing. */
   get distrust(): Distrust {
-    const { hidesField, isInCode, isInScripts } = this.privacy;
-    return distrustOf(hidesField !== undefined, isInCode ? this.#secrets : [], () => isInScripts !== undefined);
+    const { hidesField, isInCode } = this.privacy;
+    return distrustOf(hidesField !== undefined, isInCode ? this.#secrets : [], () => false);
   }
 
   /** Whether the job's code has something that is sure to be private, from which it may compute other values. */
@@ -120,9 +120,12 @@ export class ReportFilter {
 
   /** Says why a report has gaps that its user may not have asked for. */
   #hintsOn(shown: Report): string[] {
-    const { undeclared = [], hidesField } = this.privacy;
+    const { undeclared = [], hidesField, isInScripts } = this.privacy;
     if (this.pipeline || hidesField || undeclared.length === 0) return [];
-    const hint = `${HIDDEN} hides the value of -D ${undeclared.join(', ')}, and what the job may have made of it. To show one that is no secret, give it a default in the job's params.`;
+    const advice = isInScripts
+      ? 'To see the logs and messages, use maptally show --raw. Put a value that is no secret in the command, as in env NAME=VALUE.'
+      : "To show one that is no secret, give it a default in the job's params.";
+    const hint = `${HIDDEN} hides the value of -D ${undeclared.join(', ')}, and what the job may have made of it. ${advice}`;
     return hasHidden({ ...shown, params: {} }) ? [hint] : [];
   }
 
