@@ -54,6 +54,14 @@ export function showsDayFirst(text: string): boolean | null | undefined {
   return Number(first) > 12 !== Number(second) > 12 ? Number(first) > 12 : null;
 }
 
+/** For a date with a year of two digits: whether it is also a date if its first number is the year. */
+export function mayHaveYearFirst(text: string): boolean {
+  const [, year, month, day] = /^(\d\d)[ ./-](\w+)[ ./-](\d\d)/.exec(text) ?? [];
+  return (
+    year !== undefined && [`20${year}-${month}-${day}`, `${day} ${month} ${year}`].some((date) => dayIn(date, FORMS))
+  );
+}
+
 function millisecondsOf(time: RegExpExecArray): number {
   const { 1: hour, 2: minute, 3: second = '0', 4: fraction = '', 5: half } = time;
   const { 6: sign, 7: zoneHours = '0', 8: zoneMinutes = '0' } = time;

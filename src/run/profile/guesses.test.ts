@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { typingOf } from '../../tracker/analysis/column-type.js';
-import { DateEvidence } from './date-evidence.js';
+import { DateEvidence, DateEvidence } from './date-evidence.js';
 import { dateIn } from './dates.js';
 import { findMarks } from './find-marks.js';
 import { starterColumns } from './starter-columns.js';
@@ -87,4 +87,17 @@ test('a starter job averages only what measures something', () => {
   expect(names.filter(isAveraged(99.5))).toEqual(['unitPrice', 'number of days']);
   const more = ['cost_center', 'sales_rep', 'business unit', 'period', 'num_client', 'cost per day', 'Fees (USD)'];
   expect(more.filter(isAveraged(99.5))).toEqual(['cost per day', 'Fees (USD)']);
+});
+
+test.each([
+  ['24/01/05 24/02/17', true],
+  ['24-01-31', true],
+  ['24-Jan-05', true],
+  ['07/20/17 12/31/17 01/02/18', false],
+  ['31.12.99', false],
+  ['24/01/2005', false],
+])('whether the year of %s comes first is in doubt: %s', (dates, isInDoubt) => {
+  const evidence = new DateEvidence();
+  for (const date of dates.split(' ')) evidence.note('day', date);
+  expect(evidence.doubts().some(({ problem }) => problem.includes('YY/MM/DD'))).toBe(isInDoubt);
 });

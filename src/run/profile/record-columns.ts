@@ -32,7 +32,7 @@ export const indexesOfTable = ({ columns, shape }: CsvLayout): number[] => [
 ];
 
 /** Whether the mask of a job would hide this field. */
-function isMasked(path: readonly string[], mask: readonly string[]): boolean {
+export function isMasked(path: readonly string[], mask: readonly string[]): boolean {
   const json = path.reduceRight((inner, key) => `{${JSON.stringify(key)}:${inner}}`, '0');
   return mask.length > 0 && jsonWithout(json, mask) !== json;
 }

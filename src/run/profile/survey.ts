@@ -10,7 +10,7 @@ import { DateEvidence } from './date-evidence.js';
 import { type Found, findFormat, type Guess, type SampledFile, sample } from './find-format.js';
 import { formatCode, optionsCode } from './format-code.js';
 import { type KnownColumn, MOST_COLUMNS, type ProfilePlan } from './profile-plan.js';
-import { asObject, columnsOfTable, Field, indexesOfTable } from './record-columns.js';
+import { asObject, columnsOfTable, Field, indexesOfTable, isMasked } from './record-columns.js';
 
 const MOST_FILES = 100;
 
@@ -67,6 +67,8 @@ class FirstRecords {
       this.root.visit(asObject(record, format), ({ name, path, masked }, cell) => {
         this.note({ name, path, masked });
         this.dates.note(name, cell);
+        // A record that is hidden whole shows no difference above.
+        if (masked) for (const each of unseenMasks) if (isMasked(path, [each])) unseenMasks.delete(each);
       });
     });
   }
