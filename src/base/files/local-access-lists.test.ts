@@ -23,3 +23,16 @@ test.each([
   expect(read('/a/own', '/b/inherited')).toEqual([[], []]);
   expect(() => read('/a/own', '/b/plain')).toThrow('new parts would not get');
 });
+
+test.runIf(process.platform === 'linux')('lists that cannot be seen are not taken to be absent', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'lists-'));
+  writeFileSync(join(folder, 'ls'), '#!/bin/sh\nexit 1\n', { mode: 0o700 });
+  vi.stubEnv('PATH', folder);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    rmSync(folder, { recursive: true });
+  });
+  expect(() => readAccessLists([{ path: folder }])).toThrow('cannot be seen');
+  vi.stubEnv('MAPTALLY_NO_ACLS', '1');
+  expect(readAccessLists([{ path: folder }])).toEqual([[]]);
+});

@@ -10,8 +10,8 @@ const MARK_COLUMN = 10;
 /** For a list of another kind than POSIX's, as on NFS 4. */
 const FOREIGN: AccessList = ['foreign'];
 
-const run = (command: string, words: readonly string[]) =>
-  spawnSync(command, words, { encoding: 'latin1', env: { PATH: process.env.PATH }, maxBuffer: 2 ** 26 });
+const run = (command: string, words: readonly string[], PATH = process.env.PATH) =>
+  spawnSync(command, words, { encoding: 'latin1', env: { PATH }, maxBuffer: 2 ** 26 });
 
 function* batchesOf(entries: readonly FileEntry[]): Generator<string[]> {
   for (let at = 0; at < entries.length; at += PATHS_PER_COMMAND)
@@ -25,8 +25,8 @@ function beyondMode(printed: string): AccessList {
 }
 
 function listsOf(paths: readonly string[]): AccessList[] {
-  // Most machines lack getfacl, but GNU's ls marks the files that have a list.
-  const ls = run('ls', ['-ldnqU', ...paths]);
+  // Most machines lack getfacl, but GNU's ls marks the files that have a list. Other kinds refuse the long option.
+  const ls = run('ls', ['-ldnU', '--hide-control-chars', ...paths], `${process.env.PATH ?? '/bin'}:/usr/bin:/bin`);
   const marked = ls.status === 0 ? ls.stdout.split('\n').map((line) => line[MARK_COLUMN] === '+') : undefined;
   const none = paths.map(() => []);
   if (marked && !marked.includes(true)) return none;
@@ -36,7 +36,14 @@ function listsOf(paths: readonly string[]): AccessList[] {
     return lists.map((list, index) => (list.length === 0 && marked?.[index] ? FOREIGN : list));
   }
   const isMissing = systemCode(error) === 'ENOENT';
-  if (isMissing && !marked) return none;
+  if (isMissing && !marked) {
+    if (process.env.MAPTALLY_NO_ACLS === '1') return none;
+    throw new MaptallyError(
+      'IO_FAILED',
+      phrase`The output may have access control lists, which cannot be seen without getfacl or GNU's ls.`,
+      { advice: phrase`Install the package acl. If you use no such lists, set MAPTALLY_NO_ACLS=1.` },
+    );
+  }
   throw new MaptallyError(
     'IO_FAILED',
     phrase`The output has access control lists, which cannot be kept, since getfacl ${plain(isMissing ? 'is not installed' : 'has failed')}.`,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { typingOf } from '../../tracker/analysis/column-type.js';
-import { DateEvidence, DateEvidence } from './date-evidence.js';
+import { DateEvidence } from './date-evidence.js';
 import { dateIn } from './dates.js';
 import { findMarks } from './find-marks.js';
 import { starterColumns } from './starter-columns.js';

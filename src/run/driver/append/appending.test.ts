@@ -368,6 +368,19 @@ describe('records that come again', () => {
   });
 });
 
+test('all that a batch adds gets the permissions of what was there, but a key stays private', async () => {
+  const { night, write, path } = load({ a: 'one\n' });
+  await night({ parts: ['day=1/part-m-00000'] });
+  const all = () => fs.readdirSync(path('sales'), { recursive: true }).map((name) => path(`sales/${name}`));
+  for (const each of all()) fs.chmodSync(each, fs.statSync(each).isFile() ? 0o640 : 0o710);
+  write('b', 'two\n');
+  await night({ parts: ['day=2/part-m-00000'], job: { masks: true } });
+  const others = all().filter((each) => ![0o100640, 0o40710].includes(fs.statSync(each).mode));
+  expect(others.map((each) => ({ each, mode: fs.statSync(each).mode }))).toEqual([
+    { each: path('sales/_batches/00001/key'), mode: 0o100600 },
+  ]);
+});
+
 test('a night says so if its only file was written again with the same records', async () => {
   const { night, path } = load({ 'export.csv': 'one\n' });
   await night();

@@ -1,13 +1,14 @@
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import type { Access, FileEntry, FileSystem } from '../../../base/files/file-system.js';
 import { nameOf } from '../../../base/files/paths.js';
-import { descendants, PART_PREFIX } from './output.js';
+import { BATCHES_FOLDER, descendants, PART_PREFIX } from './output.js';
 
 const SET_GROUP_ID = 0o2000;
 const OWNER_ONLY = 0o700;
 /** An appended output can have very many parts, and asking for each one's access list takes time. */
-const MODEL_PARTS = 100;
+const MOST_MODELS = 100;
 
+const isFolder = ({ kind }: FileEntry): boolean => kind === 'folder';
 const isPartFile = ({ path, kind }: FileEntry): boolean => kind === 'file' && nameOf(path).startsWith(PART_PREFIX);
 
 /** Leaves the group and all others only what both had, for when "the group" no longer means the same people. */
@@ -57,8 +58,15 @@ async function copyAccessList(
   return { isKept: await succeeds(files.setAccessList(fresh, wanted)), isEmpty, isSet: true };
 }
 
-async function imitate(files: FileSystem, fresh: readonly FileEntry[], old: readonly FileEntry[]): Promise<void> {
+async function imitate(
+  files: FileSystem,
+  fresh: readonly FileEntry[],
+  old: readonly FileEntry[],
+  leastMode = 0,
+): Promise<void> {
+  if (fresh.length === 0 || old.length === 0) return;
   const wanted = commonAccess(old);
+  wanted.mode |= leastMode;
   const list = await copyAccessList(files, fresh, old);
   const isOneGroup = old.every(({ access }) => access.group === wanted.group);
   await fewAtATime(fresh, async (entry) => {
@@ -70,38 +78,50 @@ async function imitate(files: FileSystem, fresh: readonly FileEntry[], old: read
   });
 }
 
-/** Gives a staged output the permissions of the one that it replaces. Where that cannot be done, they get narrower. */
-export async function inheritAccess(
-  files: FileSystem,
-  { fresh, old }: Record<'fresh' | 'old', FileEntry>,
-): Promise<void> {
-  const [news, olds] = [await byOutput(files, fresh), await byOutput(files, old)];
-  for (const [output, inside] of news) {
-    // A named output that is new gets only what all of the old parts allowed.
-    const before = olds.get(output) ?? [...olds.values()].flat();
-    const parts = before.filter(isPartFile);
-    const [folders, oldFolders] = [inside, before].map((all) => all.filter(({ kind }) => kind === 'folder'));
-    const freshFiles = inside.filter(({ kind }) => kind === 'file');
-    if (parts.length > 0 && freshFiles.length > 0) await imitate(files, freshFiles, parts);
-    else if (old.access.mode & SET_GROUP_ID)
-      await fewAtATime(freshFiles, (file) => handOver(files, file, { ...file.access, group: old.access.group }));
-    if (folders!.length > 0) await imitate(files, folders!, oldFolders!.length > 0 ? oldFolders! : [old]);
-  }
-  await imitate(files, [fresh], [old]);
+type Change = Record<'fresh' | 'old', FileEntry>;
+
+interface Imitation {
+  /** Chooses the old entries to go by. */
+  models(old: FileEntry[]): FileEntry[];
+  leastFolderMode: number;
 }
 
-/** Gives the staged parts of a batch the permissions of the newest parts of the output that they join. */
-export async function inheritPartAccess(
-  files: FileSystem,
-  { fresh, old }: Record<'fresh' | 'old', FileEntry>,
-): Promise<void> {
-  const olds = await byOutput(files, old);
-  for (const [output, inside] of await byOutput(files, fresh)) {
-    const parts = (olds.get(output) ?? [...olds.values()].flat()).filter(isPartFile);
-    const newest = parts.sort((a, b) => b.modifiedAt - a.modifiedAt).slice(0, MODEL_PARTS);
-    const freshParts = inside.filter(isPartFile);
-    if (newest.length > 0 && freshParts.length > 0) await imitate(files, freshParts, newest);
+async function imitateOutputs(files: FileSystem, { fresh, old }: Change, how: Imitation): Promise<void> {
+  const [news, olds] = [await byOutput(files, fresh), await byOutput(files, old)];
+  olds.delete(BATCHES_FOLDER);
+  if (!olds.get('')?.some(isPartFile)) olds.delete('');
+  for (const [output, inside] of news) {
+    // An output that is new gets only what all of the old ones allowed.
+    const before = olds.get(output) ?? [...olds.values()].flat();
+    const [parts, folders] = [how.models(before.filter(isPartFile)), how.models(before.filter(isFolder))];
+    const freshFiles = inside.filter(({ kind }) => kind === 'file');
+    await imitate(files, freshFiles, parts);
+    if (parts.length === 0 && old.access.mode & SET_GROUP_ID)
+      await fewAtATime(freshFiles, (file) => handOver(files, file, { ...file.access, group: old.access.group }));
+    await imitate(files, inside.filter(isFolder), folders.length > 0 ? folders : [old], how.leastFolderMode);
   }
+}
+
+/** Gives a staged output the permissions of the one that it replaces. Where that cannot be done, they get narrower. */
+export async function inheritAccess(files: FileSystem, change: Change): Promise<void> {
+  await imitateOutputs(files, change, { models: (all) => all, leastFolderMode: 0 });
+  await imitate(files, [change.fresh], [change.old]);
+}
+
+/** Gives the staged parts and folders of a batch the permissions of the newest ones of the output that they join. */
+export function inheritPartAccess(files: FileSystem, change: Change): Promise<void> {
+  const models = (all: FileEntry[]): FileEntry[] =>
+    all.sort((a, b) => b.modifiedAt - a.modifiedAt).slice(0, MOST_MODELS);
+  // The owner has yet to move the folders, or their parts.
+  return imitateOutputs(files, change, { models, leastFolderMode: OWNER_ONLY });
+}
+
+/** Gives the staged folder of a batch, and its lists, the permissions of an earlier one. A key, whose name has no ending, stays private. */
+export async function inheritListAccess(files: FileSystem, { fresh, old }: Change): Promise<void> {
+  const listsIn = async ({ path }: FileEntry): Promise<FileEntry[]> =>
+    (await files.list(path)).flatMap(({ name, entry }) => (name.includes('.') && entry()) || []);
+  await imitate(files, await listsIn(fresh), await listsIn(old));
+  await imitate(files, [fresh], [old], OWNER_ONLY);
 }
 
 /** What lies in an output, by the named output that it belongs to. */

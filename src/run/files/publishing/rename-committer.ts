@@ -8,9 +8,9 @@ import { isAbandoned, ownedName } from '../../../base/files/owned-folder.js';
 import { childOf, isUrl, liesInside, nameOf, originOf, parentOf } from '../../../base/files/paths.js';
 import type { FileSystems } from '../file-systems.js';
 import { assertKeptApart, assertNoOtherSpelling } from '../folded-names.js';
-import { inheritAccess, inheritPartAccess } from './access.js';
+import { inheritAccess, inheritListAccess, inheritPartAccess } from './access.js';
 import { type Adopted, adoptInBatches } from './adopt.js';
-import { finishBatch, insideBatch, isOfBatch, markSuccess, PARTS_FOLDER } from './batches.js';
+import { finishBatch, insideBatch, isOfBatch, lastBatchOf, markSuccess, PARTS_FOLDER } from './batches.js';
 import type { Committer, OutputFile } from './output.js';
 import {
   assertIsOutput,
@@ -160,9 +160,12 @@ export class RenameCommitter implements Committer {
       winners.map(({ path, name }) => ({ path, name: insideBatch(name) })),
       ['', ...named].map(insideBatch),
     );
+    await markSuccess(files, childOf(fresh, PARTS_FOLDER), this.options.scratch);
     const commit = async (): Promise<void> => {
       const [parts, old] = [await files.stat(childOf(fresh, PARTS_FOLDER)), await files.stat(target)];
       if (old) await inheritPartAccess(files, { fresh: parts!, old });
+      const last = await files.stat(await lastBatchOf(files, target));
+      await inheritListAccess(files, { fresh: (await files.stat(fresh))!, old: last! });
       await files.rename(fresh, batch);
     };
     await commit().catch(async (error: unknown) => {
