@@ -15,6 +15,7 @@ interface Kernel {
   scan(from: number, length: number, delimiter: number, quoting: boolean): number;
   regularEnd(row: number, width: number): number;
   firstWithEdge(row: number, to: number): number;
+  firstWithEnd(row: number, to: number, column: number, findsEmpty: boolean): number;
   countByte(start: number, end: number, byte: number): number;
   findColumn(column: number, trims: boolean, ranges: number): void;
   findCells(ranges: number): void;
@@ -28,6 +29,18 @@ const ROW_LINES = ROW_LINES_AT / 4;
 
 /** Stands for a column that has every cell of every row. Only a scan with `hasEveryCell` has it. */
 export const EVERY_CELL = MOST_COLUMNS - 1;
+
+/** A table for `firstWithEnd`, with a bit for the first four bytes of each word and one for its last four. */
+export function flagEnds(words: readonly string[]): Uint8Array {
+  const flags = new Uint8Array(512);
+  for (const bytes of words.map((word) => Buffer.from(word.padEnd(4)))) {
+    for (const four of [bytes.readInt32LE(0), bytes.readInt32LE(bytes.length - 4)]) {
+      const bit = Math.imul(four | 0x20202020, 0x9e3779b1) >>> 20;
+      flags[bit >> 3]! |= 1 << (bit & 7);
+    }
+  }
+  return flags;
+}
 
 export interface Separators {
   /** The code of an ASCII character. */
@@ -92,6 +105,12 @@ export class Cells extends Columns {
   firstWithEdge(from: number, to: number, edges: Uint8Array): number {
     BYTES.set(edges, EDGES_AT);
     return KERNEL.firstWithEdge(from, to);
+  }
+
+  /** The first row in a stretch of one width whose cell may start or end with a word of `flagEnds` or with a star, or is empty. */
+  firstWithEnd(from: number, to: number, column: number, flags: Uint8Array, findsEmpty: boolean): number {
+    BYTES.set(flags, EDGES_AT);
+    return KERNEL.firstWithEnd(from, to, column, findsEmpty);
   }
 
   /** Those inside quotes too. */

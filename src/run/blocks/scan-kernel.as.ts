@@ -14,6 +14,7 @@ const TAB: u8 = 9;
 const LF: u8 = 10;
 const CR: u8 = 13;
 const SPACE: u8 = 32;
+const STAR: u8 = 42;
 const QUOTE: u8 = 34;
 const CRLF: u16 = (u16(LF) << 8) | CR;
 /** A range from 1 to 0. */
@@ -139,6 +140,30 @@ export function firstWithEdge(row: u32, to: u32): u32 {
     const end = load<u32>(4 * load<u32>(4 * row, ROW_CELLS_AT), CELL_ENDS_AT) - quotes;
     const flags = load<u8>(load<u8>(start, TEXT_AT), EDGES_AT) | load<u8>(load<u8>(end, TEXT_AT - 1), EDGES_AT + 256);
     if (flags !== 0 || start >= end) break;
+  }
+  return row;
+}
+
+/** As `flagEnds` sets it, for the four bytes from `at` on. */
+function endFlag(at: u32): u32 {
+  const bit = ((load<u32>(at, TEXT_AT) | 0x20202020) * 0x9e3779b1) >>> 20;
+  return (u32(load<u8>(bit >>> 3, EDGES_AT)) >>> (bit & 7)) & 1;
+}
+
+/** For a column past the first. Quotes and blanks around a cell are no part of it. */
+export function firstWithEnd(row: u32, to: u32, column: u32, findsEmpty: bool): u32 {
+  for (; row < to; row++) {
+    const cell = 4 * (load<u32>(4 * row, ROW_CELLS_AT) + column);
+    let start = load<u32>(cell, CELL_ENDS_AT - 4) + 1;
+    let end = load<u32>(cell, CELL_ENDS_AT);
+    while (start < end && u32(load<u8>(start, TEXT_AT)) <= QUOTE) start++;
+    while (start < end && u32(load<u8>(end, TEXT_AT - 1)) <= QUOTE) end--;
+    if (end - start < 4) {
+      if (findsEmpty && start === end) break;
+      continue;
+    }
+    const hasStar = u32(load<u8>(start, TEXT_AT) === STAR) | u32(load<u8>(end, TEXT_AT - 1) === STAR);
+    if ((inline.always(endFlag(start)) | inline.always(endFlag(end - 4)) | hasStar) !== 0) break;
   }
   return row;
 }

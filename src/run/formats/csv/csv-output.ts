@@ -7,6 +7,7 @@ import { quotedList } from '../text/quoted-list.js';
 import type { LineFormat } from '../text/text-output.js';
 import { fieldText, isTuple, undefinedOutput } from '../text/value-text.js';
 import { isValue, kindOf } from './layout/cell-kinds.js';
+import { readsBothWays } from './layout/decimal-mark.js';
 import type { CsvOptions } from './options.js';
 import { LINE_BREAK } from './rows/parse-row.js';
 
@@ -35,6 +36,9 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
   const isUsual = separator < 128 && !'-.0123456789'.includes(delimiter);
   const written = (cell: string): string =>
     NEEDS_QUOTES.test(cell) || cell.includes(delimiter) ? inQuotes(cell) : cell;
+  /** Where the comma is the usual decimal mark, quotes tell the text 1.125 from the number. */
+  const isLikeNumber = (value: unknown): boolean =>
+    delimiter === ';' && typeof value === 'string' && readsBothWays(value);
   const mismatch = (problem: Phrase): MaptallyError =>
     misuse(phrase`${problem}, but the output's columns are ${quotedList(columns)}.`);
 
@@ -48,12 +52,13 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
     let text = '';
     let hasLines = false;
     for (let index = 0; index < cells.length; index++) {
-      const cell = written(cells[index]!);
+      const cell = isLikeNumber(values[index]) ? inQuotes(cells[index]!) : written(cells[index]!);
       hasLines ||= cell.length > cells[index]!.length && LINE_BREAK.test(cell);
       text += index > 0 ? delimiter + cell : cell;
     }
-    // Quotes around every cell show that they are meant.
-    if (hasLines && looksLikeRows(text)) return cells.map(inQuotes).join(delimiter);
+    // Quotes around every cell show that they are meant, and tell a row from the header.
+    if ((hasLines && looksLikeRows(text)) || (header && text === headerLine))
+      return cells.map(inQuotes).join(delimiter);
     // A row of bare separators would be passed over as empty.
     return text.length < cells.length ? `""${text}` : text;
   }
@@ -97,9 +102,10 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
     return !isSuspect && cell.charCodeAt(cell.length - 1) !== SPACE;
   }
 
-  /** Returns false for a cell of several lines, which bears on the whole row. */
+  /** Returns false for a cell that is left to `text`, as one of several lines is, which bears on the whole row. */
   function writeCell(out: LineBytes, value: unknown): boolean {
     if (value === null || (typeof value === 'number' && out.writeSmall(value))) return true;
+    if (isLikeNumber(value)) return false;
     const given = typeof value === 'string' || value === undefined ? (value ?? '') : fieldText(value);
     if (hasPlainEnds(given) && out.writeShort(given, specials)) return true;
     const cell = cellOf(given);
@@ -110,6 +116,7 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
 
   function write(out: LineBytes, key: unknown, value: unknown): boolean {
     findValues(key, value);
+    if (values[0] === columns[0]) return false;
     const start = out.end;
     for (let index = 0; index < values.length; index++) {
       if (index > 0) out.writeByte(separator);
@@ -122,8 +129,9 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
   const names = (spreadsheet ? columns.map(asText) : columns).map((name) =>
     isValue(kindOf(name)) ? inQuotes(name) : written(name),
   );
+  const headerLine = names.join(delimiter);
   return {
-    header: (spreadsheet ? '\ufeff' : '') + (header ? `${names.join(delimiter)}\n` : ''),
+    header: (spreadsheet ? '\ufeff' : '') + (header ? `${headerLine}\n` : ''),
     ...(isUsual && { write }),
     text(key, value) {
       findValues(key, value);

@@ -12,6 +12,7 @@ import { isValue } from './layout/cell-kinds.js';
 import type { CsvLayout } from './layout/layout.js';
 import { isUnderline } from './layout/sniff.js';
 import { type LineRoles, Margins } from './margins.js';
+import type { Marked, MarkedTotals } from './marked-totals.js';
 import { mayBeMisplaced } from './misplaced-cells.js';
 import { PlainRows } from './plain-rows.js';
 import { RepeatedHeader } from './repeated-header.js';
@@ -34,6 +35,13 @@ const LAST_ASCII = 127;
 const LEAST_SCANNED_ROWS = 4;
 const MOST_ROWS_WITHOUT_SCAN = 64;
 
+interface DoubtfulRow {
+  row: Row;
+  marked: Marked | undefined;
+  isLarge: boolean;
+  isTotal?: boolean;
+}
+
 /** The kernel compares single bytes, and knows no escapes. */
 function isScannable(block: TextBlock, dialect: Dialect): boolean {
   const hasEscapes = dialect.escape !== undefined && block.text.includes(dialect.escape);
@@ -44,8 +52,9 @@ function isScannable(block: TextBlock, dialect: Dialect): boolean {
 export class CsvReader extends TextReader<Row> {
   /** Whether errors must say where they arose, because no task will. */
   namesPlaces = false;
-  lateTotals: LateTotals | undefined = undefined;
 
+  private lateTotals: LateTotals | undefined = undefined;
+  private markedTotals: MarkedTotals | undefined = undefined;
   private readonly header: RepeatedHeader;
   private readonly margins: Margins;
   private readonly plainRows: PlainRows;
@@ -75,8 +84,8 @@ export class CsvReader extends TextReader<Row> {
   private oddRow: Row | undefined = undefined;
   /** Stands for each row of the block in turn, unless the job may keep one. */
   private lentRow: Row | undefined = undefined;
-  /** The current record, if the rows above it must be added up first. The window then ends, so that `refill` can do that. */
-  private largeRow: { row: Row; isTotal?: boolean } | undefined = undefined;
+  /** The current record, if the file must be read again to judge it. The window then ends, so that `refill` can do that. */
+  private doubtfulRow: DoubtfulRow | undefined = undefined;
 
   constructor(
     window: TextWindow,
@@ -101,9 +110,16 @@ export class CsvReader extends TextReader<Row> {
     addPassedOver(this.passedOver, this.layout.passedOver);
   }
 
+  watchTotals(marked: MarkedTotals, late: LateTotals | undefined): void {
+    [this.markedTotals, this.plainRows.markedTotals, this.lateTotals] = [marked, marked, late];
+  }
+
   override async refill(): Promise<boolean> {
-    if (this.largeRow) {
-      this.largeRow.isTotal = await this.lateTotals!.addsUpAll(this.largeRow.row, this.offset);
+    if (this.doubtfulRow) {
+      const { row, marked, isLarge } = this.doubtfulRow;
+      this.doubtfulRow.isTotal =
+        (marked !== undefined && (await this.markedTotals!.isTotal(marked, this.offset))) ||
+        (isLarge && (await this.lateTotals!.addsUpAll(row, this.offset)));
       return true;
     }
     this.locateEnd();
@@ -117,7 +133,7 @@ export class CsvReader extends TextReader<Row> {
   }
 
   nextBlock(): number {
-    if (this.largeRow) return this.takeLargeRow(this.largeRow);
+    if (this.doubtfulRow) return this.takeDoubtfulRow(this.doubtfulRow);
     this.locateEnd();
     this.firstRow = this.row + 1;
     let count = this.plainRowsAhead();
@@ -138,9 +154,9 @@ export class CsvReader extends TextReader<Row> {
     return this.lentRow?.moveTo(row) ?? new Row(this.layout, this.cells!, row, undefined);
   }
 
-  private takeLargeRow({ row, isTotal }: { row: Row; isTotal?: boolean }): number {
+  private takeDoubtfulRow({ row, isTotal }: DoubtfulRow): number {
     if (isTotal === undefined) return 0;
-    this.largeRow = undefined;
+    this.doubtfulRow = undefined;
     if (isTotal) throw this.ambiguous(problems.TOTALS);
     this.oddRow = row;
     return 1;
@@ -224,11 +240,21 @@ export class CsvReader extends TextReader<Row> {
           throw this.ambiguous(problems.swallowed(this.linesRead - this.recordLine + 1));
       }
       this.gaveRows = true;
-      if (this.roles?.get(this.recordStart) === 'data' || !this.lateTotals?.isLarge(row)) return row;
-      this.largeRow = { row };
+      if (this.roles?.get(this.recordStart) === 'data') return row;
+      const [marked, isLarge] = [this.unclearMark(row), this.lateTotals?.isLarge(row) === true];
+      if (!marked && !isLarge) return row;
+      this.doubtfulRow = { row, marked, isLarge };
       break;
     }
     return undefined;
+  }
+
+  private unclearMark(row: Row): Marked | undefined {
+    const marked = this.markedTotals?.doubtAbout(row);
+    if (!marked) return undefined;
+    const { text, atEndOfFile: endsFile } = this.window;
+    const view = { text, start: this.recordStart, end: this.position, endsFile, roles: this.roles };
+    return this.markedTotals!.mayAddUp(marked, view) ? marked : undefined;
   }
 
   override assertProven(): void {
@@ -370,6 +396,8 @@ export class CsvReader extends TextReader<Row> {
     if (!layout.header) return undefined;
     if (header.hasTitles && header.isTitle(this.text)) return 'titleRows';
     if (layout.isUnderlined && isUnderline(row.firstCells(row.cellCount))) return 'headerRows';
+    // A job writes no row as it writes its header.
+    if (layout.isPart && layout.format.repeatedHeaders === undefined && !this.isHeaderLine()) return undefined;
     const likeness = row.cellCount >= layout.header.length ? header.compare(row) : 'data';
     if (likeness === 'reordered') throw this.ambiguous(problems.REORDERED_HEADER);
     if (likeness === 'other' && layout.shape.namesValues(row.firstCells(row.cellCount)))
@@ -384,6 +412,10 @@ export class CsvReader extends TextReader<Row> {
     // A byte order mark shows that a file was joined on.
     if ((layout.repeatsAreHeaders && isClear) || this.text.startsWith('\ufeff')) return 'headerRows';
     throw this.ambiguous(problems.HEADER_OR_ROW);
+  }
+
+  private isHeaderLine(): boolean {
+    return this.text.replace(/^\ufeff/, '') === this.layout.headerLine;
   }
 
   private isDamaged(): boolean {

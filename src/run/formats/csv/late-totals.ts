@@ -1,13 +1,9 @@
-import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import type { Cells } from '../../blocks/cells.js';
-import { EMPTY_NUMBER } from '../../blocks/columns.js';
 import { TEXT_KERNEL } from '../../blocks/text-block.js';
-import type { RecordReader } from '../format.js';
-import { RecordCursor, WINDOW_END } from '../record-cursor.js';
+import type { Amounts } from './amounts.js';
 import type { CsvLayout } from './layout/layout.js';
-import { comparableName } from './rows/columns.js';
 import { Row } from './rows/row.js';
-import { amountOf, unitOf } from './sums.js';
+import { unitOf } from './sums.js';
 
 /** Refunds may leave a total at this share of its amounts' sizes. */
 const LEAST_NET_SHARE = 1 / 4;
@@ -21,28 +17,19 @@ const HEADROOM = 2;
  * it, so a row that is large enough for that has the file read again.
  */
 export class LateTotals {
-  private readonly column: number;
+  private readonly layout: CsvLayout;
   /** Rows that are known to lie above rule out any total up to this size. */
   private bar = 0;
 
-  constructor(
-    private readonly layout: CsvLayout,
-    /** The names and the strings in the job's code. */
-    code: readonly string[],
-    private readonly openFromTop: () => Promise<RecordReader>,
-  ) {
-    const { numberColumns } = layout.shape;
-    const named = new Set(code.map(comparableName));
-    // A column that the job reads is the one that a total would spoil, and is decoded anyway.
-    const isNamed = (column: number): boolean => named.has(comparableName(layout.columns.names?.[column] ?? ''));
-    this.column = numberColumns.findLast(isNamed) ?? numberColumns.at(-1)!;
-    const sizes = layout.shape.rows.map(({ cells }) => Math.abs(this.amountIn(cells[this.column])));
+  constructor(private readonly amounts: Amounts) {
+    const sizes = amounts.firstSizes;
+    this.layout = amounts.layout;
     this.bar = Math.max(...sizes, LEAST_NET_SHARE * sizes.reduce((all, size) => all + size, 0));
   }
 
   /** The first large row in a stretch of a loaded scan, or else `to`. */
   endOf(cells: Cells, from: number, to: number): number {
-    const numbers = cells.numbersOf(this.column, this.layout.numbers);
+    const numbers = cells.numbersOf(this.amounts.column, this.layout.numbers);
     for (let row = from; row < to; row++) {
       if (numbers > 0) row = TEXT_KERNEL.firstBeyond(numbers + row, numbers + to, this.bar) - numbers;
       if (row < to && this.isLarge(new Row(this.layout, cells, row, undefined))) return row;
@@ -52,58 +39,25 @@ export class LateTotals {
 
   /** Such a row is a total if `addsUpAll` says so. */
   isLarge(row: Row): boolean {
-    if (Math.abs(this.amountOfRow(row)) <= this.bar) return false;
+    if (Math.abs(this.amounts.of(row)) <= this.bar) return false;
     return this.layout.totals!.outweighsFirstRows(row.firstCells(row.cellCount));
   }
 
   async addsUpAll(row: Row, offset: number): Promise<boolean> {
-    const { layout } = this;
-    const total = this.amountOfRow(row);
-    let [rows, sum, sizes, unit] = [0, 0, 0, 1];
-    const reader = await this.openFromTop();
-    const cursor = new RecordCursor(reader);
-    try {
-      while (await reader.refill()) {
-        for (let next = nextReadable(cursor); next !== WINDOW_END; next = nextReadable(cursor)) {
-          if (reader.offset >= offset) {
-            const rounding = 2 * Math.sqrt(rows) * unit + Math.min(unitOf(total), 1) / 2;
-            const slack = Math.min(rounding, ROUNDING * Math.abs(sum));
-            return Math.abs(total) > this.bar && rows >= layout.shape.rows.length && Math.abs(total - sum) <= slack;
-          }
-          const other = next;
-          if (!other || layout.isStatedTotal?.((at) => other.cell(at))) continue;
-          const amount = this.amountOfRow(other);
-          [rows, sum, sizes] = [rows + 1, sum + amount, sizes + Math.abs(amount)];
-          if (unit > 0.01 && amount % 1 !== 0) unit = Math.min(unit, unitOf(amount));
-          this.bar = Math.max(this.bar, Math.abs(amount), LEAST_NET_SHARE * sizes);
-          if (HEADROOM * Math.abs(total) <= this.bar) return false;
-        }
-      }
-      return false;
-    } finally {
-      reader.close();
-    }
-  }
-
-  private amountOfRow(row: Row): number {
-    const decoded = row.cells.numberAt(this.column, row.index, row.layout.numbers);
-    return decoded < EMPTY_NUMBER ? decoded : this.amountIn(row.cell(this.column));
-  }
-
-  private amountIn(cell = ''): number {
-    const { numbers } = this.layout;
-    // Once the point of 1.200 is settled, such cells are decoded with the others.
-    if (cell.at(-4) === '.') numbers.isAmbiguous(cell, this.column);
-    return amountOf(cell, numbers.mark);
-  }
-}
-
-/** Undefined for a row that its own split will reject or refuse. */
-function nextReadable(cursor: RecordCursor): Row | undefined | typeof WINDOW_END {
-  try {
-    return cursor.next() as Row | typeof WINDOW_END;
-  } catch (error) {
-    if (error instanceof MaptallyError && error.code.startsWith('UNREADABLE')) return undefined;
-    throw error;
+    const total = this.amounts.of(row);
+    let [rows, sum, sizes, unit, isReached] = [0, 0, 0, 1, false];
+    await this.amounts.readAgain((other, reader) => {
+      isReached = reader.offset >= offset;
+      if (isReached) return true;
+      const amount = this.amounts.of(other);
+      [rows, sum, sizes] = [rows + 1, sum + amount, sizes + Math.abs(amount)];
+      if (unit > 0.01 && amount % 1 !== 0) unit = Math.min(unit, unitOf(amount));
+      this.bar = Math.max(this.bar, Math.abs(amount), LEAST_NET_SHARE * sizes);
+      return HEADROOM * Math.abs(total) <= this.bar;
+    });
+    const rounding = 2 * Math.sqrt(rows) * unit + Math.min(unitOf(total), 1) / 2;
+    const slack = Math.min(rounding, ROUNDING * Math.abs(sum));
+    const isFirst = isReached && Math.abs(total) > this.bar && rows >= this.layout.shape.rows.length;
+    return isFirst && Math.abs(total - sum) <= slack;
   }
 }

@@ -33,7 +33,7 @@ interface Line {
   gap?: number;
 }
 
-function lineStartBefore(text: string, end: number): number {
+export function lineStartBefore(text: string, end: number): number {
   let at = text.charCodeAt(end - 1) === LF && text.charCodeAt(end - 2) === CR ? end - 2 : end - 1;
   const least = Math.max(0, at - LONGEST_LINE);
   while (at > least && text.charCodeAt(at - 1) !== LF && text.charCodeAt(at - 1) !== CR) at--;

@@ -5,10 +5,12 @@ import { HEAD_BYTES } from '../text/binary-files.js';
 import { BLOCK_BYTES } from '../text/line-buffer.js';
 import { moveToSplit, windowOn } from '../text/open-text.js';
 import { openAtTop, type TextFile } from '../text/text-file.js';
+import { Amounts } from './amounts.js';
 import { CsvReader } from './csv-reader.js';
 import { guessRowStart } from './guess-row-start.js';
 import { LateTotals } from './late-totals.js';
 import { readLayout } from './layout/layout.js';
+import { MarkedTotals } from './marked-totals.js';
 import type { CsvFormat } from './options.js';
 import { PartitionReader, takesFolderCells } from './partition-reader.js';
 
@@ -26,7 +28,7 @@ function assertNotJsonLines({ buffer, encoding }: TextFile, { header, titleRows 
   );
 }
 
-export async function openCsv(request: ReadRequest<CsvFormat>): Promise<RecordReader> {
+export async function openCsv(request: ReadRequest<CsvFormat>, isReadAgain = false): Promise<RecordReader> {
   const { file, format, start = 0, blockBytes = BLOCK_BYTES } = request;
   const top = await openAtTop(file, request.open(), format.encoding);
   assertNotJsonLines(top, format);
@@ -41,9 +43,13 @@ export async function openCsv(request: ReadRequest<CsvFormat>): Promise<RecordRe
   const Reader = takesFolderCells(layout, window) ? PartitionReader : CsvReader;
   const reader = new Reader(window, text.mark.length, layout);
   reader.namesPlaces = request.start === undefined;
-  if (layout.totals && layout.shape.isLongLedger) {
-    const asData = { file, format: { ...format, totalRows: false as const }, open: request.open };
-    reader.lateTotals = new LateTotals(layout, request.code?.() ?? [], () => openCsv(asData));
+  if (layout.totals && layout.shape.numberColumns.length > 0 && !isReadAgain) {
+    const openFromTop = (): Promise<RecordReader> => openCsv({ file, format, open: request.open }, true);
+    const amounts = new Amounts(layout, request.code?.() ?? [], openFromTop);
+    reader.watchTotals(
+      new MarkedTotals(amounts, start === 0),
+      layout.shape.isLongLedger ? new LateTotals(amounts) : undefined,
+    );
   }
   if (start === 0) reader.passOverTop();
   return reader;

@@ -1,12 +1,16 @@
 import { WORDS } from '../../../base/wasm/memory.js';
 import type { Cells } from '../../blocks/cells.js';
 import { CodeNotes } from '../../blocks/code-notes.js';
+import { endsOfMarks } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
+import type { MarkedTotals } from './marked-totals.js';
 import type { RepeatedHeader } from './repeated-header.js';
 import { Row } from './rows/row.js';
 
 /** Finds the rows that are plainly records: they have the table's width, and nothing suggests a header, a title, a comment or a total. */
 export class PlainRows {
+  /** Knows the marks that mean nothing in this file. */
+  markedTotals: MarkedTotals | undefined = undefined;
   /** With the empty cell behind a trailing separator. */
   private readonly width: number;
   /** By code, 1 for a text that a plain row can start with. */
@@ -23,7 +27,8 @@ export class PlainRows {
   }
 
   isPlain(row: Row): boolean {
-    return row.cellCount === this.width && this.isHarmless(row.cell(0)) && !this.isOddFurtherOn(row);
+    if (row.cellCount !== this.width || !this.isHarmless(row.cell(0))) return false;
+    return !this.isOddFurtherOn(row) && !this.hasLaterMark(row);
   }
 
   /** The first row of a loaded scan, from `from` on, that has several lines or may not be plain. */
@@ -66,24 +71,33 @@ export class PlainRows {
 
   private endByLaterCells(cells: Cells, from: number, to: number): number {
     const { totals, shape, isStatedTotal } = this.layout;
-    const { amountColumn = 0, usualLength = Number.POSITIVE_INFINITY } = totals ?? {};
-    const hasLabels = usualLength < Number.POSITIVE_INFINITY;
-    for (let row = from; (hasLabels || shape.trailing || isStatedTotal) && row < to; row++) {
-      const mayBeOdd =
-        isStatedTotal !== undefined ||
-        (hasLabels && cells.writtenBytes(row, amountColumn) > usualLength) ||
-        (shape.trailing && cells.writtenBytes(row, shape.width) > 0);
-      if (mayBeOdd && this.isOddFurtherOn(new Row(this.layout, cells, row, undefined))) return row;
+    const rowAt = (row: number): Row => new Row(this.layout, cells, row, undefined);
+    let end = to;
+    for (let row = from; (shape.trailing || isStatedTotal) && row < end; row++) {
+      const mayBeOdd = isStatedTotal !== undefined || cells.writtenBytes(row, shape.width) > 0;
+      if (mayBeOdd && this.isOddFurtherOn(rowAt(row))) end = row;
     }
-    return to;
+    for (const column of totals?.laterLabels ?? []) {
+      const gaps = totals!.usualLabels.includes(column);
+      for (let row = from; row < end; row++) {
+        row = cells.firstWithEnd(row, end, column, endsOfMarks(), gaps);
+        if (row < end && this.hasLaterMark(rowAt(row))) end = row;
+      }
+    }
+    return end;
   }
 
   private isOddFurtherOn(row: Row): boolean {
-    const { shape, isStatedTotal, totals } = this.layout;
+    const { shape, isStatedTotal } = this.layout;
     if (shape.trailing && row.cell(shape.width) !== '') return true;
-    return (
-      isStatedTotal?.((column) => row.textOf(column)) || totals?.hasLaterMark((column) => row.cell(column)) === true
-    );
+    return isStatedTotal?.((column) => row.textOf(column)) === true;
+  }
+
+  private hasLaterMark(row: Row): boolean {
+    const { totals } = this.layout;
+    const cellAt = (column: number): string => row.cell(column);
+    if (!totals?.laterLabels.length || totals.markedColumn(cellAt) < 0) return false;
+    return !this.markedTotals || this.markedTotals.doubtAbout(row) !== undefined || totals.hasLaterMark(cellAt);
   }
 
   private isHarmless(first: string): boolean {

@@ -1,4 +1,4 @@
-import { mayEndTotal, mayStartTotal, mentionsTotalAt } from './layout/labels.js';
+import { mayEndTotal, mayStartTotal, mentionsTotalAt, NO_LABEL } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
 import { comparableName } from './rows/columns.js';
 import { BYTE_ORDER_MARK, cellsOfLine, QUOTE } from './rows/parse-row.js';
@@ -12,6 +12,8 @@ export class RepeatedHeader {
   private readonly titles: Set<string>;
   private readonly names: string[];
   private readonly nameSet: Set<string>;
+  /** The first cells of such rows. */
+  private readonly starts = new Set<string>();
   /** By a first character's low bits, a bit for the length of each name that starts with it. */
   private readonly lengthsByInitial = new Int32Array(128);
 
@@ -24,6 +26,7 @@ export class RepeatedHeader {
     const firstCells = titles.map((title) => cellsOfLine(title, dialect)[0]!);
     const ofTotals = totals?.early.flatMap(({ cells, written }) => [cells[0]!, written[0]!]) ?? [];
     for (const name of [...header, ...firstCells, ...ofTotals].map((name) => name.trim())) {
+      this.starts.add(comparableName(name));
       for (const form of [name, name.toLowerCase(), name.toUpperCase()]) {
         this.lengthsByInitial[form.charCodeAt(0) & 127]! |= 1 << form.length;
       }
@@ -31,7 +34,9 @@ export class RepeatedHeader {
     const initials = (isUnderlined ? '-+:' : '') + (mayHaveComments ? '#' : '') + (dialect.comment?.[0] ?? '');
     for (const initial of initials) this.lengthsByInitial[initial.charCodeAt(0) & 127] = -1;
     for (let byte = QUOTE + 1; byte < 128; byte++) {
-      this.edges[byte] = Number(this.lengthsByInitial[byte] !== 0 || mayStartTotal(byte));
+      this.edges[byte] = Number(
+        this.lengthsByInitial[byte] !== 0 || mayStartTotal(byte) || byte === NO_LABEL.charCodeAt(0),
+      );
       this.edges[256 + byte] = Number(mayEndTotal(byte));
     }
   }
@@ -42,7 +47,11 @@ export class RepeatedHeader {
     const first = text.charCodeAt(start + quotes);
     const last = text.charCodeAt(end - 1 - quotes);
     if (first <= QUOTE || first === BYTE_ORDER_MARK || last <= 32) return true;
-    if ((this.lengthsByInitial[first & 127]! & (1 << (end - start - 2 * quotes))) !== 0) return true;
+    const lengths = this.lengthsByInitial[first & 127]!;
+    if ((lengths & (1 << (end - start - 2 * quotes))) !== 0) {
+      if (lengths === -1 || quotes > 0 || this.starts.has(comparableName(text.slice(start, end)))) return true;
+    }
+    if (end - start === NO_LABEL.length && text.startsWith(NO_LABEL, start)) return true;
     return mentionsTotalAt(text, start + quotes, end - quotes);
   }
 

@@ -7,13 +7,13 @@ export type Group = readonly [from: number, to: number];
 /** Shares of a row's numbers. */
 export const [ANY, HALF, ALL] = [0, 0.5, 1];
 /** A writer that rounds leaves a total off by half a unit of its last place for each amount, but by no more than this share. */
-const ROUNDING = 2e-3;
+export const ROUNDING = 2e-3;
 
 /** The largest power of ten that divides an amount. */
 export const unitOf = (amount: number): number =>
   [1000, 100, 10, 1, 0.1].find((unit) => (unit < 1 ? amount * 10 : amount / unit) % 1 === 0) ?? 0.01;
 
-const commonDivisor = (a: number, b: number): number => (b > 0 ? commonDivisor(b, a % b) : a);
+export const commonDivisor = (a: number, b: number): number => (b > 0 ? commonDivisor(b, a % b) : a);
 
 /** The largest amount of which all are multiples, down to a cent. */
 const stepOf = (amounts: readonly number[]): number =>

@@ -2,7 +2,7 @@
 //   1. Its label says so, and the file does not show that label to be a name.
 //   2. It adds up its group beyond chance.
 //   3. Its group runs past the top of the file, and it is as large as that top.
-// Only the top is added up here, which every split sees. `LateTotals` follows the amounts further down.
+// Only the top is added up here, which every split sees. `MarkedTotals` and `LateTotals` follow the amounts further down.
 
 import {
   BEYOND_CHANCE,
@@ -23,7 +23,7 @@ import { ALL, ANY, type Cells, HALF, type RunningSum, Sums } from './sums.js';
 /** The labels of rows stand in the first columns. */
 const LABEL_COLUMNS = 4;
 /** How much each mark raises the odds that a row is a total. */
-const ODDS = { word: BEYOND_CHANCE, noFirstLabel: 40, noLaterLabel: 5 };
+export const ODDS = { word: BEYOND_CHANCE, noFirstLabel: 40, noLaterLabel: 5 };
 /** By this share a row that is called a total may miss its group's sum. */
 const NEAR = 0.1;
 
@@ -37,14 +37,15 @@ export interface TopRows {
 export class Totals {
   /** The rows near the top that are proven to be totals. */
   readonly early: readonly SampleRow[];
-  readonly amountColumn: number;
-  /** A row may have its mark past its first cell, but is looked at only if its amount is longer than this. */
-  readonly usualLength: number;
-  private readonly laterLabels: number[];
+  /** The columns past the first in which a row may have its mark. */
+  readonly laterLabels: number[];
+  private readonly amountColumn: number;
+  /** Only a longer amount can be as large as the top. */
+  private readonly usualLength: number;
   private readonly first: Sums;
   private readonly labelColumns: number[];
   /** Those that at most one of the first rows leaves empty. */
-  private readonly usualLabels: number[];
+  readonly usualLabels: number[];
   private readonly names = new Map<string, boolean>();
   #top: Sums | undefined;
   #topTexts: Set<string> | undefined;
@@ -67,9 +68,9 @@ export class Totals {
     );
     this.first = new Sums(firstRows, numberColumns);
     this.amountColumn = amountColumn;
-    this.laterLabels = this.labelColumns.filter((at) => at > 0 && at < amountColumn && kinds[at] === 'text');
+    this.laterLabels = this.labelColumns.filter((at) => at > 0 && kinds[at] === 'text');
     const lengths = firstRows.map(({ cells }) => cells[amountColumn]?.length ?? 0);
-    this.usualLength = this.laterLabels.length > 0 ? Math.max(0, ...lengths) : Number.POSITIVE_INFINITY;
+    this.usualLength = Math.max(0, ...lengths);
     this.early = [];
     if (numberColumns.length === 0 || firstRows.length === 0) return;
     const { cells } = firstRows[0]!;
@@ -90,6 +91,17 @@ export class Totals {
     return this.early.some(({ cells }) => labelOf(cells) === label);
   }
 
+  /** The first column in which a row mentions a total or lacks its label, or -1. */
+  markedColumn(cellAt: (column: number) => string): number {
+    const isMarked = (column: number): boolean => {
+      const cell = cellAt(column).trim();
+      const isGap = cell === '' || cell === labels.NO_LABEL;
+      return (isGap && column === 0 && this.labelColumns[0] === 0) || this.isMark(column, isGap ? '' : cell);
+    };
+    return isMarked(0) ? 0 : (this.laterLabels.find(isMarked) ?? -1);
+  }
+
+  /** Whether a row has a mark past its first cell, and an amount that may cover the top. */
   hasLaterMark(cellAt: (column: number) => string): boolean {
     if (this.laterLabels.length === 0 || cellAt(this.amountColumn).length <= this.usualLength) return false;
     return this.laterLabels.some((column) => this.isMark(column, cellAt(column).trim()));

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { read } from '../../../../../test/support/read.js';
 import { csv } from '../csv.js';
+import { csvFormat } from '../csv-output.js';
 
 const rows = (count, row) => Array.from({ length: count }, (_, index) => `${row(index)}\n`).join('');
 const sales = (row) => `${row.get('shop')}=${row.number('amount')}`;
@@ -41,6 +42,12 @@ const check = async (_, text, options, view, expected) =>
   expect(await everyWay(text, options, view)).toEqual(
     expected instanceof RegExp ? expect.stringMatching(expected) : expected,
   );
+
+/** What a job writes for these rows. */
+function partOf(written, options) {
+  const format = csvFormat(options);
+  return format.header + written.map((row) => `${format.text(row, undefined)}\n`).join('');
+}
 
 describe('quotes', () => {
   const nails = rows(100, () => 'B,nail,1');
@@ -127,6 +134,18 @@ describe('the header', () => {
 
   test("that stands again in a part of a job's output may be a row", async () => {
     await expect(read('a,b\nx,y\na,b\n', csv(), { file: 'out/part-r-00000' })).rejects.toThrow('repeatedHeaders');
+  });
+
+  test('is told from the rows that a job writes, even from one that equals it', async () => {
+    const written = [
+      ['a', 'b'],
+      ['b', 'a'],
+      ['A', 'B'],
+      ['x', 'y'],
+    ];
+    const part = await partOf(written, { columns: ['a', 'b'] });
+    const { records } = await read(part, csv(), { file: 'part-m-00000', view: cells });
+    expect(records).toEqual(written.map((row) => row.join('|')));
   });
 
   test('is followed by any number of blank lines', async () => {
@@ -388,6 +407,51 @@ describe('subtotals', () => {
     }
   });
 
+  let state = 3;
+  const random = (below) => {
+    state = (Math.imul(state, 1103515245) + 12345) >>> 0;
+    return (state >>> 8) % below;
+  };
+  const wide = (label, amount = 11 + random(900)) => `${label},${amount},${'x'.repeat(60)}\n`;
+  const filler = (count, label = () => `s${random(40)}`, amount = undefined) =>
+    Array.from({ length: count }, (_, at) => wide(label(at), amount?.())).join('');
+  const group = (label, parts = [412, 77, 903, 260]) => parts.map((amount) => wide(label, amount)).join('');
+  const usual = filler(1100);
+  const dirty = filler(1100, (at) => (at % 9 === 4 ? '' : at % 9 === 7 ? 'Total Wine' : `s${at}`));
+  // biome-ignore format: a table
+  test.each([
+    ['a named subtotal', usual, group('Rome') + wide('Rome Total', 1652), true],
+    ['one of a single row', usual, wide('Rome', 5) + wide('Total for Rome', 5), true],
+    ['one above its rows', usual, wide('Total Rome', 1652) + group('Rome'), true],
+    ['one without a label', usual, group('Rome') + wide('', 1652), true],
+    ['one of a rollup', usual, group('Rome') + wide('NULL', 1652), true],
+    ['one of rows with several labels', usual, group('A') + group('B') + wide('Total Q2', 3304), true],
+    ['one among refunds', usual, group('Rome', [900, -850, 731, -700]) + wide('', 81), true],
+    ['a rounded one', usual, group('Rome', [100.01, 200.01]) + wide('Rome Total', 300.03), true],
+    ['one under a cell of two lines', usual, `Rome,5,"a\nb"\n${wide('Rome', 6)}${wide('Rome Total', 11)}`, true],
+    ['a small one among firms', dirty, group('Rome', [3, 4]) + wide('Total Rome', 7), true],
+    ['a large one among missing labels', dirty, group('Rome') + group('Rome') + wide('', 3304), true],
+    ['a firm', usual, group('Rome') + wide('Total Wine', 1700), false],
+    ['a firm that adds up by chance', dirty, group('Rome') + wide('Total Wine', 1652), false],
+    ['a missing label that adds up by chance', dirty, group('Rome') + wide('', 1652), false],
+  ])('far down, %s is judged alike in any column, split or block', async (_, top, middle, stops) => {
+    const first = `shop,amount,note\n${top}${middle}${filler(20)}`;
+    const later = first.replace(/^(?=.*,)/gm, '2026-01-05,').replace('2026-01-05', 'day');
+    for (const text of top === dirty && stops && !middle.includes('Total') ? [first] : [first, later]) {
+      const splitBytes = text.length - 21 * 75;
+      for (const [content, how] of [[text, {}], [text, { splitBytes }], [gzipSync(text), { blockBytes: 500 }]]) {
+        const { refusal = '' } = await outcome(content, {}, how);
+        expect({ how, stops: STOP.test(refusal) }).toEqual({ how, stops });
+      }
+    }
+  });
+
+  test.each([3, 900])('are not seen among firms and missing labels with seeded amounts up to %i', async (most) => {
+    const label = () => ['', 'Total Wine', `Total ${random(99)}`][random(30)] ?? `s${random(3)}`;
+    const text = `shop,amount,note\n${filler(4000, label, () => 1 + random(most))}${filler(9)}`;
+    expect((await outcome(text, {}, { splitBytes: 100_000 })).records).toHaveLength(4009);
+  });
+
   test('are not seen in seeded amounts, and a large row that is none is read once', async () => {
     const spreads = [
       (n) => 1 + (n % 3),
@@ -427,6 +491,9 @@ describe('data is never a title', () => {
     ['a table with other columns', `code,rate\nx,1\ny,2\n\n${ledger}${'2026-01-05,B,2\n'.repeat(4)}`, {}, sales, ABOVE],
     ['a table of text', `shop,note\nA,ok\n\n${wide}`, {}, sales, ABOVE],
     ['but details are', `Report,Sales\nFrom,2026-01-01\nTo,2026-01-31\nAccount:,12\n\n${wide}`, {}, sales, Array(12).fill('B=2')],
+    ['also above a table as narrow', `Report\nPrinted,2026-01-01\nBy:,Ann\n\n${top}`, {}, sales, ['A=1', 'B=2']],
+    ['but not a header with colons', 'Name:,Role:\n\nAnn,cook\nBo,host\n', {}, (row) => row.get('Name:'), ['Ann', 'Bo']],
+    ['unless they are like its rows', `Report\nC,7\n\n${top}`, {}, sales, ABOVE],
     ['a row that equals a stated title', `shop,amount\nA,1\n\n${top}`, { titleRows: 3 }, sales, ['A=1', 'B=2']],
     ['a value that equals the title', 'Fruit\nword\napple\nFruit\npear\n', { titleRows: 1 }, cells, ['apple', 'Fruit', 'pear']],
     ['a first row, where the stated title is missing', 'A,1\nA,2\nB,3\n', { header: false, titleRows: 1 }, cells, /titleRows: 0/],
@@ -473,6 +540,21 @@ describe('1.200', () => {
     ['with a stated point', 'shop;amount\nA;1.200\n', { decimal: '.' }, sales, ['A=1.2']],
     ['with stated thousands', 'shop;amount\nA;1.200\n', { decimal: ',', thousands: '.' }, sales, ['A=1200']],
   ])('%s', check);
+
+  test('comes back from a part as the number that it was, and a text does not become one', async () => {
+    const back = (amount) => {
+      const part = partOf(
+        [
+          ['A', 950],
+          ['B', amount],
+        ],
+        { columns: ['shop', 'amount'], delimiter: ';' },
+      );
+      return outcome(part, {}, { file: 'part-r-00000', view: sales });
+    };
+    expect((await back(1.125)).records).toEqual(['A=950', 'B=1.125']);
+    expect((await back('1.125')).refusal).toMatch(/does not show/);
+  });
 
   test('may be a number that a job has written, in a part or a folder', async () => {
     const german = { decimal: ',', thousands: '.' };

@@ -70,6 +70,15 @@ class Candidate {
     return this.index > 0 && this.lastGap === this.index;
   }
 
+  /** Whether it is a row of names under an empty one, and no row above could be a header, as "Printed,2026-01-01" cannot. */
+  get isUnderDetails(): boolean {
+    const { row, above } = this;
+    if (!above.some(isDetail) || !this.isSetApart || row.kinds.some(isValue)) return false;
+    // One row that holds a value and stands alone is no table. For more, this row must name columns of values.
+    if (!this.namesValues) return above.length === 1 && above[0]!.kinds.some(isValue);
+    return above.every((title) => isDetail(title) || title.filled < 2);
+  }
+
   /** The last row up to this one that has an empty row above it, unless all rows have. */
   get lastGap(): number {
     const isDoubleSpaced = this.below.length > 1 && this.below.every(isAfterGap);
@@ -96,6 +105,7 @@ class Candidate {
 }
 
 const isAfterGap = (row: SampleRow): boolean => row.place.afterGap;
+const isDetail = ({ kinds, cells }: SampleRow): boolean => kinds.some(isValue) || cells[0]!.endsWith(':');
 const isComment = ({ cells }: SampleRow): boolean => /^(?:#|\/\/|--)\s*\S/.test(cells[0]!);
 const isProse = (row: SampleRow): boolean => isComment(row) || row.cells[0]!.endsWith(':') || hasPadding(row.written);
 const firstFilled = ({ cells }: SampleRow): number => cells.findIndex((cell) => cell !== '');
@@ -125,18 +135,17 @@ function isLikely({ row, above, below, looksLikeData, lastGap }: Candidate, widt
 /** Without a name to go by, the evidence is in the cells. */
 function chooseByCells(all: readonly Candidate[], width: number): HeaderChoice {
   const possible = all.filter(
-    ({ row, above, index, isSetApart }) =>
+    ({ row, above, index, isUnderDetails }) =>
       index > 0 &&
       row.cells.length > 1 &&
       row.cells.length >= width - 1 &&
-      // One row that holds a value and stands alone is no table, however wide it is.
-      (above.every((title) => couldBeTitle(title, row)) ||
-        (index === 1 && isSetApart && above[0]!.kinds.some(isValue) && !row.kinds.some(isValue))),
+      (isUnderDetails || above.every((title) => couldBeTitle(title, row))),
   );
   // Under a row that is nearly full and names values itself, a row of text is only a row with an odd value.
   const followsHeader = ({ index, isSetApart }: Candidate): boolean =>
     !isSetApart && 2 * all[index - 1]!.row.filled > width && all[index - 1]!.namesValues;
-  const evident = possible.find((candidate) => candidate.namesValues && !followsHeader(candidate));
+  const naming = possible.filter((candidate) => candidate.namesValues && !followsHeader(candidate));
+  const evident = naming.find(({ isUnderDetails }) => isUnderDetails) ?? naming[0];
   if (evident) {
     const unproven = phrase`the row above line ${evident.line} could be a title, or a header that lacks some names`;
     const mayBeRow = !evident.isSetApart && hasOnlyCodeNames(evident.above.at(-1)!, evident.row);

@@ -1,5 +1,7 @@
 // The words that mark a row as a summary of the others.
 
+import { flagEnds } from '../../../blocks/cells.js';
+
 const CARRIED = 'carried forward|brought forward|übertrag';
 const SUBTOTALS = `${CARRIED}|subtotal|sub-total|sub total|sous-total|subtotaal|subtotale|zwischensumme|小计|小計|소계`;
 const TOTALS = `${SUBTOTALS}|total|totals|totale|totalt|totales|totaal|summe|gesamt|insgesamt|gesamtsumme|gesamtergebnis|razem|итого|итог|всего|合计|合計|总计|総計|합계`;
@@ -24,6 +26,9 @@ export const MAY_BE_TRAILER = /^(?:trailer|trl|footer|eof|end|count|records|rows
 export const IS_MEAN = /^(?:average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|среднее|平均)[\s:]*$/i;
 const IS_STATISTIC = /^(?:average|avg|mean|median|count|min(?:imum)?|max(?:imum)?|(?:\w+ )?balance)[\s:]*$/i;
 
+/** As SQL clients write the missing label of a rollup. */
+export const NO_LABEL = 'NULL';
+
 export const labelOf = (cells: readonly string[]): string => cells.find((cell) => cell.trim() !== '') ?? '';
 
 export const mentionsWord = (cells: readonly string[]): boolean => cells.some((cell) => MENTIONS_TOTAL.test(cell));
@@ -45,6 +50,20 @@ for (const word of `${TOTALS}|ergebnis|total:|*`.split('|')) {
     for (const end of [form.charCodeAt(0), form.charCodeAt(word.length - 1)])
       SHORTEST[end] = Math.min(SHORTEST[end] || word.length, word.length);
   }
+}
+
+let ends: Uint8Array | undefined;
+
+/** For `Cells.firstWithEnd`: how a cell starts or ends that may be a mark. */
+export function endsOfMarks(): Uint8Array {
+  const forms = (word: string): string[] => [word, word.toUpperCase(), word[0]!.toUpperCase() + word.slice(1)];
+  ends ??= flagEnds([
+    NO_LABEL,
+    ...WORDS.split('|')
+      .flatMap(forms)
+      .flatMap((word) => [word, `${word}:`]),
+  ]);
+  return ends;
 }
 
 export const mayStartTotal = (character: number): boolean => STARTS[character] !== 0;

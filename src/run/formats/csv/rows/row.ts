@@ -18,6 +18,7 @@ export interface OwnCells {
   ends: readonly number[];
 }
 
+const SEMICOLON = 59;
 const NOT_DECODED = Number.NaN;
 
 /** V8 leaves out a call that has never been made, so the numbers of a job that meets no empty cell need no boxes. */
@@ -190,11 +191,20 @@ export class Row implements CsvRow {
     const text = this.cell(index).trim();
     if (format.thousands === '.' && (isPart || columns.isOfFolder(index)) && isWrittenWithPoint(text))
       throw this.numberOrText(column, columns.isOfFolder(index));
-    if (!numbers.isAmbiguous(text, index)) return text;
+    if (!numbers.isAmbiguous(text, index) || this.isNumberOfJob(text, index)) return text;
     throw unreadableInput(
       phrase`${this.describe(column)}, and ${plain(path)} does not show that its point is a decimal mark and not one between thousands.`,
       phrase`Say which, with csv({ decimal: '.' }) or csv({ decimal: ',', thousands: '.' }).`,
     );
+  }
+
+  /** Between semicolons, a job quotes a text such as 1.125. It writes a number bare, and without a zero at its end. */
+  private isNumberOfJob(text: string, index: number): boolean {
+    const { isPart, dialect } = this.layout;
+    if (!isPart || dialect.delimiter !== SEMICOLON || text.endsWith('0')) return false;
+    if (index >= this.cellCount) return false;
+    const { text: line, start, ends } = this.ownCells();
+    return line[index === 0 ? start : ends[index - 1]! + 1] !== '"';
   }
 
   /** A job writes its numbers with a point whatever marks it reads, but it may also pass on a cell's text. */
