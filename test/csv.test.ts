@@ -1,7 +1,7 @@
 import { csv, defineJob } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { describe, expect, test } from 'vitest';
-import { jobFile, project } from './support/project.js';
+import { jobFile, pipelineFile, project } from './support/project.js';
 import { read, sourceOf } from './support/read.js';
 
 const rows = (count, row) => Array.from({ length: count }, (_, index) => `${row(index)}\n`).join('');
@@ -31,6 +31,19 @@ test.each([
 test('a guessed header stops even a job that only counts', async () => {
   const job = jobFile("input: csv(), map: (_, ctx) => ctx.emit('rows', 1), reduce: sum()");
   expect((await project({ 'job.ts': job, in: 'A,1\nB,2\n' }).run()).stderr).toContain('header: false');
+});
+
+test.each([
+  ["output: csv({ columns: ['a', 'b'] }), map: (line, ctx) => ctx.emit(line.split(','))", 0],
+  ['map: (line, ctx) => ctx.emit(line)', 1],
+])('a row that equals the header is data only if a step has written it as CSV: %s', async (first, expected) => {
+  const job = pipelineFile(`steps: {
+    first: defineJob({ ${first} }),
+    second: defineJob({ input: csv(), map: (row, ctx) => ctx.emit(row.get('a')) }),
+  },
+  run: async ({ step, input, publish }) => publish(await step('second', { input: await step('first', { input }) }))`);
+  const { status, stderr } = await project({ 'job.ts': job, in: 'a,b\nx,y\na,b\n' }).run();
+  expect({ status, doubts: stderr.includes('equals the header') }).toEqual({ status: expected, doubts: expected > 0 });
 });
 
 describe('a file without records', () => {

@@ -10,6 +10,7 @@ import type { StepPlan } from '../engines/engine.js';
 import { planTasks } from '../engines/plan-tasks.js';
 import { describeInWorker } from '../engines/workers/describe-in-worker.js';
 import { inputOf } from '../formats/find-format.js';
+import type { Format } from '../formats/format.js';
 import { UNNAMED } from '../job/job.js';
 import { withDefaults } from '../job/params.js';
 import { factsOf, type Program, type ProgramSource } from '../modules/program.js';
@@ -25,6 +26,8 @@ export interface LoadedJob {
   program: Program;
   codeHash: string;
   description: JobDescription;
+  /** For each input that only earlier steps have written, the formats of their outputs. */
+  writers?: Readonly<Record<string, readonly Format[] | undefined>>;
 }
 
 export async function buildAndDescribe(
@@ -67,7 +70,9 @@ export async function planStep(loaded: LoadedJob, inputs: Inputs, request: StepR
   const job = jobSpecOf(loaded, request, inputs);
   const splits: Split[] = [];
   for (const [input, format] of Object.entries(description.inputs)) {
-    const agreement = await inputs.preflight(input, format, () => factsOf(loaded.program).texts, request.precedent);
+    const surveyed = await inputs.preflight(input, format, () => factsOf(loaded.program).texts, request.precedent);
+    const writers = loaded.writers?.[input];
+    const agreement = surveyed ?? (writers && inputOf(format).agreeWithWriters?.(writers));
     if (agreement !== undefined) job.agreements = { ...job.agreements, [input]: agreement };
     const limit = request.limitOf?.(input);
     if (limit) job.recordLimits = { ...job.recordLimits, [input]: limit };

@@ -132,6 +132,8 @@ export interface InputFormat<F extends Format = Format> extends Options<F> {
    * `agreement`. A run that appends gives the `earlier` one, which is an empty array at first, and stores the result.
    */
   survey?(files: readonly ReadRequest<F>[], earlier?: unknown): Promise<unknown>;
+  /** The `agreement` of an input that is nothing but the outputs of a pipeline's steps, which have these formats. */
+  agreeWithWriters?(writers: readonly Format[]): unknown;
   /** How many lines lie between two starts of records. */
   countLines?(request: ReadRequest<F>, from: number, to: number): Promise<number>;
   /** For `testJob`: a file that holds a text or these records, and the format that reads it back. */

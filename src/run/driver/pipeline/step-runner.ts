@@ -12,7 +12,9 @@ import type { InputFile, Report } from '../../../tracker/report/report.js';
 import { historyNameOf } from '../../../tracker/report/steps.js';
 import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
 import { descendants, SUCCESS_FILE } from '../../files/publishing/output.js';
+import type { Format } from '../../formats/format.js';
 import type { DataReference, Source, StepCall } from '../../job/conductor.js';
+import { UNNAMED } from '../../job/job.js';
 import type { JobProgram } from '../../modules/program.js';
 import type { LoadedJob } from '../plan-step.js';
 import { fingerprintOf, versionsOf } from '../resume/fingerprint.js';
@@ -158,7 +160,17 @@ export class StepRunner {
     const { program, codeHash, description } = this.context.loaded;
     const own = description.steps![step]!;
     const params = declaredForStep(this.context.recorder.filter, this.#optionsOf(call).params, own.params);
-    return { program: { ...(program as JobProgram), step }, codeHash, description: { ...own, params } };
+    const writerOf = (source: Source): Format | undefined =>
+      isReference(source)
+        ? description.steps![this.steps[source.call]!.call.step]!.outputFormats?.[source.output ?? UNNAMED]
+        : undefined;
+    const writers = Object.fromEntries(
+      Object.entries(call.input).map(([name, sources]) => {
+        const formats = sources.flatMap((source) => writerOf(source) ?? []);
+        return [name, formats.length === sources.length ? formats : undefined];
+      }),
+    );
+    return { program: { ...(program as JobProgram), step }, codeHash, description: { ...own, params }, writers };
   }
 
   /** The step's options, with the run's own beneath them. */

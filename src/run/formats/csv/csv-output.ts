@@ -56,9 +56,8 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
       hasLines ||= cell.length > cells[index]!.length && LINE_BREAK.test(cell);
       text += index > 0 ? delimiter + cell : cell;
     }
-    // Quotes around every cell show that they are meant, and tell a row from the header.
-    if ((hasLines && looksLikeRows(text)) || (header && text === headerLine))
-      return cells.map(inQuotes).join(delimiter);
+    // Quotes around every cell show that they are meant.
+    if (hasLines && looksLikeRows(text)) return cells.map(inQuotes).join(delimiter);
     // A row of bare separators would be passed over as empty.
     return text.length < cells.length ? `""${text}` : text;
   }
@@ -116,7 +115,6 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
 
   function write(out: LineBytes, key: unknown, value: unknown): boolean {
     findValues(key, value);
-    if (values[0] === columns[0]) return false;
     const start = out.end;
     for (let index = 0; index < values.length; index++) {
       if (index > 0) out.writeByte(separator);
@@ -129,9 +127,8 @@ export function csvFormat({ columns = [], delimiter = ',', header = true, spread
   const names = (spreadsheet ? columns.map(asText) : columns).map((name) =>
     isValue(kindOf(name)) ? inQuotes(name) : written(name),
   );
-  const headerLine = names.join(delimiter);
   return {
-    header: (spreadsheet ? '\ufeff' : '') + (header ? `${headerLine}\n` : ''),
+    header: (spreadsheet ? '\ufeff' : '') + (header ? `${names.join(delimiter)}\n` : ''),
     ...(isUsual && { write }),
     text(key, value) {
       findValues(key, value);

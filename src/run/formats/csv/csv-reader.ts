@@ -396,8 +396,6 @@ export class CsvReader extends TextReader<Row> {
     if (!layout.header) return undefined;
     if (header.hasTitles && header.isTitle(this.text)) return 'titleRows';
     if (layout.isUnderlined && isUnderline(row.firstCells(row.cellCount))) return 'headerRows';
-    // A job writes no row as it writes its header.
-    if (layout.isPart && layout.format.repeatedHeaders === undefined && !this.isHeaderLine()) return undefined;
     const likeness = row.cellCount >= layout.header.length ? header.compare(row) : 'data';
     if (likeness === 'reordered') throw this.ambiguous(problems.REORDERED_HEADER);
     if (likeness === 'other' && layout.shape.namesValues(row.firstCells(row.cellCount)))
@@ -412,10 +410,6 @@ export class CsvReader extends TextReader<Row> {
     // A byte order mark shows that a file was joined on.
     if ((layout.repeatsAreHeaders && isClear) || this.text.startsWith('\ufeff')) return 'headerRows';
     throw this.ambiguous(problems.HEADER_OR_ROW);
-  }
-
-  private isHeaderLine(): boolean {
-    return this.text.replace(/^\ufeff/, '') === this.layout.headerLine;
   }
 
   private isDamaged(): boolean {

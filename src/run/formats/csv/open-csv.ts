@@ -28,8 +28,19 @@ function assertNotJsonLines({ buffer, encoding }: TextFile, { header, titleRows 
   );
 }
 
+const WITH_ONE_HEADER = new WeakMap<CsvFormat, CsvFormat>();
+
+/** For the parts that a step has written as CSV. Nobody has joined them, so all below the header is data. */
+function withOneHeader(format: CsvFormat): CsvFormat {
+  if (format.header === false || format.columns || format.repeatedHeaders !== undefined) return format;
+  // What is known of a file's top is kept by its format.
+  if (!WITH_ONE_HEADER.has(format)) WITH_ONE_HEADER.set(format, { ...format, repeatedHeaders: false });
+  return WITH_ONE_HEADER.get(format)!;
+}
+
 export async function openCsv(request: ReadRequest<CsvFormat>, isReadAgain = false): Promise<RecordReader> {
-  const { file, format, start = 0, blockBytes = BLOCK_BYTES } = request;
+  const { file, start = 0, blockBytes = BLOCK_BYTES } = request;
+  const format = request.agreement === true ? withOneHeader(request.format) : request.format;
   const top = await openAtTop(file, request.open(), format.encoding);
   assertNotJsonLines(top, format);
   const layout = await readLayout(top, format);

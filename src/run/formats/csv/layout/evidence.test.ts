@@ -136,18 +136,6 @@ describe('the header', () => {
     await expect(read('a,b\nx,y\na,b\n', csv(), { file: 'out/part-r-00000' })).rejects.toThrow('repeatedHeaders');
   });
 
-  test('is told from the rows that a job writes, even from one that equals it', async () => {
-    const written = [
-      ['a', 'b'],
-      ['b', 'a'],
-      ['A', 'B'],
-      ['x', 'y'],
-    ];
-    const part = await partOf(written, { columns: ['a', 'b'] });
-    const { records } = await read(part, csv(), { file: 'part-m-00000', view: cells });
-    expect(records).toEqual(written.map((row) => row.join('|')));
-  });
-
   test('is followed by any number of blank lines', async () => {
     expect((await read(`shop,amount\nA,1\n${'\n'.repeat(300_000)}`, csv(), { view: sales })).records).toEqual(['A=1']);
   });

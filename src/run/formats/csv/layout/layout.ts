@@ -45,7 +45,6 @@ export interface CsvLayout {
   loneHeader: SampleRow | undefined;
   /** The header as the file has it, unless the job says that it never stands again. */
   header: readonly string[] | undefined;
-  headerLine: string | undefined;
   isUnderlined: boolean;
   /** Whether a row that equals the header may be passed over unasked. */
   repeatsAreHeaders: boolean;
@@ -210,7 +209,7 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
     // With a spread in first place, V8 would give each layout a hidden class of its own.
     path,
     isPart: isPart(path),
-    ...{ format, dialect, shape, swallowed, topRows, titles, topLines, isJoined, headerLine },
+    ...{ format, dialect, shape, swallowed, topRows, titles, topLines, isJoined },
     ...{ columns, totals, isStatedTotal, loneHeader, names: header?.cells },
     numbers: new NumberParser(format, (column) => statesMarks || isPointDecimal(numberRows(), column, delimiter)),
     header: repeatable?.cells.slice(0, shape.width),
