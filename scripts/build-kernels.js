@@ -1,4 +1,5 @@
 // Compiles each AssemblyScript kernel, `NAME.as.ts`, into `NAME.generated.ts` beside it.
+// A `NAME.part.as.ts` is only imported by a kernel.
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,7 +8,7 @@ import { join } from 'node:path';
 // With --debug its functions keep their names, for profiles.
 const FLAGS = '-O3 --debug --enable simd --runtime stub --importMemory --noExportMemory --outFile kernel.wasm';
 
-/** Of all that a kernel can be made from: its own file, and the layouts that kernels import. */
+/** Of all that a kernel can be made from: its own file, and the layouts and parts that kernels import. */
 function digestOf(path, layouts) {
   const inputs = [path, ...layouts, 'scripts/build-kernels.js', 'package.json'];
   return inputs.reduce((hash, input) => hash.update(readFileSync(input)), createHash('sha256')).digest('hex');
@@ -27,8 +28,8 @@ async function compile(path) {
 /** The compiler takes seconds, so a kernel that has not changed is left as it is. */
 export async function buildKernels() {
   const files = readdirSync('src', { recursive: true }).map((name) => join('src', name));
-  const layouts = files.filter((file) => file.endsWith('-layout.ts')).sort();
-  for (const path of files.filter((file) => file.endsWith('.as.ts'))) {
+  const layouts = files.filter((file) => file.endsWith('-layout.ts') || file.endsWith('.part.as.ts')).sort();
+  for (const path of files.filter((file) => file.endsWith('.as.ts') && !layouts.includes(file))) {
     const target = path.replace(/as\.ts$/, 'generated.ts');
     const stamp = `// ${digestOf(path, layouts)}\n`;
     if (existsSync(target) && readFileSync(target, 'utf8').startsWith(stamp)) continue;

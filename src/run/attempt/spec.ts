@@ -20,6 +20,8 @@ export interface JobDescription {
   name: string | undefined;
   /** By name; UNNAMED if the job has one input. */
   inputs: Record<string, Format>;
+  /** By input, the text of each map that gets its records without a schema. */
+  plainMaps?: Record<string, string>;
   outputs: string[];
   /** Of each named output and, as UNNAMED, of what the job emits. */
   outputFormats?: Record<string, Format>;

@@ -39,7 +39,11 @@ export interface PreparedRun extends Recording {
 async function findFiles(
   request: RunRequest,
   workspace: Workspace,
-  { nesting, described }: { nesting: Nesting | undefined } & Pick<AppendOptions, 'described'>,
+  {
+    nesting,
+    described,
+    loaded,
+  }: { nesting: Nesting | undefined } & Required<Pick<AppendOptions, 'described' | 'loaded'>>,
 ): Promise<Pick<RunContext, 'output' | 'inputs' | 'appending'>> {
   const { systems, scratch, rejectsFolder, engine, onEnd, signal } = workspace;
   const output = await openCommitter(systems, request.output, {
@@ -62,6 +66,7 @@ async function findFiles(
         allowCopies: request.allowCopies,
         params: request.params,
         described,
+        loaded,
       })
     : undefined;
   await appending?.narrow(listings);
@@ -111,7 +116,11 @@ export async function prepareRun(
   const workspace = await openWorkspace(request, lifetime, { nesting, worker });
   if (trial?.engine) workspace.engine = trial.engine();
   const { systems, rejectsFolder } = workspace;
-  const finding = findFiles(request, workspace, { nesting, described: async () => (await loading).description });
+  const finding = findFiles(request, workspace, {
+    nesting,
+    described: async () => (await loading).description,
+    loaded: async () => loading,
+  });
   const building = {
     ...source,
     build: (scratch: string, options?: BundleOptions) =>

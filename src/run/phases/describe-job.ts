@@ -67,6 +67,11 @@ export async function describeJob(job: Job | Pipeline): Promise<JobDescription> 
   return {
     name: job.name,
     inputs: Object.fromEntries(inputs),
+    plainMaps: Object.fromEntries(
+      Object.entries(inputsOf(job)).flatMap(([name, { format, map }]) =>
+        format.schema ? [] : [[name, Function.prototype.toString.call(map)]],
+      ),
+    ),
     outputs,
     outputFormats: { ...job.outputs, [UNNAMED]: job.output ?? lines() },
     joins: isJoin(job),

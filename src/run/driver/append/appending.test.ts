@@ -332,6 +332,53 @@ describe('records that come again', () => {
     await expect(second(first, later, job)).rejects.toThrow(/b opens with the same records/);
   });
 
+  const sales = (day: string, cents = '.50'): string[] => range(0, 30).map((id) => `${id},${day},${id}${cents}`);
+  const sheet = (lines: string[], header = 'id,Day,cents'): string => `${header}\n${lines.join('\n')}\n`;
+
+  test.each([
+    ['other decimals', sheet(sales('2026-01-02', '.5'))],
+    ['the month first', sheet(sales('1/2/2026'))],
+    ['the day first', sheet(sales('02/01/26'))],
+    ['an empty column', sheet(sales('2026-01-02', '.50,'), 'id,Day,cents,extra')],
+  ])('with %s stop the run, whichever came first', async (_, saved) => {
+    await expect(second(sheet(sales('2026-01-02')), saved)).rejects.toThrow('twice');
+    await expect(second(saved, sheet(sales('2026-01-02')))).rejects.toThrow('twice');
+  });
+
+  test('as JSON Lines stop the run', async () => {
+    const { write, remove, taken } = load({ a: sheet(sales('2026-01-02')) });
+    await taken({ job: CSV });
+    remove('a');
+    write(
+      'b',
+      range(0, 30)
+        .map((id) => `{"id":${id},"Day":"2026-01-02","cents":${id}.5,"note":null}\n`)
+        .join(''),
+    );
+    await expect(taken({ job: { inputs: { '': jsonl() } } })).rejects.toThrow('twice');
+  });
+
+  test.each([
+    ['2026-01-02', '2026-02-01'],
+    ['1/2/2026', '2/1/2026'],
+  ])('are not those of %s and %s', async (one, other) => {
+    expect(await second(sheet(sales(one)), sheet(sales(other)))).toEqual(['b']);
+  });
+
+  test.each([30, 900, 20_000])('are not the banner of two logs of %i lines, unlike the end of one', async (count) => {
+    const log = (ids: number[]): string => ids.map((id) => `line ${id}\n`).join('');
+    const first = log(range(0, 10 + count));
+    expect(await second(first, log([...range(0, 10), ...range(1e6, 1e6 + count)]), {})).toEqual(['b']);
+    await expect(second(first, log(range(count, 2 * count)), {})).rejects.toThrow('twice');
+  });
+
+  test('in a file that has left its partition stop the run', async () => {
+    const { resave, taken } = load({ 'status=new/a': 'one\n' });
+    await taken();
+    resave('status=new/a', 'status=done/a.gz', gzipSync);
+    await expect(taken()).rejects.toThrow('lies in another partition');
+  });
+
   test('within one batch stop the run, unless copies are allowed', async () => {
     const { taken } = load({ a: table(range(0, 70)), b: table(range(10, 80)) });
     await expect(taken({ job: CSV })).rejects.toThrow('has many records');

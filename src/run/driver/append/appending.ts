@@ -16,10 +16,13 @@ import { batchesOf, lossIn, type Part, partsIn } from '../../files/publishing/li
 import { BATCHES_FOLDER, type Committer, type OutputFile, outputTaken } from '../../files/publishing/output.js';
 import { isPart, numberOfPart, shiftedPart } from '../../files/publishing/part-numbers.js';
 import type { Format } from '../../formats/format.js';
+import { folderFields } from '../../formats/partitions.js';
 import { UNNAMED } from '../../job/job.js';
 import { declaredIn } from '../declared-params.js';
+import type { LoadedJob } from '../plan-step.js';
 import type { Workspace } from '../workspace.js';
 import { type BatchList, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
+import { folderSightOf } from './folder-sight.js';
 import { Intake } from './intake.js';
 import { Layouts } from './layouts.js';
 import { newKey } from './list-key.js';
@@ -35,6 +38,7 @@ export interface AppendOptions {
   params: Params;
   /** It is asked for only if it matters, since the job is still being loaded. */
   described(): Promise<JobDescription>;
+  loaded?(): Promise<LoadedJob>;
 }
 
 function strayAmong(parts: readonly Part[], batches: readonly BatchList[], target: string): Error | undefined {
@@ -110,10 +114,13 @@ export class Appending {
     const met = new Map<string, Met>();
     for (const [input, { files }] of listings)
       for (const file of files) met.set(file.identity, { file, now: sightingOf(file, input, target) });
+    const hasPartitions = [...met.values()].some(({ now }) => folderFields(now.path).size > 0);
+    const job = hasPartitions ? await this.options.loaded?.() : undefined;
     this.#intake = await Intake.of(await recognise([...met.values()], earlier, this.workspace), {
       ...{ earlier, target, probe: this.#probe, reading: this.workspace },
       former: new Sightings(former, target),
       allowCopies: this.options.allowCopies === true,
+      sees: job && folderSightOf(job),
     });
     const { fresh, old, renamed } = this.#intake;
     this.#hasLearnt = unproven.some(({ content }) => content);

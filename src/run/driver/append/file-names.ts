@@ -2,6 +2,7 @@ import { isUrl, nameOf, originOf } from '../../../base/files/paths.js';
 import { type Sighting, unpackedPath } from '../../files/identity/sighting.js';
 import { folderFields } from '../../formats/partitions.js';
 import { isPart } from '../../formats/text/text-reader.js';
+import type { FolderSight } from './folder-sight.js';
 
 // What the paths of two files say of how they are related.
 
@@ -16,11 +17,17 @@ export function isRotation(from: Sighting, to: Sighting): boolean {
   return plainName(from) !== plainName(to) && stemOf(from) === stemOf(to);
 }
 
-/** Equal content gives other records in another input, or in another partition of a table. */
-export function giveSameRecords(a: Sighting, b: Sighting): boolean {
-  if (a.input && b.input && a.input !== b.input) return false;
+/** The fields of their folders that have different values. */
+export function fieldsApart(a: Sighting, b: Sighting): string[] {
   const fields = folderFields(a.path);
-  return [...folderFields(b.path)].every(([name, value]) => !fields.has(name) || fields.get(name) === value);
+  return [...folderFields(b.path)].flatMap(([name, value]) =>
+    fields.has(name) && fields.get(name) !== value ? name : [],
+  );
+}
+
+/** Equal content gives other records in another input, or in another partition by a field that the job sees. */
+export function giveSameRecords(a: Sighting, b: Sighting, sees: FolderSight = () => true): boolean {
+  return !(a.input && b.input && a.input !== b.input) && !fieldsApart(a, b).some(sees);
 }
 
 /** A month or a day, and any time after it. A bare number may be that of a rotated log, or of a build's folder. */
@@ -46,7 +53,7 @@ const NUMBERED = /(?<![\d.])\d+\.[a-z]+$/i;
 /** Whether the names of two equal files speak against a move. */
 export function mayBeTwoDeliveries(then: Sighting, now: Sighting): boolean {
   const isNumbered = plainName(then) !== plainName(now) && NUMBERED.test(plainName(now)) && !isPart(now.path);
-  return isAnotherDelivery(then, now) || (isNumbered && areOfOneSeries(then, now));
+  return isAnotherDelivery(then, now) || fieldsApart(then, now).length > 0 || (isNumbered && areOfOneSeries(then, now));
 }
 
 /** For a file of a list of version 1 whose content was never learnt: by its name, and by its size where that can tell. */

@@ -2,6 +2,10 @@
 // many records are first written one after another, in UTF-16, and then hashed four at a time.
 // A function that returns false has met something that is left to the plain way.
 
+import { respell } from './spelling.part.as';
+
+export { respell, swapDays, takeDateSigns } from './spelling.part.as';
+
 const UNIT: u32 = 2;
 const VECTOR: u32 = 16;
 const SEPARATOR: u32 = 0x1f;
@@ -19,7 +23,9 @@ const CLOSE_LIST: u32 = 0x5d;
 const OPEN_OBJECT: u32 = 0x7b;
 const CLOSE_OBJECT: u32 = 0x7d;
 const LOWER_CASE: u32 = 0x20;
+const CAPITAL_A: u32 = 0x41;
 const LETTER_E: u32 = 0x65;
+const LETTER_N: u32 = 0x6e;
 
 const DEEPEST: u32 = 32;
 /** A member of an object is three words: where its text starts, where its name ends, and where its text ends. */
@@ -48,6 +54,12 @@ function putRange(start: u32, end: u32): void {
   out += end - start;
 }
 
+/** An empty cell leaves nothing. */
+function endCell(start: u32): void {
+  out = inline.always(respell(start, out));
+  if (out > start) put(SEPARATOR);
+}
+
 /** `ranges` leads to the row's range in the first column, and `stride` on to the next. Returns the end of its text, or 0. */
 export function putRow(text: u32, ranges: u32, stride: u32, width: u32, to: u32): u32 {
   out = to;
@@ -55,10 +67,11 @@ export function putRow(text: u32, ranges: u32, stride: u32, width: u32, to: u32)
     const start = load<u32>(ranges);
     const end = load<u32>(ranges, 4);
     if (start > end) return 0;
+    const cell = out;
     inline.always(putRange(text + UNIT * start, text + UNIT * end));
-    put(SEPARATOR);
+    inline.always(endCell(cell));
   }
-  return out - UNIT;
+  return max(to, out - UNIT);
 }
 
 function nextToken(): u32 {
@@ -104,9 +117,14 @@ function putScalar(): bool {
   return !isNegativeZero;
 }
 
+function lowerAt(address: u32): i32 {
+  const unit = unitAt(address);
+  return unit - CAPITAL_A < 26 ? unit | LOWER_CASE : unit;
+}
+
 function compareNames(start: u32, end: u32, otherStart: u32, otherEnd: u32): i32 {
   for (; start < end && otherStart < otherEnd; start += UNIT, otherStart += UNIT)
-    if (unitAt(start) !== unitAt(otherStart)) return i32(unitAt(start)) - i32(unitAt(otherStart));
+    if (lowerAt(start) !== lowerAt(otherStart)) return lowerAt(start) - lowerAt(otherStart);
   return i32(end - start) - i32(otherEnd - otherStart);
 }
 
@@ -125,7 +143,7 @@ function insertMember(first: u32, last: u32, start: u32, nameEnd: u32): bool {
   return true;
 }
 
-/** The members are written as they come, then again behind that in their order, and then moved back. */
+/** The members are written as they come, then again behind that in their order, and then moved back. At the top they are cells. */
 function putMembers(first: u32, depth: u32): bool {
   const inside = out;
   let last = first;
@@ -138,16 +156,19 @@ function putMembers(first: u32, depth: u32): bool {
     nextToken();
     at += UNIT;
     put(COLON);
+    const isNull = nextToken() === LETTER_N;
     if (!putValue(last + MEMBER, depth)) return false;
-    put(SEPARATOR);
+    if (depth > 1) put(SEPARATOR);
+    else if (isNull) out = nameEnd + UNIT;
+    else inline.always(endCell(nameEnd + UNIT));
     if (!inline.always(insertMember(first, last, start, nameEnd))) return false;
   }
   if (last === first) return true;
   const sorted = out + VECTOR;
   out = sorted;
   for (let member = first; member < last; member += MEMBER)
-    inline.always(putRange(load<u32>(member), load<u32>(member, 8)));
-  const end = out - UNIT;
+    inline.always(putRange(depth > 1 ? load<u32>(member) : load<u32>(member, 4) + UNIT, load<u32>(member, 8)));
+  const end = max(sorted, out - UNIT);
   out = inside;
   inline.always(putRange(sorted, end));
   return true;
@@ -168,16 +189,17 @@ function putValue(members: u32, depth: u32): bool {
   const first = nextToken();
   if (first === QUOTE) return inline.always(putString());
   if (first !== OPEN_LIST && first !== OPEN_OBJECT) return putScalar();
-  put(first);
+  const hasBrackets = depth > 0 || first === OPEN_LIST;
+  if (hasBrackets) put(first);
   at += UNIT;
   if (depth === DEEPEST || !(first === OPEN_LIST ? putItems(members, depth + 1) : putMembers(members, depth + 1)))
     return false;
-  put(unitAt(at));
+  if (hasBrackets) put(unitAt(at));
   at += UNIT;
   return true;
 }
 
-/** For valid JSON with a 0 behind it. It needs twice its length from `to` on. Returns the end of its text, or 0. */
+/** For valid JSON with a 0 behind it. It needs three times its length from `to` on. Returns the end of its text, or 0. */
 export function putJson(json: u32, members: u32, to: u32): u32 {
   at = json;
   out = to;

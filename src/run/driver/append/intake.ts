@@ -7,6 +7,7 @@ import { appendedOutputsAbove } from '../../files/listing/appended-outputs.js';
 import { isPart } from '../../formats/text/text-reader.js';
 import {
   areOfOneSeries,
+  fieldsApart,
   giveSameRecords,
   isAnotherDelivery,
   isRotation,
@@ -15,9 +16,10 @@ import {
   mayBeTwoDeliveries,
   plainName,
 } from './file-names.js';
+import type { FolderSight } from './folder-sight.js';
 import { Overlaps } from './overlaps.js';
 import type { RecordProbe } from './record-probe.js';
-import { changedFile, copiedFile, grownFile, redatedFile, unprovenFile } from './refusals.js';
+import { changedFile, copiedFile, grownFile, redatedFile, repartitionedFile, unprovenFile } from './refusals.js';
 
 // In this order, a file of the input is:
 //   1. one that was seen before, if it has that one's place or inode, and its content;
@@ -33,8 +35,14 @@ export interface IntakeSetting {
   former: Sightings;
   target: string;
   allowCopies: boolean;
+  sees: FolderSight | undefined;
   probe: RecordProbe;
   reading: Reading;
+}
+
+function refusalOfTwin(now: Sighting, twin: Sighting): Error {
+  if (fieldsApart(twin, now).length > 0) return repartitionedFile(now, twin);
+  return (mayBeTwoDeliveries(twin, now) ? redatedFile : copiedFile)(now, twin);
 }
 
 /** Decides which files of the input are new. */
@@ -108,7 +116,7 @@ export class Intake {
   }
 
   #canDouble(then: Sighting, now: Sighting): boolean {
-    return giveSameRecords(then, now) && !this.#areTwoParts(then, now);
+    return giveSameRecords(then, now, this.setting.sees) && !this.#areTwoParts(then, now);
   }
 
   /** Only an appended output never gives a part a new number, so in any other the earlier one must still be there. */
@@ -169,9 +177,8 @@ export class Intake {
       if (then) await this.#refuseChange(met, then);
     if (holders.some(isTwin)) return this.#passOver(met);
     if (!allowCopies) {
-      const twin = holders.at(-1);
-      const refusal = twin && (mayBeTwoDeliveries(twin, now) ? redatedFile : copiedFile)(now, twin);
-      if (refusal) await probe.refuseRecords(met, now.content!, refusal);
+      const twin = holders.at(-1) ?? (await this.#leaverOfPartition(now));
+      if (twin) await probe.refuseRecords(met, now.content!, refusalOfTwin(now, twin));
       for (const then of starts.flatMap((digest) => this.#holdersOf(digest, now).slice(-1)))
         if (!(await this.#shareByChance(met, then, then.content!)))
           await probe.refuseRecords(met, then.content!, grownFile(now, then, target));
@@ -180,6 +187,16 @@ export class Intake {
     }
     this.fresh.push(met);
     this.#remember(now);
+  }
+
+  /** An equal namesake that has gone from another partition, as from `status=new`. Dates and numbers name deliveries. */
+  async #leaverOfPartition(now: Sighting): Promise<Sighting | undefined> {
+    for (const then of this.#byDigest.get(now.content!.sha256) ?? []) {
+      const isNamesake = plainName(then) === plainName(now) && giveSameRecords(then, now, () => false);
+      if (!isNamesake || isPart(now.path) || isAnotherDelivery(then, now) || areOfOneSeries(then, now)) continue;
+      if (!this.#found.has(then) && !this.#listed.has(then.path) && !(await this.#isStillThere(then))) return then;
+    }
+    return undefined;
   }
 
   /** A numbered file that is gone may be a log that was rotated. */

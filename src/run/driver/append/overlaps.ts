@@ -19,6 +19,8 @@ interface Sampled {
   opening: Opening;
 }
 
+const isSlashed = ({ content }: Sighting): boolean => content?.openings?.some(({ slashed }) => slashed) === true;
+
 /** Compares the records of new files with those of all others, however each was saved. */
 export class Overlaps {
   readonly #samples: SampleIndex<Sampled>;
@@ -41,7 +43,13 @@ export class Overlaps {
 
   /** Reads a new file, and gives its content its openings. */
   async read(met: Recognised): Promise<void> {
-    const traces = await this.probe.noteOpenings(met, { counts: this.#counts, isSampled: this.#samples.has });
+    const others = { counts: this.#counts, isSampled: this.#samples.has };
+    const traces = await this.probe.noteOpenings(met, others);
+    // 1/2/2026 may be either of two days in a file that spells dates otherwise.
+    const meetsOtherDates = (then: Sighting): boolean =>
+      then.content?.openings !== undefined && isSlashed(then) !== isSlashed(met.now);
+    if (traces.some(({ hasSwappableDates }) => hasSwappableDates) && this.#known.some(meetsOtherDates))
+      traces.push(...(await this.probe.tracesOf(met, others, { swapsDays: true })));
     for (const trace of traces) {
       const then = this.#findResent(met.now, trace);
       if (then) this.#resent.set(trace, then);
@@ -71,16 +79,18 @@ export class Overlaps {
     }
   }
 
-  #findResent(now: Sighting, { opening: own, found }: Trace): Sighting | undefined {
+  #findResent(now: Sighting, trace: FormatTrace): Sighting | undefined {
+    const { opening: own, found, format } = trace;
     const [isOther, common] = [new Map<Sampled, boolean>(), new Set<number>()];
     for (const key of found.keys()) {
       const holders = this.#samples.holdersOf(key);
-      for (const each of holders) if (!isOther.has(each)) isOther.set(each, this.#isOther(each.earlier, now));
+      for (const each of holders) if (!isOther.has(each)) isOther.set(each, this.#isOther(each.earlier, now, trace));
       const others = holders.filter((each) => isOther.get(each));
       if (others.some(({ earlier }) => earlier.content!.sha256 !== others[0]!.earlier.content!.sha256)) common.add(key);
     }
     const others = [...isOther.keys()].filter((each) => isOther.get(each));
-    return others.find(({ opening }) => comesAgain(opening, own, { found, common }))?.earlier;
+    const shared = { found, common, mayHaveBanner: format.format === 'lines' };
+    return others.find(({ opening }) => comesAgain(opening, own, shared))?.earlier;
   }
 
   #add(then: Sighting): void {
@@ -88,14 +98,15 @@ export class Overlaps {
     for (const opening of then.content?.openings ?? []) this.#samples.add(opening, { earlier: then, opening });
   }
 
-  #isOther(then: Sighting, now: Sighting): boolean {
+  #isOther(then: Sighting, now: Sighting, { swapsDays }: FormatTrace): boolean {
+    if (swapsDays && isSlashed(then) === isSlashed(now)) return false;
     return then.content!.sha256 !== now.content!.sha256 && this.kinship.canDouble(then, now);
   }
 
-  #likenessOf({ now, endsInLine }: Recognised, trace: Trace): Error | undefined {
+  #likenessOf({ now, endsInLine }: Recognised, trace: FormatTrace): Error | undefined {
     const { opening, shorter, tip, tipIfCut } = trace;
     const others = (digest = ''): Sighting[] =>
-      (this.#byDigest.get(digest) ?? []).filter((then) => this.#isOther(then, now));
+      (this.#byDigest.get(digest) ?? []).filter((then) => this.#isOther(then, now, trace));
     const isChance = (then: Sighting): boolean =>
       then.content!.openings!.some(({ count }) => count === 1) && this.kinship.areTwoDays(then, now);
     const alike = others(opening.digest).at(0) ?? shorter.flatMap(others).find((then) => !isChance(then));

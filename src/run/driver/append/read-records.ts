@@ -6,9 +6,8 @@ import type { FieldSelection, ReadRequest, RecordReader } from '../../formats/fo
 import { partitionFields } from '../../formats/partitions.js';
 import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import { OPENING_CHARACTERS } from './openings.js';
-import { RecordKeys } from './record-keys.js';
+import { type DateSigns, RecordKeys, textOfRecord } from './record-keys.js';
 import type { RecordSampler } from './record-sample.js';
-import { recordText } from './record-text.js';
 
 export type Source = Pick<ReadRequest, 'file' | 'fileBytes' | 'open'>;
 
@@ -64,8 +63,12 @@ function nextOf(records: RecordCursor): unknown {
 export async function sampleRecords(
   request: ReadRequest,
   sampler: RecordSampler,
-  { counts, signal }: { counts(text: string): boolean; signal: AbortSignal },
-): Promise<string[]> {
+  {
+    counts,
+    signal,
+    swapsDays,
+  }: { counts(text: string): boolean; signal: AbortSignal; swapsDays?: boolean | undefined },
+): Promise<{ texts: string[]; dates: DateSigns }> {
   const texts: string[] = [];
   let [length, isReadable] = [0, false];
   const keys = new RecordKeys((key) => sampler.add(key));
@@ -87,13 +90,14 @@ export async function sampleRecords(
         if (typeof record === 'string' && !counts(record)) continue;
         keys.add(record);
         if (!isOpening) continue;
-        texts.push(recordText(record));
+        texts.push(textOfRecord(record));
         length += texts.at(-1)!.length + 1;
       }
     }
     // A format that can read nothing of the opening is that of another step.
     while ((isReadable || length < OPENING_CHARACTERS) && (await reader.refill())) {
       try {
+        if (swapsDays) keys.swapDays();
         sampleWindow();
       } finally {
         keys.flush();
@@ -103,5 +107,5 @@ export async function sampleRecords(
       signal.throwIfAborted();
     }
   });
-  return texts;
+  return { texts, dates: keys.dates };
 }

@@ -10,6 +10,9 @@ import { keyOfHashes, keyOfText, orderOfColumns, recordText, SEED } from './reco
 interface Kernel {
   putRow(text: number, ranges: number, stride: number, width: number, to: number): number;
   putJson(json: number, members: number, to: number): number;
+  respell(start: number, end: number): number;
+  swapDays(swaps: boolean): void;
+  takeDateSigns(): number;
   hashTexts(bounds: number, count: number, seed: number, firsts: number, seconds: number): void;
 }
 
@@ -18,11 +21,16 @@ const MOST_RECORDS = 128;
 const BATCH_BYTES = 24 * 1024;
 const MOST_UNITS = MOST_TEXT_BYTES;
 const SLACK = 64;
+/** The kernel respells no longer one. */
+const LONGEST_CELL = 48;
+const MAY_BE_RESPELT = /^(?:[-+\d]|(?:true|false)$)/i;
+const [SWAPPABLE, SLASHED] = [1, 2];
 
 // The kernel's memory.
 const LIST_WORDS = MOST_RECORDS + SLACK;
 const [BOUNDS, FIRSTS, SECONDS] = [0, LIST_WORDS, 2 * LIST_WORDS];
-const SOURCE_AT = 12 * LIST_WORDS;
+const CELL_AT = 12 * LIST_WORDS;
+const SOURCE_AT = CELL_AT + 4 * LONGEST_CELL;
 /** The ranges of a block's columns, or the members of the open objects. */
 const PARTS_AT = SOURCE_AT + 2 * MOST_UNITS + SLACK;
 const TEXTS_AT = PARTS_AT + COLUMNS_END - COLUMNS_AT;
@@ -31,8 +39,24 @@ const MEMORY_BYTES = TEXTS_AT + BATCH_BYTES + 6 * MOST_UNITS;
 const { exports: KERNEL, buffer } = instantiate<Kernel>(KERNEL_BASE64, MEMORY_BYTES);
 const [bytes, words] = [Buffer.from(buffer), new Int32Array(buffer)];
 
+function respell(cell: string): string {
+  if (cell.length > LONGEST_CELL || !MAY_BE_RESPELT.test(cell)) return cell;
+  return bytes.toString('utf16le', CELL_AT, KERNEL.respell(CELL_AT, CELL_AT + bytes.write(cell, CELL_AT, 'utf16le')));
+}
+
+export const textOfRecord = (record: unknown): string => recordText(record, respell);
+
+/** What a file's dates leave open. */
+export interface DateSigns {
+  /** Whether the day of some could be their month. */
+  areSwappable: boolean;
+  /** Whether some are like 1/2/2026, of which nothing says which is which. */
+  areSlashed: boolean;
+}
+
 /** Gives the keys of records, in their order, a batch at a time. Batches share one memory, so flush before any pause. */
 export class RecordKeys {
+  readonly dates: DateSigns = { areSwappable: false, areSlashed: false };
   private count = 0;
   private end = TEXTS_AT;
   /** The scan whose text and ranges are in the memory, or could not be put there. */
@@ -40,9 +64,14 @@ export class RecordKeys {
 
   constructor(private readonly take: (key: number) => void) {}
 
+  /** Until the next flush, days and months change places wherever they can. */
+  swapDays(): void {
+    KERNEL.swapDays(true);
+  }
+
   add(record: unknown): void {
     if (record instanceof Row && this.addRow(record)) return;
-    const text = recordText(record);
+    const text = textOfRecord(record);
     if (text.length <= MOST_UNITS) this.note(this.end + bytes.write(text, this.end, 'utf16le'));
     else {
       this.hashBatch();
@@ -61,6 +90,10 @@ export class RecordKeys {
   flush(): void {
     this.hashBatch();
     this.scan = undefined;
+    KERNEL.swapDays(false);
+    const signs = KERNEL.takeDateSigns();
+    this.dates.areSwappable ||= (signs & SWAPPABLE) !== 0;
+    this.dates.areSlashed ||= (signs & SLASHED) !== 0;
   }
 
   private addRow(row: Row): boolean {

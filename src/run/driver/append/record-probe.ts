@@ -25,7 +25,7 @@ interface Doubt {
   holds(format: Format): boolean | Promise<boolean>;
 }
 
-export type FormatTrace = Trace & { format: Format };
+export type FormatTrace = Trace & { format: Format; hasSwappableDates: boolean; swapsDays: boolean };
 
 /** What a file is compared with: the lengths of other openings, and the records in other samples. */
 const NO_OTHERS = { counts: new Set<number>(), isSampled: (_key: number): boolean => false };
@@ -45,6 +45,12 @@ export class RecordProbe {
 
   /** The same records can be stored in many ways, and under many titles, so a file's bytes do not give it away. */
   async noteOpenings(met: Recognised, others = NO_OTHERS): Promise<FormatTrace[]> {
+    const traces = await this.tracesOf(met, others);
+    met.now.content!.openings = [...new Map(traces.map(({ opening }) => [opening.digest, opening])).values()];
+    return traces;
+  }
+
+  async tracesOf(met: Recognised, others = NO_OTHERS, { swapsDays = false } = {}): Promise<FormatTrace[]> {
     const content = met.now.content!;
     const source = await this.#sourceOf(met, content);
     const formats = new Map((await this.formatsOf(met.now.input)).map((format) => [JSON.stringify(format), format]));
@@ -53,11 +59,19 @@ export class RecordProbe {
       // Without its path and the job's options, the rows have all their own fields and none of its folders'.
       const bare = inputOf(format).byRow && { file: 'part', format: { format: format.format } };
       const sampler = new RecordSampler(others.isSampled);
-      const how = { counts: countsIn(format), signal: this.reading.signal };
-      const trace = traceOf(await sampleRecords({ ...source, format, ...bare }, sampler, how), others.counts, sampler);
-      if (trace) traces.push({ ...trace, format, ...(bare && { tipIfCut: undefined }) });
+      const how = { counts: countsIn(format), signal: this.reading.signal, swapsDays };
+      const { texts, dates } = await sampleRecords({ ...source, format, ...bare }, sampler, how);
+      const trace = traceOf(texts, others.counts, sampler);
+      if (!trace) continue;
+      if (dates.areSlashed) trace.opening.slashed = true;
+      traces.push({
+        ...trace,
+        format,
+        hasSwappableDates: dates.areSwappable,
+        swapsDays,
+        ...(bare && { tipIfCut: undefined }),
+      });
     }
-    content.openings = [...new Map(traces.map(({ opening }) => [opening.digest, opening])).values()];
     return traces;
   }
 

@@ -15,6 +15,8 @@ export interface Pick {
   /** A hash of the stretch of different records that it ends, or 0 if there are too few. */
   stretch: number;
   times: number;
+  /** How many different records come before it. A sample does not keep this, but has its picks in order. */
+  position?: number;
 }
 
 export function picksIn(sample: string): Pick[] {
@@ -91,7 +93,7 @@ export class RecordSampler {
   }
 
   get sample(): string {
-    return sampleOf([...new Set([...this.#picks, this.#first ?? [], this.different > 0 ? this.#last : []].flat())]);
+    return sampleOf([...new Set([this.#first ?? [], ...this.#picks, this.different > 0 ? this.#last : []].flat())]);
   }
 
   #kept(key: number): Pick | undefined {
@@ -100,7 +102,7 @@ export class RecordSampler {
 
   get #last(): Pick {
     const key = this.#lastKey;
-    return this.#kept(key) ?? { key, stretch: this.#lastStretch, times: this.#lastTimes };
+    return this.#kept(key) ?? { key, stretch: this.#lastStretch, times: this.#lastTimes, position: this.different - 1 };
   }
 
   #keepLast(picks: Map<number, Pick>): Pick {

@@ -1,10 +1,13 @@
 import { Row } from '../../formats/csv/rows/row.js';
 
 // A record as a text that does not depend on how it was saved, and its hash. Stored outputs depend on this: see docs/storage.md.
+// A row and an object are their cells that are not empty, in the order of their names, each as `spelling.part.as.ts` spells it.
 
 const SEPARATOR = '\x1f';
 /** JSON can be nested more deeply than the stack allows. */
 const DEEPEST = 200;
+
+const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
 
 const ordersOfColumns = new WeakMap<object, number[]>();
 
@@ -13,7 +16,7 @@ export function orderOfColumns({ columns, shape }: Row['layout']): number[] {
   let order = ordersOfColumns.get(columns);
   if (!order) {
     const names = Array.from({ length: shape.width }, (_, at) => columns.names?.[at]?.trim().toLowerCase() ?? '');
-    order = [...names.keys()].sort((a, b) => Number(names[a]! > names[b]!) - Number(names[a]! < names[b]!));
+    order = [...names.keys()].sort((a, b) => compare(names[a]!, names[b]!));
     ordersOfColumns.set(columns, order);
   }
   return order;
@@ -28,18 +31,40 @@ function cellsOf(row: Row): string[] {
 
 function textOf(value: unknown, depth: number): string {
   if (typeof value !== 'object' || value === null) return String(value);
-  if (value instanceof Row) return cellsOf(value).join(SEPARATOR);
   if (depth > DEEPEST) return '';
-  if (value instanceof Date) return String(value.getTime());
+  if (value instanceof Date) return String(value.toJSON());
   if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
   if (Array.isArray(value)) return `[${value.map((item) => textOf(item, depth + 1)).join(SEPARATOR)}]`;
-  const fields = value instanceof Map ? Object.fromEntries(value) : (value as Record<string, unknown>);
-  const names = Object.keys(fields).sort();
-  return `{${names.map((name) => `${name}:${textOf(fields[name], depth + 1)}`).join(SEPARATOR)}}`;
+  return `{${membersOf(value)
+    .map(([name, member]) => `${name}:${textOf(member, depth + 1)}`)
+    .join(SEPARATOR)}}`;
 }
 
-export function recordText(record: unknown): string {
-  const text = textOf(record, 0);
+const CAPITALS = /[A-Z]/g;
+const MOST_SHAPES = 1000;
+const ordersOfNames = new Map<string, string[]>();
+
+function membersOf(value: object): [string, unknown][] {
+  const fields = value instanceof Map ? Object.fromEntries(value) : (value as Record<string, unknown>);
+  const names = Object.keys(fields);
+  const shape = `${names.length} ${names.join(SEPARATOR)}`;
+  if (!ordersOfNames.has(shape)) {
+    if (ordersOfNames.size === MOST_SHAPES) ordersOfNames.clear();
+    const lower = (name: string): string => name.replace(CAPITALS, (letter) => letter.toLowerCase());
+    ordersOfNames.set(
+      shape,
+      names.sort().sort((a, b) => compare(lower(a), lower(b))),
+    );
+  }
+  return ordersOfNames.get(shape)!.map((name) => [name, fields[name]]);
+}
+
+export function recordText(record: unknown, respell: (cell: string) => string): string {
+  const cellOf = (value: unknown): string =>
+    typeof value === 'number' ? String(value) : respell(textOf(value ?? '', 1));
+  const hasCells = typeof record === 'object' && record !== null && !Array.isArray(record);
+  const cells = record instanceof Row ? cellsOf(record) : hasCells && membersOf(record).map(([, member]) => member);
+  const text = cells ? cells.map(cellOf).filter(Boolean).join(SEPARATOR) : textOf(record, 0);
   return text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
 }
 

@@ -33,6 +33,12 @@ export const redatedFile = (now: Sighting, other: Sighting): Error =>
     phrase`If both count, add --allow-copies. If it is a copy, remove it or leave it out of the input.`,
   );
 
+export const repartitionedFile = (now: Sighting, other: Sighting): Error =>
+  usageError(
+    phrase`${plain(now.path)} has the same records as ${plain(pathOf(other))}, but lies in another partition, so it may be that file again or a new delivery.`,
+    phrase`If it was moved or copied there, leave that folder out of the input. If both count, add --allow-copies.`,
+  );
+
 export const reorderedFile = (now: Sighting, other: Sighting): Error =>
   usageError(
     phrase`${plain(now.path)} has the records of ${plain(pathOf(other))} in another order, so the output would have them twice.`,

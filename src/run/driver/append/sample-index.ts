@@ -6,28 +6,34 @@ const MOST_HOLDERS = 32;
 /** Two files overlap if they share this much of the smaller one. Half of it is then found despite the sampling. */
 const TELLING_SHARE = 0.4;
 const TELLING_RECORDS = 3;
+/** Each log of a program can open with so many equal lines. */
+const LONGEST_BANNER = 100;
 
 /** The records of a new file that any sample has. */
 export interface Shared {
   found: ReadonlyMap<number, Pick>;
   /** Those that several files have had already, and that therefore prove nothing. */
   common: ReadonlySet<number>;
+  mayHaveBanner: boolean;
 }
 
 /**
  * Whether the records of a file come again in another. A record that has come again occurs as often in both.
  * Where records are equal by chance, many occur more often in one.
  */
-export function comesAgain(then: Opening, now: Opening, { found, common }: Shared): boolean {
+export function comesAgain(then: Opening, now: Opening, { found, common, mayHaveBanner }: Shared): boolean {
   const picks = picksIn(then.sample);
   let [score, sharesStretch] = [0, false];
-  for (const { key, stretch, times } of picks) {
+  // The first pick is extra, and each later one lies somewhere in its stride.
+  const bannerPicks = Math.min(TELLING_SHARE * picks.length, 2 + (LONGEST_BANNER * picks.length) / then.different);
+  for (const [at, { key, stretch, times }] of picks.entries()) {
     const again = found.get(key);
     if (!again) continue;
     const isAsOften = keptTimes(again.times) === times;
     if (isAsOften && common.has(key)) continue;
     score += isAsOften ? 1 : -2;
-    sharesStretch ||= isAsOften && stretch !== 0 && stretch === again.stretch;
+    const isBanner = mayHaveBanner && at < bannerPicks && again.position! < LONGEST_BANNER;
+    sharesStretch ||= !isBanner && isAsOften && stretch !== 0 && stretch === again.stretch;
   }
   if (sharesStretch) return score > 0;
   const shared = (score / picks.length) * then.different;

@@ -18,6 +18,8 @@ export interface Opening {
   sum: string;
   different: number;
   sample: string;
+  /** Given if it has dates like 1/2/2026, whose day and month it may have taken for each other. */
+  slashed?: true | undefined;
 }
 
 export interface Content {
