@@ -21,8 +21,11 @@ export type DeclaredParams = Readonly<Record<string, string | undefined>>;
 function isSetup(name: string, value: string): boolean {
   const environment = ENVIRONMENT.exec(name);
   if (!environment) return OF_HADOOP.test(name);
-  const variables = environment[1] ? [environment[1]] : value.split(',').map((pair) => pair.split('=')[0]!.trim());
-  return variables.every((variable) => SETUP_VARIABLE.test(variable));
+  if (environment[1]) return SETUP_VARIABLE.test(environment[1]);
+  return value.split(',').every((pair) => {
+    const [variable, ...rest] = pair.trim().split('=');
+    return SETUP_VARIABLE.test(variable!) || (rest.length > 0 && NUMBER_FLAG_OR_DATE.test(rest.join('=')));
+  });
 }
 
 /** The value as a secret, if it is hidden whole. */

@@ -119,6 +119,7 @@ test.each([
   ['country', 'FR', { hidesTexts: false, hidesValues: false }],
   ['pin', '123', { hidesTexts: true, hidesValues: true }],
   ['mapreduce.map.env', 'AWS_SHARED_CREDENTIALS_FILE=/etc/aws', { hidesTexts: false, hidesValues: false }],
+  ['mapreduce.map.env', 'TZ=UTC,RATE=2', { hidesTexts: false, hidesValues: false }],
   ['mapreduce.map.env', 'TZ=UTC,LOGIN=hunter', { hidesTexts: true, hidesValues: false }],
   ['stream.addenvironment.LOGIN', 'hunter', { hidesTexts: true, hidesValues: false }],
   ['stream.addenvironment.LC_ALL', 'en_US.UTF-8', { hidesTexts: false, hidesValues: false }],
