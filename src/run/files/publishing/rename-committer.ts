@@ -82,6 +82,9 @@ export class RenameCommitter implements Committer {
     else if (await files.stat(childOf(this.target, BATCHES_FOLDER)))
       await finishBatch(files, this.target, this.options.scratch);
     else throw notAppendable(this.target);
+    // Lists that cannot be read would otherwise stop the run only after all its work.
+    const old = await files.stat(this.target);
+    if (old) await files.accessListsOf([old]);
     await files.makeFolder(this.staging);
   }
 
