@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { misuse } from '../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../base/text/phrase.js';
-import type { CodeFacts } from '../../run/code/code-facts.js';
+import type { CodeFacts, Sharing } from '../../run/code/code-facts.js';
 import { keepersOfContexts } from '../../run/code/facts/lending.js';
 import { loadsOf } from '../../run/code/facts/loads.js';
+import { sharesByText } from '../../run/code/facts/sharing.js';
+import { namesIn } from '../../run/code/facts/texts.js';
 import { learn } from '../../run/code/learn.js';
 import { Syntax } from '../../run/code/syntax.js';
 import { Uses } from '../../run/code/uses.js';
@@ -12,6 +14,7 @@ import type { Job } from '../../run/job/job.js';
 import type { Pipeline } from '../../run/job/pipeline.js';
 import { makeBundle } from '../../run/modules/bundler/bundle-job.js';
 import { IS_CODE, readOwnSource } from '../../run/modules/bundler/own-source.js';
+import { functionsReachedBy } from '../../run/modules/state/watch-sides.js';
 
 /** Undefined if it is written in a test, which exports nothing and which no run could load. */
 async function jobFileOf(given: Job | Pipeline): Promise<string | undefined> {
@@ -36,6 +39,16 @@ function sketchOf(definitions: readonly (Job | Pipeline)[]): Syntax | undefined 
   return Syntax.of(`import { defineJob, definePipeline } from 'maptally'; ${calls.join('')}`);
 }
 
+/** A function is the job's own if its files have all the names in it, apart from those that a test runner adds. */
+function ownFunctionsIn(facts: CodeFacts): (text: string) => Sharing['functions'] {
+  const names = new Set(facts.names);
+  return (text) => {
+    const syntax = Syntax.ofFunction(text);
+    const isOwn = syntax && namesIn(syntax).every((name) => names.has(name) || name.startsWith('_'));
+    return isOwn ? sharesByText(new Uses(syntax)) : [];
+  };
+}
+
 /** Refuses what a run would refuse in the file that has made a definition, and what only new loads of that file could test. */
 export async function factsOfDefinition(
   given: Job | Pipeline,
@@ -55,6 +68,14 @@ export async function factsOfDefinition(
       phrase`The job keeps state in ${plain(facts.carried)}, which a run starts anew in each task, but which all tasks would share in a test of its definition.`,
       phrase`Give testJob the path of the job's file. If the test needs this very definition, pass dependsOnSplits: true to try one split only.`,
     );
+  const sharing = facts.sharing && { ...facts.sharing, functions: functionsReachedBy(given, ownFunctionsIn(facts)) };
   // A test runner compiles the file in its own way, so what is known by a text or a position does not hold.
-  return { ...facts, texts: [...facts.texts, ...own.texts], functions: [], sleeps: [], alarms: facts.alarms && [] };
+  return {
+    ...facts,
+    sharing,
+    texts: [...facts.texts, ...own.texts],
+    functions: [],
+    sleeps: [],
+    alarms: facts.alarms && [],
+  };
 }

@@ -9,6 +9,7 @@ import { isPipeline, type Pipeline } from '../../run/job/pipeline.js';
 import { definitionIn } from '../../run/job/validate-job.js';
 import { bundleJob } from '../../run/modules/bundler/bundle-job.js';
 import { jobFileAt } from '../../run/modules/bundler/job-source.js';
+import { takeDefinition } from '../../run/modules/loader/load-job.js';
 import { ModuleWork } from '../../run/modules/loader/module-work.js';
 import { NodeLoader } from '../../run/modules/loader/node-loader.js';
 import type { BundleOptions } from '../../run/modules/program.js';
@@ -55,7 +56,7 @@ async function subjectsOfDefinition(given: Job | Pipeline, folder: string, isOne
     program: { ...whole, step },
     async load() {
       declareOnlyCountersOf(jobsIn(given), members);
-      return definitionIn(given, step) as Loaded;
+      return takeDefinition(given, step) as Loaded;
     },
   });
 }

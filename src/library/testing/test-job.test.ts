@@ -63,6 +63,19 @@ test.each([
   expect(await test.then(({ output }) => output.join(), String)).toMatch(expected);
 });
 
+test.each(['file', 'definition'])('state that is set in a roundabout way is refused in a %s', async (given) => {
+  const { path } = project({
+    'rules.mjs': 'export const rules = [{ rate: 1 }];',
+    'job.mjs': jobFile(
+      `beforeMap() { for (const rule of rules) rule.rate = 2; }, map: (line, ctx) => ctx.emit(line, 1),
+      reduce: (key, _, ctx) => ctx.emit(key, rules[0].rate)`,
+      "import { rules } from './rules.mjs';",
+    ),
+  });
+  const job = given === 'file' ? path('job.mjs') : (await import(path('job.mjs'))).default;
+  await expect(testJob(job, { input: ['x'] })).rejects.toThrow('rules.0.rate is set by the map side');
+});
+
 test.each([
   [
     'job.mjs',

@@ -54,7 +54,36 @@ export interface LateResults {
   filling: string[];
 }
 
+/** What a function does with a variable around it, or with `this`. A step of null is computed. */
+export interface Mention {
+  path: (string | null)[];
+  /** To `ask` is to call a method whose results, if it is a collection's, have mentions of their own. */
+  kind: 'look' | 'call' | 'ask' | 'write' | 'return' | 'escape';
+  /** That it is only logged or closed. */
+  isIdle?: boolean;
+}
+
+export interface Shares {
+  mentions: Mention[];
+  /** The properties that it names. */
+  names: string[];
+  /** Those that it sets in objects whose origin it does not show. An empty name stands for any. */
+  writes: string[];
+  /** That it is a class with private fields. */
+  hides?: boolean;
+}
+
+/** What a run needs to see whether one side changes what another reads. */
+export interface Sharing {
+  /** By the text that a function or a class gives of itself. */
+  functions: [text: string, shares: Shares][];
+  /** The variables and properties that every process may change, through work that the job's file starts. */
+  background: string[];
+}
+
 export interface CodeFacts {
+  /** Absent if the code keeps no state. */
+  sharing?: Sharing | undefined;
   /** The strings that stand whole in the job's own files. A JSON file that it imports is data, not code. */
   texts: string[];
   /** Of its variables and properties. */

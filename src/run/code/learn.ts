@@ -8,6 +8,7 @@ import { fieldsRead } from './facts/fields-read.js';
 import { lastHooksAreSettled, namesLastHook } from './facts/last-hooks.js';
 import { onlyReadsRow } from './facts/row-reads.js';
 import { alarmsIn, fills, sleepsOfEndlessLoops, timerCallbacksIn } from './facts/schedules.js';
+import { sharingIn } from './facts/sharing.js';
 import { Statelessness } from './facts/stateless.js';
 import { namesIn, textsIn } from './facts/texts.js';
 import { expectsCallbackAtOnce } from './facts/unawaited.js';
@@ -66,6 +67,7 @@ export function learn(written: readonly Syntax[], scripts: readonly Uses[], whol
     lastHooksAreSettled: isSettled,
     awaitsAll: whole !== undefined && awaitsAll(whole),
     leavesOnlyAnswers: whole !== undefined && (isSettled || !namesLastHook(whole.syntax)) && leavesOnlyAnswers(whole),
+    sharing: whole && sharingIn(scripts, whole),
     carried: whole && carriedIn(whole),
     sleeps: scripts.flatMap(({ syntax }) => sleepsOfEndlessLoops(syntax)),
     alarms: mayMissLosers ? scripts.flatMap(({ syntax }) => alarmsIn(syntax)) : undefined,

@@ -66,7 +66,7 @@ export class Uses {
     const seesAll = (node: Node): boolean => node.type === 'Identifier' && node.name === 'arguments';
     const hasRest = fn.params.slice(0, position + 1).some(({ type }) => type === 'RestElement');
     if (hasRest || this.syntax.within(fn).some(seesAll)) return only('escape', fn);
-    return fn.params[position] ? this.#ofPattern(fn.params[position], fn) : [];
+    return fn.params[position] ? this.ofPattern(fn.params[position], fn) : [];
   }
 
   ofValue(node: Node): Use[] {
@@ -94,7 +94,7 @@ export class Uses {
       case 'SequenceExpression':
         return parent.expressions.at(-1) === node ? this.ofValue(parent) : only('look', node);
       case 'VariableDeclarator':
-        return this.#ofBound(this.#ofPattern(parent.id, parent), node);
+        return this.#ofBound(this.ofPattern(parent.id, parent), node);
       case 'SpreadElement':
       case 'ForOfStatement':
         return below(ANY, only('escape', node));
@@ -135,18 +135,18 @@ export class Uses {
     return this.#ofBound(this.ofArgument(helper, position), node);
   }
 
-  #ofPattern(pattern: Pattern, declaration: Node): Use[] {
+  ofPattern(pattern: Pattern, declaration: Node): Use[] {
     switch (pattern.type) {
       case 'Identifier': {
         const variable = this.syntax.declaredBy(declaration).find(({ identifiers }) => identifiers.includes(pattern));
         return this.ofVariable(variable!);
       }
       case 'AssignmentPattern':
-        return this.#ofPattern(pattern.left, declaration);
+        return this.ofPattern(pattern.left, declaration);
       case 'ObjectPattern':
         return pattern.properties.flatMap((part) =>
           part.type === 'Property'
-            ? below(keyOf(part), this.#ofBound(this.#ofPattern(part.value, declaration), part))
+            ? below(keyOf(part), this.#ofBound(this.ofPattern(part.value, declaration), part))
             : below(ANY, only('escape', part)),
         );
       default:

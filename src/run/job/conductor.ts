@@ -75,15 +75,16 @@ export class Conductor {
   #mistake: unknown;
 
   constructor(
-    private readonly pipeline: Pipeline,
+    readonly pipeline: Pipeline,
     private readonly runStep: (call: StepCall) => Promise<CounterTable>,
   ) {}
 
-  async run({ input, params }: PipelineArguments): Promise<Publication[]> {
+  /** `beforeStep` may refuse a step by throwing. */
+  async run({ input, params }: PipelineArguments, beforeStep?: () => void): Promise<Publication[]> {
     await this.pipeline.run({
       input: (input[UNNAMED] ?? input) as PipelineContext['input'],
       params: Object.freeze({ ...params }),
-      step: (name, options) => this.#step(name, options),
+      step: (name, options) => this.#step(name, options, beforeStep),
       publish: (result, folder) => this.#checked(() => this.#publish(result, folder)),
     });
     this.#ended = true;
@@ -115,7 +116,8 @@ export class Conductor {
     }
   }
 
-  async #step(step: string, options: StepOptions): Promise<StepResult> {
+  async #step(step: string, options: StepOptions, before = (): void => {}): Promise<StepResult> {
+    this.#checked(before);
     const request = this.#checked(() => this.#callOf(step, options));
     this.#running++;
     const counters = await this.runStep(request);

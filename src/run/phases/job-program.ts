@@ -2,7 +2,8 @@ import { GROUP } from '../../base/counters/built-in.js';
 import type { Attempt } from '../attempt/attempt.js';
 import type { TaskCounts } from '../attempt/resource-meter.js';
 import { makeRoomInDictionary } from '../blocks/columns.js';
-import type { Job } from '../job/job.js';
+import { type Job, UNNAMED } from '../job/job.js';
+import { watchSharedState } from '../modules/loader/load-job.js';
 import { ShuffledInput } from '../shuffle/shuffled-input.js';
 import type { SortedFile } from '../shuffle/spilling/sorted-file.js';
 import { MapInput } from './map/map-input.js';
@@ -42,6 +43,14 @@ async function runThen<Result>(task: PhaseRunner, finish: () => Result): Promise
 
 /** Runs one task of a job. Returns a map's sorted file, if it makes one. */
 export async function runJobTask(attempt: Attempt, job: Job): Promise<SortedFile | undefined> {
+  const { phase, input = UNNAMED } = attempt.spec.task;
+  const assertUnshared = await watchSharedState(job, attempt.spec.program, { kind: phase, input });
+  const sorted = await runPhase(attempt, job);
+  assertUnshared();
+  return sorted;
+}
+
+async function runPhase(attempt: Attempt, job: Job): Promise<SortedFile | undefined> {
   await loadOutputs(attempt, job);
   makeRoomInDictionary();
   if (attempt.spec.task.phase === 'map') {

@@ -10,6 +10,7 @@ import {
   type PACKAGE_LISTS,
 } from '../../code/code-facts.js';
 import type { Conductor, PipelineArguments, Publication } from '../../job/conductor.js';
+import { watchSharedState } from '../../modules/loader/load-job.js';
 import { factsOf, type JobProgram } from '../../modules/program.js';
 import { isEnding } from './handles.js';
 import { type Load, loadOfTimeout, loadsIn, loadsOfAnswer } from './loads.js';
@@ -100,7 +101,8 @@ export class LeftWork {
   /** For a pipeline's `run`. Work that it leaves behind can still make the mistake of asking for a step or publishing. */
   async conduct(conductor: Conductor, given: PipelineArguments): Promise<Publication[]> {
     try {
-      const publications = await this.during('items', () => conductor.run(given));
+      const assertUnshared = await watchSharedState(conductor.pipeline, this.program, { kind: 'run' });
+      const publications = await this.during('items', () => conductor.run(given, assertUnshared));
       await this.end({
         pulse() {},
         close() {},

@@ -11,7 +11,7 @@ export interface Place {
   path: Step[];
 }
 
-const COLLECTIONS = ['Map', 'Set', 'Array'];
+const COLLECTIONS = ['Map', 'Set', 'WeakMap', 'WeakSet', 'Array'];
 /** Code may define its values by each other, in a circle. */
 const MOST_STEPS = 12;
 
@@ -52,7 +52,7 @@ export function ownerOf(name: Mention, syntax: Syntax): object | undefined {
   return object?.type === 'ObjectExpression' ? object : undefined;
 }
 
-function resultsOf(fn: FunctionNode, syntax: Syntax): Node[] {
+export function resultsOf(fn: FunctionNode, syntax: Syntax): Node[] {
   if (fn.body.type !== 'BlockStatement') return [fn.body];
   return syntax
     .within(fn)

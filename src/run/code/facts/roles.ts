@@ -27,6 +27,9 @@ export interface Role {
   earlier: ReadonlySet<Node>;
   /** What is given a context, and as which argument. */
   takers: { taker: Node; position: number }[];
+  /** Whether calls of its `map` can run side by side, and whether one can be repeated. */
+  isConcurrent: boolean;
+  retries: boolean;
 }
 
 const FIELDS: Record<Role['kind'], readonly Step[]> = {
@@ -122,7 +125,10 @@ class Roles {
     // A join's inputs may be made elsewhere.
     const joined = named('inputs');
     const others = kind === 'map' && joined && maps.length === 0 ? [joined] : maps;
+    const concurrency = kind === 'map' ? named('concurrency') : undefined;
     this.all.push({
+      isConcurrent: concurrency !== undefined && Reflect.get(resolve(concurrency, syntax), 'value') !== 1,
+      retries: kind === 'map' && named('retry') !== undefined,
       takers: [...takers, ...others.map((taker) => ({ taker, position: CONTEXTS.map }))],
       ...{ kind, definition, lastHook: last && functionAt(last, syntax) },
       reaches: this.#reachOf(starts, new Set()),

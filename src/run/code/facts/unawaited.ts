@@ -1,13 +1,18 @@
 import type { Node } from 'estree';
-import { type FunctionNode, holds, type NodeOf, type Syntax } from '../syntax.js';
-import type { Uses } from '../uses.js';
+import { type FunctionNode, holds, type NodeOf, type Syntax, type Variable } from '../syntax.js';
+import type { Use, Uses } from '../uses.js';
 import { ANY, calledName, functionAt, type Step } from '../values.js';
-import { errorFirstCallbacksOf, laterCallbacksOf } from './callbacks.js';
+import { CHAINING, isInPromise } from './awaited.js';
+import { callbacksOf, errorFirstCallbacksOf, laterCallbacksOf } from './callbacks.js';
+import { changedBy, deepUsesOf, sourceOf } from './changes.js';
+import { isSettler } from './effects.js';
+import { isWithoutConsequence } from './inert.js';
+import { calleeOf, isPromise, isTakenAsValue, misuseOf } from './promises.js';
 import { couldDo, overlap, type Touch, touchesAt } from './touches.js';
 
 /** A place where code goes on as if async work were done. */
 export interface Unawaited {
-  kind: 'promise as a value' | 'async test' | 'filled too late';
+  kind: 'promise as a value' | 'async test' | 'filled too late' | 'dropped';
   node: Node;
 }
 
@@ -15,18 +20,8 @@ type Call = NodeOf<'CallExpression'>;
 
 const TESTING: ReadonlySet<Step> = new Set(['some', 'every', 'find']);
 const LOOPS = new Set(['ForStatement', 'ForOfStatement', 'ForInStatement', 'WhileStatement', 'DoWhileStatement']);
-const COMPUTING = ['+', '-', '*', '/', '<', '<=', '>', '>='];
 
-/** Whether its truth, its number or its text is taken. */
-function isTakenAsValue(node: Node, syntax: Syntax): boolean {
-  const parent = syntax.parentOf(node);
-  if (parent.type === 'TemplateLiteral') return syntax.parentOf(parent).type !== 'TaggedTemplateExpression';
-  if (parent.type === 'BinaryExpression') return COMPUTING.includes(parent.operator);
-  if (parent.type === 'LogicalExpression') return parent.left === node || isTakenAsValue(parent, syntax);
-  return (parent.type === 'UnaryExpression' && parent.operator === '!') || ('test' in parent && parent.test === node);
-}
-
-const awaitsIn = (fn: FunctionNode, syntax: Syntax): Node[] =>
+export const awaitsIn = (fn: FunctionNode, syntax: Syntax): Node[] =>
   syntax
     .within(fn)
     .filter((node) => node.type === 'AwaitExpression' || (node.type === 'ForOfStatement' && node.await))
@@ -42,16 +37,22 @@ function isAsyncTest(call: Call, uses: Uses): boolean {
   return calledName(call) === 'filter' && uses.ofValue(call).some(isAsList);
 }
 
+const takesCallback = (call: Call): boolean => ['then', 'forEach', 'map'].includes(String(calledName(call)));
+
+const startedBy = (call: Call, syntax: Syntax): FunctionNode | undefined =>
+  (takesCallback(call) && call.arguments[0] && functionAt(call.arguments[0], syntax)) || calleeOf(call, syntax);
+
 /** What runs only after a call has returned, if nothing keeps the call's result. */
 function lateCodeOf(call: Call, syntax: Syntax): Node[] {
   const callbacks = laterCallbacksOf(call, syntax);
   if (callbacks.length > 0) return callbacks.flatMap((callback) => syntax.within(callback));
-  const name = calledName(call);
-  const takesCallback = name === 'then' || name === 'forEach' || name === 'map';
-  const fn = functionAt((takesCallback && call.arguments[0]) || call.callee, syntax);
+  const [name, fn] = [calledName(call), startedBy(call, syntax)];
   if (!fn || name === 'then') return fn ? syntax.within(fn) : [];
   const [first] = awaitsIn(fn, syntax);
-  if (!first) return [];
+  const chains = (): Node[] =>
+    syntax.within(fn).filter((node) => node.type === 'CallExpression' && calledName(node) === 'then');
+  if (!first)
+    return chains().flatMap((chain) => callbacksOf(chain as Call, syntax).flatMap((each) => syntax.within(each)));
   const isLate = (node: Node): boolean =>
     node.range![0] > first.range![1] || holds(statementAround(node, syntax), first);
   return syntax.within(fn.body).filter(isLate);
@@ -93,6 +94,99 @@ function readTooEarly(call: Call, uses: Uses, lateCode = lateCodeOf): Node | und
   return undefined;
 }
 
+/** Whether nothing can wait for it. With `void`, the code says that it need not. */
+function isDroppedPromise(node: Node, uses: Uses): boolean {
+  const { syntax } = uses;
+  const parent = syntax.parentOf(node);
+  if (parent.type === 'MemberExpression') {
+    const call = syntax.parentOf(parent);
+    return (
+      call.type === 'CallExpression' &&
+      calledName(call) !== 'then' &&
+      CHAINING.has(calledName(call)) &&
+      isDroppedPromise(call, uses)
+    );
+  }
+  if (parent.type === 'VariableDeclarator')
+    return syntax.declaredBy(parent).every(({ references }) => references.length === 1);
+  const passesOn = ['ChainExpression', 'LogicalExpression', 'ConditionalExpression'].includes(parent.type);
+  // `forEach` does nothing with what its callback returns.
+  const around = syntax.parentOf(parent);
+  const isLost =
+    parent.type === 'ArrowFunctionExpression' && around.type === 'CallExpression' && calledName(around) === 'forEach';
+  return passesOn ? isDroppedPromise(parent, uses) : isLost || parent.type === 'ExpressionStatement';
+}
+
+/** Whether the caller has another use for the object that it gives to a call. */
+function isUsed(given: Node | undefined, owner: FunctionNode, syntax: Syntax): boolean {
+  const source = given && sourceOf(given, owner, syntax);
+  const variable = source && syntax.variableOf(source);
+  if (!variable || !syntax.functionAround(variable.identifiers[0]!)) return false;
+  return variable.defs[0]!.type === 'Parameter' || variable.references.length > 2;
+}
+
+/** Whether the function around a call goes on to use these parts of a variable, with nothing that could wait for them. */
+function goesOnWith(call: Call, variable: Variable, paths: readonly Step[][], uses: Uses): boolean {
+  const { syntax } = uses;
+  const owner = syntax.functionAround(call)!;
+  const pauses = awaitsIn(owner, syntax);
+  const isChain = calledName(call) === 'then';
+  const later = variable.references
+    .map(({ identifier }) => identifier as NodeOf<'Identifier'>)
+    .filter((name) => name.range![0] > call.range![1] && syntax.functionAround(name) === owner);
+  const isPolled = later.some((name) => pauses.some((pause) => isInLoopWith(name, pause, syntax)));
+  if (isPolled || (isChain && pauses.length > 0)) return false;
+  if (variable.defs[0]!.type === 'Parameter' && paths.some((path) => path.length > 0)) return true;
+  // A chain may note the state of a promise in an entry that is kept with it.
+  const isRead = (touch: Touch): boolean =>
+    touch.effect === 'reads' &&
+    !isWithoutConsequence(touch.end, syntax) &&
+    paths.some(
+      (path) => overlap(touch, { path: [variable.name, ...path] }) && !(isChain && path.length >= touch.path.length),
+    );
+  return later.flatMap((name) => touchesAt(name, uses)).some(isRead);
+}
+
+/** Whether a promise that is dropped later changes what its caller has given it, or a value that the caller goes on to read. */
+function changesTooLate(call: Call, uses: Uses): boolean {
+  const { syntax } = uses;
+  const [owner, fn] = [syntax.functionAround(call), startedBy(call, syntax)];
+  if (!owner || !fn || !isDroppedPromise(call, uses) || isInPromise(call, syntax)) return false;
+  const late = lateCodeOf(call, syntax);
+  // Work that reports its end is waited for in that way.
+  const reports = (node: Node): boolean =>
+    isSettler(node, syntax) ||
+    (node.type === 'CallExpression' && syntax.variableOf(node.callee)?.defs[0]?.type === 'Parameter');
+  if (late.some(reports)) return false;
+  const receiver = call.callee.type === 'MemberExpression' ? call.callee.object : undefined;
+  const isCallback = fn !== calleeOf(call, syntax);
+  // A flag, a tally of open calls and a queue are how work in the background is kept in order.
+  const isResult = ({ kind, node }: Use): boolean =>
+    syntax
+      .within(kind === 'call' ? node : syntax.parentOf(node))
+      .some(
+        (each) => each.type === 'AwaitExpression' || holds(fn, syntax.variableOf(each)?.scope.block ?? syntax.root),
+      );
+  return late.some((node) => {
+    const source = (node.type === 'ThisExpression' || syntax.isReference(node)) && sourceOf(node, fn, syntax);
+    if (!source) return false;
+    const variable = syntax.variableOf(source);
+    // To replace the value of its own variable or parameter changes nothing for others.
+    const leastSteps = source === node && variable && !holds(fn, variable.scope.block) ? 0 : 1;
+    const changes = deepUsesOf(node, uses).filter((use) => (changedBy(use, syntax)?.length ?? -1) >= leastSteps);
+    if (changes.length === 0) return false;
+    if (!variable) return !isCallback && isUsed(receiver, owner, syntax);
+    if (holds(fn, variable.scope.block)) {
+      const at = fn.params.findIndex((param) => holds(param, variable.identifiers[0]!));
+      return (
+        at >= 0 && calledName(call) !== 'then' && isUsed(isCallback ? receiver : call.arguments[at], owner, syntax)
+      );
+    }
+    const paths = source === node ? changes.filter(isResult).map((use) => changedBy(use, syntax)!) : [[ANY] as Step[]];
+    return goesOnWith(call, variable, paths, uses);
+  });
+}
+
 /** Whether a function reads what a callback sets, in a way that is right only if that is called at once. */
 export function expectsCallbackAtOnce(uses: Uses): boolean {
   const { syntax } = uses;
@@ -104,12 +198,12 @@ export function expectsCallbackAtOnce(uses: Uses): boolean {
 export function unawaitedIn(uses: Uses): Unawaited | undefined {
   const { syntax } = uses;
   for (const call of syntax.ofType('CallExpression')) {
-    const called = functionAt(call.callee, syntax);
-    if (called?.async && !called.generator && isTakenAsValue(call, syntax))
-      return { kind: 'promise as a value', node: call };
+    const misused = isPromise(call, syntax) && misuseOf(call, uses);
+    if (misused) return { kind: 'promise as a value', node: misused };
     if (isAsyncTest(call, uses)) return { kind: 'async test', node: call };
     const read = readTooEarly(call, uses);
     if (read) return { kind: 'filled too late', node: read };
+    if (changesTooLate(call, uses)) return { kind: 'dropped', node: call };
   }
   return undefined;
 }

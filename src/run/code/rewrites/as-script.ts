@@ -41,7 +41,10 @@ function placesOf(syntax: Syntax, { host, fileOf }: BundleOrigins, constants: Ma
     constants.set(name, `${host}.meta(${text(fileOf(node))})${part}`);
     const parent = syntax.parentOf(node);
     const key = parent.type === 'Property' && parent.shorthand ? `${(node as Identifier).name}: ` : '';
-    return inPlaceOf(node, key + name, syntax.code);
+    const edit = inPlaceOf(node, key + name, syntax.code);
+    // Facts know a function by the text that it will have.
+    if (edit.text.length === edit.range[1] - edit.range[0]) syntax.rewrite(edit);
+    return edit;
   });
 }
 

@@ -3,43 +3,15 @@ import { FailureError } from '../../../tracker/report/failure.js';
 import type { Failure } from '../../../tracker/report/report.js';
 import { readBeforeLastTurn } from '../../code/facts/last-hooks.js';
 import { packageStateIn } from '../../code/facts/package-state.js';
-import type { Role } from '../../code/facts/roles.js';
+import { type Clash, clashIn } from '../../code/facts/shared-calls.js';
 import { type Unawaited, unawaitedIn } from '../../code/facts/unawaited.js';
-import { type UnsharedState, unsharedStateIn } from '../../code/facts/unshared-state.js';
+import { unsharedStateIn } from '../../code/facts/unshared-state.js';
 import type { Uses } from '../../code/uses.js';
+import { unsharedWording } from '../state/wording.js';
 import type { Compiled } from './compiled.js';
 import { packageReader } from './package-source.js';
 
 type Wording = Pick<Failure, 'message' | 'advice'>;
-
-const SIDES: Record<Role['kind'], string> = {
-  run: "the pipeline's run",
-  map: 'the map side',
-  reduce: 'the reduce side',
-};
-
-function wordingOf(name: string, { setter, reader }: UnsharedState, isInPackage = false): Wording {
-  const isOneJob = setter.definition === reader.definition;
-  const sets = isOneJob || setter.kind === 'run' ? SIDES[setter.kind] : 'a step';
-  const reads =
-    isOneJob || reader.kind === 'run' ? SIDES[reader.kind] : setter.kind === 'run' ? 'a step' : 'another step';
-  const hook = reader.kind === 'map' ? 'beforeMap' : 'beforeReduce';
-  const ways = isOneJob
-    ? `Set it in ${hook} too, or send it with emit.`
-    : reader.kind === 'run'
-      ? "Count it in the step, and read the step's counters in run."
-      : `Pass it as step(NAME, { params }) and read ctx.params, or pass a step's result as a side file.`;
-  const place = reader.kind === 'run' ? 'run' : isOneJob ? hook : `the step's ${hook}`;
-  if (isInPackage)
-    return {
-      message: `What ${name} keeps in its module is set by ${sets} and read by ${reads}, which runs in a process of its own and would never see the change.`,
-      advice: `For a setting, do the same in ${place}, or at the top of the job's file. Pass on data with emit, params or a side file. If a call keeps nothing that the other side needs, write void before it.`,
-    };
-  return {
-    message: `${name} is set by ${sets} and read by ${reads}, which runs in a process of its own and would never see the change.`,
-    advice: ways,
-  };
-}
 
 const UNAWAITED: Record<Unawaited['kind'], Wording> = {
   'promise as a value': {
@@ -53,6 +25,34 @@ const UNAWAITED: Record<Unawaited['kind'], Wording> = {
   'filled too late': {
     message: 'A variable is read before the async work that fills it has been awaited.',
     advice: 'Await that work first: use for…of or Promise.all in place of forEach.',
+  },
+  dropped: {
+    message: 'Async work changes an object or a variable, but the code goes on to use it without waiting.',
+    advice:
+      'Put await before the call, and use for…of or Promise.all in place of forEach. If the old value will do, write void before the call.',
+  },
+};
+
+/** Each message follows the name of a variable. */
+const CLASHES: Record<Clash['kind'], Wording> = {
+  overwritten: {
+    message:
+      'is shared by the calls that concurrency runs side by side, and another call would change it while this one waits.',
+    advice:
+      'Keep the value in a variable inside the function. To add to a total, await first and add in a statement of its own.',
+  },
+  'half loaded': {
+    message:
+      'is set before the work that it stands for has ended, so the calls that concurrency runs beside this one would go on without that work.',
+    advice: 'Do the work in beforeMap, or keep its promise and let every call await it.',
+  },
+  'out of order': {
+    message: 'is changed after an await, so with concurrency the result would depend on which call ends first.',
+    advice: 'Change it before the first await, or emit by key and decide in reduce.',
+  },
+  repeated: {
+    message: 'is changed before an await that may throw, and retry would not take the change back.',
+    advice: 'Change it after the last await, use a counter, or emit by key and decide in reduce.',
   },
 };
 
@@ -70,13 +70,18 @@ export async function refuseMistakes(bundle: Compiled, uses: Uses): Promise<void
   if (unawaited) throw refusal(UNAWAITED[unawaited.kind], unawaited.node);
   const early = readBeforeLastTurn(uses);
   if (early) throw refusal(BEFORE_LAST_TURN, early);
+  const clash = clashIn(uses);
+  if (clash?.node.type === 'Identifier') {
+    const { message, advice } = CLASHES[clash.kind];
+    throw refusal({ message: `${bundle.nameAsWritten(clash.node)} ${message}`, advice }, clash.node);
+  }
   const found = unsharedStateIn(uses);
   if (found) {
     const { node } = found;
     const name =
       node.type === 'Identifier' ? found.name.replace(node.name, () => bundle.nameAsWritten(node)) : found.name;
-    throw refusal(wordingOf(name, found), node);
+    throw refusal(unsharedWording(name, found), node);
   }
   const kept = await packageStateIn(uses.syntax, packageReader());
-  if (kept) throw refusal(wordingOf(kept.name, kept, true), kept.node);
+  if (kept) throw refusal(unsharedWording(kept.name, kept, true), kept.node);
 }

@@ -11,8 +11,8 @@ import type { Job } from '../../job/job.js';
 import type { Pipeline } from '../../job/pipeline.js';
 import { definitionIn } from '../../job/validate-job.js';
 import type { ProfilePlan } from '../../profile/profile-plan.js';
-import type { JobProgram, SeparateFiles } from '../program.js';
-import { QUICK } from '../program.js';
+import { factsOf, type JobProgram, type Program, QUICK, type SeparateFiles } from '../program.js';
+import type { Party } from '../state/wording.js';
 import { type ShownState, watchState } from './module-state.js';
 import { NodeLoader } from './node-loader.js';
 import { SHORTCUTS } from './shortcuts/shortcuts.js';
@@ -84,7 +84,28 @@ export async function loadJob(program: JobProgram, { newModules = false } = {}):
   const query = ++loads > 1 || newModules ? `?load=${loads}` : '';
   const loader = program.entry || program.keepsState ? NodeLoader.open(HOSTED_API, query) : undefined;
   const job = await (program.entry ? runFiles(program, loader!) : runBundle(program));
-  return definitionIn(job, program.step);
+  return takeDefinition(job, program.step);
+}
+
+const wholes = new WeakMap<Job | Pipeline, Job | Pipeline>();
+
+/** The part of what a file exports that is this step, or all of it. */
+export function takeDefinition(exported: unknown, step: string | undefined): Job | Pipeline {
+  const definition = definitionIn(exported, step);
+  wholes.set(definition, exported as Job | Pipeline);
+  return definition;
+}
+
+/** Returns a function that throws if this process has changed state that another one reads. Few jobs need the code for that. */
+export async function watchSharedState(
+  definition: Job | Pipeline,
+  program: Program,
+  own: Omit<Party, 'definition'>,
+): Promise<() => void> {
+  const facts = factsOf(program);
+  if (!facts.sharing || program.kind !== 'job') return () => {};
+  const { watchSides } = await import('../state/watch-sides.js');
+  return watchSides(wholes.get(definition) ?? definition, { ...own, definition: program.step }, facts);
 }
 
 /** Returns a test of whether the job that has just been loaded is sure to be still as a new load would make it. */

@@ -1,0 +1,157 @@
+import type { Node } from 'estree';
+import type { Mention, Shares, Sharing } from '../code-facts.js';
+import { holds, isFunction, once, type Syntax } from '../syntax.js';
+import type { Uses } from '../uses.js';
+import {
+  ANY,
+  calledName,
+  functionAt,
+  importOf,
+  isCall,
+  isNaming,
+  keyOf,
+  labelAt,
+  methodsIn,
+  originOf,
+  reachOf,
+  resolve,
+  spelledOnce,
+} from '../values.js';
+import { callsAtOnce } from './awaited.js';
+import { changedBy, type DeepUse, deepUsesOf, isMadeFor } from './changes.js';
+import { Constants } from './constants.js';
+import { reachWithMethods } from './effects.js';
+import { isWithoutConsequence } from './inert.js';
+import { isClass, isCollection, isLocal, ownerOfThis } from './places.js';
+
+// What each function does with the variables around it. A run looks up their values, and so needs no list of ways to change one.
+
+const unique = <Item>(items: readonly Item[]): Item[] => [
+  ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
+];
+
+function mentionOf(root: string, use: DeepUse, syntax: Syntax): Mention {
+  const parent = syntax.parentOf(use.node);
+  const isReturned = parent.type === 'ReturnStatement' || parent.type === 'ArrowFunctionExpression';
+  const changed = use.kind === 'call' ? undefined : changedBy(use, syntax);
+  const { path } = spelledOnce({ module: '', path: [root, ...(changed ?? use.path)] });
+  return {
+    path: path.map((step) => (step === ANY ? null : step)),
+    kind: changed ? 'write' : use.isFollowed ? 'ask' : use.kind === 'escape' && isReturned ? 'return' : use.kind,
+    ...(isWithoutConsequence(use.node, syntax) && { isIdle: true }),
+  };
+}
+
+/** The property that a node sets in an object that may be anyone's. An empty name stands for any. */
+function writtenBy(node: Node, uses: Uses): string[] {
+  const { syntax } = uses;
+  const variable = syntax.variableOf(node);
+  if (!variable || !syntax.isReference(node) || isMadeFor(variable, syntax) || !isLocal(node, syntax)) return [];
+  return uses.ofValue(node).flatMap((use) => {
+    const isSetter = use.kind === 'call' && String(use.path.at(-1)).startsWith('set');
+    const key = isSetter ? ANY : changedBy(use, syntax)?.at(-1);
+    return key === ANY ? '' : (key ?? []);
+  });
+}
+
+/** Returns what describes a function or a class. Of a class, that is only what runs when it is constructed. */
+function sharesIn(uses: Uses): (owner: Node) => Shares {
+  const { syntax } = uses;
+  const constants = new Constants(uses);
+  const mentionsAt = (node: Node, owner: Node): Mention[] => {
+    const variable = syntax.variableOf(node);
+    const isThis = node.type === 'ThisExpression' && (ownerOfThis(node, syntax) ?? owner) === owner;
+    if (!isThis && !syntax.isReference(node)) return [];
+    if (variable && (holds(owner, variable.scope.block) || constants.depthOf(variable) !== undefined)) return [];
+    const root = node.type === 'Identifier' ? node.name : 'this';
+    const mentions = deepUsesOf(node, uses).map((use) => mentionOf(root, use, syntax));
+    return variable ? mentions : mentions.filter(({ path }) => path[0] !== null && !(path[0]! in globalThis));
+  };
+  return (owner) => {
+    const isMethod = (node: Node): boolean => node.type === 'MethodDefinition' && node.kind !== 'constructor';
+    const parts = isClass(owner) ? owner.body.body.filter((member) => !isMethod(member)) : [owner];
+    const nodes = parts.flatMap((part) => syntax.within(part));
+    const keys = nodes.map((node) => (node.type === 'MemberExpression' || node.type === 'Property') && keyOf(node));
+    return {
+      mentions: unique(nodes.flatMap((node) => mentionsAt(node, owner))),
+      names: [...new Set(keys.filter((key) => typeof key === 'string'))],
+      writes: [...new Set(nodes.flatMap((node) => writtenBy(node, uses)))],
+      ...(isClass(owner) && syntax.within(owner).some(({ type }) => type === 'PrivateIdentifier') && { hides: true }),
+    };
+  };
+}
+
+/** The functions that loading the file leaves to run in every process: async ones, and those that it hands to other code. */
+function leftByLoading(syntax: Syntax): Node[] {
+  const calledBy = (call: Node): Node[] => {
+    const callee = isCall(call) ? resolve(call.callee, syntax) : undefined;
+    if (!isCall(call) || isFunction(callee)) return callee ? [callee] : [];
+    if (!isClass(callee)) return (!originOf(call.callee, syntax) && methodsIn(syntax).get(calledName(call))) || [];
+    return [callee.body, ...(methodsIn(syntax).get('constructor') ?? []).filter((made) => holds(callee, made))];
+  };
+  const skips = (node: Node, entry: Node): boolean => node !== entry && functionAt(node, syntax) !== undefined;
+  const leadsTo = (node: Node): Node[] =>
+    isCall(node) && callsAtOnce(node, syntax)
+      ? node.arguments.flatMap((each) => functionAt(each, syntax) ?? [])
+      : calledBy(node);
+  return [...reachOf([syntax.root], syntax, { skips, leadsTo })].filter(isCall).flatMap((call) => {
+    const own = leadsTo(call);
+    if (syntax.parentOf(call).type !== 'AwaitExpression' && own.some((fn) => isFunction(fn) && fn.async)) return own;
+    const holder = call.callee.type === 'MemberExpression' ? resolve(call.callee.object, syntax) : call;
+    const isBus = holder.type === 'NewExpression' && labelAt(holder.callee, syntax).startsWith('events:');
+    const isKept = isBus || isCollection(holder, syntax) || labelAt(call.callee, syntax).startsWith('maptally:');
+    return own.length > 0 || isKept || isNaming(call) ? [] : call.arguments;
+  });
+}
+
+/** The variables and properties that such functions may change. */
+function backgroundOf(uses: Uses): string[] {
+  const { syntax } = uses;
+  return [...reachWithMethods(leftByLoading(syntax), syntax)].flatMap((node) => {
+    const isShared = syntax.isReference(node) && syntax.variableOf(node) && !isLocal(node, syntax);
+    if (!isShared && node.type !== 'ThisExpression') return writtenBy(node, uses);
+    return deepUsesOf(node, uses).flatMap((use) => {
+      const isSetter = use.kind === 'call' && !use.isFollowed && use.path.length > 0;
+      const path = changedBy(use, syntax) ?? (isSetter ? use.path.slice(0, -1) : undefined);
+      const name = path && [isShared ? node.name : ANY, ...path].findLast((step) => step !== ANY);
+      // The compiler numbers the variables that several files call alike.
+      return typeof name === 'string' ? [name, name.replace(/\d+$/, '')] : [];
+    });
+  });
+}
+
+/** Whether some function uses a variable around it that is neither a constant, a function nor an import, or a class has state. */
+const hasState = once((uses: Uses): boolean => {
+  const { syntax } = uses;
+  const constants = new Constants(uses);
+  return syntax.nodes.some((node) => {
+    if (!syntax.isReference(node)) return isClass(node);
+    const variable = syntax.variableOf(node);
+    if (!variable) return node.name === 'globalThis' || node.name === 'global';
+    if (isLocal(node, syntax) || importOf(variable) || functionAt(node, syntax)) return false;
+    const { variableScope } = variable.scope;
+    const outlivesCall =
+      !isFunction(variableScope.block) || !callsAtOnce(syntax.parentOf(syntax.functionAround(node)!), syntax);
+    return outlivesCall && constants.depthOf(variable) === undefined;
+  });
+});
+
+/** Of all functions and classes in the code, by their texts. */
+export function sharesByText(uses: Uses): Sharing['functions'] {
+  const { syntax } = uses;
+  const describe = sharesIn(uses);
+  return syntax.nodes.flatMap((node): Sharing['functions'] => {
+    if (isFunction(node)) return [[syntax.textOf(node), describe(node)]];
+    return isClass(node) ? [[syntax.code.slice(...node.range!), describe(node)]] : [];
+  });
+}
+
+/** Undefined if the code has no state. */
+export function sharingIn(scripts: readonly Uses[], whole: Uses): Sharing | undefined {
+  if (!scripts.some(hasState) && !hasState(whole)) return undefined;
+  const byText = new Map<string, Shares>();
+  // A text may stand in several places.
+  for (const [text, own] of scripts.flatMap(sharesByText))
+    byText.set(text, { ...own, mentions: unique([...own.mentions, ...(byText.get(text)?.mentions ?? [])]) });
+  return { functions: [...byText], background: [...new Set(backgroundOf(whole))].filter(Boolean) };
+}

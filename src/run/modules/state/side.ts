@@ -1,0 +1,221 @@
+import type { Mention, Shares } from '../../code/code-facts.js';
+import {
+  CONTENT,
+  contentOf,
+  isNamespace,
+  isObject,
+  type Part,
+  partsOf,
+  privatePartsOf,
+  propertyOf,
+  SEEN_THROUGH,
+  scopesOf,
+} from './insides.js';
+
+/** Knows the job's own functions and classes. */
+export type Describe = (fn: unknown) => Shares | undefined;
+
+/** A variable, a property, or all parts of an object. */
+export interface Slot {
+  /** Undefined for a variable, which is known only by its name. */
+  holder: object | undefined;
+  key: unknown;
+  /** The slot through which the code gets to this one. */
+  via: Slot | undefined;
+}
+
+/** A slot that a function reads. */
+export interface Reading extends Slot {
+  by: object;
+  mention: Mention;
+  before: Part[];
+  now(): Part[];
+}
+
+export const ALL = Symbol('all');
+/** How the names of those built-in methods start that change their object. */
+const CHANGING = /^(set|add|append|delete|clear|push|pop|(un)?shift|splice|fill|copyW|write|on|run|enter)/;
+
+const isNative = (fn: unknown): boolean => Function.prototype.toString.call(fn).endsWith('[native code] }');
+const chainOf = (object: object | null): object[] =>
+  object ? [object, ...chainOf(Object.getPrototypeOf(object))] : [];
+
+interface Visit {
+  by: object;
+  mention: Mention;
+}
+
+/** Follows the functions of one side of a job through the values that they really have, to all that they read and set. */
+export class Side {
+  readonly functions = new Map<object, Set<unknown>>();
+  readonly readings: Reading[] = [];
+  /** The properties that its code names, and those that it sets in objects whose origin it does not show. */
+  readonly names = new Set<unknown>();
+  readonly writes = new Set<unknown>();
+  /** The objects that it hands on, to its own code or to other code. */
+  readonly held = new Set<object>();
+  readonly sorted = new Set<object | undefined>();
+  readonly #sets = new Map<object | undefined, Set<unknown>>();
+  readonly #read = new Set<object>();
+  /** Those of objects that are held. They are called only if the code names them. */
+  readonly #methods = new Map<unknown, Map<unknown, () => void>>();
+  readonly #kinds = new Map<object | null, { isSeen: boolean; hides: boolean }>();
+
+  constructor(
+    starts: readonly object[],
+    private readonly describe: Describe,
+  ) {
+    for (const start of starts) this.#call(start, undefined, undefined);
+    // The set grows while it is walked, but a method can also turn up after its name.
+    for (let known = -1; known < this.functions.size; ) {
+      known = this.functions.size;
+      for (const name of this.names) for (const call of this.#methods.get(name)?.values() ?? []) call();
+    }
+  }
+
+  sets({ holder, key }: Pick<Slot, 'holder' | 'key'>): boolean {
+    const keys = this.#sets.get(holder);
+    return keys !== undefined && (keys.has(key) || keys.has(ALL));
+  }
+
+  #set(holder: object | undefined, key: unknown): void {
+    this.#sets.set(holder, (this.#sets.get(holder) ?? new Set()).add(key));
+  }
+
+  /** What a package or Node.js has made, such as a client, a logger or a stream, is not looked into. */
+  #kindOf(object: object): { isSeen: boolean; hides: boolean } {
+    if (typeof object === 'function') return { isSeen: !!this.describe(object), hides: !!this.describe(object)?.hides };
+    const prototype = Object.getPrototypeOf(object);
+    if (!this.#kinds.has(prototype)) {
+      const others = chainOf(prototype).filter((each) => !SEEN_THROUGH.has(each));
+      const classes = others.map((each) => this.describe(propertyOf(each, 'constructor')));
+      const isSeen = ArrayBuffer.isView(object) || classes.every(Boolean);
+      this.#kinds.set(prototype, { isSeen, hides: classes.some((each) => each?.hides) });
+    }
+    return this.#kinds.get(prototype)!;
+  }
+
+  #partsOf(object: object): Part[] {
+    return this.#kindOf(object).hides ? [...partsOf(object), ...privatePartsOf(object)] : partsOf(object);
+  }
+
+  #note(slot: Slot, { by, mention }: Visit, before: Part[], now: () => Part[]): Slot {
+    if (!mention.isIdle && mention.kind !== 'write') this.readings.push({ ...slot, by, mention, before, now });
+    return slot;
+  }
+
+  #call(fn: unknown, self: unknown, via: Slot | undefined): void {
+    if (typeof fn !== 'function' || this.functions.get(fn)?.has(self)) return;
+    const shares = this.describe(fn);
+    const usesThis = shares?.mentions.some(({ path }) => path[0] === 'this');
+    if (this.functions.has(fn) && !usesThis) return;
+    this.functions.set(fn, (this.functions.get(fn) ?? new Set()).add(self));
+    if (!shares) {
+      // A wrapper of a package's, or a bound function, calls the function that it was made for.
+      const near: object = (isNative(fn) && !fn.name.startsWith('bound ') ? undefined : scopesOf(fn).at(0)) ?? {};
+      const inner = near === globalThis ? [] : Object.values(near).filter(this.describe);
+      for (const each of inner) this.#call(each, propertyOf(near, 'this') ?? self, via);
+      return;
+    }
+    for (const name of shares.names) this.names.add(name);
+    for (const name of shares.writes) this.writes.add(name);
+    if (this.describe(Object.getPrototypeOf(fn))) this.#call(Object.getPrototypeOf(fn), undefined, via);
+    const valueIn = (scopes: readonly object[], name: string): unknown =>
+      propertyOf(scopes.find((scope) => Object.hasOwn(scope, name)) ?? {}, name);
+    const scopes = shares.mentions.some(({ path }) => path[0] !== 'this') ? scopesOf(fn) : [];
+    for (const mention of shares.mentions) {
+      const [key, visit] = [mention.path[0]!, { by: fn, mention }];
+      if (key === 'this') this.#follow(self, 1, via, visit);
+      else {
+        if (mention.kind === 'write' && mention.path.length === 1) this.#set(undefined, key);
+        const value = valueIn(scopes, key);
+        const now = (): Part[] => [[key, valueIn(scopesOf(fn), key)]];
+        this.#follow(
+          value,
+          1,
+          this.#note({ holder: undefined, key, via: undefined }, visit, [[key, value]], now),
+          visit,
+        );
+      }
+    }
+  }
+
+  /** Takes the steps of a mention's path from `at` on. */
+  #follow(value: unknown, at: number, via: Slot | undefined, visit: Visit, self?: unknown): void {
+    if (!isObject(value)) return;
+    const { path, kind } = visit.mention;
+    const isCall = kind === 'call' || kind === 'ask';
+    const [step, isLast] = [path[at], at === path.length - 1];
+    if (step === undefined) {
+      if (isCall) this.#call(value, self, via);
+      else if (kind === 'escape' || kind === 'return') this.#hold(value, via, visit);
+      // To compare or convert a date or a list is to read it.
+      else if (contentOf(value))
+        this.#note({ holder: value, key: ALL, via }, visit, partsOf(value), () => partsOf(value));
+      return;
+    }
+    const { isSeen } = this.#kindOf(value);
+    const all = (): Part[] => this.#partsOf(value);
+    const whole = (before: Part[]): Slot => this.#note({ holder: value, key: ALL, via }, visit, before, all);
+    if (isLast && kind === 'write') this.#set(value, step === null || Array.isArray(value) ? ALL : step);
+    if (step === null) {
+      const parts = isSeen && !ArrayBuffer.isView(value) ? all() : [];
+      const slot = isSeen ? whole(ArrayBuffer.isView(value) ? all() : parts) : via;
+      for (const [, part] of parts) this.#follow(part, at + 1, slot, visit, value);
+      return;
+    }
+    const owner = chainOf(value).find((each) => Object.hasOwn(each, step));
+    const property = owner && Object.getOwnPropertyDescriptor(owner, step);
+    const found =
+      step.startsWith('#') && isSeen ? () => new Map(all()).get(step) : () => propertyOf(owner ?? value, step);
+    const isBuiltIn = isSeen && owner !== value && (SEEN_THROUGH.has(owner) || ArrayBuffer.isView(value));
+    if (isBuiltIn) {
+      if (typeof value === 'function') this.#call(value, undefined, via);
+      else if (step === 'sort' || step === 'reverse') this.#sort(value, via, visit);
+      else if (isCall && CHANGING.test(step)) this.#set(value, ALL);
+      else if (isCall && kind !== 'ask') this.#hold(value, via, visit);
+      else whole(all());
+    } else if (property && !('value' in property) && !isNamespace(value)) {
+      this.#call(isLast && kind === 'write' ? property.set : property.get, value, via);
+    } else {
+      const now = (): Part[] => [[step, found()]];
+      const slot = isSeen ? this.#note({ holder: value, key: step, via }, visit, now(), now) : via;
+      // Only the job's own functions are looked for in what is not its own.
+      if (isSeen || this.describe(found())) this.#follow(found(), at + 1, slot, visit, value);
+    }
+  }
+
+  /** It puts a list in its own order, but still reads the entries. */
+  #sort(list: object, via: Slot | undefined, visit: Visit): void {
+    this.sorted.add(list);
+    this.#hold(list, via, visit);
+  }
+
+  /** Anything may be done with the value, and with all that it holds. */
+  #hold(first: object, from: Slot | undefined, visit: Visit): void {
+    const isRead = !visit.mention.isIdle;
+    const queue: [object, Slot | undefined, object?][] = [[first, from]];
+    for (const [value, via, self] of queue) {
+      if (typeof value === 'function' && this.describe(value)) this.#call(value, self, via);
+      if ((isRead ? this.#read : this.held).has(value) || !this.#kindOf(value).isSeen) continue;
+      const parts = this.#partsOf(value);
+      const isForeign = ([key, part]: Part): boolean =>
+        key !== CONTENT && typeof part === 'function' && !this.describe(part) && !isNative(part);
+      if (parts.some(isForeign)) continue;
+      this.held.add(value);
+      if (isRead) this.#read.add(value);
+      const slot = this.#note({ holder: value, key: ALL, via }, visit, parts, () => this.#partsOf(value));
+      for (const [key, part] of parts) if (isObject(part)) queue.push([part, { holder: value, key, via: slot }, value]);
+      const types = typeof value === 'function' ? [value, Object(value.prototype)] : chainOf(value).slice(1);
+      for (const type of types.filter((each) => !SEEN_THROUGH.has(each) && !ArrayBuffer.isView(value)))
+        for (const name of Object.getOwnPropertyNames(type)) {
+          const [method, calls] = [propertyOf(type, name), this.#methods.get(name) ?? new Map()];
+          if (this.describe(method))
+            this.#methods.set(
+              name,
+              calls.set(value, () => this.#call(method, value, slot)),
+            );
+        }
+    }
+  }
+}

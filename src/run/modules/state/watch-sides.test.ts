@@ -1,0 +1,93 @@
+import { expect, test } from 'vitest';
+import { usesIn } from '../../../../test/support/code-facts.js';
+import { learn } from '../../code/learn.js';
+import { watchSides } from './watch-sides.js';
+
+/** Stands for a package, whose functions the facts do not know. */
+const other = {
+  once: (fn) => () => fn(),
+  Client: class {
+    calls = 0;
+    ask() {
+      return ++this.calls;
+    }
+  },
+};
+
+/** Runs the map side, and gives the name of what the reduce side would miss. */
+function missedIn(above, map, reduce) {
+  const code = `${above}; const job = { map(k) { ${map} }, reduce(k, v, ctx) { ${reduce} } };`;
+  const uses = usesIn(code);
+  const job = new Function('other', `'use strict'; ${code}; return job;`)(other);
+  const check = watchSides(job, { kind: 'map', definition: undefined, input: '' }, learn([], [uses], uses));
+  job.map('key');
+  try {
+    return check();
+  } catch ({ message }) {
+    return message.split(' is set by the map side')[0];
+  }
+}
+
+const RULES = 'const rules = [{ rate: 1, hits: 0 }]';
+const RATE = 'for (const rule of rules) rule.rate = 2';
+const CELL = 'function cell(v) { return [() => v, (x) => { v = x; }]; } const [get, set] = cell(1), [get2] = cell(1)';
+const HIDING = `class Rule { #rate = 1; use(rate) { this.#rate = rate; } of(n) { return n * this.#rate; } }
+  const rules = [new Rule()]`;
+const EVERY = 'Object.values(cfg).forEach((c) => { c.rate = 2; })';
+
+test.each([
+  [RULES, RATE, 'ctx.emit(rules[0].rate)', 'rules.0.rate'],
+  [RULES, RATE, 'for (const rule of rules) ctx.emit(rule.rate)', 'rules'],
+  [RULES, RATE, 'ctx.emit(rules.find((rule) => rule.hits === 0).rate)', 'rules'],
+  [RULES, RATE, 'ctx.emit(JSON.stringify(rules))', 'rules'],
+  [RULES, 'rules.pop()', 'ctx.emit(rules.length)', 'rules.length'],
+  [`${RULES}; const first = () => rules[0]`, RATE, 'ctx.emit(first().rate)', 'rules.0'],
+  [`${RULES}; const rate = other.once(() => rules[0].rate)`, RATE, 'ctx.emit(rate())', 'rules.0.rate'],
+  [CELL, 'set(2)', 'ctx.emit(get())', 'v'],
+  [HIDING, 'rules.forEach((rule) => rule.use(2))', 'for (const rule of rules) ctx.emit(rule.of(1))', 'this.#rate'],
+  [HIDING, 'rules.forEach((rule) => rule.use(2))', 'ctx.emit(rules.reduce((n, rule) => rule.of(n), 1))', 'this.#rate'],
+  [RULES, RATE, 'rules.sort(); ctx.emit(rules[0].rate)', 'rules'],
+  ['let r = 1; const all = []; all.push(() => { r = 2; })', 'for (const f of all) f()', 'ctx.emit(r)', 'r'],
+  ['const day = new Date(0)', 'day.setUTCDate(2)', 'ctx.emit(new Date(k) > day)', 'day'],
+  ["const q = new URLSearchParams('r=1')", "q.set('r', k)", "ctx.emit(q.get('r'))", 'q'],
+  ['const bits = new Uint8Array(4)', 'bits.fill(1)', 'ctx.emit(bits[k])', 'bits'],
+  ['const bits = new Uint8Array(4)', 'bits.fill(1)', 'ctx.emit(bits[0])', 'bits.0'],
+  ['const order = [2, 1]', 'order.sort()', 'ctx.emit(order.indexOf(k))', 'order'],
+  ['const cfg = { eu: { rate: 1 } }', EVERY, 'ctx.emit(cfg[k].rate)', 'cfg'],
+  ['const by = {}, put = (o, k) => Reflect.set(o, k, 1)', 'put(by, k)', 'ctx.emit(by[k])', 'by'],
+])('with %s, %s is missed by %s', (above, map, reduce, name) => expect(missedIn(above, map, reduce)).toBe(name));
+
+test.each([
+  [RULES, RATE, `${RATE}; ctx.emit(rules[0].rate)`],
+  [RULES, RATE, 'console.log(rules[0].rate)'],
+  [RULES, 'for (const rule of rules) rule.rate = 1', 'ctx.emit(rules[0].rate)'],
+  [RULES, 'for (const rule of rules) rule.hits++', 'rules.forEach((rule) => ctx.emit(rule.rate))'],
+  [RULES, 'for (const rule of rules) rule.hits++', 'ctx.emit(rules.filter((rule) => rule.rate > 1).length)'],
+  [RULES, 'for (const rule of rules) rule.hits++', 'ctx.emit(rules.reduce((n, rule) => n * rule.rate, 1))'],
+  [RULES, 'for (const rule of rules) rule.hits++', 'for (const { rate } of rules) ctx.emit(rate)'],
+  [`${RULES}; const first = () => rules[0]`, 'first().hits++', 'ctx.emit(first().rate)'],
+  [CELL, 'set(2)', 'ctx.emit(get2())'],
+  [CELL, 'set(2)', 'set(2); ctx.emit(get())'],
+  [HIDING, 'rules[0].use(2)', '[...rules].forEach((rule) => rule.use(2)); ctx.emit(rules[0].of(1))'],
+  ['const cfg = { eu: { rate: 1 } }', EVERY, `${EVERY}; ctx.emit(cfg.eu.rate)`],
+  ['const day = new Date(0)', 'day.setTime(5)', 'day.setTime(k); ctx.emit(day.getDay())'],
+  ['const client = new other.Client()', 'client.ask()', 'ctx.emit(client.ask(), String(client))'],
+  ['let t; const load = other.once(() => { t = [1]; })', 'load()', 'load(); ctx.emit(t[0])'],
+  ['let t = 0; const renew = () => { t++; }; other.once(renew)', '[renew][0]()', 'ctx.emit(t)'],
+  ['const word = /k/g', 'word.test(k)', 'ctx.emit(word.test(k))'],
+  [
+    'function memo(f) { const all = new Map(); return (k) => { if (!all.has(k)) all.set(k, f(k)); return all.get(k); }; } const up = memo(String)',
+    'up(k)',
+    'ctx.emit(up(k))',
+  ],
+  [
+    'class Lru { by = new Map(); hits = 0; of(k) { this.hits++; this.by.delete(k); this.by.set(k, 1); return this.by.get(k); } } const lru = new Lru()',
+    'lru.of(k)',
+    'ctx.emit(lru.of(k))',
+  ],
+  [
+    'class Log { lines = 0; say(m) { return m; } count() { this.lines++; } } const logs = [new Log()]',
+    'logs[0].count()',
+    'logs.forEach((log) => log.say(k))',
+  ],
+])('with %s, %s is not missed by %s', (above, map, reduce) => expect(missedIn(above, map, reduce)).toBeUndefined());
