@@ -61,6 +61,8 @@ export interface Mention {
   kind: 'look' | 'call' | 'ask' | 'write' | 'return' | 'escape';
   /** That it is only logged or closed. */
   isIdle?: boolean;
+  /** The name of an import in its own file, if that differs. */
+  exported?: string;
 }
 
 export interface Shares {

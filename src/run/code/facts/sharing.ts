@@ -9,19 +9,21 @@ import {
   importOf,
   isCall,
   isNaming,
+  isPackage,
   keyOf,
   labelAt,
   methodsIn,
   originOf,
   reachOf,
   resolve,
+  type Step,
   spelledOnce,
 } from '../values.js';
-import { callsAtOnce } from './awaited.js';
+import { callsAtOnce, callsOf } from './awaited.js';
 import { changedBy, type DeepUse, deepUsesOf, isMadeFor } from './changes.js';
 import { Constants } from './constants.js';
 import { reachWithMethods } from './effects.js';
-import { isWithoutConsequence } from './inert.js';
+import { isDropped, isWithoutConsequence } from './inert.js';
 import { isClass, isCollection, isLocal, ownerOfThis } from './places.js';
 
 // What each function does with the variables around it. A run looks up their values, and so needs no list of ways to change one.
@@ -30,10 +32,22 @@ const unique = <Item>(items: readonly Item[]): Item[] => [
   ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
 ];
 
+/** Whether it is given to a package, or to `Reflect`, in a call that is made only for what it changes. */
+function isGivenToFill({ kind, node }: DeepUse, syntax: Syntax): boolean {
+  const call = syntax.parentOf(node);
+  if (kind !== 'escape' || call.type !== 'CallExpression') return false;
+  const { module, path } = originOf(call.callee, syntax) ?? {};
+  const isOther = (isPackage(module) && !module.startsWith('.')) || path?.[0] === 'Reflect';
+  return isOther && (isDropped(call, syntax) || syntax.parentOf(call).type === 'ArrowFunctionExpression');
+}
+
+const setBy = (use: DeepUse, syntax: Syntax): Step[] | undefined =>
+  isGivenToFill(use, syntax) ? [...use.path, ANY] : changedBy(use, syntax);
+
 function mentionOf(root: string, use: DeepUse, syntax: Syntax): Mention {
   const parent = syntax.parentOf(use.node);
   const isReturned = parent.type === 'ReturnStatement' || parent.type === 'ArrowFunctionExpression';
-  const changed = use.kind === 'call' ? undefined : changedBy(use, syntax);
+  const changed = use.kind === 'call' ? undefined : setBy(use, syntax);
   const { path } = spelledOnce({ module: '', path: [root, ...(changed ?? use.path)] });
   return {
     path: path.map((step) => (step === ANY ? null : step)),
@@ -47,9 +61,16 @@ function writtenBy(node: Node, uses: Uses): string[] {
   const { syntax } = uses;
   const variable = syntax.variableOf(node);
   if (!variable || !syntax.isReference(node) || isMadeFor(variable, syntax) || !isLocal(node, syntax)) return [];
+  const fn = variable.defs[0]?.type === 'Parameter' && syntax.functionAround(node);
+  // What a helper does with an argument is found where it is given, and the state of `reduce` is its caller's.
+  const isShown = (call: Node): boolean =>
+    isCall(call) &&
+    (functionAt(call.callee, syntax) === fn ||
+      (calledName(call) === 'reduce' && !!fn && holds(fn.params[0]!, variable.identifiers[0]!)));
+  if (fn && callsOf(fn, uses)?.every(isShown)) return [];
   return uses.ofValue(node).flatMap((use) => {
     const isSetter = use.kind === 'call' && String(use.path.at(-1)).startsWith('set');
-    const key = isSetter ? ANY : changedBy(use, syntax)?.at(-1);
+    const key = isSetter ? ANY : setBy(use, syntax)?.at(-1);
     return key === ANY ? '' : (key ?? []);
   });
 }
@@ -65,6 +86,8 @@ function sharesIn(uses: Uses): (owner: Node) => Shares {
     if (variable && (holds(owner, variable.scope.block) || constants.depthOf(variable) !== undefined)) return [];
     const root = node.type === 'Identifier' ? node.name : 'this';
     const mentions = deepUsesOf(node, uses).map((use) => mentionOf(root, use, syntax));
+    const [exported] = (variable && importOf(variable)?.path) ?? [];
+    if (typeof exported === 'string' && exported !== root) return mentions.map((each) => ({ ...each, exported }));
     return variable ? mentions : mentions.filter(({ path }) => path[0] !== null && !(path[0]! in globalThis));
   };
   return (owner) => {
@@ -96,7 +119,8 @@ function leftByLoading(syntax: Syntax): Node[] {
       : calledBy(node);
   return [...reachOf([syntax.root], syntax, { skips, leadsTo })].filter(isCall).flatMap((call) => {
     const own = leadsTo(call);
-    if (syntax.parentOf(call).type !== 'AwaitExpression' && own.some((fn) => isFunction(fn) && fn.async)) return own;
+    if (syntax.parentOf(call).type !== 'AwaitExpression' && own.some((fn) => isFunction(fn) && fn.async))
+      return [...own, ...call.arguments];
     const holder = call.callee.type === 'MemberExpression' ? resolve(call.callee.object, syntax) : call;
     const isBus = holder.type === 'NewExpression' && labelAt(holder.callee, syntax).startsWith('events:');
     const isKept = isBus || isCollection(holder, syntax) || labelAt(call.callee, syntax).startsWith('maptally:');
@@ -108,11 +132,13 @@ function leftByLoading(syntax: Syntax): Node[] {
 function backgroundOf(uses: Uses): string[] {
   const { syntax } = uses;
   return [...reachWithMethods(leftByLoading(syntax), syntax)].flatMap((node) => {
-    const isShared = syntax.isReference(node) && syntax.variableOf(node) && !isLocal(node, syntax);
+    const call = syntax.parentOf(node);
+    const isGiven = isCall(call) && functionAt(call.callee, syntax)?.async && !syntax.functionAround(node);
+    const isShared = syntax.isReference(node) && syntax.variableOf(node) && (isGiven || !isLocal(node, syntax));
     if (!isShared && node.type !== 'ThisExpression') return writtenBy(node, uses);
     return deepUsesOf(node, uses).flatMap((use) => {
       const isSetter = use.kind === 'call' && !use.isFollowed && use.path.length > 0;
-      const path = changedBy(use, syntax) ?? (isSetter ? use.path.slice(0, -1) : undefined);
+      const path = setBy(use, syntax) ?? (isSetter ? use.path.slice(0, -1) : undefined);
       const name = path && [isShared ? node.name : ANY, ...path].findLast((step) => step !== ANY);
       // The compiler numbers the variables that several files call alike.
       return typeof name === 'string' ? [name, name.replace(/\d+$/, '')] : [];
@@ -127,8 +153,9 @@ const hasState = once((uses: Uses): boolean => {
   return syntax.nodes.some((node) => {
     if (!syntax.isReference(node)) return isClass(node);
     const variable = syntax.variableOf(node);
-    if (!variable) return node.name === 'globalThis' || node.name === 'global';
-    if (isLocal(node, syntax) || importOf(variable) || functionAt(node, syntax)) return false;
+    if (!variable) return ['globalThis', 'global', 'exports', 'module'].includes(node.name);
+    if (importOf(variable)) return deepUsesOf(node, uses).some((use) => changedBy(use, syntax));
+    if (isLocal(node, syntax) || functionAt(node, syntax)) return false;
     const { variableScope } = variable.scope;
     const outlivesCall =
       !isFunction(variableScope.block) || !callsAtOnce(syntax.parentOf(syntax.functionAround(node)!), syntax);

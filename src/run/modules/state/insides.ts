@@ -104,6 +104,10 @@ function hiddenIn(...asked: Parameters<Inspector['hiddenIn']>): Part[] {
   return inspector.hiddenIn(...asked);
 }
 
+/** What a proxy stands for. */
+export const unwrapped = (value: unknown): unknown =>
+  types.isProxy(value) ? unwrapped(new Map(hiddenIn(value as object, 'internalProperties')).get('[[Target]]')) : value;
+
 export const privatePartsOf = (object: object): Part[] => hiddenIn(object, 'privateProperties');
 
 /** The variables around a function as they are now, innermost first. A bound function has its target and its `this` instead. */

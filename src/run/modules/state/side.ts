@@ -10,6 +10,7 @@ import {
   propertyOf,
   SEEN_THROUGH,
   scopesOf,
+  unwrapped,
 } from './insides.js';
 
 /** Knows the job's own functions and classes. */
@@ -120,28 +121,50 @@ export class Side {
     for (const name of shares.names) this.names.add(name);
     for (const name of shares.writes) this.writes.add(name);
     if (this.describe(Object.getPrototypeOf(fn))) this.#call(Object.getPrototypeOf(fn), undefined, via);
+    this.#offer(Object(propertyOf(fn, 'prototype')), undefined, via);
     const valueIn = (scopes: readonly object[], name: string): unknown =>
       propertyOf(scopes.find((scope) => Object.hasOwn(scope, name)) ?? {}, name);
     const scopes = shares.mentions.some(({ path }) => path[0] !== 'this') ? scopesOf(fn) : [];
     for (const mention of shares.mentions) {
       const [key, visit] = [mention.path[0]!, { by: fn, mention }];
-      if (key === 'this') this.#follow(self, 1, via, visit);
+      if (key === 'this') this.#followThis(self, via, visit);
       else {
         if (mention.kind === 'write' && mention.path.length === 1) this.#set(undefined, key);
-        const value = valueIn(scopes, key);
-        const now = (): Part[] => [[key, valueIn(scopesOf(fn), key)]];
+        const [name, value] = [mention.exported ?? key, valueIn(scopes, key)];
+        const now = (): Part[] => [[name, valueIn(scopesOf(fn), key)]];
         this.#follow(
           value,
           1,
-          this.#note({ holder: undefined, key, via: undefined }, visit, [[key, value]], now),
+          this.#note({ holder: undefined, key: name, via: undefined }, visit, [[name, value]], now),
           visit,
         );
       }
     }
   }
 
+  /** An object that the side makes for itself is not there yet, and may hold whatever it is given. */
+  #followThis(self: unknown, via: Slot | undefined, visit: Visit): void {
+    const { path, kind } = visit.mention;
+    if (self !== undefined) this.#follow(self, 1, via, visit);
+    else if (path.length > 2 && kind === 'write') this.writes.add(path.at(-1) ?? '');
+    else if (path.length > 2 && kind === 'call' && CHANGING.test(path.at(-1) ?? '')) this.writes.add('');
+  }
+
+  /** The methods and accessors of a class or a prototype, each of which is called once the code names it. */
+  #offer(type: object, self: object | undefined, via: Slot | undefined): void {
+    for (const name of Object.getOwnPropertyNames(type)) {
+      const [method, calls] = [propertyOf(type, name), this.#methods.get(name) ?? new Map()];
+      if (this.describe(method))
+        this.#methods.set(
+          name,
+          calls.set(self ?? method, () => this.#call(method, self, via)),
+        );
+    }
+  }
+
   /** Takes the steps of a mention's path from `at` on. */
-  #follow(value: unknown, at: number, via: Slot | undefined, visit: Visit, self?: unknown): void {
+  #follow(given: unknown, at: number, via: Slot | undefined, visit: Visit, self?: unknown): void {
+    const value = unwrapped(given);
     if (!isObject(value)) return;
     const { path, kind } = visit.mention;
     const isCall = kind === 'call' || kind === 'ask';
@@ -205,17 +228,13 @@ export class Side {
       this.held.add(value);
       if (isRead) this.#read.add(value);
       const slot = this.#note({ holder: value, key: ALL, via }, visit, parts, () => this.#partsOf(value));
-      for (const [key, part] of parts) if (isObject(part)) queue.push([part, { holder: value, key, via: slot }, value]);
+      for (const [key, part] of parts) {
+        const inner = unwrapped(part);
+        if (isObject(inner)) queue.push([inner, { holder: value, key, via: slot }, value]);
+      }
       const types = typeof value === 'function' ? [value, Object(value.prototype)] : chainOf(value).slice(1);
       for (const type of types.filter((each) => !SEEN_THROUGH.has(each) && !ArrayBuffer.isView(value)))
-        for (const name of Object.getOwnPropertyNames(type)) {
-          const [method, calls] = [propertyOf(type, name), this.#methods.get(name) ?? new Map()];
-          if (this.describe(method))
-            this.#methods.set(
-              name,
-              calls.set(value, () => this.#call(method, value, slot)),
-            );
-        }
+        this.#offer(type, value, slot);
     }
   }
 }

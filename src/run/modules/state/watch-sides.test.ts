@@ -52,6 +52,13 @@ test.each([
   ["const q = new URLSearchParams('r=1')", "q.set('r', k)", "ctx.emit(q.get('r'))", 'q'],
   ['const bits = new Uint8Array(4)', 'bits.fill(1)', 'ctx.emit(bits[k])', 'bits'],
   ['const bits = new Uint8Array(4)', 'bits.fill(1)', 'ctx.emit(bits[0])', 'bits.0'],
+  ['const cfg = new Proxy({ rate: 1 }, {})', 'for (const c of [cfg]) c.rate = 2', 'ctx.emit(cfg.rate)', 'cfg.rate'],
+  [
+    'const cfg = { eu: { rate: 1 } }, tally = (o, k) => { o[k] = 1; }',
+    EVERY,
+    'tally({}, k); ctx.emit(Object.values(cfg))',
+    'cfg',
+  ],
   ['const order = [2, 1]', 'order.sort()', 'ctx.emit(order.indexOf(k))', 'order'],
   ['const cfg = { eu: { rate: 1 } }', EVERY, 'ctx.emit(cfg[k].rate)', 'cfg'],
   ['const by = {}, put = (o, k) => Reflect.set(o, k, 1)', 'put(by, k)', 'ctx.emit(by[k])', 'by'],
@@ -74,6 +81,12 @@ test.each([
   ['const client = new other.Client()', 'client.ask()', 'ctx.emit(client.ask(), String(client))'],
   ['let t; const load = other.once(() => { t = [1]; })', 'load()', 'load(); ctx.emit(t[0])'],
   ['let t = 0; const renew = () => { t++; }; other.once(renew)', '[renew][0]()', 'ctx.emit(t)'],
+  ['const t = []; async function load(all) { await 0; all.push(1); } load(t)', '[t][0].push(1)', 'ctx.emit(t.length)'],
+  [
+    'const by = new Map(); class Cache { constructor(m) { this.m = m; } of(k) { return this.m.set(k, 1); } }',
+    'new Cache(by).of(k)',
+    'ctx.emit(new Cache(by).of(k))',
+  ],
   ['const word = /k/g', 'word.test(k)', 'ctx.emit(word.test(k))'],
   [
     'function memo(f) { const all = new Map(); return (k) => { if (!all.has(k)) all.set(k, f(k)); return all.get(k); }; } const up = memo(String)',

@@ -3,7 +3,7 @@ import { plain } from '../../../base/text/phrase.js';
 import { type CodeFacts, factsOfFunction, type Shares, type Sharing } from '../../code/code-facts.js';
 import { inputsOf, type Job } from '../../job/job.js';
 import { isPipeline, type Pipeline } from '../../job/pipeline.js';
-import { CONTENT, isNamespace, isObject, type Part, partsOf } from './insides.js';
+import { CONTENT, isNamespace, isObject, type Part, propertyOf } from './insides.js';
 import { ALL, type Describe, type Reading, Side, type Slot } from './side.js';
 import { type Party, unsharedWording } from './wording.js';
 
@@ -20,7 +20,9 @@ function functionsIn(value: unknown, describe: Describe): [unknown, object][] {
   const [parts, seen]: [Part[], Set<unknown>] = [[['', value]], new Set()];
   for (const [, part] of parts)
     if (typeof part === 'object' && isObject(part) && !seen.has(part) && seen.add(part))
-      for (const inner of partsOf(part)) if (isObject(inner[1])) parts.push(inner);
+      // Zod hands out an object's fields through a getter.
+      for (const key of ArrayBuffer.isView(part) ? [] : Object.getOwnPropertyNames(part))
+        parts.push([key, key === 'shape' ? Reflect.get(part, key) : propertyOf(part, key)]);
   return parts.filter((part): part is [unknown, object] => describe(part[1]) !== undefined);
 }
 
