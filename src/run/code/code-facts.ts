@@ -71,7 +71,7 @@ export interface Shares {
   names: string[];
   /** Those that it sets in objects whose origin it does not show. An empty name stands for any. */
   writes: string[];
-  /** That it is a class with private fields. */
+  /** That it is a class with private fields that can change. */
   hides?: boolean;
 }
 
@@ -112,6 +112,10 @@ export interface CodeFacts {
 /** In those lists, it stands for the connections, processes, threads and immediates that the job's own code has from Node.js. */
 export const NODE = 'node:';
 export const PACKAGE_LISTS = ['telling', 'changing', 'awaited', 'filling'] as const;
+
+/** How the names of those built-in methods start that change their object. */
+export const CHANGING_METHOD =
+  /^(set|add|append|delete|clear|push|pop|(un)?shift|splice|fill|copyW|write|on|run|enter)/;
 
 export const NO_FACTS: CodeFacts = { texts: [], names: [], functions: [] };
 

@@ -1,5 +1,5 @@
 import type { Node } from 'estree';
-import type { Mention, Shares, Sharing } from '../code-facts.js';
+import { CHANGING_METHOD, type Mention, type Shares, type Sharing } from '../code-facts.js';
 import { holds, isFunction, once, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import {
@@ -75,6 +75,19 @@ function writtenBy(node: Node, uses: Uses): string[] {
   });
 }
 
+/** Whether it mentions a private field that could change after its object has been made: one that is set again, or holds an object. */
+function mayChangePrivate(node: Node, uses: Uses): boolean {
+  const { syntax } = uses;
+  const isObject = (value: Node | null | undefined): boolean =>
+    ['ObjectExpression', 'ArrayExpression', 'NewExpression'].includes(value?.type ?? '');
+  if (node.type !== 'PrivateIdentifier') return false;
+  const member = syntax.parentOf(node);
+  if (member.type !== 'MemberExpression') return member.type === 'PropertyDefinition' && isObject(member.value);
+  const isMaking = Reflect.get(syntax.parentOf(syntax.functionAround(member) ?? member), 'kind') === 'constructor';
+  if (isMaking) return isObject(Reflect.get(syntax.parentOf(member), 'right'));
+  return uses.ofValue(member).some(({ kind, path }) => kind === 'write' || path.length > 0);
+}
+
 /** Returns what describes a function or a class. Of a class, that is only what runs when it is constructed. */
 function sharesIn(uses: Uses): (owner: Node) => Shares {
   const { syntax } = uses;
@@ -99,7 +112,7 @@ function sharesIn(uses: Uses): (owner: Node) => Shares {
       mentions: unique(nodes.flatMap((node) => mentionsAt(node, owner))),
       names: [...new Set(keys.filter((key) => typeof key === 'string'))],
       writes: [...new Set(nodes.flatMap((node) => writtenBy(node, uses)))],
-      ...(isClass(owner) && syntax.within(owner).some(({ type }) => type === 'PrivateIdentifier') && { hides: true }),
+      ...(isClass(owner) && syntax.within(owner).some((node) => mayChangePrivate(node, uses)) && { hides: true }),
     };
   };
 }
@@ -137,7 +150,7 @@ function backgroundOf(uses: Uses): string[] {
     const isShared = syntax.isReference(node) && syntax.variableOf(node) && (isGiven || !isLocal(node, syntax));
     if (!isShared && node.type !== 'ThisExpression') return writtenBy(node, uses);
     return deepUsesOf(node, uses).flatMap((use) => {
-      const isSetter = use.kind === 'call' && !use.isFollowed && use.path.length > 0;
+      const isSetter = use.kind === 'call' && CHANGING_METHOD.test(String(use.path.at(-1)));
       const path = setBy(use, syntax) ?? (isSetter ? use.path.slice(0, -1) : undefined);
       const name = path && [isShared ? node.name : ANY, ...path].findLast((step) => step !== ANY);
       // The compiler numbers the variables that several files call alike.

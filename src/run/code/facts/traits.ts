@@ -2,7 +2,7 @@ import { isBuiltin } from 'node:module';
 import type { Node } from 'estree';
 import type { Traits } from '../code-facts.js';
 import type { OutsideUse, Uses } from '../uses.js';
-import { ANY, labelOf, META, type Step } from '../values.js';
+import { ANY, keyOf, labelOf, META, type Step } from '../values.js';
 import { isConstantName } from './constants.js';
 import { mayReadEarly } from './early-reads.js';
 
@@ -79,6 +79,9 @@ function traitsOfUse({ module, path, kind }: OutsideUse): Traits {
 
 function traitsOfNode(node: Node): Traits {
   if (node.type === 'ImportExpression') return ANY_TRAIT;
+  // In a bundle, `{ __dirname }` would get a longer text, by which no fact knows its function.
+  if (node.type === 'Property' && node.shorthand && ['__dirname', '__filename'].includes(String(keyOf(node))))
+    return ANY_TRAIT;
   // Whatever is not built in, the bundler follows by itself.
   const source = 'source' in node && node.source?.type === 'Literal' ? String(node.source.value) : '';
   if (isBuiltin(source))

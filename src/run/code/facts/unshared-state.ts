@@ -59,8 +59,8 @@ function readOf(
 }
 
 /**
- * Finds state that one role sets and another reads without setting it first. It is no proof that there is none: it tells
- * only of what is sure to be a mistake.
+ * Finds state that one role plainly sets and another reads without setting it first, before any work is done. What is set in
+ * other ways is noticed while the job runs.
  */
 export function unsharedStateIn(uses: Uses): UnsharedState | undefined {
   const shared = sharedTouches(uses).filter((touches) => touches.some(({ effect }) => effect === 'sets'));

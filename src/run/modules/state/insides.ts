@@ -12,17 +12,24 @@ export type Part = [key: unknown, value: unknown];
 /** The key of whatever a built-in object holds apart from its properties. */
 export const CONTENT = Symbol('content');
 
-/** Built-in objects whose state can be seen whole. */
-export const SEEN_THROUGH: ReadonlySet<unknown> = new Set(
+const SEEN_THROUGH: ReadonlySet<unknown> = new Set(
   [Object, Function, Array, Map, Set, Date, URL, URLSearchParams, EventEmitter, AsyncLocalStorage].map(
     ({ prototype }) => prototype,
   ),
 );
 
+/** To name that class would load all of `fetch`. */
+const isOfHeaders = (prototype: object | null | undefined): boolean =>
+  !!prototype && Object.getOwnPropertyDescriptor(prototype, Symbol.toStringTag)?.value === 'Headers';
+
+/** Whether it is the prototype of built-in objects whose state can be seen whole. */
+export const isSeenThrough = (prototype: object | undefined): boolean =>
+  SEEN_THROUGH.has(prototype) || isOfHeaders(prototype);
+
 export const isObject = (value: unknown): value is object => Object(value) === value && !types.isProxy(value);
 
 export function contentOf(object: object): unknown[] | undefined {
-  if (types.isMap(object)) return [...Map.prototype.entries.call(object)].flat();
+  if (types.isMap(object)) return [...Map.prototype.keys.call(object), ...Map.prototype.values.call(object)];
   if (types.isSet(object)) return [...Set.prototype.values.call(object)];
   if (types.isDate(object)) return [Date.prototype.getTime.call(object)];
   if (Array.isArray(object)) return Array.from(object);
@@ -32,6 +39,7 @@ export function contentOf(object: object): unknown[] | undefined {
         .update(object as Uint8Array)
         .digest('hex'),
     ];
+  if (isOfHeaders(Object.getPrototypeOf(object))) return [...(object as Headers)].flat();
   if (object instanceof URL || object instanceof URLSearchParams) return [String(object)];
   return object instanceof AsyncLocalStorage ? [object.getStore()] : undefined;
 }

@@ -1,14 +1,15 @@
-import type { Mention, Shares } from '../../code/code-facts.js';
+import { CHANGING_METHOD, type Mention, type Shares } from '../../code/code-facts.js';
+import { Column, columnsOf, MANY } from './columns.js';
 import {
   CONTENT,
   contentOf,
   isNamespace,
   isObject,
+  isSeenThrough,
   type Part,
   partsOf,
   privatePartsOf,
   propertyOf,
-  SEEN_THROUGH,
   scopesOf,
   unwrapped,
 } from './insides.js';
@@ -34,8 +35,6 @@ export interface Reading extends Slot {
 }
 
 export const ALL = Symbol('all');
-/** How the names of those built-in methods start that change their object. */
-const CHANGING = /^(set|add|append|delete|clear|push|pop|(un)?shift|splice|fill|copyW|write|on|run|enter)/;
 
 const isNative = (fn: unknown): boolean => Function.prototype.toString.call(fn).endsWith('[native code] }');
 const chainOf = (object: object | null): object[] =>
@@ -88,7 +87,7 @@ export class Side {
     if (typeof object === 'function') return { isSeen: !!this.describe(object), hides: !!this.describe(object)?.hides };
     const prototype = Object.getPrototypeOf(object);
     if (!this.#kinds.has(prototype)) {
-      const others = chainOf(prototype).filter((each) => !SEEN_THROUGH.has(each));
+      const others = chainOf(prototype).filter((each) => !isSeenThrough(each));
       const classes = others.map((each) => this.describe(propertyOf(each, 'constructor')));
       const isSeen = ArrayBuffer.isView(object) || classes.every(Boolean);
       this.#kinds.set(prototype, { isSeen, hides: classes.some((each) => each?.hides) });
@@ -100,17 +99,41 @@ export class Side {
     return this.#kindOf(object).hides ? [...partsOf(object), ...privatePartsOf(object)] : partsOf(object);
   }
 
+  /** Notes all that an object holds directly. */
+  #noteWhole(holder: object, via: Slot | undefined, visit: Visit): Slot {
+    const now = (): Part[] => {
+      const content = contentOf(holder);
+      return content ? [[CONTENT, new Column(content)]] : this.#partsOf(holder);
+    };
+    return this.#note({ holder, key: ALL, via }, visit, now(), now);
+  }
+
+  /** Notes the plain data of a large collection's entries, at these steps. Returns the parts that are still to be followed. */
+  #entriesOf(slot: Slot, steps: Mention['path'], isDeep: boolean, visit: Visit): Part[] {
+    const holder = slot.holder!;
+    const rows = contentOf(holder) ?? Object.keys(holder).map((key) => propertyOf(holder, key));
+    if (rows.length < MANY) return this.#partsOf(holder);
+    if (visit.mention.kind === 'write') this.#set(holder, ALL);
+    if (isDeep) this.held.add(holder);
+    const { parts, others } = columnsOf(rows, steps, isDeep);
+    this.#note(slot, visit, parts, () => columnsOf(rows, steps, isDeep).parts);
+    return others.map((row) => [CONTENT, row]);
+  }
+
   #note(slot: Slot, { by, mention }: Visit, before: Part[], now: () => Part[]): Slot {
-    if (!mention.isIdle && mention.kind !== 'write') this.readings.push({ ...slot, by, mention, before, now });
+    if (!mention.isIdle && mention.kind !== 'write')
+      this.readings.push({ holder: slot.holder, key: slot.key, via: slot.via, by, mention, before, now });
     return slot;
   }
 
   #call(fn: unknown, self: unknown, via: Slot | undefined): void {
     if (typeof fn !== 'function' || this.functions.get(fn)?.has(self)) return;
     const shares = this.describe(fn);
-    const usesThis = shares?.mentions.some(({ path }) => path[0] === 'this');
-    if (this.functions.has(fn) && !usesThis) return;
+    const isNew = !this.functions.has(fn);
     this.functions.set(fn, (this.functions.get(fn) ?? new Set()).add(self));
+    for (const mention of shares?.mentions ?? [])
+      if (mention.path[0] === 'this') this.#followThis(self, via, { by: fn, mention });
+    if (!isNew) return;
     if (!shares) {
       // A wrapper of a package's, or a bound function, calls the function that it was made for.
       const near: object = (isNative(fn) && !fn.name.startsWith('bound ') ? undefined : scopesOf(fn).at(0)) ?? {};
@@ -124,21 +147,15 @@ export class Side {
     this.#offer(Object(propertyOf(fn, 'prototype')), undefined, via);
     const valueIn = (scopes: readonly object[], name: string): unknown =>
       propertyOf(scopes.find((scope) => Object.hasOwn(scope, name)) ?? {}, name);
-    const scopes = shares.mentions.some(({ path }) => path[0] !== 'this') ? scopesOf(fn) : [];
-    for (const mention of shares.mentions) {
-      const [key, visit] = [mention.path[0]!, { by: fn, mention }];
-      if (key === 'this') this.#followThis(self, via, visit);
-      else {
-        if (mention.kind === 'write' && mention.path.length === 1) this.#set(undefined, key);
-        const [name, value] = [mention.exported ?? key, valueIn(scopes, key)];
-        const now = (): Part[] => [[name, valueIn(scopesOf(fn), key)]];
-        this.#follow(
-          value,
-          1,
-          this.#note({ holder: undefined, key: name, via: undefined }, visit, [[name, value]], now),
-          visit,
-        );
-      }
+    const mentions = shares.mentions.filter(({ path }) => path[0] !== 'this');
+    const scopes = mentions.length > 0 ? scopesOf(fn) : [];
+    for (const mention of mentions) {
+      const [local, visit] = [mention.path[0]!, { by: fn, mention }];
+      const [key, value] = [mention.exported ?? local, valueIn(scopes, local)];
+      if (mention.kind === 'write' && mention.path.length === 1) this.#set(undefined, key);
+      const now = (): Part[] => [[key, valueIn(scopesOf(fn), local)]];
+      const slot = this.#note({ holder: undefined, key, via: undefined }, visit, [[key, value]], now);
+      this.#follow(value, 1, slot, visit);
     }
   }
 
@@ -147,7 +164,7 @@ export class Side {
     const { path, kind } = visit.mention;
     if (self !== undefined) this.#follow(self, 1, via, visit);
     else if (path.length > 2 && kind === 'write') this.writes.add(path.at(-1) ?? '');
-    else if (path.length > 2 && kind === 'call' && CHANGING.test(path.at(-1) ?? '')) this.writes.add('');
+    else if (path.length > 2 && kind === 'call' && CHANGING_METHOD.test(path.at(-1) ?? '')) this.writes.add('');
   }
 
   /** The methods and accessors of a class or a prototype, each of which is called once the code names it. */
@@ -173,17 +190,16 @@ export class Side {
       if (isCall) this.#call(value, self, via);
       else if (kind === 'escape' || kind === 'return') this.#hold(value, via, visit);
       // To compare or convert a date or a list is to read it.
-      else if (contentOf(value))
-        this.#note({ holder: value, key: ALL, via }, visit, partsOf(value), () => partsOf(value));
+      else if (contentOf(value)) this.#noteWhole(value, via, visit);
       return;
     }
     const { isSeen } = this.#kindOf(value);
     const all = (): Part[] => this.#partsOf(value);
-    const whole = (before: Part[]): Slot => this.#note({ holder: value, key: ALL, via }, visit, before, all);
     if (isLast && kind === 'write') this.#set(value, step === null || Array.isArray(value) ? ALL : step);
     if (step === null) {
-      const parts = isSeen && !ArrayBuffer.isView(value) ? all() : [];
-      const slot = isSeen ? whole(ArrayBuffer.isView(value) ? all() : parts) : via;
+      if (!isSeen) return;
+      const slot = this.#noteWhole(value, via, visit);
+      const parts = this.#entriesOf(slot, path.slice(at + 1), kind === 'escape' || kind === 'return', visit);
       for (const [, part] of parts) this.#follow(part, at + 1, slot, visit, value);
       return;
     }
@@ -191,13 +207,13 @@ export class Side {
     const property = owner && Object.getOwnPropertyDescriptor(owner, step);
     const found =
       step.startsWith('#') && isSeen ? () => new Map(all()).get(step) : () => propertyOf(owner ?? value, step);
-    const isBuiltIn = isSeen && owner !== value && (SEEN_THROUGH.has(owner) || ArrayBuffer.isView(value));
+    const isBuiltIn = isSeen && owner !== value && (isSeenThrough(owner) || ArrayBuffer.isView(value));
     if (isBuiltIn) {
       if (typeof value === 'function') this.#call(value, undefined, via);
       else if (step === 'sort' || step === 'reverse') this.#sort(value, via, visit);
-      else if (isCall && CHANGING.test(step)) this.#set(value, ALL);
+      else if (isCall && CHANGING_METHOD.test(step)) this.#set(value, ALL);
       else if (isCall && kind !== 'ask') this.#hold(value, via, visit);
-      else whole(all());
+      else this.#noteWhole(value, via, visit);
     } else if (property && !('value' in property) && !isNamespace(value)) {
       this.#call(isLast && kind === 'write' ? property.set : property.get, value, via);
     } else {
@@ -221,19 +237,23 @@ export class Side {
     for (const [value, via, self] of queue) {
       if (typeof value === 'function' && this.describe(value)) this.#call(value, self, via);
       if ((isRead ? this.#read : this.held).has(value) || !this.#kindOf(value).isSeen) continue;
-      const parts = this.#partsOf(value);
-      const isForeign = ([key, part]: Part): boolean =>
-        key !== CONTENT && typeof part === 'function' && !this.describe(part) && !isNative(part);
-      if (parts.some(isForeign)) continue;
+      const isForeign = (part: unknown): boolean =>
+        typeof part === 'function' && !this.describe(part) && !isNative(part);
+      if (
+        !Array.isArray(value) &&
+        !ArrayBuffer.isView(value) &&
+        Object.keys(value).some((key) => isForeign(propertyOf(value, key)))
+      )
+        continue;
       this.held.add(value);
       if (isRead) this.#read.add(value);
-      const slot = this.#note({ holder: value, key: ALL, via }, visit, parts, () => this.#partsOf(value));
-      for (const [key, part] of parts) {
+      const slot = this.#noteWhole(value, via, visit);
+      for (const [key, part] of this.#entriesOf(slot, [], true, visit)) {
         const inner = unwrapped(part);
         if (isObject(inner)) queue.push([inner, { holder: value, key, via: slot }, value]);
       }
       const types = typeof value === 'function' ? [value, Object(value.prototype)] : chainOf(value).slice(1);
-      for (const type of types.filter((each) => !SEEN_THROUGH.has(each) && !ArrayBuffer.isView(value)))
+      for (const type of types.filter((each) => !isSeenThrough(each) && !ArrayBuffer.isView(value)))
         this.#offer(type, value, slot);
     }
   }

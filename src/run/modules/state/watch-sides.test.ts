@@ -29,6 +29,7 @@ function missedIn(above, map, reduce) {
 }
 
 const RULES = 'const rules = [{ rate: 1, hits: 0 }]';
+const TABLE = 'const rules = Array.from({ length: 600 }, () => ({ rate: 1, hits: 0, tags: [] }))';
 const RATE = 'for (const rule of rules) rule.rate = 2';
 const CELL = 'function cell(v) { return [() => v, (x) => { v = x; }]; } const [get, set] = cell(1), [get2] = cell(1)';
 const HIDING = `class Rule { #rate = 1; use(rate) { this.#rate = rate; } of(n) { return n * this.#rate; } }
@@ -43,6 +44,8 @@ test.each([
   [RULES, 'rules.pop()', 'ctx.emit(rules.length)', 'rules.length'],
   [`${RULES}; const first = () => rules[0]`, RATE, 'ctx.emit(first().rate)', 'rules.0'],
   [`${RULES}; const rate = other.once(() => rules[0].rate)`, RATE, 'ctx.emit(rate())', 'rules.0.rate'],
+  [TABLE, 'rules.at(-1).rate = 2', 'ctx.emit(rules[k].rate)', 'rules'],
+  [TABLE, 'rules.at(-1).tags.push(1)', 'ctx.emit(JSON.stringify(rules))', 'rules'],
   [CELL, 'set(2)', 'ctx.emit(get())', 'v'],
   [HIDING, 'rules.forEach((rule) => rule.use(2))', 'for (const rule of rules) ctx.emit(rule.of(1))', 'this.#rate'],
   [HIDING, 'rules.forEach((rule) => rule.use(2))', 'ctx.emit(rules.reduce((n, rule) => rule.of(n), 1))', 'this.#rate'],
@@ -59,6 +62,8 @@ test.each([
     'tally({}, k); ctx.emit(Object.values(cfg))',
     'cfg',
   ],
+  ['const sent = new Headers()', "sent.set('day', k)", 'ctx.emit(String(...sent))', 'sent'],
+  ['const day = new Date(0); other.once(() => day.getTime())', 'day.setTime(2)', 'ctx.emit(day.getTime())', 'day'],
   ['const order = [2, 1]', 'order.sort()', 'ctx.emit(order.indexOf(k))', 'order'],
   ['const cfg = { eu: { rate: 1 } }', EVERY, 'ctx.emit(cfg[k].rate)', 'cfg'],
   ['const by = {}, put = (o, k) => Reflect.set(o, k, 1)', 'put(by, k)', 'ctx.emit(by[k])', 'by'],
@@ -73,6 +78,8 @@ test.each([
   [RULES, 'for (const rule of rules) rule.hits++', 'ctx.emit(rules.reduce((n, rule) => n * rule.rate, 1))'],
   [RULES, 'for (const rule of rules) rule.hits++', 'for (const { rate } of rules) ctx.emit(rate)'],
   [`${RULES}; const first = () => rules[0]`, 'first().hits++', 'ctx.emit(first().rate)'],
+  [TABLE, RATE, `${RATE}; ctx.emit(rules[k].rate)`],
+  [`${TABLE}; const of = (k) => rules[k]`, 'of(5).hits++', 'ctx.emit(of(k).rate)'],
   [CELL, 'set(2)', 'ctx.emit(get2())'],
   [CELL, 'set(2)', 'set(2); ctx.emit(get())'],
   [HIDING, 'rules[0].use(2)', '[...rules].forEach((rule) => rule.use(2)); ctx.emit(rules[0].of(1))'],

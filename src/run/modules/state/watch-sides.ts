@@ -3,6 +3,7 @@ import { plain } from '../../../base/text/phrase.js';
 import { type CodeFacts, factsOfFunction, type Shares, type Sharing } from '../../code/code-facts.js';
 import { inputsOf, type Job } from '../../job/job.js';
 import { isPipeline, type Pipeline } from '../../job/pipeline.js';
+import { isSameValue } from './columns.js';
 import { CONTENT, isNamespace, isObject, type Part, propertyOf } from './insides.js';
 import { ALL, type Describe, type Reading, Side, type Slot } from './side.js';
 import { type Party, unsharedWording } from './wording.js';
@@ -65,11 +66,11 @@ export function functionsReachedBy(
 
 function changedKeys({ before, now }: Reading): unknown[] {
   const after = now();
-  const isSame = ([key, value]: Part, at: number): boolean => after[at]![0] === key && Object.is(after[at]![1], value);
+  const isSame = ([key, value]: Part, at: number): boolean =>
+    after[at]![0] === key && isSameValue(after[at]![1], value);
   if (before.length === after.length && before.every(isSame)) return [];
-  if ((before[0] ?? after[0])![0] === CONTENT) return [CONTENT];
   const [old, present] = [new Map(before), new Map(after)];
-  return [...old.keys(), ...present.keys()].filter((key) => !Object.is(old.get(key), present.get(key)));
+  return [...old.keys(), ...present.keys()].filter((key) => !isSameValue(old.get(key), present.get(key)));
 }
 
 /** Whether the reader would miss this change: it is not seen to make it too, and no load of the file does. */
