@@ -12,6 +12,7 @@ const clashOf = (options, above, body) =>
 test.each([
   [SIDE, '', 'a = id; await ask(); ctx.emit(a);', 'overwritten'],
   [SIDE, 'const o = {}, show = () => o.id', 'o.id = id; await ask(); ctx.emit(show());', 'overwritten'],
+  [SIDE, 'function use(x) { a = x; }', 'use(id); await ask(); ctx.emit(a);', 'overwritten'],
   [SIDE, '', 'n += await ask(id);', 'overwritten'],
   [SIDE, '', 'n++; await ask(); ctx.emit(n, id);', 'overwritten'],
   [SIDE, '', 'if (!a) { a = true; await ask(); b = 2; } ctx.emit(b);', 'half loaded'],

@@ -2,6 +2,7 @@ import type { Node } from 'estree';
 import { type FunctionNode, holds, isFunction, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { ANY, calledName, functionAt, reachOf, type Step } from '../values.js';
+import { callsOf } from './awaited.js';
 import { reachWithMethods } from './effects.js';
 import { isWithoutConsequence } from './inert.js';
 import { rolesIn } from './roles.js';
@@ -34,10 +35,12 @@ class Setting {
     private readonly fn: FunctionNode,
     touches: readonly Touch[],
     private readonly uses: Uses,
+    /** Given if a helper sets it: the call of that helper. */
+    call?: Node,
   ) {
     const { syntax } = uses;
     this.#syntax = syntax;
-    this.#change = set.end.type === 'CallExpression' ? set.end : syntax.parentOf(set.end);
+    this.#change = call ?? (set.end.type === 'CallExpression' ? set.end : syntax.parentOf(set.end));
     this.#pauses = awaitsIn(fn, syntax);
     this.#others = touches.filter((each) => each.node !== set.node && overlap(each, set));
     this.#reads = this.#others.filter(({ effect, end }) => effect === 'reads' && !isWithoutConsequence(end, syntax));
@@ -178,6 +181,19 @@ class Setting {
   }
 }
 
+/** The calls of a helper that always assigns its argument, each as if it were that assignment. */
+function throughHelper(set: Touch, helper: FunctionNode, touches: readonly Touch[], uses: Uses): Setting[] {
+  const { syntax } = uses;
+  const change = syntax.parentOf(set.end);
+  const isAlways = [change, syntax.parentOf(syntax.parentOf(change))].includes(helper.body);
+  if (!isAlways || change.type !== 'AssignmentExpression' || change.operator !== '=') return [];
+  if (syntax.variableOf(change.right)?.defs[0]?.type !== 'Parameter') return [];
+  return (callsOf(helper, uses) ?? []).flatMap((call) => {
+    const fn = syntax.functionAround(call);
+    return fn?.async ? new Setting(set, fn, touches, uses, call) : [];
+  });
+}
+
 /** It tells only of what is sure to be a mistake. */
 export function clashIn(uses: Uses): Clash | undefined {
   const { syntax } = uses;
@@ -194,10 +210,13 @@ export function clashIn(uses: Uses): Clash | undefined {
     for (const touches of groups)
       for (const set of touches.filter(({ effect, node }) => effect === 'sets' && reached.has(node))) {
         const fn = syntax.functionAround(set.node);
-        if (!fn?.async || !holds(fn, set.end)) continue;
-        const setting = new Setting(set, fn, touches, uses);
-        const kind = (isConcurrent && setting.sideBySide(inCalls)) || (retries && setting.isRepeated && 'repeated');
-        if (kind) return { kind, node: set.node };
+        if (!fn || !holds(fn, set.end)) continue;
+        for (const setting of fn.async
+          ? [new Setting(set, fn, touches, uses)]
+          : throughHelper(set, fn, touches, uses)) {
+          const kind = (isConcurrent && setting.sideBySide(inCalls)) || (retries && setting.isRepeated && 'repeated');
+          if (kind) return { kind, node: set.node };
+        }
       }
   }
   return undefined;

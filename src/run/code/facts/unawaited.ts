@@ -1,7 +1,7 @@
 import type { Node } from 'estree';
 import { type FunctionNode, holds, type NodeOf, type Syntax, type Variable } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
-import { ANY, calledName, functionAt, type Step } from '../values.js';
+import { ANY, calledName, functionAt, methodsIn, reachOf, type Step } from '../values.js';
 import { CHAINING, isInPromise } from './awaited.js';
 import { callbacksOf, errorFirstCallbacksOf, laterCallbacksOf } from './callbacks.js';
 import { changedBy, deepUsesOf, sourceOf } from './changes.js';
@@ -39,8 +39,15 @@ function isAsyncTest(call: Call, uses: Uses): boolean {
 
 const takesCallback = (call: Call): boolean => ['then', 'forEach', 'map'].includes(String(calledName(call)));
 
+/** On an object of unknown origin, a name that the code gives to one async method only is taken to mean that method. */
+function methodOf(call: Call, syntax: Syntax): FunctionNode | undefined {
+  const [method, other] = (call.callee.type === 'MemberExpression' && methodsIn(syntax).get(calledName(call))) || [];
+  const isBuiltIn = [Map, Set, Array].some(({ prototype }) => calledName(call) in prototype);
+  return calleeOf(call, syntax) ?? (method?.async && !other && !isBuiltIn ? method : undefined);
+}
+
 const startedBy = (call: Call, syntax: Syntax): FunctionNode | undefined =>
-  (takesCallback(call) && call.arguments[0] && functionAt(call.arguments[0], syntax)) || calleeOf(call, syntax);
+  (takesCallback(call) && call.arguments[0] && functionAt(call.arguments[0], syntax)) || methodOf(call, syntax);
 
 /** What runs only after a call has returned, if nothing keeps the call's result. */
 function lateCodeOf(call: Call, syntax: Syntax): Node[] {
@@ -144,7 +151,20 @@ function goesOnWith(call: Call, variable: Variable, paths: readonly Step[][], us
     paths.some(
       (path) => overlap(touch, { path: [variable.name, ...path] }) && !(isChain && path.length >= touch.path.length),
     );
-  return later.flatMap((name) => touchesAt(name, uses)).some(isRead);
+  const after = syntax
+    .within(owner)
+    .filter((node) => node.range![0] > call.range![1] && syntax.functionAround(node) === owner);
+  const helpers =
+    isChain || pauses.length > 0
+      ? []
+      : after.flatMap((node) => (node.type === 'CallExpression' && calleeOf(node, syntax)) || []);
+  const inHelpers = [
+    ...reachOf(
+      helpers.filter((fn) => !fn.async),
+      syntax,
+    ),
+  ].filter((node): node is NodeOf<'Identifier'> => syntax.variableOf(node) === variable);
+  return [...later, ...inHelpers].flatMap((name) => touchesAt(name, uses)).some(isRead);
 }
 
 /** Whether a promise that is dropped later changes what its caller has given it, or a value that the caller goes on to read. */
@@ -159,7 +179,7 @@ function changesTooLate(call: Call, uses: Uses): boolean {
     (node.type === 'CallExpression' && syntax.variableOf(node.callee)?.defs[0]?.type === 'Parameter');
   if (late.some(reports)) return false;
   const receiver = call.callee.type === 'MemberExpression' ? call.callee.object : undefined;
-  const isCallback = fn !== calleeOf(call, syntax);
+  const isCallback = fn !== methodOf(call, syntax);
   // A flag, a tally of open calls and a queue are how work in the background is kept in order.
   const isResult = ({ kind, node }: Use): boolean =>
     syntax
@@ -194,12 +214,25 @@ export function expectsCallbackAtOnce(uses: Uses): boolean {
   return syntax.ofType('CallExpression').some((call) => codeOf(call).length > 0 && readTooEarly(call, uses, codeOf));
 }
 
+/** A stream has a `map` too, whose results come through `for await` or a call that is awaited. */
+const isWaitedForLater = (list: Call, uses: Uses): boolean =>
+  uses.ofValue(list).some(({ node }) => {
+    const parent = uses.syntax.parentOf(node);
+    return ['AwaitExpression', 'ReturnStatement'].includes(parent.type) || Reflect.get(parent, 'await') === true;
+  });
+
 /** It tells only of what is sure to be a mistake. The engine watches for other work that is not awaited. */
 export function unawaitedIn(uses: Uses): Unawaited | undefined {
   const { syntax } = uses;
   for (const call of syntax.ofType('CallExpression')) {
     const misused = isPromise(call, syntax) && misuseOf(call, uses);
     if (misused) return { kind: 'promise as a value', node: misused };
+    const isEntry = ({ path, node }: Use): boolean =>
+      path[0] === ANY && (path.length > 1 ? !CHAINING.has(path[1]!) : isTakenAsValue(node, syntax));
+    const makesPromises =
+      calledName(call) === 'map' && call.arguments[0] && functionAt(call.arguments[0], syntax)?.async;
+    const entry = makesPromises && deepUsesOf(call, uses).find(isEntry);
+    if (entry && !isWaitedForLater(call, uses)) return { kind: 'promise as a value', node: entry.node };
     if (isAsyncTest(call, uses)) return { kind: 'async test', node: call };
     const read = readTooEarly(call, uses);
     if (read) return { kind: 'filled too late', node: read };
