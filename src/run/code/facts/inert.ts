@@ -1,6 +1,6 @@
 import type { Node } from 'estree';
 import { isFunction, type NodeOf, type Syntax } from '../syntax.js';
-import { calledName, labelAt, type Step } from '../values.js';
+import { calledName, keyOf, labelAt, type Step } from '../values.js';
 
 const ENDING: ReadonlySet<Step> = new Set([
   'end',
@@ -13,10 +13,28 @@ const ENDING: ReadonlySet<Step> = new Set([
   'terminate',
 ]);
 
-const isLogging = (call: Node, syntax: Syntax): boolean => {
-  const called = call.type === 'CallExpression' ? labelAt(call.callee, syntax) : '';
-  return ['console.', 'process.std', 'clearInterval', 'clearTimeout'].some((start) => called.startsWith(start));
-};
+const LEVELS: ReadonlySet<Step> = new Set(['trace', 'debug', 'verbose', 'log', 'info', 'warn', 'error', 'fatal']);
+/** The compiler numbers the variables that several files call alike. */
+const LOGGER_NAME = /(^_?log|Log|LOG)(ger|GER)?\d*$/;
+
+/** As in `log.info(…)`, `this.logger.warn(…)` or `ctx.status(…)`. */
+function isTelling(call: NodeOf<'CallExpression'>, syntax: Syntax): boolean {
+  if (call.callee.type !== 'MemberExpression') return false;
+  const { object } = call.callee;
+  if (calledName(call) === 'status')
+    return syntax.variableOf(object)?.defs[0]?.type === 'Parameter' && isDropped(call, syntax);
+  const name = object.type === 'MemberExpression' ? keyOf(object) : Reflect.get(object, 'name');
+  return LEVELS.has(calledName(call)) && LOGGER_NAME.test(String(name));
+}
+
+function isLogging(call: Node, syntax: Syntax): boolean {
+  if (call.type !== 'CallExpression') return false;
+  const called = labelAt(call.callee, syntax);
+  const isBuiltIn = ['console.', 'process.std', 'clearInterval', 'clearTimeout'].some((start) =>
+    called.startsWith(start),
+  );
+  return isBuiltIn || isTelling(call, syntax);
+}
 
 /** Whether code only logs, or tells something to end, as `pool.end()` does. */
 function isInert(node: Node | null | undefined, syntax: Syntax): boolean {

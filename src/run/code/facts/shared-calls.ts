@@ -86,7 +86,10 @@ class Setting {
   }
 
   #isGiven(node: Node): boolean {
-    return [node, ...this.uses.ofValue(node).map((use) => use.node)].some((each) => this.#around(each).some(isGiving));
+    // What goes into an awaited call, as a request's number does, need not come out of it.
+    const ends = (each: Node): boolean => isGiving(each) || each.type === 'AwaitExpression';
+    const places = [node, ...this.uses.ofValue(node).map((use) => use.node)];
+    return places.some((each) => this.#around(each).find(ends)?.type === 'CallExpression');
   }
 
   /** The tests of this state, each with the code that runs or not by it. */
@@ -105,8 +108,25 @@ class Setting {
     const isAdded = this.#change.type === 'CallExpression' && calledName(this.#change) === 'add';
     const isTrue = this.set.path.at(-1) === ANY && Reflect.get(this.#change, 'right')?.value === true;
     const decides = (code: Node[]): boolean =>
-      code.includes(this.#change) && [...reachOf(code, this.#syntax)].some(isGiving);
+      code.includes(this.#change) && this.#gives(code) && !this.#notesMiss(code);
     return (isAdded || isTrue) && this.#guards.some(decides);
+  }
+
+  #gives(code: readonly Node[]): boolean {
+    return [...reachOf(code, this.#syntax)].some(isGiving);
+  }
+
+  /** Whether it only notes that a lookup in the guarded code has found nothing, and a call that is spared it ends alike. */
+  #notesMiss(code: readonly Node[]): boolean {
+    const syntax = this.#syntax;
+    const lookup = this.#pauses.find((pause) => code.includes(pause) && isBefore(pause, this.#change));
+    const choice = this.#around(this.#change).find(({ type }) => type === 'IfStatement' || type === 'CatchClause');
+    if (!lookup || !choice || !code.includes(choice)) return false;
+    const ways = choice.type === 'IfStatement' ? [choice.consequent, choice.alternate] : [choice];
+    const way = syntax.within(ways.find((each) => each && holds(each, this.#change)) ?? choice);
+    const leaves = way.some(({ type }) => type === 'ReturnStatement' || type === 'ThrowStatement');
+    const rest = leaves ? [] : code.filter((node) => isBefore(choice, node));
+    return this.#gives([...way, ...rest]) === this.#gives(code.filter((node) => isBefore(node, lookup)));
   }
 
   /** Another call sets it while this one waits, and this one then reads it. */

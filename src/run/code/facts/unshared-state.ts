@@ -1,7 +1,7 @@
 import type { Node } from 'estree';
 import { holds, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
-import { ANY, labelOf } from '../values.js';
+import { ANY, labelAt, labelOf, onlyValueOf } from '../values.js';
 import { isWithoutConsequence } from './inert.js';
 import { type Role, rolesIn } from './roles.js';
 import { couldDo, overlap, sharedTouches, type Touch } from './touches.js';
@@ -33,6 +33,13 @@ const comesInTime = (own: Touch, read: Touch, { lastHook, earlier }: Role): bool
     (holds(lastHook, read.node) && holds(lastHook, own.node) && read.node.range![0] < own.node.range![0])
   );
 
+/** Whether it is a typed array. Another may show the same bytes, which only a run can see. */
+function isView({ node }: Touch, syntax: Syntax): boolean {
+  const made = onlyValueOf(syntax.variableOf(node), syntax);
+  const type = made?.type === 'NewExpression' && Reflect.get(globalThis, labelAt(made.callee, syntax));
+  return Boolean(type?.BYTES_PER_ELEMENT);
+}
+
 /** Where `reader` relies on what `setter` has set. */
 function readOf(
   set: Touch,
@@ -40,7 +47,7 @@ function readOf(
   { setter, reader }: Pick<UnsharedState, 'setter' | 'reader'>,
   uses: Uses,
 ): Touch | undefined {
-  if (reader.reaches.has(set.node)) return undefined;
+  if (reader.reaches.has(set.node) || isView(set, uses.syntax)) return undefined;
   // An accessor makes its object alike in each process, without what is then set in it.
   const onlyMakes = ({ makes }: Touch): boolean => makes !== undefined && !set.makes && set.path.length > makes;
   const own = touches.filter((touch) => reader.reaches.has(touch.node) && !onlyMakes(touch));

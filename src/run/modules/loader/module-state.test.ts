@@ -88,3 +88,8 @@ test.each([
   job.map();
   expect(isFresh()).toBe(isKept);
 });
+
+test('a job with a table of very many bytes or entries is taken to need a new load', () => {
+  for (const table of [new Uint8Array(200e6), new Array(1e6).fill(0)])
+    expect(watchState({}, { variables: () => [table], closed: [] })()).toBe(false);
+});

@@ -23,6 +23,12 @@ const SHARED: ReadonlySet<unknown> = new Set([
   ...[Object, Array, Math, JSON, Number, String, Boolean].flatMap((holder) => [holder, ...partsOf(holder)]),
 ]);
 
+/** As far as it is known without listing the entries. */
+function sizeOf(object: object): number {
+  if (types.isMap(object) || types.isSet(object)) return object.size;
+  return Array.isArray(object) ? object.length : 0;
+}
+
 function contentOf(object: object): unknown[] {
   if (types.isMap(object)) return [...Map.prototype.entries.call(object)].flat();
   if (types.isSet(object)) return [...Set.prototype.values.call(object)];
@@ -40,10 +46,10 @@ function listState(roots: readonly unknown[], closed: ReadonlySet<string>): unkn
     const object = value as object;
     seen.add(object);
     if (typeof object === 'function' && !closed.has(Function.prototype.toString.call(object))) return undefined;
-    if (types.isGeneratorObject(object)) return undefined;
+    if (types.isGeneratorObject(object) || ArrayBuffer.isView(object)) return undefined;
     // A task keeps what it has learnt of a schema with that schema.
     if ('~standard' in object) return undefined;
-    if ((types.isMap(object) || types.isSet(object)) && object.size > MOST_VALUES / 2) return undefined;
+    if (sizeOf(object) > MOST_VALUES / 2) return undefined;
     const [keys, content] = [Reflect.ownKeys(object), contentOf(object)];
     if (listed.length + 5 * keys.length + content.length > MOST_VALUES) return undefined;
     listed.push(Object.getPrototypeOf(object), Object.isExtensible(object), keys.length, content.length);

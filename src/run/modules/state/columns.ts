@@ -48,3 +48,16 @@ export function columnsOf(
   const others = rows.filter((row): row is object => Object(row) === row && !add(CONTENT, row, 0));
   return { parts: [...columns], others };
 }
+
+/** To look into a closure or at private fields takes some 0.4 ms, so of many rows of one kind a few stand for all. */
+export function someOf(rows: readonly object[], kindOf: (row: object) => unknown): object[] {
+  const byKind = new Map<unknown, object[]>();
+  for (const row of rows) {
+    const kind = kindOf(row);
+    (byKind.get(kind) ?? byKind.set(kind, []).get(kind)!).push(row);
+  }
+  return [...byKind.values()].flatMap((alike) => {
+    const stride = Math.ceil(alike.length / MANY);
+    return alike.filter((_, at) => at % stride === 0 || at === alike.length - 1);
+  });
+}

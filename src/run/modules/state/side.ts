@@ -1,5 +1,5 @@
 import { CHANGING_METHOD, type Mention, type Shares } from '../../code/code-facts.js';
-import { Column, columnsOf, MANY } from './columns.js';
+import { Column, columnsOf, MANY, someOf } from './columns.js';
 import {
   CONTENT,
   contentOf,
@@ -40,6 +40,9 @@ const isNative = (fn: unknown): boolean => Function.prototype.toString.call(fn).
 const chainOf = (object: object | null): object[] =>
   object ? [object, ...chainOf(Object.getPrototypeOf(object))] : [];
 
+const viewsWhole = (value: unknown): value is ArrayBufferView =>
+  ArrayBuffer.isView(value) && value.byteLength === value.buffer.byteLength;
+
 interface Visit {
   by: object;
   mention: Mention;
@@ -74,12 +77,14 @@ export class Side {
   }
 
   sets({ holder, key }: Pick<Slot, 'holder' | 'key'>): boolean {
-    const keys = this.#sets.get(holder);
+    const keys = this.#sets.get(viewsWhole(holder) ? holder.buffer : holder);
     return keys !== undefined && (keys.has(key) || keys.has(ALL));
   }
 
   #set(holder: object | undefined, key: unknown): void {
-    this.#sets.set(holder, (this.#sets.get(holder) ?? new Set()).add(key));
+    // Other views show the same bytes under other keys.
+    if (viewsWhole(holder)) this.#set(holder.buffer, ALL);
+    else this.#sets.set(holder, (this.#sets.get(holder) ?? new Set()).add(key));
   }
 
   /** What a package or Node.js has made, such as a client, a logger or a stream, is not looked into. */
@@ -117,7 +122,7 @@ export class Side {
     if (isDeep) this.held.add(holder);
     const { parts, others } = columnsOf(rows, steps, isDeep);
     this.#note(slot, visit, parts, () => columnsOf(rows, steps, isDeep).parts);
-    return others.map((row) => [CONTENT, row]);
+    return someOf(others, (row) => this.describe(row) ?? Object.getPrototypeOf(row)).map((row) => [CONTENT, row]);
   }
 
   #note(slot: Slot, { by, mention }: Visit, before: Part[], now: () => Part[]): Slot {
@@ -208,10 +213,12 @@ export class Side {
     const found =
       step.startsWith('#') && isSeen ? () => new Map(all()).get(step) : () => propertyOf(owner ?? value, step);
     const isBuiltIn = isSeen && owner !== value && (isSeenThrough(owner) || ArrayBuffer.isView(value));
+    const isOfUrl = isBuiltIn && value instanceof URL;
     if (isBuiltIn) {
       if (typeof value === 'function') this.#call(value, undefined, via);
       else if (step === 'sort' || step === 'reverse') this.#sort(value, via, visit);
-      else if (isCall && CHANGING_METHOD.test(step)) this.#set(value, ALL);
+      else if (isOfUrl && typeof Reflect.get(value, step) === 'string') this.#noteText(value, step, via, visit);
+      else if (isCall && CHANGING_METHOD.test(isOfUrl ? String(path.at(-1)) : step)) this.#set(value, ALL);
       else if (isCall && kind !== 'ask') this.#hold(value, via, visit);
       else this.#noteWhole(value, via, visit);
     } else if (property && !('value' in property) && !isNamespace(value)) {
@@ -222,6 +229,12 @@ export class Side {
       // Only the job's own functions are looked for in what is not its own.
       if (isSeen || this.describe(found())) this.#follow(found(), at + 1, slot, visit, value);
     }
+  }
+
+  /** One part of a URL stays as it is while another changes. */
+  #noteText(url: URL, key: string, via: Slot | undefined, visit: Visit): void {
+    const now = (): Part[] => [[key, Reflect.get(url, key)]];
+    this.#note({ holder: url, key, via }, visit, now(), now);
   }
 
   /** It puts a list in its own order, but still reads the entries. */

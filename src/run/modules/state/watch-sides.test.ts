@@ -34,6 +34,8 @@ const RATE = 'for (const rule of rules) rule.rate = 2';
 const CELL = 'function cell(v) { return [() => v, (x) => { v = x; }]; } const [get, set] = cell(1), [get2] = cell(1)';
 const HIDING = `class Rule { #rate = 1; use(rate) { this.#rate = rate; } of(n) { return n * this.#rate; } }
   const rules = [new Rule()]`;
+const CELLS = `${CELL}; const pairs = Array.from({ length: 1200 }, cell), [readers, cells] = [0, 1].map((at) => pairs.map((p) => p[at]))`;
+const ADDRESS = "const url = new URL('https://example.com/a')";
 const EVERY = 'Object.values(cfg).forEach((c) => { c.rate = 2; })';
 
 test.each([
@@ -47,6 +49,10 @@ test.each([
   [TABLE, 'rules.at(-1).rate = 2', 'ctx.emit(rules[k].rate)', 'rules'],
   [TABLE, 'rules.at(-1).tags.push(1)', 'ctx.emit(JSON.stringify(rules))', 'rules'],
   [CELL, 'set(2)', 'ctx.emit(get())', 'v'],
+  [CELLS, 'for (const cell of cells) cell(2)', 'ctx.emit(readers[k]())', 'v'],
+  [ADDRESS, "url.searchParams.set('q', k)", 'ctx.emit(url.search)', 'url.search'],
+  [ADDRESS, "url.searchParams.set('q', k)", "ctx.emit(url.searchParams.get('q'))", 'url.searchParams'],
+  [`${RULES}; const catalog = { info: (x) => x }`, RATE, 'ctx.emit(catalog.info(rules))', 'rules'],
   [HIDING, 'rules.forEach((rule) => rule.use(2))', 'for (const rule of rules) ctx.emit(rule.of(1))', 'this.#rate'],
   [HIDING, 'rules.forEach((rule) => rule.use(2))', 'ctx.emit(rules.reduce((n, rule) => rule.of(n), 1))', 'this.#rate'],
   [RULES, RATE, 'rules.sort(); ctx.emit(rules[0].rate)', 'rules'],
@@ -72,6 +78,11 @@ test.each([
 test.each([
   [RULES, RATE, `${RATE}; ctx.emit(rules[0].rate)`],
   [RULES, RATE, 'console.log(rules[0].rate)'],
+  [`${RULES}; const log = { info: (text, all) => console.log(text, all) }`, RATE, "log.info('done', { rules })"],
+  [RULES, RATE, 'ctx.status(JSON.stringify(rules))'],
+  [ADDRESS, "url.searchParams.set('q', k)", 'ctx.emit(url.hostname)'],
+  [ADDRESS, "url.searchParams.set('q', k)", "url.searchParams.set('q', k); ctx.emit(url.href)"],
+  ['const f = new Float32Array(1), u = new Uint32Array(f.buffer)', 'f[0] = 2', 'u[0] = k; ctx.emit(f[0])'],
   [RULES, 'for (const rule of rules) rule.rate = 1', 'ctx.emit(rules[0].rate)'],
   [RULES, 'for (const rule of rules) rule.hits++', 'rules.forEach((rule) => ctx.emit(rule.rate))'],
   [RULES, 'for (const rule of rules) rule.hits++', 'ctx.emit(rules.filter((rule) => rule.rate > 1).length)'],
