@@ -66,7 +66,8 @@ export class ReadWatcher {
   }
 
   private heard(kind: OutsideRead['kind'], name: string, findCaller: () => string): void {
-    if (!this.#isNew(kind, name)) return;
+    // Node.js reads our own modules when they are first needed, and then no frame of ours is on the stack.
+    if (!this.#isNew(kind, name) || isEngine(name)) return;
     const caller = findCaller();
     if (isEngine(caller)) return;
     this.#add({ kind, name, state: stateOf(kind, name), byPackage: !caller || !!installedPackageOf(caller) });
