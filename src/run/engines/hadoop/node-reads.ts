@@ -18,8 +18,9 @@ export function forDriver(reads: readonly OutsideRead[], root: string): OutsideR
     if (liesInside(read.name, root)) return { ...read, name: resolve('/', relative(root, read.name)) };
     if (liesInside(join(read.name, '_'), process.cwd())) return { ...read, name: relative('', read.name) || '.' };
     const unseen: OutsideRead = { kind: 'unseen', name: 'a file of the node', state: '' };
-    // The driver's machine may have what the node lacks.
-    return read.state === MISSING && !read.byPackage ? [unseen, read] : unseen;
+    // The driver's machine may have what the node lacks. A file that has come since then is one that the job waited for or made.
+    const lacks = read.state === MISSING && stateOfFile(read.kind, read.name) === MISSING;
+    return lacks && !read.byPackage ? [unseen, read] : unseen;
   });
 }
 
