@@ -250,7 +250,7 @@ export class CsvReader extends TextReader<Row> {
   }
 
   private unclearMark(row: Row): Marked | undefined {
-    const marked = this.markedTotals?.doubtAbout(row);
+    const marked = this.markedTotals?.doubtAbout((column) => row.cell(column));
     if (!marked) return undefined;
     const { text, atEndOfFile: endsFile } = this.window;
     const view = { text, start: this.recordStart, end: this.position, endsFile, roles: this.roles };

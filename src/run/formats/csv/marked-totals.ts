@@ -7,7 +7,6 @@ import type { Amounts } from './amounts.js';
 import { MENTIONS_TOTAL } from './layout/labels.js';
 import { LONGEST_GROUP, type Neighbour, oddsOfSum, sidesIn, type View } from './neighbours.js';
 import { cellsOfLine, isComment } from './rows/parse-row.js';
-import type { Row } from './rows/row.js';
 import { ODDS, type Totals } from './totals.js';
 
 /** So many rows show what a mark means. */
@@ -98,8 +97,8 @@ export class MarkedTotals {
   }
 
   /** The row's mark, unless the file has shown that to mean nothing. */
-  doubtAbout(row: Row): Marked | undefined {
-    const marked = this.markOf((column) => row.cell(column));
+  doubtAbout(cellAt: (column: number) => string): Marked | undefined {
+    const marked = this.markOf(cellAt);
     return marked && !this.findings.isOrdinary(marked.label) ? marked : undefined;
   }
 

@@ -95,9 +95,15 @@ export class PlainRows {
 
   private hasLaterMark(row: Row): boolean {
     const { totals } = this.layout;
-    const cellAt = (column: number): string => row.cell(column);
-    if (!totals?.laterLabels.length || totals.markedColumn(cellAt) < 0) return false;
-    return !this.markedTotals || this.markedTotals.doubtAbout(row) !== undefined || totals.hasLaterMark(cellAt);
+    if (!totals?.laterLabels.length) return false;
+    // A label's column may hold long texts, which are slow to take out of their quotes.
+    const known: string[] = [];
+    const cellAt = (column: number): string => {
+      known[column] ??= row.cell(column);
+      return known[column];
+    };
+    if (totals.markedColumn(cellAt) < 0) return false;
+    return !this.markedTotals || this.markedTotals.doubtAbout(cellAt) !== undefined || totals.hasLaterMark(cellAt);
   }
 
   private isHarmless(first: string): boolean {
