@@ -66,22 +66,6 @@ function attempt<T>(read: () => T): T | MaptallyError {
 
 const isMisread = (text: string): boolean => !IP_ADDRESS.test(text) && optionsThatRead(text).length > 0;
 
-const isDigit = (code: number): boolean => code >= 48 && code <= 57;
-const MOST_BEFORE_NUMBER = 12;
-/** For each ASCII character, whether it may go on with a number: a mark, a blank, or the letter of a radix. */
-const GOES_ON = Array.from({ length: 128 }, (_, code) => /[.,'\sxbo]/i.test(String.fromCharCode(code)));
-
-/** Whether a text is sure to be no blank, and to match none of `RADIX`, `BESIDE_UNIT` and `LONG_INTEGER`. Most are. */
-function isBeyondDoubt(text: string): boolean {
-  const first = text.charCodeAt(0);
-  if (!(first > 32 && (first < 128 || text[0]!.trim() !== ''))) return false;
-  let at = 0;
-  for (; at < text.length && !isDigit(text.charCodeAt(at)); at++) if (at === MOST_BEFORE_NUMBER) return true;
-  const start = at;
-  while (at < text.length && isDigit(text.charCodeAt(at))) at++;
-  return at - start < 16 && (at === text.length || GOES_ON[text.charCodeAt(at)] === false);
-}
-
 /** For a text that is no number as a whole, but in which a schema may find one. */
 function doubtsInText(
   { path, part: field }: Place,
@@ -209,7 +193,7 @@ function findDoubts(value: unknown, steps: (string | number)[], found: DoubtfulC
 }
 
 function findDoubtsAt(step: string | number, value: unknown, steps: (string | number)[], found: DoubtfulCell[]): void {
-  if (typeof value === 'number' || (typeof value === 'string' && isBeyondDoubt(value))) return;
+  if (typeof value === 'number') return;
   steps.push(step);
   findDoubts(value, steps, found);
   steps.pop();

@@ -512,6 +512,12 @@ test('each number of a text has the guards, but the seconds of a time are no suc
   expect((await readWith(split(/[ ,]/), {}, '1,2 3,4')).got).toEqual([[1, 2, 3, 4]]);
 });
 
+test.each(['Due: ', 'Total amount due: ', 'A1-due: '])('a number behind "%s" in JSON has the guards', async (words) => {
+  const amount = z.string().transform((text) => Number.parseFloat(text.slice(text.indexOf(':') + 1)));
+  const job = defineJob({ input: jsonl({ schema: z.object({ amount }) }), map() {} });
+  await expect(testJob(job, { input: [{ amount: `${words}1.200,50` }] })).rejects.toThrow('not a number');
+});
+
 test('a null date is not advised to count as 0', async () => {
   const job = defineJob({ input: jsonl({ schema: z.object({ at: z.coerce.date() }) }), map() {} });
   await expect(testJob(job, { input: [{ at: null }] })).rejects.toThrow('no date; to allow that, use nullable()');
