@@ -25,6 +25,9 @@ const LOOKING: ReadonlySet<Node['type']> = new Set([
 const below = (step: Step, uses: readonly Use[]): Use[] => uses.map((use) => ({ ...use, path: [step, ...use.path] }));
 const only = (kind: Use['kind'], node: Node): Use[] => [{ kind, path: [], node }];
 
+export const namesArguments = (fn: FunctionNode, syntax: Syntax): boolean =>
+  syntax.within(fn).some((node) => node.type === 'Identifier' && node.name === 'arguments');
+
 /** Follows values through properties, variables, destructuring and the code's own functions, to all that is done with them. */
 export class Uses {
   readonly #byVariable = new Map<Variable, Use[]>();
@@ -63,9 +66,8 @@ export class Uses {
 
   /** Of the argument at this position. */
   ofArgument(fn: FunctionNode, position: number): Use[] {
-    const seesAll = (node: Node): boolean => node.type === 'Identifier' && node.name === 'arguments';
     const hasRest = fn.params.slice(0, position + 1).some(({ type }) => type === 'RestElement');
-    if (hasRest || this.syntax.within(fn).some(seesAll)) return only('escape', fn);
+    if (hasRest || namesArguments(fn, this.syntax)) return only('escape', fn);
     return fn.params[position] ? this.ofPattern(fn.params[position], fn) : [];
   }
 

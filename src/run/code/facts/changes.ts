@@ -62,9 +62,12 @@ export function changedBy({ kind, path, node }: Use, syntax: Syntax): Step[] | u
   return isTarget && labelAt(parent.callee, syntax) === 'Object.assign' ? [...path, ANY] : undefined;
 }
 
+export const makesObject = (value: Node | null | undefined): boolean =>
+  ['ObjectExpression', 'ArrayExpression', 'NewExpression'].includes(value?.type ?? '');
+
 /** Whether the variable's only value is an object that is made for it. */
 export const isMadeFor = (variable: Variable | undefined, syntax: Syntax): boolean =>
-  ['ObjectExpression', 'ArrayExpression', 'NewExpression'].includes(onlyValueOf(variable, syntax)?.type ?? '');
+  makesObject(onlyValueOf(variable, syntax));
 
 /** The name, or the `this`, from which an expression's value is taken. The variables inside `fn` are looked through. */
 export function sourceOf(node: Node, fn: Node, syntax: Syntax, steps = 0): Node | undefined {

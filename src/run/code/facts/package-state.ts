@@ -5,6 +5,7 @@ import { isDropped, isWithoutConsequence } from './inert.js';
 import { CHANGING, ENVIRONMENT, type Kept, mayBeRead, meaningsOf, PackageCall } from './package-code.js';
 import { isUnset } from './places.js';
 import { type Role, rolesIn } from './roles.js';
+import { overlap } from './touches.js';
 import { pairsOfRoles, type UnsharedState } from './unshared-state.js';
 
 // State that one process leaves in a package, where another looks for it.
@@ -147,10 +148,8 @@ class Suspicion {
   }
 
   /** A call may read any setting. */
-  #overlapping(path: readonly Step[]): Node | undefined {
-    const overlaps = (other: Part): boolean =>
-      path.every((step, at) => step === ANY || [step, ANY, undefined].includes(other.path[at]));
-    return this.#reads.find((read) => read.kind !== 'read' || overlaps(read))?.node;
+  #overlapping(path: Step[]): Node | undefined {
+    return this.#reads.find((read) => read.kind !== 'read' || overlap({ path }, read))?.node;
   }
 
   /** Whether a function returns what outlasts its call, and not something new. */

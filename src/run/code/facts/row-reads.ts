@@ -1,5 +1,6 @@
 import type { Node } from 'estree';
 import type { FunctionNode, Syntax } from '../syntax.js';
+import { namesArguments } from '../uses.js';
 import { functionAt, keyOf, type Step } from '../values.js';
 
 /** None of these gives anything that refers to the row. */
@@ -8,9 +9,8 @@ const READS: ReadonlySet<Step> = new Set(['get', 'number', 'tryNumber', 'bigint'
 /** Whether a function, with its helpers, only calls a row's own methods on one of its arguments, and only before it returns. */
 export function onlyReadsRow(fn: FunctionNode, syntax: Syntax, position = 0, callers: readonly Node[] = []): boolean {
   const parameter = fn.params[position];
-  const seesAll = (node: Node): boolean => node.type === 'Identifier' && node.name === 'arguments';
   if (fn.async || fn.generator || parameter?.type !== 'Identifier' || callers.includes(fn)) return false;
-  if (syntax.within(fn).some(seesAll)) return false;
+  if (namesArguments(fn, syntax)) return false;
   const isRead = (name: Node): boolean => {
     const parent = syntax.parentOf(name);
     if (parent.type === 'MemberExpression') {

@@ -20,7 +20,7 @@ import {
   spelledOnce,
 } from '../values.js';
 import { callsAtOnce, callsOf } from './awaited.js';
-import { changedBy, type DeepUse, deepUsesOf, isMadeFor } from './changes.js';
+import { changedBy, type DeepUse, deepUsesOf, isMadeFor, makesObject } from './changes.js';
 import { Constants } from './constants.js';
 import { reachWithMethods } from './effects.js';
 import { isDropped, isWithoutConsequence } from './inert.js';
@@ -78,13 +78,11 @@ function writtenBy(node: Node, uses: Uses): string[] {
 /** Whether it mentions a private field that could change after its object has been made: one that is set again, or holds an object. */
 function mayChangePrivate(node: Node, uses: Uses): boolean {
   const { syntax } = uses;
-  const isObject = (value: Node | null | undefined): boolean =>
-    ['ObjectExpression', 'ArrayExpression', 'NewExpression'].includes(value?.type ?? '');
   if (node.type !== 'PrivateIdentifier') return false;
   const member = syntax.parentOf(node);
-  if (member.type !== 'MemberExpression') return member.type === 'PropertyDefinition' && isObject(member.value);
+  if (member.type !== 'MemberExpression') return member.type === 'PropertyDefinition' && makesObject(member.value);
   const isMaking = Reflect.get(syntax.parentOf(syntax.functionAround(member) ?? member), 'kind') === 'constructor';
-  if (isMaking) return isObject(Reflect.get(syntax.parentOf(member), 'right'));
+  if (isMaking) return makesObject(Reflect.get(syntax.parentOf(member), 'right'));
   return uses.ofValue(member).some(({ kind, path }) => kind === 'write' || path.length > 0);
 }
 

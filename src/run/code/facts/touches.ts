@@ -97,7 +97,7 @@ function touchesThrough(node: Node, { name, path }: Place, uses: Uses): Touch[] 
 
 export const touchesAt = (name: Mention, uses: Uses): Touch[] => touchesThrough(name, { name, path: [] }, uses);
 
-export const overlap = (one: Touch, other: Pick<Touch, 'path'>): boolean =>
+export const overlap = (one: Pick<Touch, 'path'>, other: Pick<Touch, 'path'>): boolean =>
   one.path.every((step, at) => step === ANY || [step, ANY, undefined].includes(other.path[at]));
 
 /** What has got hold of a value can change it inside, but cannot replace it. */

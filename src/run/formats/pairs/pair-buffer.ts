@@ -3,6 +3,7 @@ import { kindOf } from '../../../base/data/values.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { LIMITS } from '../../../base/settings/limits.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
+import { PAST_LATIN1 } from '../../../base/text/utf8.js';
 import type { RecordBuffer } from '../format.js';
 import {
   ARRAY,
@@ -42,8 +43,6 @@ interface Position extends Pick<PairBlock, 'latin1' | 'utf16'> {
   ends: number;
 }
 
-/** On a string that V8 holds in one byte a character, this fails without looking at any. */
-const PAST_LATIN1 = /[\u0100-\uffff]/;
 /** What holding a short record costs beside its content. */
 const RECORD_OVERHEAD = 32;
 const RECENT_SHAPES = 16;
