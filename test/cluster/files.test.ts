@@ -65,6 +65,24 @@ describe.each([
     expect(folder.parts()).toEqual(['a\n', 'b\n']);
   });
 
+  test('keeps the key of a private list for its owner, and opens the list with it', async () => {
+    const folder = project({ 'job.ts': jobFile("mask: () => '***', map: (line, ctx) => ctx.emit(line)") });
+    const hdfs = hdfsFolder(folder);
+    for (const [name, ...output] of [
+      ['ann', hdfs[scheme]('out'), ...engine],
+      ['bob', hdfs.web('out')],
+    ]) {
+      folder.write(`in/${name}.txt`, `${name}\n`);
+      const { status, stderr } = await folder.cli('run', 'job.ts', 'in', '--append', '-o', ...output);
+      expect(status, stderr).toBe(0);
+    }
+    expect({
+      key: (await statusOf(`${hdfs.root}/out/_batches/00000/key`)).permission,
+      list: await hdfs.read('out/_batches/00001/inputs.json'),
+      parts: [await hdfs.read('out/part-m-00000'), await hdfs.read('out/part-m-00001')],
+    }).toEqual({ key: '600', list: expect.not.stringContaining('bob.txt'), parts: ['ann\n', 'bob\n'] });
+  });
+
   test('reads no earlier output unasked', async () => {
     const folder = project({ 'job.ts': JOB });
     const hdfs = hdfsFolder(folder);
