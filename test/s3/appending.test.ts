@@ -38,6 +38,25 @@ test('an object that is uploaded again, compressed or moved is not new, and is r
   expect((await run(['--append'])).stderr).toContain('is missing');
 });
 
+test('the first batch of a job with a mask takes the place of a list of version 1', async () => {
+  const job = jobFile("mask: () => '***', map: (line, ctx) => void (line === 'B0' && ctx.emit(line))");
+  const numbered = (mark, from, count) => Array.from({ length: count }, (_, at) => `${mark}${from + at}\n`).join('');
+  const { run, put, below, name } = await bucketProject({ 'in/b': numbered('B', 0, 20_000) }, { 'job.ts': job });
+  const files = [{ path: `s3://${name}/in/email=ann/a`, bytes: 4, modifiedAt: 1, version: '4:0123-1' }];
+  await put('out/_batches/00000/inputs.json', JSON.stringify({ version: 1, run: 'job_1_0001', nextPart: 1, files }));
+  await put('out/part-m-00000', 'A\n');
+  await put('out/_SUCCESS', '');
+  vi.stubEnv('MAPTALLY_APPEND_KEY', '5'.repeat(32));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await run(['--append']);
+  const objects = await below();
+  expect(objects).toMatchObject({ 'part-m-00000': 'A\n', 'part-m-00001': 'B0\n' });
+  expect(JSON.stringify(objects)).not.toContain('email=ann');
+
+  await put('in/c', numbered('C', 0, 9000) + numbered('B', 9000, 100) + numbered('D', 0, 9000));
+  expect((await run(['--append'])).stderr).toContain('has many records of');
+});
+
 test('a job with a mask needs a key for its list, and no batch goes beside parts with a KMS key of their own', async () => {
   const job = jobFile("input: csv(), mask: ['card'], map: (row, ctx) => ctx.emit(row.get('shop'))");
   const { run, put, below, proxy } = await bucketProject({ 'in/a': 'shop,card\nA,4111\n' }, { 'job.ts': job });

@@ -135,6 +135,8 @@ export class Execution {
     const report = this.#record();
     await journal?.notePublishing(report, files);
     await output.publish(files, folders);
+    // The output is there, so the run has not failed. The next one tries again, and stops if it cannot.
+    await appending?.afterPublishing().catch((error: unknown) => this.run.report.warnings.push(cleanupWarning(error)));
   }
 
   #finish(error: Failure | undefined): Report {

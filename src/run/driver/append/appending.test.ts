@@ -43,6 +43,7 @@ function load(files = {}, sample?: string) {
     input = { '': 'in' },
     text = '',
     params = {},
+    diesAfterPublishing = false,
   } = {}) {
     const [systems, read] = [new FileSystems(), new Set<string>()];
     const disk = await systems.of(root);
@@ -70,6 +71,7 @@ function load(files = {}, sample?: string) {
       const staged = parts.map((name, at) => appending.renumbered({ name, path: join(output.staging, `${at}`) }));
       for (const part of staged) fs.writeFileSync(part.path, text);
       await output.publish([...staged, ...(await appending.stageList(staged))], []);
+      if (!diesAfterPublishing) await appending.afterPublishing();
     } else await appending.keepWhatWasLearnt();
     await output.discard();
     return { taken, filesRead: read.size, warnings: appending.warnings };
@@ -311,6 +313,7 @@ describe('records that come again', () => {
     ['where two exports just meet', range(0, 9000), range(8992, 18_000)],
     ['where they meet with the newest row first', range(8992, 18_000).reverse(), range(0, 9000).reverse()],
     ['amid other records', range(0, 6400), [...range(9000, 15_000), ...range(3000, 3210), ...range(15_000, 16_000)]],
+    ['in the middle of long files', range(0, 20_000), [...range(3e4, 4e4), ...range(9000, 9100), ...range(4e4, 5e4)]],
     ['around a new one', [1, 2], [1, 9, 2]],
     ['as the rows of one shop', range(0, 7000), range(1, 1000).map((id) => id * 7)],
   ])('%s stop the run', async (_, first, later) => {
@@ -400,6 +403,31 @@ describe('records that come again', () => {
   test('are not a fifth of the rows that stand in every file', async () => {
     const day = (start: number): string => table(range(0, 1000).map((id) => (id % 5 ? start + id : id)));
     expect(await second(day(1000), day(2000))).toEqual(['b']);
+  });
+
+  test.each([
+    '\tat shop.Cart.add(Cart.java:7)',
+    '    at add (/shop/cart.js:7:2)',
+    'Traceback (most recent call last):',
+  ])('are not a stack that starts with %j', async (top) => {
+    const stack = [`${top}\n`, ...range(0, 150).map((line) => `  frame ${line}\n`)];
+    const log = (day: number): string =>
+      range(0, 300)
+        .map((at) => `${day} ${at}\n${at === 200 ? stack.join('') : ''}`)
+        .join('');
+    expect(await second(log(1), log(2), {})).toEqual(['b']);
+  });
+
+  test('in a short stretch are found within a batch, and stop the run if their fingerprints are lost', async () => {
+    const { taken, write, path } = load({
+      a: table(range(0, 9000)),
+      b: table([...range(1e4, 2e4), ...range(4000, 4100), ...range(2e4, 3e4)]),
+    });
+    await expect(taken({ job: CSV })).rejects.toThrow('has many records');
+    await taken({ job: CSV, allowCopies: true });
+    fs.truncateSync(path('sales/_batches/00000/stretches-0.bin'), 80);
+    write('c', table(range(3e4, 30_200)));
+    await expect(taken({ job: CSV })).rejects.toThrow('stretches-0.bin is missing or damaged');
   });
 
   test('cost the list a bounded sample, which is not repeated when the file moves', async () => {
@@ -689,6 +717,34 @@ describe('the list of a job with a mask', () => {
     expect({ taken: await taken({ job }), isKept: fs.existsSync(path(KEY)) }).toEqual({ taken: ['a'], isKept: false });
     give('2'.repeat(32));
     await expect(taken({ job })).rejects.toThrow('lacks its key');
+  });
+
+  test.each([false, true])('takes the place of the open lists before it, if the driver dies (%s) too', async (dies) => {
+    const { taken, write, remove, path } = load({ 'wed.csv': `n,what\n${rows(9000)}` }, 'batches-1');
+    await taken({ job: CSV });
+    remove('wed.csv');
+    write('thu.csv', 'day,cents\n2026-01-08,1\n');
+    await taken({ job, diesAfterPublishing: dies });
+    if (dies) await taken({ job });
+    const names = fs.readdirSync(path('sales/_batches'), { recursive: true }).filter((name) => /[/\\]/.test(name));
+    expect(names.sort()).toEqual([
+      '00002/parts.txt',
+      ...['inputs.json', 'key', 'parts.txt', 'stretches-2.bin'].map((name) => `00003/${name}`),
+    ]);
+    expect(await taken({ job })).toEqual([]);
+    write('fri.csv', `n,what\n${rows(6100).slice(rows(6000).length)}${rows(500).replaceAll('sold', 'new')}`);
+    await expect(taken({ job })).rejects.toThrow(/fri.csv has many records of .*wed.csv/);
+  });
+
+  test('is sealed for a hidden value that only an earlier path has', async () => {
+    const { taken, write, remove, path } = load({ 'northwind/a': 'one\n' });
+    await taken();
+    remove('northwind/a');
+    write('b', 'two\n');
+    await taken({ params: { client: 'northwind' } });
+    expect(fs.readdirSync(path('sales/_batches/00000'))).toEqual(['parts.txt']);
+    write('c', 'one\nmore\n');
+    await expect(taken()).rejects.toThrow(/starts with all the records of [^ ]*\*\*\*/);
   });
 
   test('carries on from the stored sample', async () => {

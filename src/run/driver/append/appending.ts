@@ -21,7 +21,16 @@ import { UNNAMED } from '../../job/job.js';
 import { declaredIn } from '../declared-params.js';
 import type { LoadedJob } from '../plan-step.js';
 import type { Workspace } from '../workspace.js';
-import { type BatchList, readBatches, sightingsIn, writeBatch } from './batch-lists.js';
+import {
+  type BatchList,
+  entriesOf,
+  type Past,
+  readBatches,
+  removeOpenLists,
+  sightingsIn,
+  writeBatch,
+} from './batch-lists.js';
+import { Fingerprints } from './fingerprints.js';
 import { folderSightOf } from './folder-sight.js';
 import { Intake } from './intake.js';
 import { Layouts } from './layouts.js';
@@ -74,9 +83,11 @@ export class Appending {
   #seen: NonNullable<BatchList['seen']> = [];
   /** Whether it has found out what a file of a list of version 1 holds. */
   #hasLearnt = false;
+  /** How many open lists the staged one takes the place of. */
+  #carried = 0;
 
   private constructor(
-    private readonly past: { batches: readonly BatchList[]; parts: readonly Part[]; key: string | undefined },
+    private readonly past: Past & { parts: readonly Part[] },
     private readonly output: Committer,
     private readonly workspace: Workspace,
     private readonly options: AppendOptions,
@@ -88,19 +99,24 @@ export class Appending {
     this.#agreements = { ...batches.at(-1)?.agreements };
     const noted = new Map(batches.flatMap(({ layouts = {} }) => Object.entries(layouts)));
     this.#layouts = new Layouts(noted, { target: output.target, parts: parts.map(({ name }) => name) }, workspace);
-    this.#probe = new RecordProbe(async (input) => formatsOf(await options.described(), input), workspace);
+    this.#probe = new RecordProbe(
+      async (input) => formatsOf(await options.described(), input),
+      workspace,
+      new Fingerprints(past, workspace),
+    );
   }
 
   static async open(output: Committer, workspace: Workspace, options: AppendOptions): Promise<Appending> {
     const { target } = output;
     const files = await workspace.systems.of(target);
-    const { batches, key } = await readBatches(target, workspace);
+    const past = await readBatches(target, workspace);
+    const { batches } = past;
     const parts = batches.length > 0 ? await partsIn(files, target) : [];
     const mismatch =
       (await lossIn(files, target, { batches: [...batches.keys()], present: parts })) ??
       strayAmong(parts, batches, target);
-    if (!mismatch) return new Appending({ batches, parts, key }, output, workspace, options);
-    const isSettled = (await isWhole(files, target)) && (await batchesOf(files, target)).length === batches.length;
+    if (!mismatch) return new Appending({ ...past, parts }, output, workspace, options);
+    const isSettled = (await isWhole(files, target)) && (await batchesOf(files, target)).at(-1) === batches.length - 1;
     throw isSettled ? mismatch : outputTaken(target);
   }
 
@@ -166,16 +182,23 @@ export class Appending {
   }
 
   /** The key of this batch's list, if its records or paths are private, and what must be published with it. */
-  async #sealing(): Promise<{ key?: string | undefined; staged: OutputFile[] }> {
+  async #sealing(): Promise<{ key?: string | undefined; staged: OutputFile[]; earlier?: BatchList[] }> {
     const { past, options } = this;
     const description = await options.described();
     const removeSecrets = removerOf(secretsIn(options.params, declaredIn(description)));
     const listed = [...this.#fresh.map(({ now }) => now), ...this.#seen];
     const hasSecret = (path = ''): boolean => removeSecrets !== undefined && removeSecrets(path) !== path;
-    for (const each of listed) if (hasSecret(each.path)) each.shown = removeSecrets!(each.path);
-    const isPrivate = description.masks || listed.some(({ shown, relative }) => shown || hasSecret(relative));
-    if (past.key || !isPrivate) return { key: past.key, staged: [] };
-    return newKey(this.output, past.batches.length, this.workspace);
+    const hideIn = (all: readonly Sighting[]): void => {
+      for (const each of all) if (hasSecret(each.path)) each.shown = removeSecrets!(each.path);
+    };
+    hideIn(listed);
+    const hasPrivatePath = ({ path, relative }: Sighting): boolean => hasSecret(path) || hasSecret(relative);
+    if (past.key || !(description.masks || [...listed, ...entriesOf(past.batches)].some(hasPrivatePath)))
+      return { key: past.key, staged: [] };
+    // They are read again, since this run has added to them what it has learnt.
+    const earlier = (await readBatches(past.target, this.workspace)).batches.slice(0, past.batches.length);
+    hideIn(entriesOf(earlier));
+    return { ...(await newKey(this.output, earlier.length, this.workspace)), earlier };
   }
 
   precedentFor(step = ''): Precedent {
@@ -196,7 +219,13 @@ export class Appending {
 
   /** With nothing new. Once an old archive is unpacked, nothing else could show that it was taken in. */
   async keepWhatWasLearnt(): Promise<void> {
-    if (this.#hasLearnt) await this.output.publish(await this.stageList([]), []);
+    if (!this.#hasLearnt) return;
+    await this.output.publish(await this.stageList([]), []);
+    await this.afterPublishing();
+  }
+
+  afterPublishing(): Promise<void> {
+    return removeOpenLists(this.output.target, this.#carried, this.workspace);
   }
 
   /** Only once a step is about to read a file is it known what its records are. */
@@ -243,7 +272,8 @@ export class Appending {
       this.#fresh.map(({ file }) => file),
       workspace.systems,
     );
-    const { key, staged: keyFiles } = await this.#sealing();
+    const { key, staged: keyFiles, earlier } = await this.#sealing();
+    this.#carried = earlier?.length ?? 0;
     const batch: BatchList & { parts: Part[] } = {
       version: 2,
       run: workspace.id,
@@ -251,12 +281,14 @@ export class Appending {
       layouts,
       agreements: this.#agreements,
       steps: this.steps,
+      fingerprints: this.#probe.prints.count || undefined,
       files: this.#fresh.map(({ now }) => now),
       seen: this.#seen,
       // Lists of version 1 name no parts, so the first later one names theirs too.
       parts: [...(past.batches.at(-1)?.version === 1 ? past.parts : []), ...parts],
     };
-    const lists = writeBatch(batch, { number: past.batches.length, key }, workspace);
+    const lists = writeBatch({ ...batch, earlier }, { number: past.batches.length, key }, workspace);
+    lists.push(...(await this.#probe.prints.write(key)));
     return [...(await output.adopt(lists, workspace.systems)), ...keyFiles];
   }
 }

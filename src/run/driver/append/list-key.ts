@@ -15,24 +15,25 @@ const VARIABLE = 'MAPTALLY_APPEND_KEY';
 const KEY_FILE = 'key';
 const LEAST_CHARACTERS = 32;
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
+export const SEAL_BYTES = NONCE_BYTES + TAG_BYTES;
 
 type Place = Pick<Workspace, 'systems' | 'scratch'>;
 
 const cipherKeyOf = (key: string): Buffer => Buffer.from(hkdfSync('sha256', key, '', 'maptally batches', 32));
 
-export function seal(text: string, key: string): string {
+export function seal(content: string | Buffer, key: string): Buffer {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv('aes-256-gcm', cipherKeyOf(key), nonce);
-  return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]).toString('base64');
+  return Buffer.concat([nonce, cipher.update(content), cipher.final(), cipher.getAuthTag()]);
 }
 
-/** Undefined if the key is another, or the text is damaged. */
-export function unseal(sealed: string, key: string): string | undefined {
-  const bytes = Buffer.from(sealed, 'base64');
+/** Undefined if the key is another, or the content is damaged. */
+export function unseal(sealed: string | Buffer, key: string): Buffer | undefined {
+  const bytes = typeof sealed === 'string' ? Buffer.from(sealed, 'base64') : sealed;
   try {
     const cipher = createDecipheriv('aes-256-gcm', cipherKeyOf(key), bytes.subarray(0, NONCE_BYTES));
     cipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-    return Buffer.concat([cipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), cipher.final()]).toString();
+    return Buffer.concat([cipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), cipher.final()]);
   } catch {
     return undefined;
   }

@@ -2,6 +2,7 @@ import type { Opening } from '../../files/identity/content.js';
 import type { Recognised } from '../../files/identity/recognise.js';
 import type { Sighting } from '../../files/identity/sighting.js';
 import { areOfOneSeries, isAnotherDelivery } from './file-names.js';
+import type { Printed } from './fingerprints.js';
 import type { Trace } from './openings.js';
 import type { FormatTrace, RecordProbe } from './record-probe.js';
 import { cutFile, overlappingFile, reorderedFile, resentFile } from './refusals.js';
@@ -72,11 +73,29 @@ export class Overlaps {
       const error = this.#likenessOf(met, trace);
       if (error) await this.probe.refuseIn(met, trace.format, error);
     }
+    await this.#findStretches(all);
     // These come last, since the others say more exactly what has happened.
     for (const { met, trace } of all) {
       const then = this.#resent.get(trace);
       if (then) await this.probe.refuseIn(met, trace.format, resentFile(met.now, then));
     }
+  }
+
+  async #findStretches(all: readonly { met: Recognised; trace: FormatTrace }[]): Promise<void> {
+    // Equal files share one range.
+    const others = new Map<string, Printed<Sighting[]>>();
+    for (const then of this.#known)
+      for (const prints of then.content?.openings?.flatMap((opening) => opening.prints ?? []) ?? []) {
+        const range = `${prints.batch} ${prints.from}`;
+        if (!others.get(range)?.owner.push(then)) others.set(range, { prints, owner: [then] });
+      }
+    const own = all.flatMap((owner) =>
+      owner.trace.opening.prints ? { prints: owner.trace.opening.prints, owner } : [],
+    );
+    await this.probe.prints.compare(own, [...others.values()], ({ met, trace }, holders) => {
+      const then = this.#resent.get(trace) ?? holders.find((each) => this.#isOther(each, met.now, trace));
+      if (then) this.#resent.set(trace, then);
+    });
   }
 
   #findResent(now: Sighting, trace: FormatTrace): Sighting | undefined {

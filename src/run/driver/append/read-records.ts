@@ -7,7 +7,6 @@ import { partitionFields } from '../../formats/partitions.js';
 import { RecordCursor, WINDOW_END } from '../../formats/record-cursor.js';
 import { OPENING_CHARACTERS } from './openings.js';
 import { type DateSigns, RecordKeys, textOfRecord } from './record-keys.js';
-import type { RecordSampler } from './record-sample.js';
 
 export type Source = Pick<ReadRequest, 'file' | 'fileBytes' | 'open'>;
 
@@ -59,10 +58,10 @@ function nextOf(records: RecordCursor): unknown {
   }
 }
 
-/** Gives the sampler a file's records, as far as the format can read them, and returns the texts of its opening. */
+/** Gives `take` the keys of a file's records, as far as the format can read them, and returns the texts of its opening. */
 export async function sampleRecords(
   request: ReadRequest,
-  sampler: RecordSampler,
+  take: (key: number) => void,
   {
     counts,
     signal,
@@ -71,7 +70,7 @@ export async function sampleRecords(
 ): Promise<{ texts: string[]; dates: DateSigns }> {
   const texts: string[] = [];
   let [length, isReadable] = [0, false];
-  const keys = new RecordKeys((key) => sampler.add(key));
+  const keys = new RecordKeys(take);
   // Without fields from its folders, a line of JSON is the whole record, so the reader need only check it.
   const isJson = request.format.format === 'jsonl' && partitionFields(request.file).size === 0;
   const fieldsRead = (): FieldSelection => (isJson ? new Map() : 'all');

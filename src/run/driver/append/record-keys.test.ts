@@ -81,7 +81,7 @@ test('a row gets the key of its cells in the order of their names, however they 
     const request = { ...inMemory(Buffer.from(file)), format: csv({ header: true, delimiter: ',' }) };
     const found = [];
     const how = { counts: () => true, signal: new AbortController().signal };
-    await sampleRecords(request, { add: (key) => found.push(key) }, how);
+    await sampleRecords(request, (key) => found.push(key), how);
     expect(found).toEqual(all.map(([c, b], id) => keyOfText(textOfRecord({ id, c, b }))));
   });
   await fc.assert(property, { seed: 4, numRuns: 40 });

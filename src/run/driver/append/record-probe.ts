@@ -4,20 +4,29 @@ import type { Recognised } from '../../files/identity/recognise.js';
 import type { ListedFile } from '../../files/listing/list-inputs.js';
 import { inputOf } from '../../formats/find-format.js';
 import type { Format } from '../../formats/format.js';
+import type { Fingerprints } from './fingerprints.js';
 import { type Trace, traceOf } from './openings.js';
 import { firstRecords, inMemory, type Source, sampleRecords } from './read-records.js';
 import { RecordSampler } from './record-sample.js';
+import { Winnower } from './winnower.js';
 
 /** Titles, a header or a footer are never longer than this. */
 const MOST_BYTES_WITHOUT_RECORDS = 2 ** 20;
 
 /** A remark, or a directive such as `#Fields: date time`. Every log of one server opens with the same ones. */
 const REMARK = /^(#(\s|$|[\w-]+[:\s])|$)/;
+/** Of Java, .NET, Node.js or Python. One fault leaves the same stack in each day's log. */
+const STACK_START = /^(\s+at (\S+\(|.*[a-z]:\d+:\d+\)?$)|Traceback \(most recent call last\))/;
 
-const countsIn =
-  ({ format }: Format) =>
-  (text: string): boolean =>
-    format !== 'lines' || !REMARK.test(text);
+/** For the records of one file, in their order. */
+function countsIn({ format }: Format): (text: string) => boolean {
+  if (format !== 'lines') return () => true;
+  let isInStack = false;
+  return (text) => {
+    isInStack = (isInStack && /^\s/.test(text)) || STACK_START.test(text);
+    return !isInStack && !REMARK.test(text);
+  };
+}
 
 /** An error that holds only if a step reads the file with a format for which `holds` says so. */
 interface Doubt {
@@ -41,6 +50,7 @@ export class RecordProbe {
   constructor(
     private readonly formatsOf: (input: string | undefined) => Promise<Format[]>,
     private readonly reading: Reading,
+    readonly prints: Fingerprints,
   ) {}
 
   /** The same records can be stored in many ways, and under many titles, so a file's bytes do not give it away. */
@@ -55,15 +65,22 @@ export class RecordProbe {
     const source = await this.#sourceOf(met, content);
     const formats = new Map((await this.formatsOf(met.now.input)).map((format) => [JSON.stringify(format), format]));
     const traces: FormatTrace[] = [];
+    const { prints } = this;
     for (const format of formats.values()) {
       // Without its path and the job's options, the rows have all their own fields and none of its folders'.
       const bare = inputOf(format).byRow && { file: 'part', format: { format: format.format } };
       const sampler = new RecordSampler(others.isSampled);
       const how = { counts: countsIn(format), signal: this.reading.signal, swapsDays };
-      const { texts, dates } = await sampleRecords({ ...source, format, ...bare }, sampler, how);
+      const [winnower, from] = [new Winnower(prints.add, format.format === 'lines'), prints.count];
+      const take = (key: number): void => {
+        sampler.add(key);
+        winnower.add(key);
+      };
+      const { texts, dates } = await sampleRecords({ ...source, format, ...bare }, take, how);
       const trace = traceOf(texts, others.counts, sampler);
       if (!trace) continue;
       if (dates.areSlashed) trace.opening.slashed = true;
+      if (prints.count > from) trace.opening.prints = { batch: prints.batch, from, to: prints.count };
       traces.push({
         ...trace,
         format,

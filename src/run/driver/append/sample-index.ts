@@ -1,13 +1,12 @@
 import type { Opening } from '../../files/identity/content.js';
 import { keptTimes, type Pick, picksIn } from './record-sample.js';
+import { LONGEST_BANNER } from './winnower.js';
 
 /** A record that more files have is common, and the newest of them are enough to compare with. */
 const MOST_HOLDERS = 32;
 /** Two files overlap if they share this much of the smaller one. Half of it is then found despite the sampling. */
 const TELLING_SHARE = 0.4;
 const TELLING_RECORDS = 3;
-/** Each log of a program can open with so many equal lines. */
-const LONGEST_BANNER = 100;
 
 /** The records of a new file that any sample has. */
 export interface Shared {

@@ -18,6 +18,8 @@ export interface Opening {
   sum: string;
   different: number;
   sample: string;
+  /** Which of a batch's fingerprints are its own, if it has any. */
+  prints?: { batch: number; from: number; to: number } | undefined;
   /** Given if it has dates like 1/2/2026, whose day and month it may have taken for each other. */
   slashed?: true | undefined;
 }
