@@ -122,7 +122,7 @@ describe.skipIf(process.platform === 'win32')('maptally streaming', () => {
   it('counts, shows status, logs the rest, and warns of lines that count nothing', async () => {
     const long = 'long'.repeat(20);
     const script = `for line in counter:G,N,2 counter:G,N,9007199254740991 'counter:G,N, 1' counter:G,N,1.0 counter:G,${long}a,1 \\
-      counter:maptally.Ledger,RECORDS_READ,5 'status: half way' countre:G,N,1; do echo "reporter:$line"; done > /dev/stderr
+      counter:maptally.Ledger,RECORDS_READ,5 'status: half way' progress:50; do echo "reporter:$line"; done > /dev/stderr
       echo '  print("reporter:counter:G,N,1")' >&2; echo reporter:counter:G,${long}b,2 >&2; echo hello >&2`;
     const { report } = await mapWith(script, 'x\n');
     expect(report.counters.G).toMatchObject({
@@ -138,6 +138,7 @@ describe.skipIf(process.platform === 'win32')('maptally streaming', () => {
   it.each([
     ['echo reporter:counter:G,a,b,1 >&2', 'holds a comma'],
     ['echo WARNING:reporter:counter:G,N,1 >&2', 'other text comes first'],
+    ['echo reporter:counters:G,N,1 >&2', 'lacks the word counter'],
     ['echo reporter:counter:G,N,1', 'went to standard output'],
   ])('fails on the count that `%s` would lose', async (script, reason) => {
     const { report, parts } = await mapWith(script, 'x\n');

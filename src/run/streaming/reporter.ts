@@ -57,7 +57,15 @@ export class Reporter {
     const counterAt = line.indexOf(this.#counterPrefix);
     if (counterAt > 0 && !SHELL_TRACE.test(line) && this.#isWholeCounter(line.slice(counterAt)))
       throw this.#uncounted(line, 'other text comes first', `Start it on a line of its own. ${IF_NO_COUNTER}`);
-    if (line.startsWith(this.prefix)) this.warn('A reporter line is neither a counter nor a status', line);
+    if (!line.startsWith(this.prefix)) return false;
+    const rest = line.slice(this.prefix.length);
+    if (!('fault' in parseCounterLine(rest.slice(rest.indexOf(':') + 1))))
+      throw this.#uncounted(
+        line,
+        'it lacks the word counter',
+        `Write ${fromByteText(this.#counterPrefix)}GROUP,NAME,AMOUNT. ${IF_NO_COUNTER}`,
+      );
+    this.warn('A reporter line is neither a counter nor a status', line);
     return false;
   }
 
