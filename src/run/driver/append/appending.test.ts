@@ -747,6 +747,14 @@ describe('the list of a job with a mask', () => {
     await expect(taken()).rejects.toThrow(/starts with all the records of [^ ]*\*\*\*/);
   });
 
+  test('carries on from the stored sample that has the lists and the fingerprints of earlier batches', async () => {
+    const { taken, write } = load({}, 'batches-2-carried');
+    expect(await taken({ job })).toEqual([]);
+    const cards = (from: number, count: number) => Array.from({ length: count }, (_, at) => `${from + at}\n`).join('');
+    write('again.csv', `card\n${cards(1000, 5000)}${cards(109_000, 100)}${cards(6000, 5000)}`);
+    await expect(taken({ job })).rejects.toThrow(/has many records of .*cards.csv/);
+  });
+
   test('carries on from the stored sample', async () => {
     const { taken, write } = load({}, 'batches-2-sealed');
     expect(await taken({ job })).toEqual([]);
