@@ -1,7 +1,7 @@
 import iconv from 'iconv-lite';
 import { expect, it } from 'vitest';
 import { Ledger, TaskCounter } from '../src/base/counters/built-in.js';
-import { rejectsBehind } from '../src/tracker/report/reject-filter.js';
+import { pathTest, rejectsBehind } from '../src/tracker/report/reject-filter.js';
 import { rejectsView } from '../src/tracker/server/api/reject-views.js';
 import { jobFile, project, splitSize } from './support/project.js';
 import { numberedLines } from './support/ui.js';
@@ -41,6 +41,8 @@ it('leads from each count of bad records to just those, and searches them', asyn
     '{"key":"11","value":1}',
   ]);
   expect(await recordsOf(report, { search: 'GRÖß' })).toEqual(['500']);
+  expect(await recordsOf(report, { search: ' größe  500 ' })).toEqual(['500']);
+  expect(await recordsOf(report, { search: 'größe 502' })).toEqual([]);
   expect(await recordsOf(report, { line: 598 })).toEqual(['598']);
   expect(await recordsOf(report, { file: 'other' })).toEqual([]);
 
@@ -61,6 +63,24 @@ it('leads from each count of bad records to just those, and searches them', asyn
   }
   const flags = ['--counter', 'RECORDS_REJECTED', '--search', '59', '--input', 'in', '--line', '592', '--raw'];
   expect((await site.cli('rejects', 'last', ...flags)).stdout).toBe('592\n');
+});
+
+it.each([
+  ['monday', ['/in/week 1/Monday.csv', '/in/week 2/Monday.csv', '/in/week 2/monday.csv']],
+  ['/in/week 2/monday.csv', ['/in/week 2/monday.csv']],
+  ['…/week 1/Monday.csv, line 3, byte 10', ['/in/week 1/Monday.csv']],
+  ['../../in/week 1/Monday.csv ', ['/in/week 1/Monday.csv']],
+  ['monday 1', ['/in/week 1/Monday.csv']],
+  ['Shops ', ['/in/Zu\u0308rich 2']],
+  ['zürich', ['/in/Zu\u0308rich 2']],
+  ['week 2', ['/in/week 2/Monday.csv', '/in/week 2/monday.csv']],
+  ['friday', []],
+])('knows which files are meant by "%s"', (text, meant) => {
+  const inputs = [
+    ...['/in/week 1/Monday.csv', '/in/week 2/Monday.csv', '/in/week 2/monday.csv'].map((path) => ({ path })),
+    { path: '/in/Zu\u0308rich 2', input: 'shops' },
+  ];
+  expect(inputs.map(({ path }) => path).filter(pathTest(text, inputs))).toEqual(meant);
 });
 
 it('searches a file in its own encoding, and never through a mask', async () => {

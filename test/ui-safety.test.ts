@@ -54,7 +54,7 @@ describe('access', () => {
     storeRuns(site, [{ id: 'job_1' }]);
     const ui = await startUi(site);
     const [front, job] = [await ui.request(`/?token=${ui.token}`), await ui.request('/jobs/job_1', { headers: {} })];
-    expect(job.text).toBe(front.text);
+    expect(job.text.replaceAll('../', '')).toBe(front.text);
     expect(front.headers['set-cookie']).toBeUndefined();
     expect(front.headers['content-security-policy']).toMatch(/default-src 'none'.*frame-ancestors 'none'/);
     expect((await ui.request('/api/runs')).headers).toMatchObject({

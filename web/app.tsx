@@ -2,6 +2,7 @@ import { type JSX, render } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { Notice } from './components/notice.js';
 import { TopBar } from './components/top-bar.js';
+import { JOBS_ADDRESS, RUNS_API } from './lib/addresses.js';
 import { request } from './lib/request.js';
 import { followLinks, useLocation } from './lib/router.js';
 import { applyTheme } from './lib/theme.js';
@@ -40,7 +41,7 @@ function CurrentPage(): JSX.Element {
   if (section === 'jobs' && id !== undefined && page && tab) return <RunFrame key={id} id={id} page={page} tab={tab} />;
   return (
     <Notice title="There is no such page">
-      Check the address, or go to the <a href="/">list of jobs</a>.
+      Check the address, or go to the <a href={JOBS_ADDRESS}>list of jobs</a>.
     </Notice>
   );
 }
@@ -69,7 +70,7 @@ function App(): JSX.Element {
 
 applyTheme();
 await takeTokenFromAddress((given) =>
-  request('/api/runs', {}, given).then(
+  request(RUNS_API, {}, given).then(
     () => true,
     () => false,
   ),

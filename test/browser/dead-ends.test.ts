@@ -41,7 +41,7 @@ it('leads from built-in counts to their records, finds one of them, and gives th
 
   await page.getByLabel('Cause').selectOption({ label: "Bad.it's 37 (15)" });
   for (const [label, text] of [
-    ['Text in a record or a reason', '11'],
+    ['Words in a record or a reason', '11'],
     ['File or input', 'date=2'],
   ]) {
     await page.getByLabel(label).fill(text);

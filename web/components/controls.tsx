@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { ComponentChildren, JSX, RefObject } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { grouped } from '../../src/base/text/units.js';
 import type { Page } from '../../src/tracker/server/api/views.js';
@@ -7,10 +7,11 @@ import { setQuery, useLocation } from '../lib/router.js';
 
 // Each of these shows and sets one parameter of the address.
 
-/** The slash key goes to it. */
-export function SearchBox({ label }: { label: string }): JSX.Element {
+/** The slash key goes to the box of the parameter `search`. */
+function useBox(parameter: string): RefObject<HTMLInputElement | null> {
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {
+    if (parameter !== 'search') return;
     const focusOnSlash = (event: KeyboardEvent): void => {
       if (event.key !== '/' || (event.target as Element).matches('input:not([type=checkbox]), select')) return;
       event.preventDefault();
@@ -18,10 +19,14 @@ export function SearchBox({ label }: { label: string }): JSX.Element {
     };
     addEventListener('keydown', focusOnSlash);
     return () => removeEventListener('keydown', focusOnSlash);
-  }, []);
+  }, [parameter]);
+  return input;
+}
+
+export function SearchBox({ label }: { label: string }): JSX.Element {
   return (
     <input
-      ref={input}
+      ref={useBox('search')}
       type="search"
       aria-label={label}
       aria-keyshortcuts="/"
@@ -43,17 +48,19 @@ export function Field({
   type?: 'search' | 'number';
 }): JSX.Element {
   const value = useLocation().query[parameter] ?? '';
-  const input = useRef<HTMLInputElement>(null);
+  const input = useBox(parameter);
   // A refresh of the page must leave what is being typed alone.
   useEffect(() => {
     input.current!.value = value;
   }, [value]);
   const apply = (): void => {
-    if (input.current!.value !== value) setQuery({ [parameter]: input.current!.value || undefined });
+    const typed = input.current!.value.trim();
+    if (typed !== value) setQuery({ [parameter]: typed || undefined });
   };
   const attributes = {
     ref: input,
     'aria-label': label,
+    'aria-keyshortcuts': parameter === 'search' ? '/' : undefined,
     placeholder: label,
     onChange: apply,
     onInput: () => input.current!.value || apply(),
@@ -118,6 +125,8 @@ export function Pager({ of, noun }: { of: Page<unknown>; noun: string }): JSX.El
   const { page, pageSize, total } = of;
   const last = Math.ceil(total / pageSize);
   const nav = useRef<HTMLElement>(null);
+  /** The query when a button was pressed. The press takes the focus from a filter, which then applies. */
+  const pressedAt = useRef('');
   if (last <= 1) return null;
   const goTo = (asked: number): void => {
     if (!Number.isInteger(asked)) return;
@@ -126,13 +135,20 @@ export function Pager({ of, noun }: { of: Page<unknown>; noun: string }): JSX.El
     const card = nav.current?.closest('.card');
     if (card && card.getBoundingClientRect().top < 0) card.scrollIntoView();
   };
+  const stepBy = (step: number): Pick<JSX.IntrinsicElements['button'], 'onPointerDown' | 'onClick'> => ({
+    onPointerDown() {
+      pressedAt.current = location.search;
+    },
+    // A click by the keyboard has no press. Nobody has seen the first page of a filter that the press has applied.
+    onClick: ({ detail }) => (detail === 0 || pressedAt.current === location.search) && goTo(page + step),
+  });
   return (
     <nav class="pager" aria-label={`Pages of ${noun}`} ref={nav}>
       <span>
         {grouped((page - 1) * pageSize + 1)}–{grouped(Math.min(total, page * pageSize))} of {grouped(total)} {noun}
       </span>
       <div>
-        <button type="button" disabled={page === 1} onClick={() => goTo(page - 1)}>
+        <button type="button" disabled={page === 1} {...stepBy(-1)}>
           Previous
         </button>
         <label>
@@ -148,7 +164,7 @@ export function Pager({ of, noun }: { of: Page<unknown>; noun: string }): JSX.El
           />{' '}
           of {grouped(last)}
         </label>
-        <button type="button" disabled={page === last} onClick={() => goTo(page + 1)}>
+        <button type="button" disabled={page === last} {...stepBy(1)}>
           Next
         </button>
       </div>

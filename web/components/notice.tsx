@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { JOBS_ADDRESS } from '../lib/addresses.js';
 import type { Resource } from '../lib/use-resource.js';
 
 /** Stands where there is nothing to show, and says why and what to do. */
@@ -42,7 +43,7 @@ export function Loaded<T>({ resource: { data, error, isLoading }, what, children
   return (
     <div role="alert">
       <Notice title={error.message}>
-        {error.view.advice} <a href="/">Go to all jobs</a>
+        {error.view.advice} <a href={JOBS_ADDRESS}>Go to all jobs</a>
       </Notice>
     </div>
   );

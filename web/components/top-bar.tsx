@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { compareAddress, JOBS_ADDRESS, withQuery } from '../lib/addresses.js';
 import { sentenceCase } from '../lib/format.js';
 import { useLocation } from '../lib/router.js';
 import { chooseTheme, THEMES, theme } from '../lib/theme.js';
@@ -9,15 +10,15 @@ export function TopBar(): JSX.Element {
   return (
     <header class="top-bar">
       <div>
-        <a class="brand" href="/">
-          <img src="/icon.svg" alt="" width="22" height="22" />
+        <a class="brand" href={JOBS_ADDRESS}>
+          <img src={withQuery('/icon.svg')} alt="" width="22" height="22" />
           maptally
         </a>
         <nav aria-label="Sections">
-          <a href="/" aria-current={!isCompare}>
+          <a href={JOBS_ADDRESS} aria-current={!isCompare}>
             Jobs
           </a>
-          <a href="/compare" aria-current={isCompare}>
+          <a href={compareAddress()} aria-current={isCompare}>
             Compare
           </a>
         </nav>

@@ -4,10 +4,17 @@ import type { RejectFilter } from '../../src/tracker/report/reject-filter.js';
 
 export type Query = Record<string, string | number | undefined>;
 
-export function withQuery(path: string, query: Query): string {
+/** The path under which a proxy serves the pages, if any. The script lies right below it. */
+export const PREFIX = new URL('.', import.meta.url).pathname.slice(0, -1);
+
+/** Every address of the server is made here, from a path without the prefix. */
+export function withQuery(path: string, query: Query = {}): string {
   const pairs = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
-  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs)}` : path;
+  return `${PREFIX}${path}${pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : ''}`;
 }
+
+export const JOBS_ADDRESS = withQuery('/');
+export const RUNS_API = withQuery('/api/runs');
 
 const segment = (text: string): string => encodeURIComponent(text.toWellFormed());
 
@@ -34,7 +41,7 @@ export const attemptPath = (attempt: string): string => `/attempts/${segment(att
 
 export const attemptAddress = (id: string, attempt: string): string => runAddress(id, attemptPath(attempt));
 
-export const compareAddress = (before: string, after: string): string => withQuery('/compare', { before, after });
+export const compareAddress = (before?: string, after?: string): string => withQuery('/compare', { before, after });
 
 export const runApi = (id: string, part = '', query: Query = {}): string =>
   withQuery(`/api/runs/${segment(id)}${part}`, query);

@@ -37,6 +37,8 @@ export async function request(address: string, init: RequestInit = {}, bearer = 
   const serverTime = Number(response.headers.get('Maptally-Time'));
   if (serverTime) serverAheadMs = serverTime - Date.now();
   if (response.ok) return response;
+  // A proxy answers so for a server that has gone.
+  if (response.status === 502 || response.status === 504) throw new RequestError(NO_ANSWER);
   if (response.status === 401 && bearer === token.value) token.value = undefined;
   throw new RequestError(await response.json(), response.status);
 }

@@ -1,5 +1,5 @@
 import { useEffect } from 'preact/hooks';
-import { type Query, withQuery } from './addresses.js';
+import { PREFIX, type Query, withQuery } from './addresses.js';
 import { useWatched, Watched } from './watched.js';
 
 // All that a view shows is in its address, so any view can be reloaded and shared.
@@ -17,8 +17,10 @@ function decoded(segment: string): string {
   }
 }
 
+const ownPath = (): string => location.pathname.slice(PREFIX.length);
+
 const read = (): Location => ({
-  segments: location.pathname.split('/').filter(Boolean).map(decoded),
+  segments: ownPath().split('/').filter(Boolean).map(decoded),
   query: Object.fromEntries(new URLSearchParams(location.search)),
 });
 
@@ -35,7 +37,7 @@ export function navigate(address: string, how: 'push' | 'replace' = 'push'): voi
 
 /** This view with other parameters. Whatever else changes, it starts again from its first page. */
 export const addressWith = (changes: Query): string =>
-  withQuery(location.pathname, {
+  withQuery(ownPath(), {
     ...current.value.query,
     ...(!('token' in changes) && { page: undefined }),
     ...changes,
@@ -45,6 +47,8 @@ export const setQuery = (changes: Query, how?: 'push' | 'replace'): void => navi
 
 /** Links stay plain anchors, so they can be copied and opened in new tabs; a plain click is handled without a reload. */
 export function followLinks(): void {
+  // The icon's address is relative, and would move with the page's.
+  document.querySelector('link[rel=icon]')!.setAttribute('href', withQuery('/icon.svg'));
   addEventListener('popstate', () => {
     current.value = read();
   });

@@ -1,8 +1,10 @@
+import { PREFIX } from './addresses.js';
 import { setQuery } from './router.js';
 import { readStored, store } from './stored.js';
 import { Watched } from './watched.js';
 
-const KEY = 'maptally-token';
+/** One proxy can serve several trackers. */
+const KEY = `maptally-token${PREFIX}`;
 
 /** Undefined once the server has refused it. Unlike a cookie, local storage is closed to other ports. */
 export const token = new Watched(readStored(KEY));

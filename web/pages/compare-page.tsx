@@ -6,7 +6,7 @@ import { Card } from '../components/card.js';
 import { Choice } from '../components/controls.js';
 import { Loaded, Notice } from '../components/notice.js';
 import { Duration, InputFolder, State, Time } from '../components/values.js';
-import { compareAddress, runAddress, withQuery } from '../lib/addresses.js';
+import { compareAddress, JOBS_ADDRESS, RUNS_API, runAddress, withQuery } from '../lib/addresses.js';
 import { nameText, timeText } from '../lib/format.js';
 import { useLocation, useTitle } from '../lib/router.js';
 import { useResource, whileRunning } from '../lib/use-resource.js';
@@ -80,7 +80,7 @@ function RunChoice({ side, runs }: { side: 'before' | 'after'; runs: RunSummary[
 export function ComparePage(): JSX.Element {
   useTitle('Compare');
   const { before, after } = useLocation().query;
-  const runs = useResource<Page<RunSummary>>('/api/runs').data?.items ?? [];
+  const runs = useResource<Page<RunSummary>>(RUNS_API).data?.items ?? [];
   return (
     <div class="stack">
       <div class="page-title">
@@ -99,7 +99,7 @@ export function ComparePage(): JSX.Element {
         <Comparison before={before} after={after} />
       ) : (
         <Notice title="Choose two runs">
-          The menus hold the latest. For older ones, tick two in the <a href="/">list of jobs</a>.
+          The menus hold the latest. For older ones, tick two in the <a href={JOBS_ADDRESS}>list of jobs</a>.
         </Notice>
       )}
     </div>

@@ -8,7 +8,7 @@ import type { Page } from '../../src/tracker/server/api/views.js';
 import { Choice, Pager, SearchBox } from '../components/controls.js';
 import { Loaded, Notice } from '../components/notice.js';
 import { Bar, Duration, progressText, State, Time, Unknown, Value } from '../components/values.js';
-import { compareAddress, rejectsAddress, runAddress, withQuery } from '../lib/addresses.js';
+import { compareAddress, JOBS_ADDRESS, rejectsAddress, runAddress, withQuery } from '../lib/addresses.js';
 import { nameText, sentenceCase } from '../lib/format.js';
 import { addressWith, navigate, useLocation, useTitle } from '../lib/router.js';
 import { LIVE_MS, useResource } from '../lib/use-resource.js';
@@ -136,7 +136,7 @@ function Filters(): JSX.Element {
 function NoRuns({ isFiltered }: { isFiltered: boolean }): JSX.Element {
   return isFiltered ? (
     <Notice title="No run matches">
-      Try a shorter search, or <a href="/">clear the filters</a>.
+      Try a shorter search, or <a href={JOBS_ADDRESS}>clear the filters</a>.
     </Notice>
   ) : (
     <Notice title="No runs yet">

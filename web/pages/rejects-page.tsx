@@ -70,7 +70,7 @@ function Rejects({ run }: { run: RunView }): JSX.Element {
         </p>
       )}
       <div class="toolbar">
-        <Field label="Text in a record or a reason" parameter="search" />
+        <Field label="Words in a record or a reason" parameter="search" />
         <Field label="File or input" parameter="file" />
         <Field label="Line" parameter="line" type="number" />
         <CauseChoice run={run} chosen={filter.counter} />

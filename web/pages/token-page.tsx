@@ -1,5 +1,6 @@
 import type { JSX, TargetedSubmitEvent } from 'preact';
 import { useState } from 'preact/hooks';
+import { RUNS_API } from '../lib/addresses.js';
 import { asRequestError, request } from '../lib/request.js';
 import { useTitle } from '../lib/router.js';
 import { keepToken } from '../lib/token.js';
@@ -12,7 +13,7 @@ export function TokenPage(): JSX.Element {
     event.preventDefault();
     const text = String(new FormData(event.currentTarget).get('token')).trim();
     const given = new URLSearchParams(/\?(token=.*)/.exec(text)?.[1]).get('token') ?? text;
-    request('/api/runs', {}, given).then(
+    request(RUNS_API, {}, given).then(
       () => keepToken(given),
       (error: unknown) => setProblem(asRequestError(error).message),
     );

@@ -1,14 +1,13 @@
 import type { JSX } from 'preact';
-import { useRef } from 'preact/hooks';
 import { grouped } from '../../src/base/text/units.js';
 import type { RunView } from '../../src/tracker/server/api/views.js';
-import { ActionButton } from '../components/controls.js';
 import { Loaded } from '../components/notice.js';
 import { Duration, InputFolder, State, Time } from '../components/values.js';
 import { compareAddress, runAddress, runApi, withQuery } from '../lib/addresses.js';
 import { nameText } from '../lib/format.js';
-import { request } from '../lib/request.js';
+import { useLocation } from '../lib/router.js';
 import { useResource, whileRunning } from '../lib/use-resource.js';
+import { KillButton } from './kill-button.js';
 
 export type RunPage = (props: { run: RunView }) => JSX.Element;
 
@@ -23,39 +22,6 @@ export const SOURCES: Record<RunView['source'], string> = {
   jhist: 'Imported from a .jhist file',
   'history-server': 'Imported from a JobHistory Server',
 };
-
-function KillButton({ run }: { run: RunView }): JSX.Element {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const succeeded = (run.tasks?.map.succeeded ?? 0) + (run.tasks?.reduce.succeeded ?? 0);
-  const kill = async (): Promise<void> => {
-    await request(runApi(run.id, '/kill'), { method: 'POST' });
-    dialog.current?.close();
-  };
-  return (
-    <>
-      <button type="button" class="danger" disabled={run.killRequested} onClick={() => dialog.current?.showModal()}>
-        {run.killRequested ? 'Stopping…' : 'Kill job'}
-      </button>
-      <dialog ref={dialog} aria-labelledby="kill-title">
-        <h2 id="kill-title">Kill this job?</h2>
-        <p>
-          {run.partOf && 'Its whole pipeline stops with it. '}
-          Its tasks stop and it publishes no output. The history keeps the totals of the tasks that have succeeded
-          {run.tasks && `, so far ${grouped(succeeded)}`}. What a running attempt has counted stays only on its own
-          page.
-        </p>
-        <div class="actions">
-          <button type="button" onClick={() => dialog.current?.close()}>
-            Keep running
-          </button>
-          <ActionButton class="danger solid" action={kill}>
-            Kill it
-          </ActionButton>
-        </div>
-      </dialog>
-    </>
-  );
-}
 
 function RunHeader({ run, tab }: { run: RunView; tab: Tab }): JSX.Element {
   const { id, name, state, tasks, rejects, previousId } = run;
@@ -77,6 +43,7 @@ function RunHeader({ run, tab }: { run: RunView; tab: Tab }): JSX.Element {
             {run.partOf && <a href={runAddress(run.partOf)}>A step of this pipeline</a>}
             {run.resumes && <a href={runAddress(run.resumes)}>Resumes an earlier run</a>}
           </p>
+          <Outcome run={run} />
         </div>
         <div class="actions">
           <a class="button" href={withQuery('/', { name })}>
@@ -100,6 +67,20 @@ function RunHeader({ run, tab }: { run: RunView; tab: Tab }): JSX.Element {
           ))}
       </nav>
     </header>
+  );
+}
+
+/** The verdict says what became of the output. Every other page of the run says it in a line. */
+function Outcome({ run: { id, aftermath } }: { run: RunView }): JSX.Element {
+  const hasVerdict = useLocation().segments.length === 2;
+  return (
+    <p class="outcome" role="status">
+      {aftermath && !hasVerdict && (
+        <>
+          {aftermath.output} <a href={runAddress(id)}>See why, and what to do</a>
+        </>
+      )}
+    </p>
   );
 }
 

@@ -6,11 +6,11 @@ import { encodingNamed } from '../../base/text/encoding.js';
 import { parseExactJson, stringifyExactJson } from '../../base/text/exact-json.js';
 import { RejectNames } from '../report/hiding/stand-ins.js';
 import type { RejectFilter } from '../report/reject-filter.js';
-import { causeTest, filesFor } from '../report/reject-filter.js';
+import { causeTest, filesFor, pathTest } from '../report/reject-filter.js';
 import type { RejectsFile, Report, ShownReject } from '../report/report.js';
 import type { Origin, RejectSelection } from './rejects-file.js';
 import { positionOf, readRejectsFile, type StoredReject } from './rejects-file.js';
-import { textPattern } from './text-pattern.js';
+import { wordPatterns } from './text-pattern.js';
 
 /** A record in quarantine. Its `line` is from the top of its file, where that is known. */
 export type QuarantinedRecord = Omit<StoredReject, 'line'> & {
@@ -25,17 +25,12 @@ function originTest(
   file: string,
   names: RejectNames,
 ): (origin: Origin) => boolean {
-  const meant = new Set(inputs.filter(({ input, path }) => input === file || path === file).map(({ path }) => path));
+  const isMeant = pathTest(file, inputs);
   return (origin) => {
     const real = origin.file ?? origin.emittedFrom;
     const path = real && names.path(real);
-    return path !== undefined && (meant.size > 0 ? meant.has(path) : path.includes(file));
+    return path !== undefined && isMeant(path);
   };
-}
-
-function patternsOf(text: string): (encoding: string) => RegExp {
-  const patterns = new Map<string, RegExp>();
-  return (encoding) => patterns.get(encoding) ?? patterns.set(encoding, textPattern(text, encoding)).get(encoding)!;
 }
 
 /**
@@ -53,7 +48,7 @@ export function* quarantinedRecords(
   const selection: RejectSelection = Object.assign(position, {
     hasCause: isCause && ((cause: CounterName) => isCause(names.counter(cause))),
     isFrom: file === undefined ? undefined : originTest(report, file, names),
-    patternIn: search ? patternsOf(search) : undefined,
+    patternsIn: search ? wordPatterns(search) : undefined,
   });
   for (const keptIn of filesFor(rejects, filter)) {
     const { name, linesBefore } = keptIn;

@@ -283,10 +283,14 @@ class EntryCursor {
     return this.block.toString('utf8', this.start + after, this.end);
   }
 
-  /** Whether the entry's content matches a pattern of bytes. */
-  holds(pattern: RegExp, after = 0): boolean {
+  /** `missing` has a bit for each pattern of bytes. Returns it without those that the entry's content matches. */
+  stillMissing(missing: number, patterns: readonly RegExp[], after = 0): number {
+    if (missing === 0 || this.end === this.start + after) return missing;
     this.blockText ??= this.block.toString('latin1');
-    return pattern.test(this.blockText.slice(this.start + after, this.end));
+    const text = this.blockText.slice(this.start + after, this.end);
+    let left = missing;
+    for (let at = 0; at < patterns.length; at++) if (left & (1 << at) && patterns[at]!.test(text)) left ^= 1 << at;
+    return left;
   }
 
   private take(count: number): boolean {
@@ -313,23 +317,24 @@ export interface RejectSelection {
   hasCause?: ((counter: CounterName) => boolean) | undefined;
   isFrom?: ((origin: Origin) => boolean) | undefined;
   isAt?: ((origin: Origin, line: number, offset: number) => boolean) | undefined;
-  /** Only the records in which this is found, or in one of their reasons. It never sees what a mask hides. */
-  patternIn?: ((encoding: string) => RegExp) | undefined;
+  /** Only the records in which, or in whose reasons, each of these is found. They never see what a mask hides. */
+  patternsIn?: ((encoding: string) => RegExp[]) | undefined;
   /** How many of those to pass over first. It is counted down, so that one selection can serve several files. */
   skip: number;
 }
 
 export function* readRejectsFile(path: string, selection: RejectSelection = { skip: 0 }): Generator<StoredReject> {
-  const { hasCause, isFrom, isAt, patternIn } = selection;
-  const pattern = patternIn?.('utf-8');
+  const { hasCause, isFrom, isAt, patternsIn } = selection;
+  const patterns = patternsIn?.('utf-8') ?? [];
+  const allPatterns = 2 ** patterns.length - 1;
   const descriptor = openSync(path, 'r');
   const counters: CounterName[] = [];
   const wanted: boolean[] = [];
   let origin!: Origin;
-  let rawPattern: RegExp | undefined;
+  let rawPatterns = patterns;
   let causes: Cause[] = [];
   let masked: string | undefined;
-  let [isOfOrigin, isOfCause, isFound, isMasked] = [true, false, !pattern, false];
+  let [isOfOrigin, isOfCause, missing, isMasked] = [true, false, allPatterns, false];
   try {
     for (const entry = new EntryCursor(path, descriptor); entry.next(); ) {
       const { type, block, start, end } = entry;
@@ -337,7 +342,7 @@ export function* readRejectsFile(path: string, selection: RejectSelection = { sk
       if (type === ORIGIN) {
         origin = JSON.parse(entry.text());
         isOfOrigin = isFrom?.(origin) ?? true;
-        rawPattern = patternIn?.(origin.encoding);
+        rawPatterns = patternsIn?.(origin.encoding) ?? patterns;
       } else if (type === RESTART) [counters.length, wanted.length] = [0, 0];
       else if (type === COUNTER) {
         const { group, name }: CounterName = JSON.parse(entry.text());
@@ -345,17 +350,21 @@ export function* readRejectsFile(path: string, selection: RejectSelection = { sk
         wanted.push(hasCause?.({ group, name }) ?? true);
       } else if (type === MASKED) {
         isMasked = true;
-        isFound ||= entry.holds(pattern!);
+        missing = entry.stillMissing(missing, patterns);
         if (isKept) masked = entry.text();
       } else if (type === CAUSE) {
         const number = block.readUInt32LE(start);
         isOfCause ||= wanted[number]!;
-        isFound ||= end > start + 4 && entry.holds(pattern!, 4);
+        missing = entry.stillMissing(missing, patterns, 4);
         if (isKept) causes.push({ counter: counters[number]!, reason: end > start + 4 ? entry.text(4) : undefined });
       } else if (type === PRIVATE_REASON) {
         if (isKept) causes.at(-1)!.privateReason = entry.text();
       } else {
-        if (isOfOrigin && (isOfCause || !hasCause) && (isFound || (!isMasked && entry.holds(rawPattern!, 16)))) {
+        if (
+          isOfOrigin &&
+          (isOfCause || !hasCause) &&
+          (isMasked ? missing : entry.stillMissing(missing, rawPatterns, 16)) === 0
+        ) {
           const offset = block.readDoubleLE(start);
           const line = block.readDoubleLE(start + 8);
           if ((!isAt || isAt(origin, line, offset)) && selection.skip-- <= 0)
@@ -365,7 +374,7 @@ export function* readRejectsFile(path: string, selection: RejectSelection = { sk
         masked = undefined;
         isOfCause = false;
         isMasked = false;
-        isFound = !pattern;
+        missing = allPatterns;
       }
     }
   } finally {

@@ -16,7 +16,7 @@ function encoderOf(encoding: string): (text: string) => Buffer | undefined {
  * Finds a text, in either case, among bytes that are read as Latin-1. Encoding the text once is much cheaper than
  * decoding each of a million records.
  */
-export function textPattern(text: string, encoding: string): RegExp {
+function textPattern(text: string, encoding: string): RegExp {
   const encode = encoderOf(encoding);
   const characters = Array.from(text, (character) => {
     const forms = new Set([character, character.toLowerCase(), character.toUpperCase()]);
@@ -26,4 +26,19 @@ export function textPattern(text: string, encoding: string): RegExp {
     return spellings.length > 0 ? `(?:${spellings.join('|')})` : '(?!)';
   });
   return new RegExp(characters.join(''));
+}
+
+/** A reader keeps a bit for each word. A text with more is a pasted record, and is looked for as it is. */
+const MOST_WORDS = 30;
+
+/** Gives a pattern for each word of a search, in any encoding. */
+export function wordPatterns(search: string): (encoding: string) => RegExp[] {
+  const words = [...new Set(search.match(/\S+/g))];
+  const texts = words.length > MOST_WORDS ? [search.trim()] : words;
+  const known = new Map<string, RegExp[]>();
+  return (encoding) => {
+    const patterns = known.get(encoding) ?? texts.map((text) => textPattern(text, encoding));
+    known.set(encoding, patterns);
+    return patterns;
+  };
 }

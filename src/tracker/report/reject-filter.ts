@@ -4,7 +4,7 @@ import { getAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Phase } from '../../base/counters/counter-table.js';
 import { printable } from '../../base/text/printable.js';
-import type { Quarantine, RejectsFile, Report } from './report.js';
+import type { InputFile, Quarantine, RejectsFile, Report } from './report.js';
 
 // Which rejects are meant, on a page and on the command line alike.
 
@@ -16,8 +16,30 @@ export interface RejectFilter {
   file?: string | undefined;
   /** Or the row, in a file that has rows. */
   line?: number | undefined;
-  /** Found, in either case, in a record or a reason as they are shown. */
+  /** Words, each found, in either case, in a record or a reason as they are shown. */
   search?: string | undefined;
+}
+
+const folded = (text: string): string => text.normalize().toLowerCase().trim();
+
+/**
+ * Whether a path is meant by what a person has typed or pasted. The closest reading that fits any input holds: a name or
+ * a path as it is, then in either case, then as a part of paths, and last as words in them.
+ */
+export function pathTest(text: string, inputs: readonly InputFile[]): (path: string) => boolean {
+  for (const form of [String, folded]) {
+    const meant = inputs.filter(({ input, path }) =>
+      [path, input ?? path].map((name) => form(name)).includes(form(text)),
+    );
+    const paths = new Set(meant.map(({ path }) => path));
+    if (paths.size > 0) return (path) => paths.has(path);
+  }
+  // A page shows …/in/a.csv, and the console ../in/a.csv. Both put the line after it.
+  const part = folded(text)
+    .replace(/^(?:(?:…|\.+)(?=[/\\])|[/\\]\.\.(?=[/\\]))+/, '')
+    .replace(/, (?:line|row|byte) \d.*/, '');
+  const words = inputs.some(({ path }) => folded(path).includes(part)) ? [part] : part.split(/\s+/);
+  return (path) => words.every((word) => folded(path).includes(word));
 }
 
 const isSame = (a: CounterName, b: CounterName): boolean => a.group === b.group && a.name === b.name;

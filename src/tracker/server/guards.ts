@@ -30,7 +30,11 @@ export const refuseCrossSiteWrites: MiddlewareHandler = (c, next) => {
   const [site, origin, host] = ['Sec-Fetch-Site', 'Origin', 'Host'].map((name) => c.req.header(name));
   const isOwnOrigin = origin === undefined || (URL.canParse(origin) && new URL(origin).host === host?.toLowerCase());
   if (isRead(c) || (isOwnOrigin && (site === undefined || site === 'same-origin'))) return next();
-  throw new HttpError(403, 'Another site may not change anything here.');
+  throw new HttpError(
+    403,
+    'Another site may not change anything here.',
+    'If a proxy stands in between, have it pass the Host header on, and add its name with --allow-host.',
+  );
 };
 
 const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
