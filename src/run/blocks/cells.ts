@@ -107,7 +107,7 @@ export class Cells extends Columns {
     return KERNEL.firstWithEdge(from, to);
   }
 
-  /** The first row in a stretch of one width whose cell may start or end with a word of `flagEnds` or with a star, or is empty. */
+  /** The first row in a stretch whose cell may start or end with a word of `flagEnds` or with a star, or is empty. */
   firstWithEnd(from: number, to: number, column: number, flags: Uint8Array, findsEmpty: boolean): number {
     BYTES.set(flags, EDGES_AT);
     return KERNEL.firstWithEnd(from, to, column, findsEmpty);

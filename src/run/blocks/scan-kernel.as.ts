@@ -144,9 +144,9 @@ export function firstWithEdge(row: u32, to: u32): u32 {
   return row;
 }
 
-/** As `flagEnds` sets it, for the four bytes from `at` on. */
-function endFlag(at: u32): u32 {
-  const bit = ((load<u32>(at, TEXT_AT) | 0x20202020) * 0x9e3779b1) >>> 20;
+/** As `flagEnds` sets it, for four bytes. */
+function endFlag(four: u32): u32 {
+  const bit = ((four | 0x20202020) * 0x9e3779b1) >>> 20;
   return (u32(load<u8>(bit >>> 3, EDGES_AT)) >>> (bit & 7)) & 1;
 }
 
@@ -154,16 +154,18 @@ function endFlag(at: u32): u32 {
 export function firstWithEnd(row: u32, to: u32, column: u32, findsEmpty: bool): u32 {
   for (; row < to; row++) {
     const cell = 4 * (load<u32>(4 * row, ROW_CELLS_AT) + column);
+    if (cell >= 4 * load<u32>(4 * row, ROW_CELLS_AT + 4)) continue;
     let start = load<u32>(cell, CELL_ENDS_AT - 4) + 1;
     let end = load<u32>(cell, CELL_ENDS_AT);
     while (start < end && u32(load<u8>(start, TEXT_AT)) <= QUOTE) start++;
     while (start < end && u32(load<u8>(end, TEXT_AT - 1)) <= QUOTE) end--;
-    if (end - start < 4) {
+    if (end - start < 3) {
       if (findsEmpty && start === end) break;
       continue;
     }
     const hasStar = u32(load<u8>(start, TEXT_AT) === STAR) | u32(load<u8>(end, TEXT_AT - 1) === STAR);
-    if ((inline.always(endFlag(start)) | inline.always(endFlag(end - 4)) | hasStar) !== 0) break;
+    const first = load<u32>(start, TEXT_AT) & select<u32>(0xffffff, u32.MAX_VALUE, end - start === 3);
+    if ((inline.always(endFlag(first)) | inline.always(endFlag(load<u32>(end, TEXT_AT - 4))) | hasStar) !== 0) break;
   }
   return row;
 }

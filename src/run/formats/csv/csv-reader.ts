@@ -7,12 +7,10 @@ import { AT_HAND } from '../../blocks/dictionary.js';
 import type { TextBlock } from '../../blocks/text-block.js';
 import { lineEndIn, TextReader } from '../text/text-reader.js';
 import type { TextWindow } from '../text/text-window.js';
-import type { LateTotals } from './late-totals.js';
 import { isValue } from './layout/cell-kinds.js';
 import type { CsvLayout } from './layout/layout.js';
 import { isUnderline } from './layout/sniff.js';
 import { type LineRoles, Margins } from './margins.js';
-import type { Marked, MarkedTotals } from './marked-totals.js';
 import { mayBeMisplaced } from './misplaced-cells.js';
 import { PlainRows } from './plain-rows.js';
 import { RepeatedHeader } from './repeated-header.js';
@@ -29,18 +27,12 @@ import {
   writtenCells,
 } from './rows/parse-row.js';
 import { Row } from './rows/row.js';
+import type { TotalsWatch } from './totals/watch.js';
 
 const LAST_ASCII = 127;
 /** A scan of fewer rows costs more than parsing them. After each such scan, twice as many rows are parsed without one. */
 const LEAST_SCANNED_ROWS = 4;
 const MOST_ROWS_WITHOUT_SCAN = 64;
-
-interface DoubtfulRow {
-  row: Row;
-  marked: Marked | undefined;
-  isLarge: boolean;
-  isTotal?: boolean;
-}
 
 /** The kernel compares single bytes, and knows no escapes. */
 function isScannable(block: TextBlock, dialect: Dialect): boolean {
@@ -53,8 +45,7 @@ export class CsvReader extends TextReader<Row> {
   /** Whether errors must say where they arose, because no task will. */
   namesPlaces = false;
 
-  private lateTotals: LateTotals | undefined = undefined;
-  private markedTotals: MarkedTotals | undefined = undefined;
+  private watch: TotalsWatch | undefined = undefined;
   private readonly header: RepeatedHeader;
   private readonly margins: Margins;
   private readonly plainRows: PlainRows;
@@ -84,8 +75,6 @@ export class CsvReader extends TextReader<Row> {
   private oddRow: Row | undefined = undefined;
   /** Stands for each row of the block in turn, unless the job may keep one. */
   private lentRow: Row | undefined = undefined;
-  /** The current record, if the file must be read again to judge it. The window then ends, so that `refill` can do that. */
-  private doubtfulRow: DoubtfulRow | undefined = undefined;
 
   constructor(
     window: TextWindow,
@@ -110,18 +99,12 @@ export class CsvReader extends TextReader<Row> {
     addPassedOver(this.passedOver, this.layout.passedOver);
   }
 
-  watchTotals(marked: MarkedTotals, late: LateTotals | undefined): void {
-    [this.markedTotals, this.plainRows.markedTotals, this.lateTotals] = [marked, marked, late];
+  watchTotals(watch: TotalsWatch): void {
+    this.watch = this.plainRows.watch = watch;
   }
 
   override async refill(): Promise<boolean> {
-    if (this.doubtfulRow) {
-      const { row, marked, isLarge } = this.doubtfulRow;
-      this.doubtfulRow.isTotal =
-        (marked !== undefined && (await this.markedTotals!.isTotal(marked, this.offset))) ||
-        (isLarge && (await this.lateTotals!.addsUpAll(row, this.offset)));
-      return true;
-    }
+    if (this.watch?.held) return this.watch.settle().then(() => true);
     this.locateEnd();
     if (this.isPastSplit()) return false;
     const unfinished = this.window.hasTextAfter(this.position);
@@ -133,12 +116,16 @@ export class CsvReader extends TextReader<Row> {
   }
 
   nextBlock(): number {
-    if (this.doubtfulRow) return this.takeDoubtfulRow(this.doubtfulRow);
+    const { watch } = this;
+    if (watch?.held) {
+      this.oddRow = watch.release(() => this.ambiguous(problems.TOTALS));
+      return this.oddRow ? 1 : 0;
+    }
     this.locateEnd();
     this.firstRow = this.row + 1;
     let count = this.plainRowsAhead();
-    const { lateTotals, firstRow } = this;
-    if (lateTotals && count > 0) count = lateTotals.endOf(this.cells!, firstRow, firstRow + count) - firstRow;
+    const { firstRow } = this;
+    if (watch && count > 0) count = watch.endOf(this.cells!, firstRow, firstRow + count) - firstRow;
     this.oddRow = count > 0 ? undefined : this.nextWithCare();
     this.gaveRows ||= count > 0;
     if (count > 0 && !this.window.keepsBlocks) this.lentRow = new Row(this.layout, this.cells!, 0, undefined);
@@ -152,14 +139,6 @@ export class CsvReader extends TextReader<Row> {
     this.row = row;
     AT_HAND.row = row;
     return this.lentRow?.moveTo(row) ?? new Row(this.layout, this.cells!, row, undefined);
-  }
-
-  private takeDoubtfulRow({ row, isTotal }: DoubtfulRow): number {
-    if (isTotal === undefined) return 0;
-    this.doubtfulRow = undefined;
-    if (isTotal) throw this.ambiguous(problems.TOTALS);
-    this.oddRow = row;
-    return 1;
   }
 
   /** Nearly every window has only plain rows. Its last few wait for the next one, and its text is never looked at. */
@@ -233,28 +212,20 @@ export class CsvReader extends TextReader<Row> {
       if (this.checksLines && this.passesOverLine(text)) continue;
       const row = this.scannedRow(text) ?? this.parsedRow(text);
       if (row === undefined) break;
-      if ((this.hasOddBytes || !this.plainRows.isPlain(row)) && !this.isRecord(row)) continue;
+      const isPlain = !this.hasOddBytes && this.plainRows.isPlain(row);
+      if (!isPlain && !this.isRecord(row)) continue;
       if (this.linesRead > this.recordLine) {
         this.longRowEnd = this.position;
         if (this.layout.format.quotes === undefined && this.maySwallowRows(row))
           throw this.ambiguous(problems.swallowed(this.linesRead - this.recordLine + 1));
       }
       this.gaveRows = true;
-      if (this.roles?.get(this.recordStart) === 'data') return row;
-      const [marked, isLarge] = [this.unclearMark(row), this.lateTotals?.isLarge(row) === true];
-      if (!marked && !isLarge) return row;
-      this.doubtfulRow = { row, marked, isLarge };
-      break;
+      const { watch, roles, recordStart: start, position: end } = this;
+      if (!watch || (isPlain && !watch.isLarge(row)) || roles?.get(start) === 'data') return row;
+      const view = { text, start, end, endsFile: this.window.atEndOfFile, roles };
+      return watch.holds(row, view, () => this.offset) ? undefined : row;
     }
     return undefined;
-  }
-
-  private unclearMark(row: Row): Marked | undefined {
-    const marked = this.markedTotals?.doubtAbout((column) => row.cell(column));
-    if (!marked) return undefined;
-    const { text, atEndOfFile: endsFile } = this.window;
-    const view = { text, start: this.recordStart, end: this.position, endsFile, roles: this.roles };
-    return this.markedTotals!.mayAddUp(marked, view) ? marked : undefined;
   }
 
   override assertProven(): void {

@@ -5,14 +5,12 @@ import { HEAD_BYTES } from '../text/binary-files.js';
 import { BLOCK_BYTES } from '../text/line-buffer.js';
 import { moveToSplit, windowOn } from '../text/open-text.js';
 import { openAtTop, type TextFile } from '../text/text-file.js';
-import { Amounts } from './amounts.js';
 import { CsvReader } from './csv-reader.js';
 import { guessRowStart } from './guess-row-start.js';
-import { LateTotals } from './late-totals.js';
 import { readLayout } from './layout/layout.js';
-import { MarkedTotals } from './marked-totals.js';
 import type { CsvFormat } from './options.js';
 import { PartitionReader, takesFolderCells } from './partition-reader.js';
+import { TotalsWatch } from './totals/watch.js';
 
 const JSON_OBJECT = /^\s*\{\s*"(?:[^"\\]|\\.)*"\s*:/;
 
@@ -54,13 +52,9 @@ export async function openCsv(request: ReadRequest<CsvFormat>, isReadAgain = fal
   const Reader = takesFolderCells(layout, window) ? PartitionReader : CsvReader;
   const reader = new Reader(window, text.mark.length, layout);
   reader.namesPlaces = request.start === undefined;
-  if (layout.totals && layout.shape.numberColumns.length > 0 && !isReadAgain) {
+  if (layout.totals?.amounts.columns.length && !isReadAgain) {
     const openFromTop = (): Promise<RecordReader> => openCsv({ file, format, open: request.open }, true);
-    const amounts = new Amounts(layout, request.code?.() ?? [], openFromTop);
-    reader.watchTotals(
-      new MarkedTotals(amounts, start === 0),
-      layout.shape.isLongLedger ? new LateTotals(amounts) : undefined,
-    );
+    reader.watchTotals(new TotalsWatch(layout, request.code?.() ?? [], openFromTop, start === 0));
   }
   if (start === 0) reader.passOverTop();
   return reader;

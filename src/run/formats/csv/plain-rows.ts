@@ -3,14 +3,14 @@ import type { Cells } from '../../blocks/cells.js';
 import { CodeNotes } from '../../blocks/code-notes.js';
 import { endsOfMarks } from './layout/labels.js';
 import type { CsvLayout } from './layout/layout.js';
-import type { MarkedTotals } from './marked-totals.js';
 import type { RepeatedHeader } from './repeated-header.js';
 import { Row } from './rows/row.js';
+import type { TotalsWatch } from './totals/watch.js';
 
 /** Finds the rows that are plainly records: they have the table's width, and nothing suggests a header, a title, a comment or a total. */
 export class PlainRows {
   /** Knows the marks that mean nothing in this file. */
-  markedTotals: MarkedTotals | undefined = undefined;
+  watch: TotalsWatch | undefined = undefined;
   /** With the empty cell behind a trailing separator. */
   private readonly width: number;
   /** By code, 1 for a text that a plain row can start with. */
@@ -18,6 +18,8 @@ export class PlainRows {
   /** Of the last scan, where the rows at hand stop having the table's width. */
   private scan: Cells | undefined = undefined;
   private regularEnd = 0;
+  /** Of a scan, the stretch in which no row has a mark past its first cell, and where each column may have its next. */
+  private readonly unmarked = { scan: -1, from: 0, to: 0, byColumn: [] as number[] };
 
   constructor(
     private readonly layout: CsvLayout,
@@ -28,7 +30,8 @@ export class PlainRows {
 
   isPlain(row: Row): boolean {
     if (row.cellCount !== this.width || !this.isHarmless(row.cell(0))) return false;
-    return !this.isOddFurtherOn(row) && !this.hasLaterMark(row);
+    const mayHaveMark = !row.cells.isLoaded || this.nextMark(row.cells, row.index) === row.index;
+    return !this.isOddFurtherOn(row) && !(mayHaveMark && this.hasLaterMark(row));
   }
 
   /** The first row of a loaded scan, from `from` on, that has several lines or may not be plain. */
@@ -36,6 +39,7 @@ export class PlainRows {
     if (cells !== this.scan || from >= this.regularEnd)
       [this.scan, this.regularEnd] = [cells, cells.regularEnd(from, this.width)];
     const { regularEnd } = this;
+    if (from === regularEnd) return from;
     const doubtful = cells.firstWithEdge(from, regularEnd, this.header.edges);
     return this.endByLaterCells(cells, from, this.endByFirstCell(cells, doubtful, regularEnd));
   }
@@ -70,21 +74,33 @@ export class PlainRows {
   }
 
   private endByLaterCells(cells: Cells, from: number, to: number): number {
-    const { totals, shape, isStatedTotal } = this.layout;
+    const { shape, isStatedTotal } = this.layout;
     const rowAt = (row: number): Row => new Row(this.layout, cells, row, undefined);
     let end = to;
     for (let row = from; (shape.trailing || isStatedTotal) && row < end; row++) {
       const mayBeOdd = isStatedTotal !== undefined || cells.writtenBytes(row, shape.width) > 0;
       if (mayBeOdd && this.isOddFurtherOn(rowAt(row))) end = row;
     }
-    for (const column of totals?.laterLabels ?? []) {
-      const gaps = totals!.usualLabels.includes(column);
-      for (let row = from; row < end; row++) {
-        row = cells.firstWithEnd(row, end, column, endsOfMarks(), gaps);
-        if (row < end && this.hasLaterMark(rowAt(row))) end = row;
-      }
-    }
+    for (let row = this.nextMark(cells, from); row < end; row = this.nextMark(cells, row + 1))
+      if (this.hasLaterMark(rowAt(row))) return row;
     return end;
+  }
+
+  /** The first row from `from` on whose bytes do not rule out a mark past its first cell. No text is made for that. */
+  private nextMark(cells: Cells, from: number): number {
+    const { unmarked } = this;
+    const isKnown = unmarked.scan === cells.serial && from >= unmarked.from;
+    if (isKnown && from <= unmarked.to) return unmarked.to;
+    const marks = this.layout.totals?.marks;
+    [unmarked.scan, unmarked.from, unmarked.to] = [cells.serial, from, cells.rows];
+    for (const column of marks?.later ?? []) {
+      if (!isKnown || unmarked.byColumn[column]! < from) {
+        const findsGaps = !this.watch?.ignores(marks!.gaps[column]!);
+        unmarked.byColumn[column] = cells.firstWithEnd(from, cells.rows, column, endsOfMarks(), findsGaps);
+      }
+      unmarked.to = Math.min(unmarked.to, unmarked.byColumn[column]!);
+    }
+    return unmarked.to;
   }
 
   private isOddFurtherOn(row: Row): boolean {
@@ -95,15 +111,10 @@ export class PlainRows {
 
   private hasLaterMark(row: Row): boolean {
     const { totals } = this.layout;
-    if (!totals?.laterLabels.length) return false;
-    // A label's column may hold long texts, which are slow to take out of their quotes.
-    const known: string[] = [];
-    const cellAt = (column: number): string => {
-      known[column] ??= row.cell(column);
-      return known[column];
-    };
-    if (totals.markedColumn(cellAt) < 0) return false;
-    return !this.markedTotals || this.markedTotals.doubtAbout(cellAt) !== undefined || totals.hasLaterMark(cellAt);
+    if (!totals?.marks.later.length) return false;
+    const cellAt = (column: number): string => row.cell(column);
+    const mark = totals.marks.of(cellAt);
+    return mark !== undefined && (!this.watch || this.watch.doubts(row, mark) || totals.mayOutgrowTop(cellAt));
   }
 
   private isHarmless(first: string): boolean {

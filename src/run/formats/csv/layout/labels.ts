@@ -26,12 +26,16 @@ export const MAY_BE_TRAILER = /^(?:trailer|trl|footer|eof|end|count|records|rows
 export const IS_MEAN = /^(?:average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|среднее|平均)[\s:]*$/i;
 const IS_STATISTIC = /^(?:average|avg|mean|median|count|min(?:imum)?|max(?:imum)?|(?:\w+ )?balance)[\s:]*$/i;
 
+/** A longer cell is prose, whatever words it has. */
+export const LONGEST_LABEL = 120;
+
 /** As SQL clients write the missing label of a rollup. */
 export const NO_LABEL = 'NULL';
 
 export const labelOf = (cells: readonly string[]): string => cells.find((cell) => cell.trim() !== '') ?? '';
 
-export const mentionsWord = (cells: readonly string[]): boolean => cells.some((cell) => MENTIONS_TOTAL.test(cell));
+export const mentionsWord = (cells: readonly string[]): boolean =>
+  cells.some((cell) => cell.length <= LONGEST_LABEL && MENTIONS_TOTAL.test(cell));
 
 /** Whether the row starts with a word such as Total or Average. */
 export const hasSummaryLabel = (cells: readonly string[]): boolean =>
@@ -41,7 +45,9 @@ export const hasSummaryLabel = (cells: readonly string[]): boolean =>
 const [STARTS, ENDS] = [new Int32Array(1 << 16), new Int32Array(1 << 16)];
 /** By the same characters, the length of the shortest such word. */
 const SHORTEST = new Uint8Array(1 << 16);
-for (const word of `${TOTALS}|ergebnis|total:|*`.split('|')) {
+/** How a cell starts or ends that mentions a total. */
+const EDGES = `${WORDS}|all`.split('|').flatMap((word) => [word, `${word}:`, `${word})`]);
+for (const word of [...EDGES, '*']) {
   const bitOf = (at: number): number =>
     word.length < 3 ? -1 : (1 << word.charCodeAt(at)) | (1 << word.toUpperCase().charCodeAt(at));
   for (const form of [word, word.toUpperCase()]) {
@@ -57,12 +63,7 @@ let ends: Uint8Array | undefined;
 /** For `Cells.firstWithEnd`: how a cell starts or ends that may be a mark. */
 export function endsOfMarks(): Uint8Array {
   const forms = (word: string): string[] => [word, word.toUpperCase(), word[0]!.toUpperCase() + word.slice(1)];
-  ends ??= flagEnds([
-    NO_LABEL,
-    ...WORDS.split('|')
-      .flatMap(forms)
-      .flatMap((word) => [word, `${word}:`]),
-  ]);
+  ends ??= flagEnds([NO_LABEL, ' sum', 'sum(', 'all(', ...EDGES.flatMap(forms)]);
   return ends;
 }
 
@@ -71,7 +72,7 @@ export const mayEndTotal = (character: number): boolean => ENDS[character] !== 0
 
 function isLongAndMentions(text: string, start: number, end: number): boolean {
   const least = Math.min(SHORTEST[text.charCodeAt(start)] || 255, SHORTEST[text.charCodeAt(end - 1)] || 255);
-  return end - start >= least && MENTIONS_TOTAL.test(text.slice(start, end));
+  return end - start >= least && end - start <= LONGEST_LABEL && MENTIONS_TOTAL.test(text.slice(start, end));
 }
 
 /** `MENTIONS_TOTAL` for a cell in its place, quick and small enough to be asked of every row. */

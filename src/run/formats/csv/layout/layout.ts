@@ -11,10 +11,9 @@ import { Columns, comparableName } from '../rows/columns.js';
 import { NumberParser } from '../rows/number-parser.js';
 import { type Dialect, LINE_BREAK } from '../rows/parse-row.js';
 import { SwallowedRows } from '../swallowed-rows.js';
-import { type TopRows, Totals } from '../totals.js';
+import { type TopRows, Totals } from '../totals/totals.js';
 import { isPointDecimal } from './decimal-mark.js';
 import { hasNames, MOST_TITLE_ROWS, schemaNames } from './find-header.js';
-import { HAS_TOTAL } from './labels.js';
 import { rowsOf, type SampleRow, usualWidth } from './sample.js';
 import { TableShape } from './table-shape.js';
 import { assertTitlesAreNoData } from './titles.js';
@@ -189,17 +188,17 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
     );
     return { rows, whole: rest.whole };
   };
-  const belowHeader = header ? rest.text.slice(rest.text.indexOf(textOf(header)) + textOf(header).length) : rest.text;
-  // What a job wrote is data, whatever it looks like.
-  const isAllData = format.totalRows === false || (isPart(path) && !given.footerRows);
-  if (!isAllData && !TOTALS_BY_TOP.has(top)) {
-    const hasMarks = HAS_TOTAL.test(belowHeader) || belowHeader.includes(`\n${delimiter}`);
-    TOTALS_BY_TOP.set(top, new Totals(shape, shape.rows.filter(isUnstated), topRows, hasMarks));
-  }
-  const totals = TOTALS_BY_TOP.get(top);
   // Only where commas are the likelier decimal mark is a closer look worth its time.
   const numberRows = (): readonly SampleRow[] => (delimiter === ';' ? topRows().rows : data);
   const statesMarks = format.decimal !== undefined || format.thousands !== undefined;
+  const numbers = new NumberParser(format, (column) => statesMarks || isPointDecimal(numberRows(), column, delimiter));
+  // What a job wrote is data, whatever it looks like.
+  const isAllData = format.totalRows === false || (isPart(path) && !given.footerRows);
+  if (!isAllData && !TOTALS_BY_TOP.has(top)) {
+    const isShort = rest.whole && topRows().rows.at(-1)?.place.line === data.findLast(isUnstated)?.place.line;
+    TOTALS_BY_TOP.set(top, new Totals(shape, shape.rows.filter(isUnstated), topRows, numbers.mark, isShort));
+  }
+  const totals = TOTALS_BY_TOP.get(top);
   const titles = [...stated.map((line) => line.trim()), ...top.titles.map(textOf)].filter(Boolean);
   const repeatable = format.repeatedHeaders === false ? undefined : header;
   const headerLine = repeatable?.written.join(delimiter).trimEnd();
@@ -211,7 +210,7 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
     isPart: isPart(path),
     ...{ format, dialect, shape, swallowed, topRows, titles, topLines, isJoined },
     ...{ columns, totals, isStatedTotal, loneHeader, names: header?.cells },
-    numbers: new NumberParser(format, (column) => statesMarks || isPointDecimal(numberRows(), column, delimiter)),
+    numbers,
     header: repeatable?.cells.slice(0, shape.width),
     isUnderlined: top.underline !== undefined,
     // One word is often a value too, and a job writes its header only once in each part.

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { openReader } from '../find-format.js';
-import { RecordCursor, WINDOW_END } from '../record-cursor.js';
-import { csv } from '../registered.js';
+import { openReader } from '../../find-format.js';
+import { RecordCursor, WINDOW_END } from '../../record-cursor.js';
+import { csv } from '../../registered.js';
 
 test('a column of rising ids has its file read again only a few times', async () => {
   const bytes = Buffer.from(`id,brand\n${Array.from({ length: 100_000 }, (_, id) => `${id},b${id % 9}\n`).join('')}`);
