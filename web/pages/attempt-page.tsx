@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { printable } from '../../src/base/text/printable.js';
 import { grouped, plural } from '../../src/base/text/units.js';
-import type { SplitPiece } from '../../src/tracker/report/report.js';
+import { explanationOf } from '../../src/tracker/report/attempt-notes.js';
+import { isUnderWay, type SplitPiece } from '../../src/tracker/report/report.js';
 import type { AttemptView, RunView } from '../../src/tracker/server/api/views.js';
 import { Card, Facts } from '../components/card.js';
 import { GrowingText } from '../components/growing-text.js';
@@ -10,9 +11,10 @@ import { FailureDetails } from '../components/records.js';
 import { Duration, Path, progressText, State, Time } from '../components/values.js';
 import { attemptAddress, attemptPath, runApi } from '../lib/addresses.js';
 import { linesText, nameText, taskText } from '../lib/format.js';
+import { serverNow } from '../lib/request.js';
 import { useLocation, useTitle } from '../lib/router.js';
 import { useResource, whileRunning } from '../lib/use-resource.js';
-import { attemptNumber, KILL_REASONS } from '../run/attempt-notes.js';
+import { attemptNumber } from '../run/attempt-notes.js';
 import { CounterTable } from '../run/counter-table.js';
 import { TrustMark } from '../run/trust-mark.js';
 
@@ -40,7 +42,8 @@ function Files({ pieces }: { pieces: SplitPiece[] }): JSX.Element {
 
 function Summary({ view, runId }: { view: AttemptView; runId: string }): JSX.Element {
   const { attempt, task, caveat } = view;
-  const { id, state, speculative, startedAt, progress, host, status, killedFor, hotKey } = attempt;
+  const { id, state, speculative, startedAt, progress, host, status, hotKey } = attempt;
+  const explanation = explanationOf(attempt, serverNow());
   const others = task.attempts
     .filter((other) => other.id !== id)
     .map((other) => (
@@ -75,9 +78,9 @@ function Summary({ view, runId }: { view: AttemptView; runId: string }): JSX.Ele
           Id: <code>{nameText(id)}</code>,
         }}
       />
-      {(state === 'FAILED' || state === 'KILLED') && (
+      {(explanation || state === 'FAILED' || state === 'KILLED') && (
         <p class="muted">
-          {killedFor && KILL_REASONS[killedFor]} {caveat}
+          {explanation} {!isUnderWay(attempt) && caveat}
         </p>
       )}
     </Card>

@@ -57,7 +57,7 @@ function TaskRows({ task, span, runId }: { task: TaskRow; span: Span; runId: str
       <tr>
         <th scope="row">{taskText(task)}</th>
         <td colSpan={4} class="muted">
-          {task.state === 'PENDING' ? 'Waiting' : 'Never started'}
+          {task.state === 'PENDING' ? 'Not started yet' : 'Never started'}
         </td>
       </tr>
     );
@@ -80,7 +80,7 @@ function TaskRows({ task, span, runId }: { task: TaskRow; span: Span; runId: str
             <div class="track">
               <Track attempt={attempt} span={span} />
             </div>
-            {noteOn(attempt) && <p class="note">{printable(noteOn(attempt)!)}</p>}
+            {noteOn(attempt) && <p class="note">{printable(noteOn(attempt))}</p>}
           </td>
           <td class="number" data-label="Duration">
             <Duration of={attempt} />
@@ -165,7 +165,10 @@ export function TasksPage({ run }: { run: RunView }): JSX.Element {
   useTitle('Tasks', nameText(run.name));
   const { phase, having, sort, page } = useLocation().query;
   const view = useResource<TasksView>(runApi(run.id, '/tasks', { phase, having, sort, page }), whileRunning(run));
-  const kinds = ATTEMPT_KINDS.map((kind): [string, string] => [kind, `With a ${kind.toLowerCase()} attempt`]);
+  const kinds = ATTEMPT_KINDS.map((kind): [string, string] => [
+    kind,
+    `With ${kind === 'UNCONFIRMED' ? 'an' : 'a'} ${kind.toLowerCase()} attempt`,
+  ]);
   return (
     <Card
       title="Attempts"

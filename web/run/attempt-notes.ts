@@ -1,14 +1,14 @@
+import { explanationOf } from '../../src/tracker/report/attempt-notes.js';
 import type { AttemptRow } from '../../src/tracker/server/api/views.js';
+import { serverNow } from '../lib/request.js';
 
-export const KILL_REASONS: Record<NonNullable<AttemptRow['killedFor']>, string> = {
-  'wrong-start': 'It began inside a quoted CSV cell, so the task ran again.',
-  outrun: 'Another attempt of the task finished first.',
-  'lost-input': 'Its input had to be made again.',
-  'job-ended': 'The job ended first.',
-};
-
-/** The most telling thing that is known about an attempt. */
-export const noteOn = ({ problem, killedFor, status }: AttemptRow): string | undefined =>
-  killedFor ? KILL_REASONS[killedFor] : (problem ?? status);
+/** The most telling things that are known about an attempt. */
+export function noteOn(attempt: AttemptRow): string {
+  const { state, problem, status } = attempt;
+  const explanation = explanationOf(attempt, serverNow());
+  return state === 'RUNNING'
+    ? [status, explanation].filter(Boolean).join(' · ')
+    : (explanation ?? problem ?? status ?? '');
+}
 
 export const attemptNumber = (id: string): string => id.slice(id.lastIndexOf('_') + 1);

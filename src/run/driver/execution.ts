@@ -91,7 +91,7 @@ export class Execution {
   #update(): void {
     if (this.run.recorder.killRequested) this.control.kill();
     const began = performance.now();
-    if (began < this.#nextUpdate) return;
+    if (began < this.#nextUpdate) return this.run.recorder.keepAwake();
     const report = this.#record();
     this.watcher.updated?.(report);
     this.#nextUpdate = began + (performance.now() - began) / UPDATE_SHARE;

@@ -74,9 +74,18 @@ export class RunRecorder {
     });
   }
 
-  update(shown: Report, committed: CounterTable): void {
+  update(shown: Report, committed: CounterTable | undefined): void {
+    this.#tellWatchers(() => this.#live.write(shown, committed));
+  }
+
+  /** In place of an update that would cost too much. */
+  keepAwake(): void {
+    this.#tellWatchers(() => this.#live.touch());
+  }
+
+  #tellWatchers(tell: () => void): void {
     try {
-      if (!this.problem) this.#live.write(shown, committed);
+      if (!this.problem) tell();
     } catch {
       // Watchers see an older state until a later update gets through.
     }

@@ -30,6 +30,14 @@ export class LocalAttempts {
       .filter((made) => made !== undefined && made !== null);
   }
 
+  /** The bytes of each reducer's input, once every map has a winner. */
+  get reducerBytes(): number[] {
+    const files = this.made('sorted');
+    return Array.from({ length: this.plan.job.reducers }, (_, index) =>
+      files.map((file) => segmentOf(file, index)).reduce((bytes, { start, end }) => bytes + end - start, 0),
+    );
+  }
+
   start(task: PlannedTask): AttemptSpec {
     const { job, places } = this.plan;
     const attempt = this.#launched.get(task) ?? 0;

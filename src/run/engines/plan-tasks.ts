@@ -1,9 +1,6 @@
 import type { PlannedTask, Split } from '../../tracker/report/events.js';
 import { taskId } from '../../tracker/report/ids.js';
-import type { SplitPiece } from '../../tracker/report/report.js';
-
-export const bytesOf = (split: readonly SplitPiece[]): number =>
-  split.reduce((bytes, { start, end }) => bytes + end - start, 0);
+import { bytesOf } from '../../tracker/report/report.js';
 
 /**
  * The maps in input order, then the reducers. Maps that write parts are numbered in that order, so that the parts keep

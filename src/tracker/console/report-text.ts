@@ -4,11 +4,12 @@ import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Integer } from '../../base/counters/integer.js';
 import { printable, printableLines, shorten } from '../../base/text/printable.js';
 import { grouped, readableDuration } from '../../base/text/units.js';
+import { delayOf } from '../report/attempt-notes.js';
 import { shownGroup, shownName } from '../report/display-names.js';
 import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../report/report.js';
 import type { RunSummary } from '../report/summary.js';
 import { checksText, quarantinedText } from '../report/summary.js';
-import { trustWord } from '../report/trust.js';
+import { silenceOf, trustWord } from '../report/trust.js';
 import { failureText, placeText, shortPath } from './failure-text.js';
 import { stepLines } from './steps-text.js';
 import { tableLines } from './table.js';
@@ -36,7 +37,7 @@ export function summaryLines(runs: readonly RunSummary[]): string[] {
     const rejected = recordsRejected === undefined ? UNKNOWN : quarantinedText(recordsRejected, recordsRead ?? 0);
     return [
       printable(run.id),
-      run.state,
+      [run.state, silenceOf(run)].filter(Boolean).join(', '),
       timeText(run.startedAt),
       durationText(run),
       numberText(recordsRead),
@@ -93,6 +94,7 @@ function attemptRow({ phase, split }: TaskReport, attempt: AttemptReport): strin
     attempt.speculative && 'speculative',
     attempt.reused && 'reused',
     attempt.killedFor,
+    delayOf(attempt),
     attempt.lastReported && attempt.counters && 'as last reported',
     attempt.status,
     attempt.error?.message,

@@ -1,6 +1,6 @@
 import type { CounterTable } from '../../base/counters/counter-table.js';
 import { inputLedgers } from '../report/input-ledgers.js';
-import type { AttemptReport, Report, TaskReport } from '../report/report.js';
+import { type AttemptReport, isUnderWay, type Report, type TaskReport } from '../report/report.js';
 
 /** The last report of a run whose driver died, as if it had been killed then. `committed` has its winners' totals. */
 export function asAbandoned(
@@ -9,15 +9,17 @@ export function asAbandoned(
   totalsOfStep: (id: string) => CounterTable,
 ): Report {
   const finishedAt = report.timeline?.at(-1)?.at ?? report.startedAt;
-  const endAttempt = (attempt: AttemptReport): AttemptReport =>
-    attempt.state === 'RUNNING'
-      ? { ...attempt, state: 'KILLED', killedFor: 'job-ended', finishedAt, lastReported: committed && true }
+  const endAttempt = (attempt: AttemptReport): AttemptReport => {
+    if (attempt.state === 'WAITING' && attempt.progress === 1) return { ...attempt, state: 'UNCONFIRMED' };
+    return isUnderWay(attempt)
+      ? { finishedAt, ...attempt, state: 'KILLED', killedFor: 'job-ended', lastReported: committed && true }
       : attempt;
-  const endTask = (task: TaskReport): TaskReport => ({
-    ...task,
-    state: task.state === 'SUCCEEDED' ? task.state : 'KILLED',
-    attempts: task.attempts.map(endAttempt),
-  });
+  };
+  const endTask = (task: TaskReport): TaskReport => {
+    const attempts = task.attempts.map(endAttempt);
+    const withoutWinner = attempts.at(-1)?.state === 'UNCONFIRMED' ? 'UNCONFIRMED' : 'KILLED';
+    return { ...task, state: task.state === 'SUCCEEDED' ? task.state : withoutWinner, attempts };
+  };
   const tasks = report.tasks?.map(endTask);
   const counters = committed ?? report.counters;
   const ledgers = inputLedgers(
@@ -27,7 +29,7 @@ export function asAbandoned(
   for (const [name, ledger] of Object.entries(ledgers ?? {}))
     ledger.quarantinedValues = report.ledgers?.[name]?.quarantinedValues ?? 0;
   return {
-    ...{ ...report, tasks, counters, ledgers },
+    ...{ ...report, tasks, counters, ledgers, silentSince: undefined },
     steps: report.steps?.map((step) =>
       step.state === 'RUNNING' ? { ...step, state: 'FAILED', finishedAt, counters: totalsOfStep(step.id) } : step,
     ),

@@ -1,10 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CounterTable } from '../../base/counters/counter-table.js';
 import { renamePatiently } from '../../base/files/rename-patiently.js';
 import { parseExactJson, stringifyExactJson } from '../../base/text/exact-json.js';
 import type { Report } from '../report/report.js';
 import { runFolder } from './home.js';
+
+/** A driver reports four times a second. */
+const SILENCE_MS = 10_000;
 
 /**
  * What a running job and other processes tell each other: its latest report, and a request to stop. These are files,
@@ -18,9 +21,14 @@ export class LiveRun {
   }
 
   /** `committed` has the totals of the winners alone, which are what counts if the driver dies. */
-  write(report: Report, committed: CounterTable): void {
+  write(report: Report, committed: CounterTable | undefined): void {
     this.#put('live.new', stringifyExactJson({ ...report, committed }));
     renamePatiently(join(this.#folder, 'live.new'), join(this.#folder, 'live.json'));
+  }
+
+  /** Says that the driver is awake, although it has no new report. */
+  touch(): void {
+    utimesSync(join(this.#folder, 'live.json'), new Date(), new Date());
   }
 
   read(): Report | undefined {
@@ -29,9 +37,12 @@ export class LiveRun {
 
   readWhole(): { report: Report; committed: CounterTable | undefined } | undefined {
     try {
-      const text = readFileSync(join(this.#folder, 'live.json'), 'utf8');
+      const path = join(this.#folder, 'live.json');
+      const heardAt = Math.round(statSync(path).mtimeMs);
+      const isSilent = Date.now() - heardAt > SILENCE_MS;
+      const text = readFileSync(path, 'utf8');
       const { committed, ...report } = parseExactJson(text) as Report & { committed?: CounterTable };
-      return { report, committed };
+      return { report: isSilent ? { ...report, silentSince: heardAt } : report, committed };
     } catch {
       // The run has not reported yet, or has just ended.
       return undefined;

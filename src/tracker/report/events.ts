@@ -23,8 +23,8 @@ export interface PlannedTask extends Partial<Split> {
 export interface AttemptEnded {
   type: 'attempt-ended';
   attempt: string;
-  /** An attempt that has succeeded can end once more, as failed or killed; its results are then void. */
-  state: 'SUCCEEDED' | 'FAILED' | 'KILLED';
+  /** One that is waiting ends once more. So can one that has succeeded, as failed or killed; its results are then void. */
+  state: Exclude<AttemptReport['state'], 'RUNNING'>;
   at: number;
   /** A cluster tells these two only at the end. */
   startedAt?: number | undefined;
@@ -61,6 +61,9 @@ export type RunEvent =
       /** Where a map's span starts. */
       spanStart?: number | undefined;
     }
+  | { type: 'attempt-silent'; attempt: string; since: number }
+  /** The bytes of each reducer's input, by its index. */
+  | { type: 'shuffled'; bytes: number[] }
   /** The text adds to the log, unless it is the whole log so far. */
   | { type: 'attempt-log'; attempt: string; text: string; isWhole?: true }
   | AttemptEnded

@@ -13,7 +13,11 @@ import type { Profile } from './profile.js';
 /** UNKNOWN is for an imported job whose source does not say how it ended. */
 export const RUN_STATES = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'UNKNOWN'] as const;
 export type RunStatus = (typeof RUN_STATES)[number];
-export type AttemptStatus = 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'KILLED';
+/**
+ * An attempt is WAITING if it has ended, and cannot be judged before another task has. One that had done its work and was
+ * still waiting when the run ended is UNCONFIRMED: it adds to no total, and a resumed run can take it up.
+ */
+export type AttemptStatus = 'RUNNING' | 'WAITING' | 'UNCONFIRMED' | 'SUCCEEDED' | 'FAILED' | 'KILLED';
 export type EngineName = 'local' | 'hadoop';
 export type ImportSource = 'log' | 'table' | 'jhist' | 'history-server';
 
@@ -61,6 +65,10 @@ export interface AttemptReport {
   speculative?: boolean;
   /** Whether it is the work of the run that was resumed. */
   reused?: true | undefined;
+  /** Of a map that is waiting or unconfirmed: the index of the map whose end it needs. */
+  waitsForMap?: number | undefined;
+  /** When it last made progress, if that is a while ago. */
+  silentSince?: number | undefined;
   /** What the task last said through `ctx.status`. */
   status?: string;
   /** This attempt's own. Only a task's winning attempt adds to the job's. */
@@ -283,6 +291,8 @@ export interface Report extends Statistics {
   startedAt?: number;
   finishedAt?: number;
   progress?: Record<Phase, number>;
+  /** Of a running run, as another process sees it: when its driver last reported, if that is a while ago. */
+  silentSince?: number | undefined;
   uber?: boolean;
   /** How many attempts could run at once. */
   workers?: number;
@@ -336,13 +346,20 @@ export interface Report extends Statistics {
   kept?: { folder: string; bytes?: number } | undefined;
 }
 
+/** Whether an attempt is still to be judged. */
+export const isUnderWay = ({ state }: Pick<AttemptReport, 'state'>): boolean =>
+  state === 'RUNNING' || state === 'WAITING';
+
 /** The attempt whose counters are the task's: the winner or, until there is one, the one that has come furthest. */
 export function leadingAttempt({ attempts }: TaskReport): AttemptReport | undefined {
   return (
     attempts.find(({ state }) => state === 'SUCCEEDED') ??
-    attempts.filter(({ state }) => state === 'RUNNING').sort((a, b) => b.progress - a.progress)[0]
+    attempts.filter(isUnderWay).sort((a, b) => b.progress - a.progress)[0]
   );
 }
+
+export const bytesOf = (split: readonly SplitPiece[]): number =>
+  split.reduce((bytes, { start, end }) => bytes + end - start, 0);
 
 export function durationOf({ startedAt, finishedAt }: { startedAt?: number; finishedAt?: number }): number | undefined {
   return startedAt === undefined || finishedAt === undefined ? undefined : finishedAt - startedAt;

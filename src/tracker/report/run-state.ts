@@ -17,7 +17,9 @@ import { keptLog, withCutMarked } from './kept-log.js';
 import { addPassedOver, nothingPassedOver } from './passed-over.js';
 import {
   type AttemptReport,
+  bytesOf,
   type Failure,
+  isUnderWay,
   leadingAttempt,
   type Place,
   type Quarantine,
@@ -78,6 +80,7 @@ export class RunState {
   #planned: Pick<Report, 'uber' | 'workers'> = {};
   #submitted: Pick<Report, 'clusterJob' | 'queue'> = {};
   #jobCounters: CounterValues = emptyByCounter();
+  #reducerBytes: number[] = [];
   #logCharacters = 0;
   readonly #byTask = new Map<string, TaskState>();
   readonly #byAttempt = new Map<string, [AttemptReport, TaskState]>();
@@ -119,11 +122,14 @@ export class RunState {
     } else if (event.type === 'attempt-progress') {
       const [attempt, task] = this.#byAttempt.get(event.attempt)!;
       attempt.progress = event.progress;
+      attempt.silentSince = undefined;
       attempt.status = event.status ?? attempt.status;
       attempt.counters = event.counters ?? attempt.counters;
       task.spanStart = event.spanStart ?? task.spanStart;
     } else if (event.type === 'attempt-log') this.#log(this.#byAttempt.get(event.attempt)![0], event);
     else if (event.type === 'attempt-ended') this.#end(event);
+    else if (event.type === 'attempt-silent') this.#byAttempt.get(event.attempt)![0].silentSince ??= event.since;
+    else if (event.type === 'shuffled') this.#reducerBytes = event.bytes;
     else if (event.type === 'submitted') this.#submitted = { clusterJob: event.job, queue: event.queue };
     else if (event.type === 'job-counters') this.#jobCounters = event.values;
     else if (!this.warnings.includes(event.text)) this.warnings.push(event.text);
@@ -134,7 +140,7 @@ export class RunState {
     const table = copyOf(this.#committed.table);
     for (const { report } of withRunning ? this.#tasks : []) {
       const leader = leadingAttempt(report);
-      if (leader?.state === 'RUNNING' && leader.counters) addToTable(table, leader.counters, report.phase);
+      if (leader?.counters && isUnderWay(leader)) addToTable(table, leader.counters, report.phase);
     }
     addToTable(table, this.#jobCounters);
     return sortedTable(table);
@@ -160,7 +166,7 @@ export class RunState {
         this.#tasks.map(({ report, source }) => ({ report, quarantinedByInput: source?.evidence.quarantinedByInput })),
       ),
       rejects: this.#quarantine(),
-      tasks: this.#tasks.map((task) => this.#taskReport(task, ended)),
+      tasks: withWaits(this.#tasks.map((task) => this.#taskReport(task, ended))),
     };
   }
 
@@ -205,7 +211,11 @@ export class RunState {
     const voided = attempt.state === 'SUCCEEDED';
     const most = keptCounters(this.#tasks.length);
     const whole = counters ?? attempt.counters;
-    Object.assign(attempt, { state, error, killedFor }, whole && !voided && trimCounters(whole, most, this.declared));
+    // The error of an attempt that may have begun in the wrong place means nothing yet.
+    Object.assign(attempt, { state, error: state === 'WAITING' ? undefined : error, killedFor });
+    if (whole && !voided) Object.assign(attempt, trimCounters(whole, most, this.declared));
+    if (counters) attempt.silentSince = undefined;
+    if (state === 'WAITING' && !error) attempt.progress = 1;
     if (!counters && !voided)
       Object.assign(attempt, { lastReported: true, log: attempt.log && withCutMarked(attempt.log) });
     attempt.hotKey ??= hotKey;
@@ -257,9 +267,15 @@ export class RunState {
     }
   }
 
+  /** Each task counts by the size of its input. One without any still has to run. */
   #progressOf(phase: Phase): number {
-    const tasks = this.#tasks.filter(({ report }) => report.phase === phase);
-    return tasks.reduce((sum, { report }) => sum + (leadingAttempt(report)?.progress ?? 0), 0) / (tasks.length || 1);
+    let [done, all] = [0, 0];
+    for (const { report } of this.#tasks.filter((task) => task.report.phase === phase)) {
+      const bytes = (report.split ? bytesOf(report.split) : this.#reducerBytes[report.index]) || 1;
+      done += bytes * (leadingAttempt(report)?.progress ?? 0);
+      all += bytes;
+    }
+    return done / (all || 1);
   }
 
   #quarantine(): Quarantine | undefined {
@@ -279,8 +295,7 @@ export class RunState {
   }
 
   #taskReport({ report, source }: TaskState, ended: boolean): TaskReport {
-    const failedForGood = report.attempts.at(-1)?.state === 'FAILED';
-    const withoutLeader = ended ? (failedForGood ? 'FAILED' : 'KILLED') : 'PENDING';
+    const withoutLeader = ended ? (report.attempts.at(-1)?.state ?? 'KILLED') : 'PENDING';
     return {
       ...report,
       state: leadingAttempt(report)?.state ?? withoutLeader,
@@ -295,6 +310,17 @@ export class RunState {
   #locateIn(failure: Failure, { id }: TaskReport): Failure {
     return failure.place ? { ...failure, place: located(failure.place, this.#byTask.get(id)!) } : failure;
   }
+}
+
+/** A chain of waiting maps hangs on the nearest one before it that has yet to end. */
+function withWaits(tasks: TaskReport[]): TaskReport[] {
+  let open: number | undefined;
+  for (const { phase, index, attempts } of tasks) {
+    const held = attempts.filter(({ state }) => state === 'WAITING' || state === 'UNCONFIRMED');
+    if (held.length === 0) open = index;
+    else if (phase === 'map') for (const attempt of held) attempt.waitsForMap = open;
+  }
+  return tasks;
 }
 
 function located<P extends Place>(place: P, { linesBefore }: TaskState): P {

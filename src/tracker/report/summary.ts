@@ -13,6 +13,7 @@ export interface RunSummary
     Report,
     'id' | 'name' | 'state' | 'source' | 'incomplete' | 'user' | 'queue' | 'startedAt' | 'finishedAt' | 'progress'
   > {
+  silentSince?: Report['silentSince'];
   /** How far its counts can be trusted. */
   trust: Trust;
   recordsRead?: Integer | undefined;
@@ -42,6 +43,7 @@ export function summarize(report: Report): RunSummary {
     recordsRead:
       (getAt(counters, Ledger.RECORDS_READ) ?? getAt(counters, TaskCounter.MAP_INPUT_RECORDS))?.total ?? none,
     recordsRejected: getAt(counters, Ledger.RECORDS_QUARANTINED)?.total ?? none,
+    silentSince: report.silentSince,
     judged: wasJudged(report),
     checks: { passed, failed: checks.length - passed },
     findings: report.findings.length,

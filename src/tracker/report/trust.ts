@@ -1,5 +1,5 @@
 import { LIMITS } from '../../base/settings/limits.js';
-import { readableBytes } from '../../base/text/units.js';
+import { readableBytes, readableDuration } from '../../base/text/units.js';
 import type { AttemptReport, Report } from './report.js';
 
 // The one account of how far the values of a run can be trusted. The console, the pages and the APIs only show it.
@@ -33,9 +33,17 @@ function standingOfImport({ state, incomplete, counters }: Report): Standing {
   return state === 'SUCCEEDED' ? { trust: 'final' } : { trust: 'incomplete', caveat: BROKE_OFF };
 }
 
+/** Undefined while the driver of a running run reports as it should. */
+export const silenceOf = ({ silentSince }: Pick<Report, 'silentSince'>, now = Date.now()): string | undefined =>
+  silentSince === undefined ? undefined : `silent for ${readableDuration(Math.max(now - silentSince, 0))}`;
+
 /** Of a run's totals. A run that failed only a check did all its work, so its totals are final. */
 export function standingOf(report: Report): Standing {
   const { state, error, tasks } = report;
+  if (report.silentSince !== undefined) {
+    const caveat = `Its driver has been ${silenceOf(report)}, so these values may be old. It may be suspended, or short of time or memory.`;
+    return { trust: 'provisional', caveat };
+  }
   if (state === 'RUNNING')
     return { trust: 'provisional', caveat: 'The job is running. A value can also fall, when an attempt fails.' };
   if (isImported(report)) return standingOfImport(report);
@@ -50,6 +58,7 @@ export function standingOf(report: Report): Standing {
 /** Of an attempt's own counters and status. */
 export function standingOfAttempt({ state, counters, lastReported }: AttemptReport): Standing {
   if (state === 'RUNNING') return { trust: 'provisional', caveat: 'The attempt is running.' };
+  if (state === 'WAITING') return { trust: 'provisional', caveat: 'The attempt has ended, and is yet to be judged.' };
   if (!counters) return { trust: 'unknown', caveat: 'No counters of this attempt are known.' };
   if (state === 'SUCCEEDED') return { trust: 'final' };
   const leftOut = "They are not part of the job's totals.";

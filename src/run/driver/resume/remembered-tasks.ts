@@ -35,7 +35,8 @@ const withReads = (outcome: Outcome, reads: OutsideRead[] | undefined): Outcome 
 /** A map is known by its input. A reducer is known by the very attempts that it has read, since a map need not repeat itself. */
 export class RememberedTasks implements StepMemory {
   readonly #mapWinners = new Map<PlannedTask, string>();
-  readonly #restored = new Set<string>();
+  /** The attempts whose work the journal has. */
+  readonly #known = new Set<string>();
 
   constructor(
     private readonly journal: Journal,
@@ -63,7 +64,8 @@ export class RememberedTasks implements StepMemory {
   }
 
   remember({ id, task, places }: AttemptSpec, outcome: Outcome): void {
-    if (this.#restored.has(id)) return;
+    if (this.#known.has(id)) return;
+    this.#known.add(id);
     if (task.phase === 'map') this.#mapWinners.set(task, id);
     const { sorted, files = [], evidence } = outcome;
     if (files.some(({ path }) => isUrl(path))) return;
@@ -106,7 +108,7 @@ export class RememberedTasks implements StepMemory {
       if (from) linkOrCopy(from, to);
       return to;
     };
-    this.#restored.add(id);
+    this.#known.add(id);
     if (rejects) {
       mkdirSync(places.rejects, { recursive: true, mode: 0o700 });
       linked(rejects, join(places.rejects, rejectsFileName(id)));

@@ -11,7 +11,7 @@ const isCrash = ({ code }: Failure): boolean => code === 'WORKER_DIED' || code =
 
 export interface RetryRules {
   mostAttempts: Record<Phase, number>;
-  job: Pick<JobSpec, 'skip' | 'combines'>;
+  job: Pick<JobSpec, 'skip' | 'combines'> & { program?: Pick<JobSpec['program'], 'kind'> };
 }
 
 /** Decides, for one task, whether a failed attempt is followed by another, and which records that one must skip. */
@@ -20,6 +20,8 @@ export class RetryPolicy {
   /** A group that was combined cannot be skipped. */
   readonly #couldSkip: boolean;
   readonly #skips: boolean;
+  /** A Streaming command does not say which record it is at. */
+  readonly #canTrace: boolean;
   readonly #fatalRecords: FatalRecord[] = [];
   #errors = 0;
   /** Crashes that no record explains. */
@@ -31,6 +33,7 @@ export class RetryPolicy {
     this.#mostAttempts = mostAttempts[phase];
     this.#couldSkip = phase === 'map' || !job.combines;
     this.#skips = this.#couldSkip && job.skip !== undefined;
+    this.#canTrace = job.program?.kind !== 'streaming';
   }
 
   /** Tracing is slow. Without `skip`, only the last attempt traces, so that its error can name the record. */
@@ -46,6 +49,23 @@ export class RetryPolicy {
     else this.#errors++;
     const free = this.#skips ? CRASHES_BEFORE_CONFIRMING : 0;
     return this.#errors + Math.max(this.#crashes - free, 0) < this.#mostAttempts;
+  }
+
+  /** Adds to the crash of an attempt that did not trace why it names no record. */
+  withRecordUnknown(error: Failure, goesOn: boolean): Failure {
+    if (!isCrash(error) || error.place || !this.#canTrace) return error;
+    const tracer =
+      goesOn && !this.#skips
+        ? `the last of the task's ${this.#mostAttempts} attempts`
+        : 'an attempt that follows such a failure';
+    const told = (message: string): string =>
+      `${message} Its record is not known, since only ${tracer} notes each one.`;
+    const { message, withoutData } = error;
+    return {
+      ...error,
+      message: told(message),
+      withoutData: withoutData && { ...withoutData, message: told(withoutData.message) },
+    };
   }
 
   /** Adds the way out to a crash that one record has caused. */

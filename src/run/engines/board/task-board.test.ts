@@ -36,6 +36,10 @@ function simulate({ maps, reducers, mostAttempts, choices }, { kills, mishaps })
 
   function carryOut(rulings) {
     for (const { attempt, task, ending, ...ruling } of rulings) {
+      if (ruling.state === 'WAITING') {
+        state.apply({ type: 'attempt-ended', attempt, at: 0, counters: ending.counters, ...ruling });
+        continue;
+      }
       // Only a winner is judged twice, and then it is revoked.
       expect([undefined, 'SUCCEEDED']).toContain(last.get(attempt)?.state);
       if (ruling.state === 'SUCCEEDED') expect([last.has(attempt), all.get(attempt).isRight]).toEqual([false, true]);
@@ -140,7 +144,8 @@ test('a cluster learns every true start from one submission, and nothing of that
     return board.ended(task.id, { evidence: { span: { end } } });
   };
   const told = (rulings) => rulings.map(({ attempt, state, killedFor }) => `${attempt} ${killedFor ?? state}`);
-  expect([finish(reducer), finish(tasks[2], 200, 300), finish(tasks[1], 101, 207)]).toEqual([[], [], []]);
+  const early = [...finish(reducer), ...finish(tasks[2], 200, 300), ...finish(tasks[1], 101, 207)];
+  expect(told(early)).toEqual(['r0 WAITING', 'm2 WAITING', 'm1 WAITING']);
   expect(told(finish(tasks[0], 0, 100))).toEqual(['m0 SUCCEEDED', 'm1 wrong-start']);
   expect(told(board.spanFound(tasks[1], 200))).toEqual(['m2 SUCCEEDED']);
   expect(told(board.restart())).toEqual(['m0 job-ended', 'm2 job-ended', 'r0 job-ended']);

@@ -9,7 +9,7 @@ import { RetryPolicy, type RetryRules } from './retry-policy.js';
 //
 // 1. A task has one winner at a time, and only winners count.
 // 2. An ending is held while the attempt's input is in doubt: a map's until the split before it has told where it ends,
-//    and a reducer's until every map has a winner. Until then even an error means nothing.
+//    and a reducer's until every map has a winner. Until then it is WAITING, and even an error means nothing.
 // 3. A map that guessed its start wrong is killed, and that is no failure.
 // 4. If a map's output is lost, all reducers start over, so that they all see the same attempt of that map.
 
@@ -127,7 +127,9 @@ export class TaskBoard<E extends Ending = Ending> {
     task.held.push([attempt, ending]);
     // Whatever becomes of this one, a copy that began at the same place has nothing to add.
     if (!ending.error) this.#kill(task, 'outrun');
-    return this.#judgeFrom(task);
+    const rulings = this.#judgeFrom(task);
+    if (!this.#attempts.has(attempt)) return rulings;
+    return [...rulings, { task: task.plan, attempt, ending, state: 'WAITING', error: ending.error }];
   }
 
   /** Something other than the board has killed an attempt. */
@@ -143,9 +145,10 @@ export class TaskBoard<E extends Ending = Ending> {
     return this.#judgeFrom(task);
   }
 
-  /** Ends all attempts that are running or held. */
+  /** Ends all attempts that are running or held. What a held one has done may yet serve a run that resumes this one. */
   stop(): Ruling<E>[] {
-    for (const task of new Set([...this.#attempts.values()].map(({ task }) => task))) this.#dropAll(task, 'job-ended');
+    for (const task of new Set([...this.#attempts.values()].map(({ task }) => task)))
+      this.#dropAll(task, 'job-ended', { state: 'UNCONFIRMED' });
     return this.#rulings.splice(0);
   }
 
@@ -153,9 +156,10 @@ export class TaskBoard<E extends Ending = Ending> {
   restart(): Ruling<E>[] {
     for (const task of this.#tasks.values()) {
       this.#revoke(task, { state: 'KILLED', killedFor: 'job-ended' });
+      this.#dropAll(task, 'job-ended');
       task.retries = new RetryPolicy(this.rules, task.plan.phase);
     }
-    return this.stop();
+    return this.#rulings.splice(0);
   }
 
   /** Judges a task, and then those that were waiting for it. */
@@ -195,8 +199,10 @@ export class TaskBoard<E extends Ending = Ending> {
   }
 
   #fail(task: Task<E>, attempt: string, ending: E): void {
-    const { error, trace, last, evidence } = ending;
-    const goesOn = task.retries.failed(error!, trace) && !last;
+    const { trace, last, evidence } = ending;
+    const wasTraced = task.retries.lessons.tracing;
+    const goesOn = task.retries.failed(ending.error!, trace) && !last;
+    const error = wasTraced ? ending.error! : task.retries.withRecordUnknown(ending.error!, goesOn);
     // The last attempt's rejects and samples stay, to show how the job came to fail.
     this.#rule(
       task,
@@ -204,7 +210,7 @@ export class TaskBoard<E extends Ending = Ending> {
       { state: 'FAILED', error, evidence: goesOn || task.winner ? undefined : evidence },
       ending,
     );
-    if (!goesOn) this.failure = task.retries.withSkipHint(error!);
+    if (!goesOn) this.failure = task.retries.withSkipHint(error);
   }
 
   #lose(reducer: Task<E>, attempt: string, ending: E): void {
@@ -238,10 +244,12 @@ export class TaskBoard<E extends Ending = Ending> {
     for (const attempt of [...task.running].filter(which)) this.#rule(task, attempt, { state: 'KILLED', killedFor });
   }
 
-  #dropAll(task: Task<E>, killedFor: Decision['killedFor']): void {
-    for (const attempt of [...task.running]) this.#rule(task, attempt, { state: 'KILLED', killedFor });
+  /** `ifDone` is for an attempt that is held, and has ended without an error. */
+  #dropAll(task: Task<E>, killedFor: Decision['killedFor'], ifDone?: Decision): void {
+    const killed: Decision = { state: 'KILLED', killedFor };
+    for (const attempt of [...task.running]) this.#rule(task, attempt, killed);
     for (const [attempt, ending] of task.held.splice(0))
-      this.#rule(task, attempt, { state: 'KILLED', killedFor }, ending);
+      this.#rule(task, attempt, (!ending.error && ifDone) || killed, ending);
   }
 
   #rule(task: Task<E>, attempt: string, decision: Decision, ending?: E): void {

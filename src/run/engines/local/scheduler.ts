@@ -5,12 +5,12 @@ import { isUrl } from '../../../base/files/paths.js';
 import type { PlannedTask, RunEvent } from '../../../tracker/report/events.js';
 import { rejectsFileName } from '../../../tracker/report/evidence.js';
 import { FailureError } from '../../../tracker/report/failure.js';
+import { bytesOf } from '../../../tracker/report/report.js';
 import type { Outcome } from '../../attempt/spec.js';
 import type { OutputFile } from '../../files/publishing/output.js';
 import type { Ruling } from '../board/task-board.js';
 import type { Inspection, StepPlan, TaskMemory } from '../engine.js';
 import { LocalAttempts } from '../local-attempts.js';
-import { bytesOf } from '../plan-tasks.js';
 import type { WorkerPool } from '../workers/worker-pool.js';
 import { DiskWork } from './disk-work.js';
 import { DividedAttempt } from './divided-attempt.js';
@@ -20,6 +20,8 @@ import { type AttemptObserver, type LaunchedAttempt, RunningAttempt } from './ru
 import { findStraggler } from './stragglers.js';
 
 const TICK_MS = 50;
+/** After so long without progress, the report says that an attempt is silent. */
+const SILENCE_MS = 5000;
 /** A job that is over in less than this would only wait for a worker that was started for it. */
 const WORKER_START_MS = 150;
 /** Opening a file takes about a millisecond, however small it is. */
@@ -59,6 +61,7 @@ export class Scheduler {
   readonly #startedAt = Date.now();
   #timer: NodeJS.Timeout | undefined;
   #halted = false;
+  #phase: Phase | undefined;
   #workersPerReducer = 1;
   #allWon = (): void => {};
 
@@ -77,8 +80,11 @@ export class Scheduler {
     tell({ type: 'planned', tasks: plan.tasks, uber: this.#uber, workers: this.#slots });
     // Ticks are counted, not clock time, so that a driver that was suspended does not time its tasks out.
     this.#timer = setInterval(() => {
-      for (const attempt of [...this.#running])
+      for (const attempt of [...this.#running]) {
+        const { spec, silentMs } = attempt;
+        if (silentMs >= SILENCE_MS) tell({ type: 'attempt-silent', attempt: spec.id, since: Date.now() - silentMs });
         if (this.#running.has(attempt)) attempt.waited(TICK_MS, plan.settings.timeoutMs);
+      }
       this.#step(() => []);
     }, TICK_MS);
     await new Promise<void>((resolve) => {
@@ -134,6 +140,9 @@ export class Scheduler {
       this.halt();
       return this.#allWon();
     }
+    if (phase === 'reduce' && this.#phase !== phase)
+      this.#tell({ type: 'shuffled', bytes: this.#attempts.reducerBytes });
+    this.#phase = phase;
     for (let task = board.nextTask(); task && this.#hasRoom(); task = board.nextTask()) this.#launch(task);
     const { speculateMaps, speculateReduces } = this.options.plan.settings;
     if (!this.#hasRoom() || !(phase === 'map' ? speculateMaps : speculateReduces)) return;
@@ -189,11 +198,14 @@ export class Scheduler {
       const running = [...this.#running].find((each) => each === attempt);
       running?.kill();
       if (running) this.#stopped(running);
-      if (ruling.state === 'SUCCEEDED') this.options.memory?.remember(attempt.spec, ending!);
-      if (ruling.state === 'SUCCEEDED') this.#winnersMs[task.phase].push(attempt.finishedAt! - attempt.startedAt);
-      else this.#counters.lost(task.phase, ruling.state);
+      const { state } = ruling;
+      const hasLost = state === 'FAILED' || state === 'KILLED';
+      // A waiting attempt too, since the run that takes it up judges it anew.
+      if (!hasLost && !ending!.error) this.options.memory?.remember(attempt.spec, ending!);
+      if (state === 'SUCCEEDED') this.#winnersMs[task.phase].push(attempt.finishedAt! - attempt.startedAt);
+      if (hasLost) this.#counters.lost(task.phase, state);
       if (ruling.evidence?.rejects) this.disk.startWriteback(rejects);
-      if (!ruling.evidence)
+      if (hasLost && !ruling.evidence)
         this.disk.remove(
           [
             ...attempt.writing,
@@ -203,7 +215,7 @@ export class Scheduler {
           ],
           attempt.gone,
         );
-      if (ruling.state !== 'SUCCEEDED') this.#launched.delete(id);
+      if (hasLost) this.#launched.delete(id);
       this.#tell({
         type: 'attempt-ended',
         at: attempt.finishedAt!,

@@ -90,7 +90,17 @@ const hotKey = fields<Model.HotKey>(['records'], { key });
 const TIMING = ['id', 'state', 'startedAt', 'finishedAt', 'progress'] as const;
 
 const attempt = fields<Model.AttemptReport>(
-  [...TIMING, 'host', 'speculative', 'reused', 'lastReported', 'countersLeftOut', 'killedFor'],
+  [
+    ...TIMING,
+    'host',
+    'speculative',
+    'reused',
+    'lastReported',
+    'countersLeftOut',
+    'killedFor',
+    'waitsForMap',
+    'silentSince',
+  ],
   { status: data, counters: byCounter(), error: failure, log, hotKey },
 );
 

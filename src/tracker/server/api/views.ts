@@ -20,7 +20,15 @@ import type { Aftermath, Standing, Trust } from '../../report/trust.js';
 // What the server tells the pages. A report can hold 100,000 counters and as many tasks, so each view is a bounded
 // part of one, and a page can ask for it several times a second.
 
-export const ATTEMPT_KINDS = ['RUNNING', 'SUCCEEDED', 'FAILED', 'KILLED', 'speculative'] as const;
+export const ATTEMPT_KINDS = [
+  'RUNNING',
+  'WAITING',
+  'SUCCEEDED',
+  'UNCONFIRMED',
+  'FAILED',
+  'KILLED',
+  'speculative',
+] as const;
 export type AttemptKind = (typeof ATTEMPT_KINDS)[number];
 
 export interface ErrorView {

@@ -46,7 +46,7 @@ function attemptStatistics(tasks: TaskReport[], phase: Phase): Shape {
   return {
     [`avg${name}Time`]: Math.floor(times.reduce((sum, time) => sum + time, 0) / (times.length || 1)),
     [`failed${name}Attempts`]: inState('FAILED').length,
-    [`killed${name}Attempts`]: inState('KILLED').length,
+    [`killed${name}Attempts`]: inState('KILLED').length + inState('UNCONFIRMED').length,
     [`successful${name}Attempts`]: inState('SUCCEEDED').length,
   };
 }
@@ -74,15 +74,19 @@ export const jobAttemptShape = ({ startedAt }: Report, logsLink: string): Shape 
   logsLink,
 });
 
+/** Hadoop's words for the states that it lacks. */
+const TASK_STATES: Record<string, string> = { PENDING: 'SCHEDULED', WAITING: 'RUNNING', UNCONFIRMED: 'KILLED' };
+const ATTEMPT_STATES: Record<string, string> = { WAITING: 'COMMIT_PENDING', UNCONFIRMED: 'KILLED' };
+
 export function taskShape(task: TaskReport): Shape {
   const { id, phase, state, attempts } = task;
   const leader = leadingAttempt(task);
   const finishedAt = (leader ?? attempts.at(-1))?.finishedAt;
   return {
-    ...timesOf({ state, startedAt: attempts[0]?.startedAt, finishedAt }),
+    ...timesOf({ state: state === 'WAITING' ? 'RUNNING' : state, startedAt: attempts[0]?.startedAt, finishedAt }),
     progress: (leader?.progress ?? 0) * 100,
     id,
-    state: state === 'PENDING' ? 'SCHEDULED' : state,
+    state: TASK_STATES[state] ?? state,
     type: phase.toUpperCase(),
     successfulAttempt: leader?.state === 'SUCCEEDED' ? leader.id : '',
     status: leader?.status ?? '',
@@ -94,7 +98,7 @@ export function attemptShape({ phase }: TaskReport, attempt: AttemptReport): Sha
   const times = timesOf(attempt);
   return {
     ...times,
-    ...{ progress: progress * 100, id, state, status, nodeHttpAddress: host },
+    ...{ progress: progress * 100, id, state: ATTEMPT_STATES[state] ?? state, status, nodeHttpAddress: host },
     diagnostics: error?.message ?? killedFor ?? '',
     type: phase.toUpperCase(),
     ...(phase === 'reduce' && {
