@@ -3,6 +3,7 @@ import { useContext } from 'preact/hooks';
 import type { Unit } from '../../src/base/counters/built-in.js';
 import type { Integer } from '../../src/base/counters/integer.js';
 import { printable } from '../../src/base/text/printable.js';
+import { isStepOutput } from '../../src/tracker/report/lasting-paths.js';
 import { elapsedOf } from '../../src/tracker/report/report.js';
 import { cssShare, exactValue, readableValue, sentenceCase, timeText } from '../lib/format.js';
 import { serverNow } from '../lib/request.js';
@@ -54,7 +55,7 @@ export function Path({ path }: { path: string }): JSX.Element {
   const kept = Math.max(2, path.startsWith(folder) ? partsOf(path.slice(folder.length)).length : 0);
   return (
     <span class="path" title={printable(path)}>
-      {printable(parts.length > kept ? `…${parts.slice(-kept).join('')}` : path)}
+      {printable(parts.length > kept && !isStepOutput(path) ? `…${parts.slice(-kept).join('')}` : path)}
     </span>
   );
 }

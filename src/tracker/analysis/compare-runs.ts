@@ -3,6 +3,7 @@ import type { CounterName } from '../../base/counters/counter-name.js';
 import { type CounterColumns, type CounterTable, sortedTable } from '../../base/counters/counter-table.js';
 import { addIntegers, type Integer } from '../../base/counters/integer.js';
 import { type Figure, figureSubject, figuresOf } from '../report/figures.js';
+import { lastingPath } from '../report/lasting-paths.js';
 import { type InputFile, judgedChecks, type Report, type RunStatus } from '../report/report.js';
 import type { Trust } from '../report/trust.js';
 import { standingOf } from '../report/trust.js';
@@ -80,10 +81,24 @@ function filesOf({ inputs, sideFiles = [] }: Report, other: Report): Map<string,
     ...(inputs ?? []),
     ...sideFiles.map((side) => (hasNames ? side : { ...side, input: undefined })),
   ]) {
-    const names = [files.get(file.path)?.input, file.input].filter(Boolean).sort();
-    files.set(file.path, { ...file, input: names.join(', ') || undefined });
+    // Version 0.2 stored the temporary paths between steps, and no file that only a step named.
+    if (file.namedBy && lacksFilesOfSteps(other)) continue;
+    const path = lastingPath(file.path);
+    const names = [files.get(path)?.input, file.input].filter(Boolean).sort();
+    files.set(path, { ...file, path, input: names.join(', ') || undefined });
   }
   return inputs && files;
+}
+
+const lacksFilesOfSteps = ({ steps, countsOnce }: Report): boolean => steps !== undefined && !countsOnce;
+
+/** What a step has written is new in every run, so its time says nothing. */
+const versionOf = ({ input, bytes, madeFrom, modifiedAt }: InputFile): string =>
+  JSON.stringify([input, bytes, madeFrom ?? modifiedAt]);
+
+function inputChanges(before: Report, after: Report): Comparison['inputs'] {
+  const known = changes(filesOf(before, after), filesOf(after, before), versionOf);
+  return known?.length === 0 && [before, after].some(lacksFilesOfSteps) ? undefined : known;
 }
 
 export function compareRuns(before: Report, after: Report): Comparison {
@@ -95,7 +110,7 @@ export function compareRuns(before: Report, after: Report): Comparison {
     checks: changes(verdictsOf(before), verdictsOf(after))!,
     codeChanged: before.job && after.job && before.job.codeHash !== after.job.codeHash,
     settings: changes(settingsOf(before), settingsOf(after)),
-    inputs: changes(filesOf(before, after), filesOf(after, before)),
+    inputs: inputChanges(before, after),
     counters: counterChanges(before.counters, after.counters),
     figures: figureChanges(before, after),
   };

@@ -33,7 +33,7 @@ function inputChange({ name, before, after }: Change<InputFile>): string {
     return `${shortPath(name)}: given as ${printable(`${before.input ?? 'the input'} -> ${after.input ?? 'the input'}`)}`;
   const how =
     before.bytes === after.bytes
-      ? 'modified, the same size'
+      ? `${after.madeFrom ? 'made by other code or from other input' : 'modified'}, the same size`
       : `${grouped(before.bytes)} -> ${plural(after.bytes, 'byte')}`;
   return `${shortPath(name)}: ${how}`;
 }

@@ -26,7 +26,7 @@ function timeText(at: number | undefined): string {
   return Number.isNaN(local.getTime()) ? UNKNOWN : local.toISOString().slice(0, 19).replace('T', ' ');
 }
 
-function durationText(times: Pick<Report, 'state' | 'startedAt' | 'finishedAt'>): string {
+function durationText(times: Parameters<typeof elapsedOf>[0]): string {
   const milliseconds = elapsedOf(times);
   return milliseconds === undefined ? UNKNOWN : readableDuration(milliseconds);
 }
@@ -44,7 +44,7 @@ export function summaryLines(runs: readonly RunSummary[]): string[] {
       rejected,
       trustWord(run.trust),
       checksText(run),
-      printable(shorten(run.name, 200)),
+      printable(shorten(run.name, 200)) + (run.steps ? ' (pipeline)' : ''),
     ];
   });
   return tableLines(

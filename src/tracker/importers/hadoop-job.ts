@@ -8,7 +8,7 @@ import type { CounterRow, JobFacts } from './imported-report.js';
 
 // What a history file and the JobHistory Server, which serves the same records, have in common.
 
-export type EndState = Exclude<AttemptStatus, 'RUNNING'>;
+export type EndState = Extract<AttemptStatus, 'SUCCEEDED' | 'FAILED' | 'KILLED'>;
 
 export function endStateOf(state: string | undefined): EndState | undefined {
   if (state === 'ERROR') return 'FAILED';

@@ -5,6 +5,7 @@ import { type MaptallyError, unreadableInput } from '../../base/errors/maptally-
 import { encodingNamed } from '../../base/text/encoding.js';
 import { parseExactJson, stringifyExactJson } from '../../base/text/exact-json.js';
 import { RejectNames } from '../report/hiding/stand-ins.js';
+import { lastingPath } from '../report/lasting-paths.js';
 import type { RejectFilter } from '../report/reject-filter.js';
 import { causeTest, filesFor, pathTest } from '../report/reject-filter.js';
 import type { RejectsFile, Report, ShownReject } from '../report/report.js';
@@ -69,7 +70,7 @@ export const rejectsGone = (path: string): MaptallyError =>
 export async function showReject(stored: QuarantinedRecord, unmasked = false): Promise<ShownReject> {
   const { origin, line, offset, raw, names } = stored;
   const real = origin.file ?? origin.emittedFrom;
-  const file = real && !unmasked ? names.path(real) : real;
+  const file = real && (unmasked ? lastingPath(real) : names.path(real));
   const masked = unmasked ? undefined : stored.masked;
   const record = masked ?? (await encodingNamed(origin.encoding)).decodeLossy(raw).replace(/\r\n$|[\r\n]$/, '');
   const causes = stored.causes.map(({ counter, reason, privateReason }) => ({

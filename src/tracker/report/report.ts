@@ -43,7 +43,7 @@ export interface Failure {
   source?: { file: string; line: number; column: number; text?: string };
   place?: Place;
   attempt?: string;
-  /** In a pipeline: the name of the step that failed, and the id of its run. */
+  /** In a pipeline: the name of the step that failed, and the id of its run. So too in a step that was stopped for it. */
   step?: { name: string; id: string } | undefined;
   stack?: string;
   /** @internal What a job with a mask shows in place of the message and the advice. No report has it. */
@@ -116,6 +116,8 @@ export interface TaskReport {
   attempts: AttemptReport[];
 }
 
+export type TaskCounts = Record<Phase, { total: number; succeeded: number }>;
+
 /** A counter of the run at hand or, if `step` has the id of one, of that step. */
 export type RunCounter = CounterName & { step?: string | undefined };
 
@@ -153,6 +155,10 @@ export interface InputFile {
   modifiedAt: number;
   /** As for the tasks that read it. */
   alreadyCounted?: true | undefined;
+  /** In a pipeline's report, of a file that the command did not give: the first step that read it. */
+  namedBy?: string | undefined;
+  /** Of a file that a step has written: a digest of that step's code, settings, input and counts. */
+  madeFrom?: string | undefined;
 }
 
 export type PassedOverKind = 'titleRows' | 'headerRows' | 'emptyRows' | 'commentRows' | 'footerRows' | 'totalRows';
@@ -235,6 +241,7 @@ export interface StepReport
   /** From 1, for each name. */
   round: number;
   sources: DataSource[];
+  tasks?: TaskCounts | undefined;
   /** Only of a run that checks can look at: the last of its name, or one that failed its own. */
   samples?: Report['samples'] | undefined;
   /** Whether it is the work of the run that was resumed. */
@@ -356,6 +363,20 @@ export function leadingAttempt({ attempts }: TaskReport): AttemptReport | undefi
     attempts.find(({ state }) => state === 'SUCCEEDED') ??
     attempts.filter(isUnderWay).sort((a, b) => b.progress - a.progress)[0]
   );
+}
+
+export function countTasks(tasks: readonly TaskReport[]): TaskCounts {
+  const count = (phase: Phase): TaskCounts[Phase] => {
+    const all = tasks.filter((task) => task.phase === phase);
+    return { total: all.length, succeeded: all.filter((task) => task.state === 'SUCCEEDED').length };
+  };
+  return { map: count('map'), reduce: count('reduce') };
+}
+
+/** How far a job or a step has come, with both phases as halves. */
+export function shareDone({ progress, tasks }: Pick<StepReport, 'progress' | 'tasks'>): number {
+  const { map = 0, reduce = 0 } = progress ?? {};
+  return tasks?.reduce.total ? (map + reduce) / 2 : map;
 }
 
 export const bytesOf = (split: readonly SplitPiece[]): number =>

@@ -1,9 +1,9 @@
-import { Ledger, TaskCounter } from '../../base/counters/built-in.js';
+import { Ledger } from '../../base/counters/built-in.js';
 import { getAt } from '../../base/counters/by-counter.js';
-import type { Phase } from '../../base/counters/counter-table.js';
 import type { Integer } from '../../base/counters/integer.js';
 import { grouped, percent } from '../../base/text/units.js';
-import { judgedChecks, type Report, wasJudged } from './report.js';
+import { countTasks, judgedChecks, type Report, type TaskCounts, wasJudged } from './report.js';
+import { recordsTakenIn, stepsUnderWay } from './steps.js';
 import type { Trust } from './trust.js';
 import { standingOf } from './trust.js';
 
@@ -23,31 +23,29 @@ export interface RunSummary
   /** False if the run broke off before its checks could say anything of the data. */
   judged: boolean;
   findings: number;
-  tasks?: Record<Phase, { total: number; succeeded: number }> | undefined;
+  tasks?: TaskCounts | undefined;
+  /** Given if it is a pipeline. */
+  steps?: { total: number; running: { label: string; share: number }[] } | undefined;
 }
 
 export function summarize(report: Report): RunSummary {
   const { id, name, state, source, incomplete, user, queue, startedAt, finishedAt, progress, counters, tasks } = report;
   const checks = judgedChecks(report);
   const passed = checks.filter((check) => check.passed).length;
-  const countTasks = (phase: Phase): { total: number; succeeded: number } => {
-    const all = tasks!.filter((task) => task.phase === phase);
-    return { total: all.length, succeeded: all.filter((task) => task.state === 'SUCCEEDED').length };
-  };
   const { trust } = standingOf(report);
   // If no task succeeded there are no totals, and what is counted is then none.
   const none =
     trust === 'incomplete' && report.job && !tasks?.some((task) => task.state === 'SUCCEEDED') ? 0 : undefined;
   return {
     ...{ id, name, state, source, incomplete, user, queue, startedAt, finishedAt, progress, trust },
-    recordsRead:
-      (getAt(counters, Ledger.RECORDS_READ) ?? getAt(counters, TaskCounter.MAP_INPUT_RECORDS))?.total ?? none,
+    recordsRead: recordsTakenIn(report, none),
     recordsRejected: getAt(counters, Ledger.RECORDS_QUARANTINED)?.total ?? none,
     silentSince: report.silentSince,
     judged: wasJudged(report),
     checks: { passed, failed: checks.length - passed },
     findings: report.findings.length,
-    tasks: tasks && { map: countTasks('map'), reduce: countTasks('reduce') },
+    tasks: tasks && countTasks(tasks),
+    steps: report.steps && { total: report.steps.length, running: stepsUnderWay(report) },
   };
 }
 

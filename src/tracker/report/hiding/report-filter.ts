@@ -100,6 +100,10 @@ export class ReportFilter {
     return this.#currentHider().label(name);
   }
 
+  pathOf(path: string): string {
+    return this.#currentHider().path(path);
+  }
+
   /** The report as anyone may see it. */
   shown(report: Report): Report {
     const hider = this.#currentHider();

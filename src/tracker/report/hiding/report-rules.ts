@@ -3,6 +3,7 @@ import type { CounterName } from '../../../base/counters/counter-name.js';
 import { isPlainObject } from '../../../base/data/values.js';
 import type { CommonValue } from '../../../base/statistics/variety-sketch.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
+import { lastingPath, withLastingPaths } from '../lasting-paths.js';
 import { PASSED_OVER_NOUNS } from '../passed-over.js';
 import type * as Model from '../report.js';
 import { failureWithoutData, withoutKey } from '../without-data.js';
@@ -55,10 +56,10 @@ const named =
   (value, hider) => ({ ...fields<T>(['group', 'name', ...own])(value, hider), ...hider.counter(value) });
 
 const data: Rule<string> = (text, hider) => hider.data(text);
-const path: Rule<string> = (text, hider) => hider.path(text);
+const path: Rule<string> = (text, hider) => hider.path(lastingPath(text));
 const label: Rule<string> = (text, hider) => hider.label(text);
 /** Words of ours, in which paths and the names of counters may stand. */
-const sentence: Rule<string> = (text, hider) => hider.sentence(text);
+const sentence: Rule<string> = (text, hider) => hider.sentence(withLastingPaths(text));
 const log: Rule<string> = (text, hider) => hider.log(text);
 /** What is as safe as a mask can make it: a record that its task has masked, or a line of the job's code. */
 const masked: Rule<string> = (text, hider) => hider.withoutSecrets(text);
@@ -116,7 +117,9 @@ const check = fields<Model.CheckResult>(['step', 'passed'], {
   extremes: listOf(named(['figure'])),
 });
 
-const inputFiles = listOf(fields<Model.InputFile>(['bytes', 'modifiedAt', 'alreadyCounted'], { path, input: label }));
+const inputFiles = listOf(
+  fields<Model.InputFile>(['bytes', 'modifiedAt', 'alreadyCounted', 'namedBy', 'madeFrom'], { path, input: label }),
+);
 
 const passedOver = fields<Model.PassedOver>(Object.keys(PASSED_OVER_NOUNS) as Model.PassedOverKind[], {
   // A mask cannot find its fields in a row that is no record.
@@ -131,7 +134,7 @@ const rejects = fields<Model.Quarantine>(['folder', 'records'], {
 
 const sources = listOf(fields<Model.DataSource>(['step', 'output', 'isSideFile'], { as: path }));
 
-const step = fields<Model.StepReport>([...TIMING, 'name', 'round', 'reused'], {
+const step = fields<Model.StepReport>([...TIMING, 'name', 'round', 'reused', 'tasks'], {
   ...{ sources, samples },
   counters: byCounter(),
 });

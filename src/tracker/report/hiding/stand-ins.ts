@@ -3,6 +3,7 @@ import type { CounterName } from '../../../base/counters/counter-name.js';
 import { type CounterQuery, counterNamed, queriesFor } from '../../../base/counters/resolve-counter.js';
 import { isPlainObject, setField } from '../../../base/data/values.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
+import { lastingPath } from '../lasting-paths.js';
 import type { InputFile, Quarantine } from '../report.js';
 
 // The ways between a digest in a report and what it stands for. A digest cannot be undone, so each starts from the
@@ -56,9 +57,9 @@ export function hiddenPathsOf(
   show: (path: string) => string,
   digest: Digest,
 ): Quarantine['hiddenPaths'] {
-  const hidden = inputs.flatMap(({ path }) => (show(path) === path ? [] : path));
+  const hidden = inputs.flatMap(({ path }) => (show(lastingPath(path)) === lastingPath(path) ? [] : path));
   if (hidden.length === 0) return undefined;
-  return Object.fromEntries(['', ...hidden].map((path) => [pathKey(path, digest), show(path)]));
+  return Object.fromEntries(['', ...hidden].map((path) => [pathKey(path, digest), show(lastingPath(path))]));
 }
 
 /** Shows the paths and the counters in a run's files of rejects as its report shows them. */
@@ -78,10 +79,9 @@ export class RejectNames {
 
   path(path: string): string {
     const hidden = this.rejects?.hiddenPaths;
-    if (!hidden) return path;
     if (!this.#paths.has(path)) {
-      const hasKey = Object.hasOwn(hidden, pathKey('', this.digest));
-      this.#paths.set(path, hasKey ? (hidden[pathKey(path, this.digest)] ?? path) : HIDDEN);
+      const hasKey = !hidden || Object.hasOwn(hidden, pathKey('', this.digest));
+      this.#paths.set(path, hasKey ? lastingPath(hidden?.[pathKey(path, this.digest)] ?? path) : HIDDEN);
     }
     return this.#paths.get(path)!;
   }

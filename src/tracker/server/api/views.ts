@@ -79,6 +79,8 @@ export interface StepView
     Standing,
     Record<'read' | 'rejected' | 'written', Integer | undefined> {
   label: string;
+  /** Why it was killed. */
+  stopped?: string | undefined;
   sources: StepEdge[];
 }
 
