@@ -127,7 +127,10 @@ describe('a job', () => {
     const folder = resumable({ ...FILES, 'fail-c': '' });
     const { report } = await folder.run([...FLAGS, '-D', 'password=hunter2']);
     expect(folder.read(`.home/kept/${report.id}/request.json`)).not.toContain('hunter2');
-    expect(await folder.resume()).toMatchObject({ status: 2, stderr: expect.stringContaining('Add -D password=') });
+    expect(await folder.resume()).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(`maptally resume ${report.id} -D password=…`),
+    });
     await folder.cli('prune');
     expect((await folder.cli('show', report.id)).stdout).not.toContain('maptally resume');
     expect([(await folder.resume('-D', 'password=hunter2')).stderr, folder.isClean()]).toEqual([

@@ -3,6 +3,7 @@ import { printable } from '../../src/base/text/printable.js';
 import { grouped, plural } from '../../src/base/text/units.js';
 import { explanationOf } from '../../src/tracker/report/attempt-notes.js';
 import { isUnderWay, type SplitPiece } from '../../src/tracker/report/report.js';
+import { runOfAttempt } from '../../src/tracker/report/story.js';
 import type { AttemptView, RunView } from '../../src/tracker/server/api/views.js';
 import { Card, Facts } from '../components/card.js';
 import { GrowingText } from '../components/growing-text.js';
@@ -41,8 +42,10 @@ function Files({ pieces }: { pieces: SplitPiece[] }): JSX.Element {
 }
 
 function Summary({ view, runId }: { view: AttemptView; runId: string }): JSX.Element {
-  const { attempt, task, caveat } = view;
-  const { id, state, speculative, startedAt, progress, host, status, hotKey } = attempt;
+  const { attempt, first, task, caveat } = view;
+  const { id, state, speculative, reused, progress, hotKey } = attempt;
+  const worker = reused ? first : attempt;
+  const { host, status } = worker ?? {};
   const explanation = explanationOf(attempt, serverNow());
   const others = task.attempts
     .filter((other) => other.id !== id)
@@ -64,10 +67,10 @@ function Summary({ view, runId }: { view: AttemptView; runId: string }): JSX.Ele
     >
       <Facts
         facts={{
-          State: <State state={state} />,
+          State: <State state={reused ? 'REUSED' : state} />,
           Progress: state === 'RUNNING' && progressText(progress),
-          Started: <Time at={startedAt} />,
-          Duration: <Duration of={attempt} />,
+          Started: worker && <Time at={worker.startedAt} />,
+          Duration: worker && <Duration of={worker} />,
           Host: host && nameText(host),
           'Named input': task.input && <code>{nameText(task.input)}</code>,
           Input:
@@ -78,6 +81,12 @@ function Summary({ view, runId }: { view: AttemptView; runId: string }): JSX.Ele
           Id: <code>{nameText(id)}</code>,
         }}
       />
+      {first && (
+        <p class="muted">
+          This task did not run again. Its times and its log are those of{' '}
+          <a href={attemptAddress(runOfAttempt(first.id), first.id)}>the attempt that did the work</a>.
+        </p>
+      )}
       {(explanation || state === 'FAILED' || state === 'KILLED') && (
         <p class="muted">
           {explanation} {!isUnderWay(attempt) && caveat}
@@ -112,7 +121,11 @@ export function AttemptPage({ run }: { run: RunView }): JSX.Element {
             </Card>
           )}
           <Card title="Log">
-            <Log text={view.attempt.log} run={run} />
+            {view.attempt.reused && !view.first ? (
+              <p class="muted">An earlier run did this work, and the history does not have that attempt.</p>
+            ) : (
+              <Log text={(view.first ?? view.attempt).log} run={run} />
+            )}
           </Card>
           {view.task.split?.[1] && <Files pieces={view.task.split} />}
           {view.attempt.countersLeftOut && (

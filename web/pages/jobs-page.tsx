@@ -12,6 +12,7 @@ import { compareAddress, JOBS_ADDRESS, rejectsAddress, runAddress, withQuery } f
 import { nameText, sentenceCase } from '../lib/format.js';
 import { addressWith, navigate, useLocation, useTitle } from '../lib/router.js';
 import { LIVE_MS, useResource } from '../lib/use-resource.js';
+import { StoryMark } from '../run/story.js';
 import { TrustNote } from '../run/trust-mark.js';
 
 const NEW_RUNS_MS = 1000;
@@ -76,6 +77,7 @@ function RunRow({ run, isChosen, toggle }: RowProps): JSX.Element {
       <td data-label="State">
         <State state={run.state} />
         {run.state === 'RUNNING' && <Progress run={run} />}
+        <StoryMark run={run} />
       </td>
       <td data-label="Started">
         <Time at={run.startedAt} />

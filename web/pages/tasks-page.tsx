@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { printable } from '../../src/base/text/printable.js';
 import { grouped } from '../../src/base/text/units.js';
+import { runOfAttempt } from '../../src/tracker/report/story.js';
 import { isImported } from '../../src/tracker/report/trust.js';
 import {
   ATTEMPT_KINDS,
@@ -73,17 +74,22 @@ function TaskRows({ task, span, runId }: { task: TaskRow; span: Span; runId: str
             </a>
           </th>
           <td class="attempt-state">
-            <State state={attempt.state} /> {attempt.state === 'RUNNING' && progressText(attempt.progress)}{' '}
+            <State state={attempt.reused ? 'REUSED' : attempt.state} />{' '}
+            {attempt.state === 'RUNNING' && progressText(attempt.progress)}{' '}
             {attempt.speculative && <span class="chip neutral">Speculative</span>}
           </td>
           <td class="wide">
-            <div class="track">
-              <Track attempt={attempt} span={span} />
-            </div>
+            {attempt.doneBy ? (
+              <a href={attemptAddress(runOfAttempt(attempt.doneBy), attempt.doneBy)}>
+                See the attempt that did the work
+              </a>
+            ) : (
+              <div class="track">{!attempt.reused && <Track attempt={attempt} span={span} />}</div>
+            )}
             {noteOn(attempt) && <p class="note">{printable(noteOn(attempt))}</p>}
           </td>
           <td class="number" data-label="Duration">
-            <Duration of={attempt} />
+            {attempt.reused ? <span class="zero">–</span> : <Duration of={attempt} />}
           </td>
           <td class="number" data-label="Records in">
             <Value value={attempt.recordsIn} />

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
 import { grouped } from '../../src/base/text/units.js';
+import { storyMark } from '../../src/tracker/report/summary.js';
 import type { RunView } from '../../src/tracker/server/api/views.js';
 import { Loaded } from '../components/notice.js';
 import { Duration, InputFolder, State, Time } from '../components/values.js';
 import { compareAddress, runAddress, runApi, withQuery } from '../lib/addresses.js';
-import { nameText } from '../lib/format.js';
+import { nameText, sentenceCase } from '../lib/format.js';
 import { useLocation } from '../lib/router.js';
 import { useResource, whileRunning } from '../lib/use-resource.js';
 import { KillButton } from './kill-button.js';
@@ -42,6 +43,8 @@ function RunHeader({ run, tab }: { run: RunView; tab: Tab }): JSX.Element {
             <span>{SOURCES[run.source]}</span>
             {run.partOf && <a href={runAddress(run.partOf)}>A step of this pipeline</a>}
             {run.resumes && <a href={runAddress(run.resumes)}>Resumes an earlier run</a>}
+            {run.doneBy && <a href={runAddress(run.doneBy)}>Reused from an earlier run</a>}
+            {run.resumedAs && <a href={runAddress(run.resumedAs.id)}>{sentenceCase(storyMark(run)!)}</a>}
           </p>
           <Outcome run={run} />
         </div>

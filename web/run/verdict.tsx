@@ -6,11 +6,12 @@ import { grouped, plural } from '../../src/base/text/units.js';
 import type { CheckResult, Finding } from '../../src/tracker/report/report.js';
 import type { CheckView, FindingView, RejectCause, RunView } from '../../src/tracker/server/api/views.js';
 import { WithCounterLinks } from '../components/counter-links.js';
-import { FailureDetails, RecordAt, WithCode } from '../components/records.js';
-import { Bar, Icon, Path, progressText, type Tone } from '../components/values.js';
+import { FailureDetails, RecordAt } from '../components/records.js';
+import { Bar, Icon, Path, progressText, type Tone, toneOf } from '../components/values.js';
 import { counterAddress, figureAddress, type Query, rejectsAddress, runAddress } from '../lib/addresses.js';
 import { counterText, nameText, sentenceCase } from '../lib/format.js';
 import { FirstRejects } from './first-rejects.js';
+import { AftermathText, WithRunLink } from './story.js';
 
 const SEVERITY_TONES: Record<Finding['severity'], Tone> = { info: 'neutral', warning: 'warn', critical: 'bad' };
 
@@ -123,9 +124,9 @@ export function CheckItem({ result, run }: { result: CheckResult & Partial<Check
         <FirstRejects run={{ ...run, id: rejects[0].counter.step ?? runId }} counter={rejects[0].counter} count={3} />
       )}
       {rejects.length > 0 && <RejectLinks causes={rejects} runId={runId} />}
-      {!passed && /\bdrift\s*\(/.test(check) && (
+      {!passed && run.acceptCommand && /\bdrift\s*\(/.test(check) && (
         <p class="muted">
-          If this is the new level, run <code>maptally accept {printable(runId)}</code>
+          If this is the new level, run <code>{printable(run.acceptCommand)}</code>
         </p>
       )}
     </Item>
@@ -159,6 +160,12 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
     run.checkResults
       .filter((result) => run.judged && result.passed === passed)
       .map((result, index) => <CheckItem key={index} result={result} run={run} />);
+  const earlier = run.doneBy ?? run.resumes;
+  const aftermathItem = aftermath && (
+    <Item tone={run.resumedAs ? toneOf(run.resumedAs.state) : 'neutral'}>
+      <AftermathText aftermath={aftermath} />
+    </Item>
+  );
   return (
     <section class={`card verdict ${tone}`} aria-label="Verdict">
       <header>
@@ -174,19 +181,28 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
       </header>
       {state === 'RUNNING' && run.input && !run.pipeline && <Progress run={run} />}
       {error && error.code !== 'CHECK_FAILED' && !(error.code === 'KILLED' && run.job) && (
-        <FailureDetails failure={error} runId={id} />
+        <FailureDetails
+          failure={aftermath?.run && aftermath.run !== run.partOf ? { ...error, advice: undefined } : error}
+          runId={id}
+        />
       )}
       {state === 'FAILED' && error?.code !== 'DRIVER_DIED' && !run.judged && run.rejects?.skipped[0] && (
         <RejectLinks causes={run.rejects.skipped} runId={id} />
       )}
       <ul class="items">
+        {run.resumedAs && aftermathItem}
         {checks(false)}
-        {aftermath && (
+        {!run.resumedAs && aftermathItem}
+        {(earlier || run.reuse) && (
           <Item tone="neutral">
             <p>
-              <b>{aftermath.output}</b> <WithCode text={aftermath.nextStep.replace(/maptally \w+ \S+$/, '`$&`')} />
+              {earlier && (
+                <b>
+                  <WithRunLink text={`${run.doneBy ? 'Reused from' : 'Resumes'} ${earlier}.`} run={earlier} />
+                </b>
+              )}{' '}
+              {run.reuse}
             </p>
-            {aftermath.kept && <p class="muted">{printable(aftermath.kept)}</p>}
           </Item>
         )}
         {findingList.map((finding, index) => (

@@ -41,3 +41,7 @@ export function detached(text: string): string {
   // V8 copies a joined string when it is first sliced.
   return ` ${text}`.slice(1);
 }
+
+/** Quoted if a shell would not take it as one word. */
+export const shellWord = (text: string): string =>
+  /^[\w./=:@,+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

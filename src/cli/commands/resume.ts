@@ -4,7 +4,9 @@ import type { ResumeRequest } from '../../run/driver/resume/journal.js';
 import { jobSource } from '../../run/modules/bundler/job-source.js';
 import { History } from '../../tracker/history/history.js';
 import { KeptWork } from '../../tracker/history/kept-work.js';
+import { resumeCommand, TO_FILL_IN } from '../../tracker/report/aftermath.js';
 import type { Report } from '../../tracker/report/report.js';
+import { endingOf } from '../../tracker/report/story.js';
 import { type ConsoleFlags, runOnConsole } from './run.js';
 
 export interface ResumeFlags extends ConsoleFlags {
@@ -13,16 +15,16 @@ export interface ResumeFlags extends ConsoleFlags {
   skip?: string;
 }
 
-/** A step stands for its pipeline, and a resumption that was refused for the run that it was to resume. */
+/** The last run of the story. A step stands for its pipeline. */
 function runToResume(history: History, reference: string): Report {
   const report = history.resolve(reference);
-  const other = report.partOf ?? (report.state === 'FAILED' && !report.kept ? report.resumes : undefined);
+  const other = report.partOf ?? report.resumedAs?.id;
   return other ? runToResume(history, other) : report;
 }
 
 export async function resume(reference: string, { D = {}, workers, skip, ...flags }: ResumeFlags): Promise<void> {
   const history = new History();
-  const { id, state, kept } = runToResume(history, reference);
+  const { id, state, kept, overtakenBy } = runToResume(history, reference);
   history.close();
   if (state === 'SUCCEEDED') throw usageError(`${id} has succeeded, so there is nothing to resume.`);
   await KeptWork.tend(history.home);
@@ -30,17 +32,17 @@ export async function resume(reference: string, { D = {}, workers, skip, ...flag
   if (!work) {
     throw usageError(
       `${id} cannot be resumed. Work is kept for ${LIMITS.keptDays} days, until a later run with the same output ends, or until maptally prune. Nothing is kept of a run that was refused, read standard input, or was a Streaming job.`,
-      'Run it again.',
+      overtakenBy ? `The job was started again as ${overtakenBy.id}, which ${endingOf(overtakenBy)}.` : 'Run it again.',
     );
   }
   if (work.runningAs)
     throw usageError(`${work.runningAs} is still running.`, `Wait for it, or stop it: maptally kill ${work.runningAs}`);
   const { file, cwd, options, hiddenParams } = work.request;
-  const missing = hiddenParams.filter((name) => !Object.hasOwn(D, name));
+  const missing = hiddenParams.filter((name) => !Object.hasOwn(D, name) || D[name] === TO_FILL_IN);
   if (missing.length > 0)
     throw usageError(
       'Hidden -D values are not stored, so they must be given again.',
-      `Add ${missing.map((name) => `-D ${name}=…`).join(' ')}.`,
+      `Fill them in: ${resumeCommand(id, hiddenParams)}`,
     );
   // The home may be given by a relative path.
   process.env.MAPTALLY_HOME = history.home;

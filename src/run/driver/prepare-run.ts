@@ -105,6 +105,8 @@ export async function prepareRun(
     name: givenName ?? source.file,
     partOf: nesting?.partOf,
     resumes: resumed?.id,
+    // If this run is refused, the work is still there to go on from.
+    kept: resumed?.work.summary,
   });
   const protect = (loaded: LoadedJob, rejectsFolder: string): void =>
     recorder.protect(privacyOf(request, loaded, source.summarize !== undefined), {

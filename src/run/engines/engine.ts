@@ -21,7 +21,7 @@ export interface StepPlan {
 /** The winners of a run that may be resumed. An engine whose attempts leave nothing on this machine ignores it. */
 export interface TaskMemory {
   /** The tasks that need not run again, in order, each with a function that makes its outcome this attempt's. */
-  recall(): [PlannedTask, (spec: AttemptSpec) => Outcome][];
+  recall(): { task: PlannedTask; doneBy: string; restore(spec: AttemptSpec): Outcome }[];
   remember(spec: AttemptSpec, outcome: Outcome): void;
 }
 

@@ -1,5 +1,5 @@
 import { isAbsolute, relative } from 'node:path';
-import { printable, printableLines, printableRecord } from '../../base/text/printable.js';
+import { printable, printableLines, printableRecord, shorten } from '../../base/text/printable.js';
 import type { Failure, Place } from '../report/report.js';
 
 /** Relative to the working folder, if it lies inside. */
@@ -21,6 +21,14 @@ export function placeText(place: Place): string {
   const record = printableRecord(place.record ?? '');
   if (place.file !== undefined) return `${whereText(place)}: ${record}${cut(place)}`;
   return `key ${printableRecord(place.key ?? '')}${place.record === undefined ? '' : `: ${record}`}${cut(place)}`;
+}
+
+const LONGEST_CAUSE = 500;
+
+/** The cause on one line, for where only the last line is seen. */
+export function causeLine({ message, step, place }: Failure): string {
+  const where = [step && `step ${step.name}`, place?.file !== undefined && whereText(place)].filter(Boolean).join(', ');
+  return `Cause${where && ` (${where})`}: ${printable(shorten(message.replace(/\s*\n\s*/g, ' '), LONGEST_CAUSE))}`;
 }
 
 /** The cause, the job's line, the record, and what to do next. */

@@ -7,8 +7,9 @@ import { grouped, readableDuration } from '../../base/text/units.js';
 import { delayOf } from '../report/attempt-notes.js';
 import { shownGroup, shownName } from '../report/display-names.js';
 import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../report/report.js';
+import { runOfAttempt } from '../report/story.js';
 import type { RunSummary } from '../report/summary.js';
-import { checksText, quarantinedText } from '../report/summary.js';
+import { checksText, quarantinedText, storyMark } from '../report/summary.js';
 import { silenceOf, trustWord } from '../report/trust.js';
 import { failureText, placeText, shortPath } from './failure-text.js';
 import { stepLines } from './steps-text.js';
@@ -37,7 +38,7 @@ export function summaryLines(runs: readonly RunSummary[]): string[] {
     const rejected = recordsRejected === undefined ? UNKNOWN : quarantinedText(recordsRejected, recordsRead ?? 0);
     return [
       printable(run.id),
-      [run.state, silenceOf(run)].filter(Boolean).join(', '),
+      [run.state, silenceOf(run), storyMark(run)].filter(Boolean).join(', '),
       timeText(run.startedAt),
       durationText(run),
       numberText(recordsRead),
@@ -92,7 +93,7 @@ function attemptRow({ phase, split }: TaskReport, attempt: AttemptReport): strin
   const notes = [
     source,
     attempt.speculative && 'speculative',
-    attempt.reused && 'reused',
+    attempt.reused && `reused${attempt.doneBy ? ` from ${attempt.doneBy}` : ''}`,
     attempt.killedFor,
     delayOf(attempt),
     attempt.lastReported && attempt.counters && 'as last reported',
@@ -103,7 +104,7 @@ function attemptRow({ phase, split }: TaskReport, attempt: AttemptReport): strin
   return [
     printable(attempt.id),
     attempt.state,
-    durationText(attempt),
+    attempt.reused ? '-' : durationText(attempt),
     count(input),
     count(output),
     printable(shorten(notes.join('; '), 300)),
@@ -124,12 +125,15 @@ export function taskLines(report: Report): string[] {
 
 export function logLines({ tasks = [], log }: Report): string[] {
   if (log) return [printableLines(log.replace(/\n$/, ''))];
-  const logged = tasks.flatMap(({ attempts }) => attempts).filter(({ log }) => log);
-  if (logged.length === 0) return ['No attempt of this run logged anything.'];
-  return logged.flatMap(({ id, state, log }) => [
-    `== ${printable(id)} (${state})`,
-    printableLines(log!.replace(/\n$/, '')),
-  ]);
+  const attempts = tasks.flatMap(({ attempts }) => attempts);
+  const earlier = new Set(attempts.flatMap(({ doneBy }) => (doneBy ? runOfAttempt(doneBy) : [])));
+  const lines = [
+    ...attempts.flatMap(({ id, state, log }) =>
+      log ? [`== ${printable(id)} (${state})`, printableLines(log.replace(/\n$/, ''))] : [],
+    ),
+    ...Array.from(earlier, (run) => `See the logs of the reused tasks with: maptally show ${run} --logs`),
+  ];
+  return lines.length > 0 ? lines : ['No attempt of this run logged anything.'];
 }
 
 export function sampleLines(report: Report, counter: CounterName): string[] {

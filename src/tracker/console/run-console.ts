@@ -4,8 +4,8 @@ import { counterBlock } from '../../hadoop/logs/counter-block.js';
 import type { RunWatcher } from '../report/events.js';
 import type { ClusterJob, Report, StepReport } from '../report/report.js';
 import { judgedChecks } from '../report/report.js';
-import { aftermathOf, NOTHING_NEW } from '../report/trust.js';
-import { failureText } from './failure-text.js';
+import { NOTHING_NEW } from '../report/trust.js';
+import { causeLine, failureText } from './failure-text.js';
 import { type ProgressDisplay, progressDisplay } from './progress-display.js';
 import { stepEndedLine } from './steps-text.js';
 import { aftermathLines, checkLines, maskLine, standingLines, verdictLines, warningLine } from './verdict-text.js';
@@ -73,7 +73,7 @@ export class RunConsole implements RunWatcher {
       this.#progress?.clear();
       const shown = judgedChecks(report).filter(({ passed }) => !passed || !this.options.quiet);
       this.#print(shown.flatMap((check) => checkLines(check, report)));
-      if (error?.code === 'CHECK_FAILED') return;
+      if (error?.code === 'CHECK_FAILED') return this.#print([causeLine(error)]);
     } else if (this.#progress && this.#started) {
       this.#progress.show(report);
       this.#print([endLine(report), ...counterLines(report), ...verdictLines(report)]);
@@ -85,14 +85,15 @@ export class RunConsole implements RunWatcher {
     }
     this.#warn(report);
     if (!error) return;
-    const cause =
+    const aftermath = aftermathLines(report);
+    const lines =
       error.code === 'CHECK_FAILED'
-        ? [
-            `Error: A check failed, so nothing was published. ${error.advice ?? aftermathOf(report)!.nextStep}`,
-            ...aftermathLines(report).slice(1),
-          ]
-        : [`Error: ${failureText(error, this.options.stack)}`, ...(this.#started ? aftermathLines(report) : [])];
-    this.#print([...cause, ...(report.privateFolder ? [maskLine(report)] : [])]);
+        ? [`Error: A check failed. ${error.advice ?? ''}`.trim(), ...aftermath]
+        : [`Error: ${failureText(error, this.options.stack)}`, ...(this.#started ? aftermath : [])];
+    if (report.privateFolder) lines.push(maskLine(report));
+    // A scheduler's mail may show only the last line.
+    const isCauseLast = !lines.join('\n').includes('\n') || (!this.#started && process.stderr.isTTY);
+    this.#print(isCauseLast ? lines : [...lines, causeLine(error)]);
   }
 
   #warn({ warnings }: Report): void {

@@ -4,6 +4,7 @@ import { entriesOf, getAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import { printable } from '../../base/text/printable.js';
 import { grouped, percent, plural } from '../../base/text/units.js';
+import { aftermathOf } from '../report/aftermath.js';
 import { rejectsOfCounter, samplesBehind } from '../report/check-evidence.js';
 import { figureSubject } from '../report/figures.js';
 import { LEDGER_CLASSES, SUMMED_LEDGER, setAsideLater } from '../report/input-ledgers.js';
@@ -12,7 +13,8 @@ import { reduceLedger } from '../report/reduce-ledger.js';
 import { rejectsCommand } from '../report/reject-filter.js';
 import type { InputLedger, RunCounter } from '../report/report.js';
 import { type CheckResult, type Finding, judgedChecks, type Quarantine, type Report } from '../report/report.js';
-import { aftermathOf, standingOf, trustWord } from '../report/trust.js';
+import { acceptCommand, reuseText } from '../report/story.js';
+import { standingOf, trustWord } from '../report/trust.js';
 import { placeText } from './failure-text.js';
 import { profileLines } from './profile-text.js';
 import { statisticLines } from './statistics-text.js';
@@ -111,9 +113,8 @@ export function checkLines(result: CheckResult, report: Report): string[] {
     const place = getAt(report.distributions ?? {}, name)?.[`${figure}At`];
     return place ? `  ${figure}(${printable(figureSubject(name))}) at ${placeText(place)}` : [];
   });
-  const accept = /\bdrift\s*\(/.test(check)
-    ? [`  If this is the new level: maptally accept ${printable(report.id)}`]
-    : [];
+  const command = /\bdrift\s*\(/.test(check) && acceptCommand(report);
+  const accept = command ? [`  If this is the new level: ${printable(command)}`] : [];
   const values = `  actual: ${printable(actual)}${limit ? `; it must be ${printable(limit)}` : ''}`;
   return [
     `Check FAILED${where}: ${printable(check)}`,
@@ -149,9 +150,17 @@ export function standingLines(report: Report): string[] {
 
 export function aftermathLines(report: Report): string[] {
   const aftermath = aftermathOf(report);
-  return aftermath
-    ? [`${aftermath.output} ${aftermath.nextStep}`, ...(aftermath.kept ? [printable(aftermath.kept)] : [])]
-    : [];
+  if (!aftermath) return [];
+  const { output, nextStep, command, kept } = aftermath;
+  return [[output, nextStep, command].filter(Boolean).join(' '), ...(kept ? [kept] : [])].map(printable);
+}
+
+function reuseLines(report: Report): string[] {
+  const { resumes, doneBy } = report;
+  const sentences = [resumes && `Resumes ${resumes}.`, doneBy && `Reused from ${doneBy}.`, reuseText(report)].filter(
+    Boolean,
+  );
+  return sentences.length > 0 ? [sentences.join(' ')] : [];
 }
 
 export const warningLine = (warning: string): string => `Warning: ${printable(warning)}`;
@@ -159,6 +168,7 @@ export const warningLine = (warning: string): string => `Warning: ${printable(wa
 /** What a person should know of a run, beside its counters and its error. */
 export function verdictLines(report: Report, { whole = false } = {}): string[] {
   return [
+    ...reuseLines(report),
     ...(report.profile ? profileLines(report.profile) : statisticLines(report, whole)),
     ...report.findings.flatMap(findingLines),
     ...judgedChecks(report).flatMap((check) => checkLines(check, report)),

@@ -25,11 +25,16 @@ export interface LatestRun {
   succeededAt: number | undefined;
 }
 
-const PREVIOUS_RUN = `SELECT other.id FROM runs AS this JOIN runs AS other USING (name)
-  WHERE this.id = ? AND (other.at, other.seq) < (this.at, this.seq) AND other.state != 'RUNNING'
+const PREVIOUS_RUN = `WITH RECURSIVE story (id) AS (
+    SELECT coalesce(part_of, id) FROM runs WHERE id = ?1
+    UNION SELECT overview ->> '$.resumes' FROM story JOIN runs USING (id) JOIN reports USING (seq))
+  SELECT other.id FROM runs AS this JOIN runs AS other USING (name) JOIN reports ON reports.seq = other.seq
+  WHERE this.id = ?1 AND (other.at, other.seq) < (this.at, this.seq) AND other.state != 'RUNNING'
+    AND NOT EXISTS (SELECT 1 FROM story WHERE story.id = coalesce(other.part_of, other.id))
+    AND overview -> '$.nothingNew' IS NULL
   ORDER BY other.at DESC, other.seq DESC LIMIT 1`;
 
-/** The id of the last finished run of the same name before this one. */
+/** The id of the last finished run of the same name before this one, but for those that it resumes or that had nothing to do. */
 export function previousRunId({ database }: History, id: string): string | undefined {
   return database.all<{ id: string }>(PREVIOUS_RUN, [id])[0]?.id;
 }

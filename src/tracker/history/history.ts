@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Integer } from '../../base/counters/integer.js';
@@ -11,10 +10,14 @@ import { quote } from '../../base/text/printable.js';
 import { Search } from '../../base/text/search.js';
 import { clearQuarantine } from '../quarantine/quarantine.js';
 import type { Measures, Report, RunStatus, Statistics } from '../report/report.js';
+import { brokeOff, withPresentAdvice } from '../report/story.js';
 import { type RunSummary, summarize } from '../report/summary.js';
+import { isImported } from '../report/trust.js';
 import { asAbandoned } from './abandoned-run.js';
 import { Database, type SqlValue } from './database.js';
 import { homeFolder, ownRejectsFolder } from './home.js';
+import { KeptWork } from './kept-work.js';
+import { lastResumptions, overtakerOf } from './later-runs.js';
 import { LiveRun } from './live-run.js';
 import { WaitingWrites, type Write } from './waiting-writes.js';
 
@@ -56,6 +59,14 @@ export interface PruneRule {
   name?: string | undefined;
   /** Also takes the runs that the next `drift()` would compare with, and the last success of each name. */
   withBaseline?: boolean | undefined;
+}
+
+interface BaselineRun {
+  id: string;
+  /** Its own id or, for a step, its pipeline's. */
+  whole: string;
+  accepted: number;
+  resumes: string | null;
 }
 
 /** An import that does not say how its job ended, such as a pasted block, is taken at its counters. */
@@ -136,7 +147,7 @@ export class History {
   }
 
   #store(report: Report, owner: Owner | undefined): void {
-    const { counters, tasks, timeline, ...overview } = report;
+    const { counters, tasks, timeline, resumedAs: _, overtakenBy: __, accepted: ___, ...overview } = report;
     const { id, name, state, startedAt, finishedAt } = report;
     const [summary, ...parts] = [summarize(report), counters, overview, { tasks, timeline }].map((part) =>
       stringifyExactJson(part),
@@ -166,7 +177,24 @@ export class History {
   /** The report of a run, live if it is running. */
   find(id: string): Report | undefined {
     this.#endAbandoned();
-    return this.#latestReport(id);
+    const report = this.#latestReport(id);
+    return report && this.#withWhatFollowed(report);
+  }
+
+  /** Adds what has become of a run since it ended, on which all advice depends. */
+  #withWhatFollowed(report: Report): Report {
+    if (report.state === 'RUNNING') return report;
+    const { database } = this;
+    const whole = (report.partOf && this.#latestReport(report.partOf)) || report;
+    const resumedAs = brokeOff(whole) ? lastResumptions(database, [whole.id]).get(whole.id) : undefined;
+    const since = {
+      ...(resumedAs && { resumedAs }),
+      ...(brokeOff(whole) && !resumedAs && !isImported(whole) && { overtakenBy: overtakerOf(database, whole) }),
+      ...(database.all('SELECT 1 FROM runs WHERE id = ? AND accepted', [whole.id]).length > 0 && {
+        accepted: true as const,
+      }),
+    };
+    return { ...report, ...since, findings: withPresentAdvice(report.findings, { ...whole, ...since }) };
   }
 
   /** The run that a user means by an id, `last` or `last:NAME`; or, after a slash, by the name of one of its steps. */
@@ -209,9 +237,14 @@ export class History {
       : [];
     const order = [...best.map(() => `${IS_AMONG} DESC`), 'at DESC, seq DESC'];
     const sql = `SELECT summary FROM runs WHERE ${where} ORDER BY ${order.join()} LIMIT ? OFFSET ?`;
-    return this.database
+    const runs = this.database
       .all<{ summary: string }>(sql, [...values, ...best, filter.limit ?? -1, filter.offset ?? 0])
       .map(({ summary }) => this.summaryFrom(summary));
+    const resumed = lastResumptions(
+      this.database,
+      runs.filter(brokeOff).map(({ id }) => id),
+    );
+    return runs.map((run) => (resumed.has(run.id) ? { ...run, resumedAs: resumed.get(run.id) } : run));
   }
 
   /** A stored summary as it stands now. One of the first release does not say how far it can be trusted. */
@@ -255,10 +288,14 @@ export class History {
     const { at, seq } = stored ?? { at: startedAt ?? finishedAt ?? Date.now(), seq: Number.MAX_SAFE_INTEGER };
     const sql = `SELECT counters, overview -> '$.steps' AS steps, ${STATISTICS} AS statistics
       FROM runs JOIN reports USING (seq) WHERE id = ?`;
-    return this.#baselineRuns(name, [at, seq]).flatMap((earlier) =>
+    const runs = this.#baselineRuns(name, [at, seq]);
+    // An accepted run and its resumption have counted the same records.
+    const own = runs.filter(({ whole }) => !runs.some(({ resumes }) => resumes === whole));
+    return own.flatMap((earlier) =>
       this.database
         .all<{ counters: string; steps: string | null; statistics: string }>(sql, [earlier.id])
         .map(({ counters, steps, statistics }) => ({
+          id: earlier.id,
           ...(parseExactJson(`{"counters":${counters},"steps":${steps ?? '[]'}}`) as Measures),
           ...(parseExactJson(statistics) as Statistics),
         })),
@@ -354,10 +391,10 @@ export class History {
     return this.database.all<{ name: string }>(sql, [file])[0]?.name;
   }
 
-  /** A step that did all its work is as clean, or as accepted, as its pipeline. `whole` is the id of that. */
-  #baselineRuns(name: string, before: readonly [at: number, seq: number]): { id: string; whole: string }[] {
-    const rows = this.database.all<{ id: string; whole: string; accepted: number }>(
-      `SELECT own.id, whole.id AS whole, whole.accepted
+  /** A step that did all its work is as clean, or as accepted, as its pipeline. */
+  #baselineRuns(name: string, before: readonly [at: number, seq: number]): BaselineRun[] {
+    const rows = this.database.all<BaselineRun>(
+      `SELECT own.id, whole.id AS whole, whole.accepted, whole.summary ->> '$.resumes' AS resumes
        FROM runs AS own JOIN runs AS whole ON whole.id = coalesce(own.part_of, own.id)
        WHERE own.name = ? AND (own.at, own.seq) < (?, ?) AND (whole.clean OR whole.accepted)
          AND (own.part_of IS NULL OR own.summary ->> '$.judged')
@@ -390,7 +427,8 @@ export class History {
     if (isOwn(stored.rejects?.folder)) stored.rejects!.folder = ownRejects;
     if (isOwn(stored.privateFolder)) stored.privateFolder = ownRejects;
     // A later run, or time, has cleared it.
-    if (stored.kept && !existsSync(stored.kept.folder)) stored.kept = undefined;
+    const work = stored.kept && KeptWork.open(stored.kept.folder);
+    stored.kept &&= work && !work.hasExpired ? { ...stored.kept, ...work.summary } : undefined;
     return (stored.state === 'RUNNING' && this.live(id).read()) || stored;
   }
 

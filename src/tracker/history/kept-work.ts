@@ -28,6 +28,8 @@ export interface KeptRequest {
   target: string;
   /** Folders that go with this one. */
   folders: string[];
+  /** The names of the `-D` values that are not stored, and must be given again. */
+  hiddenParams: string[];
 }
 
 export interface KeptFile {
@@ -130,7 +132,17 @@ export class KeptWork<Request extends KeptRequest = KeptRequest> {
   }
 
   get ageMs(): number {
-    return Math.max(Date.now() - statSync(join(this.folder, REQUEST)).mtimeMs, 0);
+    return Math.max(Date.now() - (statSync(join(this.folder, REQUEST), { throwIfNoEntry: false })?.mtimeMs ?? 0), 0);
+  }
+
+  get hasExpired(): boolean {
+    return this.ageMs > LIMITS.keptDays * 86_400_000;
+  }
+
+  /** What a report says of it. */
+  get summary(): { folder: string; hiddenParams?: string[] } {
+    const { hiddenParams } = this.request;
+    return { folder: this.folder, ...(hiddenParams.length > 0 && { hiddenParams }) };
   }
 
   get bytes(): number {
@@ -170,8 +182,7 @@ export class KeptWork<Request extends KeptRequest = KeptRequest> {
     for (const work of KeptWork.all(home)) {
       try {
         if (work.runningAs) continue;
-        const isOld = work.ageMs > LIMITS.keptDays * 86_400_000;
-        if (outdated(work) || isOld || ++rank > LIMITS.keptRuns) work.#discardLocally();
+        if (outdated(work) || work.hasExpired || ++rank > LIMITS.keptRuns) work.#discardLocally();
         else for (const run of work.#runs()) if (!work.#hasEnded(run)) await work.end(run);
       } catch {
         // Another run is tending it too.

@@ -50,7 +50,8 @@ export type RunEvent =
       at: number;
       host?: string;
       speculative?: boolean;
-      reused?: true;
+      /** The attempt of an earlier run whose work this one reuses. */
+      doneBy?: string;
     }
   | {
       type: 'attempt-progress';

@@ -3,7 +3,7 @@ import { GROUP, Ledger, TaskCounter } from '../../base/counters/built-in.js';
 import { getAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Phase } from '../../base/counters/counter-table.js';
-import { printable } from '../../base/text/printable.js';
+import { printable, shellWord } from '../../base/text/printable.js';
 import type { InputFile, Quarantine, RejectsFile, Report } from './report.js';
 
 // Which rejects are meant, on a page and on the command line alike.
@@ -100,9 +100,6 @@ export function rejectsBehind({ rejects }: Pick<Report, 'rejects'>, counter: Cou
   const ofMaps = rejects.files.reduce((all, file) => all + (phaseOfRejects(file) === 'map' ? file.records : 0), 0);
   return ofMaps - later - countIn(rejects, TaskCounter.MAP_SKIPPED_RECORDS)!;
 }
-
-const shellWord = (text: string): string =>
-  /^[\w./=:@,+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 /** The command that prints these rejects. */
 export function rejectsCommand(id: string, { counter, phase, file, line, search }: RejectFilter = {}): string {

@@ -65,6 +65,8 @@ export interface AttemptReport {
   speculative?: boolean;
   /** Whether it is the work of the run that was resumed. */
   reused?: true | undefined;
+  /** The id of the attempt that did that work. Version 0.2 did not record it. */
+  doneBy?: string | undefined;
   /** Of a map that is waiting or unconfirmed: the index of the map whose end it needs. */
   waitsForMap?: number | undefined;
   /** When it last made progress, if that is a while ago. */
@@ -270,12 +272,14 @@ export interface Statistics {
 }
 
 /** What checks read of a run. */
-export type Measures = Pick<Report, 'counters' | 'steps'> & Statistics;
+export type Measures = Pick<Report, 'counters' | 'steps'> & Statistics & { id?: string };
 
 export interface DisplayNames {
   groups: Record<string, string>;
   counters: ByCounter<string>;
 }
+
+export type LaterRun = Pick<Report, 'id' | 'state'>;
 
 export interface Report extends Statistics {
   id: string;
@@ -349,8 +353,17 @@ export interface Report extends Statistics {
   nothingNew?: true;
   /** The id of the run that this one goes on from. */
   resumes?: string | undefined;
+  /** Of a step that was reused: the id of the step's run that did the work. */
+  doneBy?: string | undefined;
   /** What is kept so that the run can be resumed. Its size is known once the run has ended in good order. */
-  kept?: { folder: string; bytes?: number } | undefined;
+  kept?: { folder: string; bytes?: number; hiddenParams?: string[] } | undefined;
+  // The history adds the last three when it reads a run. A step has its pipeline's.
+  /** The last of the runs that have gone on from this one. */
+  resumedAs?: LaterRun | undefined;
+  /** Of a run that did not succeed: a run that was started anew and has written, or is writing, its output. */
+  overtakenBy?: LaterRun | undefined;
+  /** Whether it has been accepted as the new level. */
+  accepted?: true | undefined;
 }
 
 /** Whether an attempt is still to be judged. */

@@ -114,8 +114,9 @@ export class RunState {
       }));
       for (const task of this.#tasks) this.#byTask.set(task.report.id, task);
     } else if (event.type === 'attempt-started') {
-      const { attempt: id, at, host, speculative, reused } = event;
-      const attempt: AttemptReport = { id, state: 'RUNNING', startedAt: at, progress: 0, host, speculative, reused };
+      const { attempt: id, at, host, speculative, doneBy } = event;
+      const attempt: AttemptReport = { id, state: 'RUNNING', startedAt: at, progress: 0, host, speculative };
+      if (doneBy) Object.assign(attempt, { reused: true, doneBy });
       const task = this.#byTask.get(event.task)!;
       task.report.attempts.push(attempt);
       this.#byAttempt.set(id, [attempt, task]);

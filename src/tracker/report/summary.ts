@@ -4,6 +4,7 @@ import type { Integer } from '../../base/counters/integer.js';
 import { grouped, percent } from '../../base/text/units.js';
 import { countTasks, judgedChecks, type Report, type TaskCounts, wasJudged } from './report.js';
 import { recordsTakenIn, stepsUnderWay } from './steps.js';
+import { endingOf } from './story.js';
 import type { Trust } from './trust.js';
 import { standingOf } from './trust.js';
 
@@ -11,7 +12,18 @@ import { standingOf } from './trust.js';
 export interface RunSummary
   extends Pick<
     Report,
-    'id' | 'name' | 'state' | 'source' | 'incomplete' | 'user' | 'queue' | 'startedAt' | 'finishedAt' | 'progress'
+    | 'id'
+    | 'name'
+    | 'state'
+    | 'source'
+    | 'incomplete'
+    | 'user'
+    | 'queue'
+    | 'startedAt'
+    | 'finishedAt'
+    | 'progress'
+    | 'resumes'
+    | 'resumedAs'
   > {
   silentSince?: Report['silentSince'];
   /** How far its counts can be trusted. */
@@ -38,6 +50,7 @@ export function summarize(report: Report): RunSummary {
     trust === 'incomplete' && report.job && !tasks?.some((task) => task.state === 'SUCCEEDED') ? 0 : undefined;
   return {
     ...{ id, name, state, source, incomplete, user, queue, startedAt, finishedAt, progress, trust },
+    ...{ resumes: report.resumes, resumedAs: report.resumedAs },
     recordsRead: recordsTakenIn(report, none),
     recordsRejected: getAt(counters, Ledger.RECORDS_QUARANTINED)?.total ?? none,
     silentSince: report.silentSince,
@@ -52,6 +65,12 @@ export function summarize(report: Report): RunSummary {
 /** Several steps, or the values that it emits, can put one record in quarantine more than once. That is no share. */
 export function quarantinedText(quarantined: Integer, read: Integer): string {
   return quarantined > read ? `${grouped(quarantined)} times` : percent(Number(quarantined) / (Number(read) || 1));
+}
+
+/** What a list says of a run beside its state. */
+export function storyMark({ resumes, resumedAs }: RunSummary): string | undefined {
+  if (resumedAs) return resumedAs.state === 'RUNNING' ? 'being resumed' : `resumed, and ${endingOf(resumedAs)}`;
+  return resumes && 'resumes a run';
 }
 
 /** What a list says of a run's checks. */

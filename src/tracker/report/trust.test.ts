@@ -1,8 +1,9 @@
 import { expect, it } from 'vitest';
 import { asAbandoned } from '../history/abandoned-run.js';
+import { aftermathOf } from './aftermath.js';
 import { RunState } from './run-state.js';
 import { checksText, summarize } from './summary.js';
-import { aftermathOf, standingOf, standingOfAttempt } from './trust.js';
+import { standingOf, standingOfAttempt } from './trust.js';
 
 const job = { file: 'job.ts', codeHash: '', combines: false };
 const blank = { id: 'job_1', name: 'n', source: 'local', job, counters: {}, checks: [], findings: [], warnings: [] };

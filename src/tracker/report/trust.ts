@@ -1,5 +1,4 @@
-import { LIMITS } from '../../base/settings/limits.js';
-import { readableBytes, readableDuration } from '../../base/text/units.js';
+import { readableDuration } from '../../base/text/units.js';
 import type { AttemptReport, Report } from './report.js';
 
 // The one account of how far the values of a run can be trusted. The console, the pages and the APIs only show it.
@@ -68,50 +67,4 @@ export function standingOfAttempt({ state, counters, lastReported }: AttemptRepo
         caveat: `These are the last values that it reported, and it may have got further. ${leftOut}`,
       }
     : { trust: 'incomplete', caveat: `These are its values when it ended. ${leftOut}` };
-}
-
-/** What became of the output of a run that did not succeed, and what to do about it. */
-export interface Aftermath {
-  output: string;
-  nextStep: string;
-  /** What stays on disk so that it can be resumed. */
-  kept?: string | undefined;
-}
-
-function nextStepAfter({ id, state, error, kept, partOf }: Report): string {
-  if (partOf) return `See its pipeline: maptally show ${partOf}`;
-  const again = kept ? `go on with: maptally resume ${id}` : 'run the job again.';
-  if (state === 'KILLED' || error?.code === 'DRIVER_DIED')
-    return kept ? `To get its output, ${again}` : 'Run the job again to get its output.';
-  return `Mend ${error?.code === 'CHECK_FAILED' ? 'the input, the job or the check' : 'the cause of the error'}, and ${again}`;
-}
-
-function keptText({ kept }: Report): string | undefined {
-  const size = kept?.bytes === undefined ? '' : ` (${readableBytes(kept.bytes)})`;
-  return (
-    kept &&
-    `Its finished work${size} is kept for at most ${LIMITS.keptDays} days, or until maptally prune. It is listed in ${kept.folder}.`
-  );
-}
-
-/** Undefined for an import too, since its source does not say what became of the output. */
-export function aftermathOf(report: Report): Aftermath | undefined {
-  const { state, error, tasks } = report;
-  if (state === 'RUNNING' || state === 'SUCCEEDED' || isImported(report)) return undefined;
-  // A driver reports once more before it publishes.
-  const parts = report.published?.length ? report.steps : tasks;
-  if (
-    error?.code === 'DRIVER_DIED' &&
-    !report.partOf &&
-    parts?.length &&
-    parts.every((part) => part.state === 'SUCCEEDED')
-  ) {
-    return {
-      output: 'All tasks had succeeded, so the output may have been published.',
-      nextStep: report.kept
-        ? `To find out, and to publish it if it was not: maptally resume ${report.id}`
-        : 'Look at the time of its _SUCCESS file, or run the job again with --overwrite.',
-    };
-  }
-  return { output: 'Nothing was published.', nextStep: nextStepAfter(report), kept: keptText(report) };
 }

@@ -3,6 +3,7 @@ import { childOf, isUrl } from '../../../base/files/paths.js';
 import { SETTINGS } from '../../../base/settings/settings.js';
 import { assertKnownCounters, parseCheck } from '../../../tracker/analysis/checks/index.js';
 import { clearQuarantine } from '../../../tracker/quarantine/quarantine.js';
+import { withPresentAdvice } from '../../../tracker/report/story.js';
 import { LEFT_WORK_WARNING } from '../../engines/process-failures.js';
 import { conductInWorker } from '../../engines/workers/conduct-in-worker.js';
 import type { Publication } from '../../job/conductor.js';
@@ -118,6 +119,6 @@ export function pipelineWork(context: RunContext & { startStep: StartStep }): Wo
     },
     // The steps have cleared their own, inside this one.
     clearQuarantine: () => clearQuarantine(rejectsFolder),
-    findings: () => findingsOf(steps()),
+    findings: (shown) => withPresentAdvice(findingsOf(steps()), shown),
   };
 }

@@ -6,6 +6,7 @@ import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { childOf } from '../../../base/files/paths.js';
 import { plain } from '../../../base/text/phrase.js';
+import { diagnose } from '../../../tracker/analysis/findings/index.js';
 import { FailureError } from '../../../tracker/report/failure.js';
 import { withNames } from '../../../tracker/report/hiding/stand-ins.js';
 import type { InputFile, Report } from '../../../tracker/report/report.js';
@@ -238,8 +239,11 @@ export class StepRunner {
       name,
       id: step.id,
       partOf: workspace.id,
+      doneBy: outcome.report.id,
       rejects: rejects && { ...rejects, folder },
     };
+    // The level that it is compared with may have been accepted since.
+    report.findings = diagnose(report, recorder.baseline(report) ?? []);
     for (const [standIn, real] of outcome.hiddenNames) recorder.filter.standIns.names.set(standIn, real);
     Object.assign(step, { outcome, report: this.#withNames(report), reused: true });
     recorder.store(report);

@@ -24,7 +24,6 @@ export interface ResumeRequest extends KeptRequest {
   cwd: string;
   /** Without the hidden `-D` values. */
   options: RunOptions & { params: Params };
-  hiddenParams: string[];
   /** Folders for what cannot move to the history's disk, and for the data between steps. Each is made when needed. */
   places: { temporary: string; besideOutput: string; steps: string };
 }
@@ -93,7 +92,7 @@ export class Journal implements JournalUse {
     try {
       this.#work.begin(this.run, thisProcess());
       this.#isWritten = true;
-      return { folder: this.#work.folder };
+      return this.#work.summary;
     } catch {
       return undefined;
     }
@@ -122,7 +121,7 @@ export class Journal implements JournalUse {
     // A run that knows that it has failed must not pass for published if another run writes the same parts.
     this.note(() => ({ key: PUBLISHING, value: undefined, files: [] }));
     await this.#try(() => this.#work.end(this.run));
-    return this.#try(async () => ({ folder: this.#work.folder, bytes: this.#work.bytes }));
+    return this.#try(async () => ({ ...this.#work.summary, bytes: this.#work.bytes }));
   }
 
   /** What earlier runs have kept for the same output is of no more use. */

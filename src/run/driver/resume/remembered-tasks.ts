@@ -60,7 +60,7 @@ export class RememberedTasks implements StepMemory {
     const hasAllMaps = usable.filter(([{ phase }]) => phase === 'map').length === tasks.length - this.plan.job.reducers;
     return usable
       .filter(([{ phase }]) => phase === 'map' || hasAllMaps)
-      .map(([task, entry]) => [task, (spec) => this.#restore(entry, spec)]);
+      .map(([task, entry]) => ({ task, doneBy: entry.value.attempt, restore: (spec) => this.#restore(entry, spec) }));
   }
 
   remember({ id, task, places }: AttemptSpec, outcome: Outcome): void {

@@ -54,7 +54,7 @@ export class Scheduler {
   /** All that have not lost, by id. */
   readonly #launched = new Map<
     string,
-    Pick<LaunchedAttempt, 'spec' | 'startedAt' | 'finishedAt' | 'writing' | 'gone'>
+    Pick<LaunchedAttempt, 'spec' | 'startedAt' | 'finishedAt' | 'writing' | 'gone'> & { isReused?: true }
   >();
   readonly #running = new Set<LaunchedAttempt>();
   readonly #winnersMs: Record<Phase, number[]> = { map: [], reduce: [] };
@@ -120,12 +120,19 @@ export class Scheduler {
 
   /** The board judges what an earlier run has done as it would judge new attempts. */
   #recall(): Ruling<Outcome>[] {
-    for (const [task, restore] of this.options.memory?.recall() ?? []) {
+    for (const { task, doneBy, restore } of this.options.memory?.recall() ?? []) {
       const spec = this.#attempts.start(task);
       const [outcome, at] = [restore(spec), Date.now()];
-      this.#launched.set(spec.id, { spec, startedAt: at, finishedAt: at, writing: [], gone: Promise.resolve() });
+      this.#launched.set(spec.id, {
+        spec,
+        startedAt: at,
+        finishedAt: at,
+        writing: [],
+        gone: Promise.resolve(),
+        isReused: true,
+      });
       this.#counters.launched(task.phase, 'DATA');
-      this.#tell({ type: 'attempt-started', task: task.id, attempt: spec.id, at, reused: true });
+      this.#tell({ type: 'attempt-started', task: task.id, attempt: spec.id, at, doneBy });
       const spanStart = task.guessesStart ? outcome.evidence?.span?.start : undefined;
       if (spanStart !== undefined) this.#carryOut(this.#attempts.board.announced(spec.id, spanStart));
       this.#carryOut(this.#attempts.ended(spec.id, outcome));
@@ -202,7 +209,9 @@ export class Scheduler {
       const hasLost = state === 'FAILED' || state === 'KILLED';
       // A waiting attempt too, since the run that takes it up judges it anew.
       if (!hasLost && !ending!.error) this.options.memory?.remember(attempt.spec, ending!);
-      if (state === 'SUCCEEDED') this.#winnersMs[task.phase].push(attempt.finishedAt! - attempt.startedAt);
+      // A reused attempt took no time, and would make every other look like a straggler.
+      if (state === 'SUCCEEDED' && !attempt.isReused)
+        this.#winnersMs[task.phase].push(attempt.finishedAt! - attempt.startedAt);
       if (hasLost) this.#counters.lost(task.phase, state);
       if (ruling.evidence?.rejects) this.disk.startWriteback(rejects);
       if (hasLost && !ruling.evidence)

@@ -49,7 +49,7 @@ const LEAST_RUNS = 2;
 const LEAST_CHANGE = 50;
 
 export const sharpChange: Rule = (facts) => {
-  const { baseline, report } = facts;
+  const { baseline, report, lastGoodRun } = facts;
   if (baseline.length < LEAST_RUNS) return undefined;
   // A counter that is named at run time is absent from a run that did not raise it.
   const vanished = [...entriesOf(baseline[0]!)]
@@ -78,6 +78,6 @@ export const sharpChange: Rule = (facts) => {
     rule: 'sharp-change',
     severity: 'warning',
     evidence: `Against the last ${plural(baseline.length, 'good run')}, ${shown.join('; ')}${changes.length > 3 ? `; and ${grouped(changes.length - 3)} more moved` : ''}.`,
-    advice: `See what changed with maptally diff. If this is the new level, run maptally accept ${report.id}.`,
+    advice: `See what changed with maptally diff ${lastGoodRun} ${report.id}.`,
   };
 };

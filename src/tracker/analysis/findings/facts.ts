@@ -18,6 +18,8 @@ export class Facts {
     readonly report: Report,
     /** The counters of earlier clean runs of the same name. */
     readonly baseline: readonly CounterTable[],
+    /** The id of the latest of those. */
+    readonly lastGoodRun?: string,
   ) {}
 
   /** Whether tasks start in milliseconds, as ours do, and not in seconds, as containers do. */

@@ -96,6 +96,7 @@ const attempt = fields<Model.AttemptReport>(
     'host',
     'speculative',
     'reused',
+    'doneBy',
     'lastReported',
     'countersLeftOut',
     'killedFor',
@@ -177,7 +178,7 @@ export const reportRule: Rule<Model.Report> = fields<Model.Report>(
       'countsOnce',
     ] as const),
     // These lead to other runs, and to the run's private folders.
-    ...(['partOf', 'resumes', 'privateFolder', 'kept'] as const),
+    ...(['partOf', 'resumes', 'doneBy', 'privateFolder', 'kept'] as const),
   ],
   {
     ...{ name: label, output: path, inputs: inputFiles, sideFiles: inputFiles, published: sources },

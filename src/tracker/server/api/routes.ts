@@ -100,7 +100,7 @@ export function apiRoutes(history: History, reports: ReportCache): Hono {
       page: pageParam(c),
     }),
   );
-  getOfRun('/attempts/:attempt', (report, c) => attemptView(report, c.req.param('attempt')!));
+  getOfRun('/attempts/:attempt', (report, c) => attemptView(report, c.req.param('attempt')!, (id) => reports.find(id)));
   getOfRun('/causes', rejectCauses);
   getOfRun('/rejects', (report, c) => {
     const counter = c.req.query('name') === undefined ? undefined : counterParam(c, report);

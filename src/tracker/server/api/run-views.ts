@@ -6,11 +6,13 @@ import { Search } from '../../../base/text/search.js';
 import { compareRuns } from '../../analysis/compare-runs.js';
 import { previousRunId } from '../../history/across-runs.js';
 import type { History, RunFilter } from '../../history/history.js';
+import { aftermathOf } from '../../report/aftermath.js';
 import { rejectsOfCounter, samplesBehind } from '../../report/check-evidence.js';
 import { rejectsBehind } from '../../report/reject-filter.js';
 import type { CheckResult, Finding, Report } from '../../report/report.js';
+import { acceptCommand, reuseText } from '../../report/story.js';
 import { type RunSummary, summarize } from '../../report/summary.js';
-import { aftermathOf, standingOf } from '../../report/trust.js';
+import { standingOf } from '../../report/trust.js';
 import { groupRank, namesOfCounter } from './counter-order.js';
 import { locatePage, pageOf } from './paging.js';
 import { stepsView } from './step-views.js';
@@ -76,7 +78,8 @@ export function runView(history: History, report: Report): RunView {
     ...summarize(report),
     ...standingOf(report),
     aftermath: aftermathOf(report),
-    ...{ pipeline: stepsView(report), partOf: report.partOf, resumes: report.resumes },
+    ...{ pipeline: stepsView(report), partOf: report.partOf, doneBy: report.doneBy },
+    ...{ reuse: reuseText(report), acceptCommand: acceptCommand(report) },
     ...{ final, error, output, warnings, passedOver, job, ledgers: report.ledgers, clusterJob: report.clusterJob },
     checkResults: checks.map((result) => checkView(result, report)),
     findingList: findings.map((finding) => findingView(finding, report)),

@@ -3,6 +3,7 @@ import { emptyByCounter, entriesOf, getAt, setAt } from '../../../base/counters/
 import type { CounterColumns, CounterTable, Phase } from '../../../base/counters/counter-table.js';
 import { quote, shorten } from '../../../base/text/printable.js';
 import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../../report/report.js';
+import { runOfAttempt } from '../../report/story.js';
 import { standingOfAttempt } from '../../report/trust.js';
 import { HttpError } from '../http.js';
 import { mapPage, pageOf } from './paging.js';
@@ -28,8 +29,8 @@ export interface TasksQuery {
   page: number;
 }
 
-const isOfKind = (attempt: AttemptReport, kind: AttemptKind): boolean =>
-  kind === 'speculative' ? attempt.speculative === true : attempt.state === kind;
+const isOfKind = ({ state, speculative, reused }: AttemptReport, kind: AttemptKind): boolean =>
+  kind === 'speculative' ? speculative === true : kind === (reused ? 'reused' : state);
 
 function attemptRow(phase: Phase, whole: AttemptReport): AttemptRow {
   const { counters, log: _log, error, status, ...attempt } = whole;
@@ -82,13 +83,20 @@ function findAttempt({ tasks = [] }: Report, id: string): [TaskReport, AttemptRe
   throw new HttpError(404, `This run has no attempt ${quote(id)}.`, 'Choose one from its tasks.');
 }
 
-export function attemptView(report: Report, id: string): AttemptView {
+const withoutCounters = ({ counters: _, ...attempt }: AttemptReport): AttemptView['attempt'] => attempt;
+
+export function attemptView(report: Report, id: string, findRun: (id: string) => Report | undefined): AttemptView {
   const [task, whole] = findAttempt(report, id);
-  const { counters: _counters, ...attempt } = whole;
+  const attempt = withoutCounters(whole);
   // The first release kept only the winner's key, with the task.
   const hotKey = attempt.hotKey ?? (attempt.state === 'SUCCEEDED' ? task.hotKey : undefined);
+  const earlier = whole.doneBy && findRun(runOfAttempt(whole.doneBy));
+  const first = earlier
+    ? earlier.tasks?.flatMap(({ attempts }) => attempts).find(({ id }) => id === whole.doneBy)
+    : undefined;
   return {
     ...standingOfAttempt(whole),
+    first: first && withoutCounters(first),
     attempt: { ...attempt, hotKey },
     task: { ...taskRow(task), split: task.split, input: task.input },
   };

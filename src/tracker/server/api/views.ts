@@ -2,6 +2,7 @@ import type { CounterName } from '../../../base/counters/counter-name.js';
 import type { CounterColumns, CounterTable, Phase } from '../../../base/counters/counter-table.js';
 import type { Integer } from '../../../base/counters/integer.js';
 import type { Comparison, CounterChange } from '../../analysis/compare-runs.js';
+import type { Aftermath } from '../../report/aftermath.js';
 import type {
   AttemptReport,
   CheckResult,
@@ -15,7 +16,7 @@ import type {
   TaskReport,
 } from '../../report/report.js';
 import type { RunSummary } from '../../report/summary.js';
-import type { Aftermath, Standing, Trust } from '../../report/trust.js';
+import type { Standing, Trust } from '../../report/trust.js';
 
 // What the server tells the pages. A report can hold 100,000 counters and as many tasks, so each view is a bounded
 // part of one, and a page can ask for it several times a second.
@@ -28,6 +29,7 @@ export const ATTEMPT_KINDS = [
   'FAILED',
   'KILLED',
   'speculative',
+  'reused',
 ] as const;
 export type AttemptKind = (typeof ATTEMPT_KINDS)[number];
 
@@ -94,10 +96,13 @@ export interface RunView
     Standing,
     Pick<
       Report,
-      'final' | 'error' | 'output' | 'warnings' | 'passedOver' | 'ledgers' | 'job' | 'clusterJob' | 'partOf' | 'resumes'
+      'final' | 'error' | 'output' | 'warnings' | 'passedOver' | 'ledgers' | 'job' | 'clusterJob' | 'partOf' | 'doneBy'
     > {
   pipeline?: StepsView | undefined;
   aftermath?: Aftermath | undefined;
+  /** How much of it is the work of earlier runs. */
+  reuse?: string | undefined;
+  acceptCommand?: string | undefined;
   checkResults: CheckView[];
   findingList: FindingView[];
   builtIn: CounterTable;
@@ -182,6 +187,8 @@ export interface TasksView {
 
 export interface AttemptView extends Standing {
   attempt: Omit<AttemptReport, 'counters'>;
+  /** Of a reused attempt: the one that did the work, if the history still has it. */
+  first?: Omit<AttemptReport, 'counters'> | undefined;
   task: TaskRow & Pick<TaskReport, 'split' | 'input'>;
 }
 
