@@ -61,6 +61,16 @@ export interface Mention {
   kind: 'look' | 'call' | 'ask' | 'write' | 'return' | 'escape';
   /** That it is only logged or closed. */
   isIdle?: boolean;
+  /** That its variable is never given another value. */
+  isFixed?: boolean;
+  /** That it runs only under a condition which has nothing to do with the job's state, and so may never run. */
+  isChosen?: boolean;
+  /** Of an object that a package has made: a command is given for what it changes, and a question is answered at once. */
+  purpose?: 'command' | 'question';
+  /** That the order of a list means nothing to it, as long as no two entries have the same value at this path. */
+  findsBy?: string[];
+  /** That it sees only the names of an object's properties. */
+  seesOnlyKeys?: boolean;
   /** The name of an import in its own file, if that differs. */
   exported?: string;
 }
@@ -112,10 +122,6 @@ export interface CodeFacts {
 /** In those lists, it stands for the connections, processes, threads and immediates that the job's own code has from Node.js. */
 export const NODE = 'node:';
 export const PACKAGE_LISTS = ['telling', 'changing', 'awaited', 'filling'] as const;
-
-/** How the names of those built-in methods start that change their object. */
-export const CHANGING_METHOD =
-  /^(set|add|append|delete|clear|push|pop|(un)?shift|splice|fill|copyW|write|on|run|enter)/;
 
 export const NO_FACTS: CodeFacts = { texts: [], names: [], functions: [] };
 

@@ -25,6 +25,7 @@ import {
   type StartedTimer,
   workAndLosers,
 } from './pending-work.js';
+import { trapPromises } from './promise-trap.js';
 import { type Origin, type StartedPromise, type StartedResource, type Timer, WorkLog } from './work-log.js';
 
 const START_MS = 2000;
@@ -71,6 +72,7 @@ function notAwaited(what: string, { birth }: Pending, advice = AWAIT_IT): Maptal
 export class LeftWork {
   private readonly log: WorkLog;
   private readonly facts: CodeFacts;
+  private readonly releaseTrap: () => void;
   /** What the file or the first hook started, and what was still going on when the first item came. */
   private late: StartedPromise[] = [];
   private lateLoads: Load[] = [];
@@ -91,6 +93,7 @@ export class LeftWork {
     this.facts = factsOf(program);
     this.keepsContext = this.facts.lateResults?.keepers?.includes(kind) ?? true;
     this.log = new WorkLog(program.bundle, this.facts);
+    this.releaseTrap = trapPromises(program.bundle);
   }
 
   /** Without an origin, the work is none of the job's. */
@@ -224,6 +227,7 @@ export class LeftWork {
 
   close(): void {
     this.log.close();
+    this.releaseTrap();
     for (const resume of this.paused) resume();
   }
 

@@ -1,7 +1,8 @@
 import type { Node } from 'estree';
+import { ADDING } from '../changing-methods.js';
 import { holds, isFunction, type Syntax, type Variable } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
-import { ANY, calledName, functionAt, labelAt, onlyValueOf, type Step } from '../values.js';
+import { ANY, calledName, functionAt, isPackage, keyOf, labelAt, onlyValueOf, originOf, type Step } from '../values.js';
 import { AT_ONCE } from './awaited.js';
 
 // What code does with the entries of a list or a map, and whose object it changes.
@@ -9,7 +10,6 @@ import { AT_ONCE } from './awaited.js';
 const FINDING: ReadonlySet<Step> = new Set(['get', 'at', 'find', 'findLast']);
 const VISITING: ReadonlySet<Step> = new Set(['forEach', 'map', 'flatMap', 'some', 'every', 'findIndex', 'reduce']);
 const ASKING: ReadonlySet<Step> = new Set(['has', 'includes', 'indexOf']);
-const FILLING: ReadonlySet<Step> = new Set(['push', 'unshift', 'splice', 'set', 'add']);
 /** Code may define its values by each other, in a circle. */
 const MOST_STEPS = 8;
 
@@ -22,6 +22,14 @@ function furtherUses({ kind, path, node }: Use, uses: Uses): Use[] | undefined {
   if (kind === 'escape' && loop.type === 'ForOfStatement' && loop.left.type === 'VariableDeclaration') {
     const { id } = loop.left.declarations[0]!;
     return id.type === 'ArrayPattern' ? undefined : inEach(uses.ofPattern(id, loop.left));
+  }
+  if (kind === 'escape' && loop.type === 'CallExpression' && loop.arguments[0] === node) {
+    // As in `_.find(rules, { name })`.
+    const { module, path: called } = originOf(loop.callee, syntax) ?? {};
+    const pattern = loop.arguments[1];
+    if (!isPackage(module) || called?.at(-1) !== 'find' || pattern?.type !== 'ObjectExpression') return undefined;
+    const keys = pattern.properties.map((each) => (each.type === 'Property' ? keyOf(each) : ANY));
+    return inEach([...keys.map((key): Use => ({ kind, path: [key], node })), ...uses.ofValue(loop)]);
   }
   if (kind !== 'call' || node.type !== 'CallExpression') return undefined;
   const name: Step = path.at(-1)!;
@@ -37,17 +45,33 @@ function furtherUses({ kind, path, node }: Use, uses: Uses): Use[] | undefined {
   return ASKING.has(name) || (VISITING.has(name) && callback) ? given : undefined;
 }
 
+/** For a call that finds the same in a list whatever its order: the path to the value by which it finds an entry. */
+function findsBy({ kind, path, node }: Use, syntax: Syntax): string[] | undefined {
+  if (kind !== 'call' || node.type !== 'CallExpression') return undefined;
+  if (path.at(-1) === 'includes' && node.arguments.length === 1) return [];
+  const test = path.at(-1) === 'find' && node.arguments[0] ? functionAt(node.arguments[0], syntax) : undefined;
+  if (test?.params.length !== 1 || test.body.type !== 'BinaryExpression') return undefined;
+  const { left, right, operator } = test.body;
+  const isOfEntry = (side: Node): boolean =>
+    syntax.within(side).some((each) => syntax.variableOf(each)?.identifiers[0] === test.params[0]);
+  const [own, other] = [left, right].filter(isOfEntry);
+  const key = own?.type === 'MemberExpression' && own.object.type === 'Identifier' && keyOf(own);
+  return operator === '===' && !other && typeof key === 'string' ? [key] : undefined;
+}
+
 /** A call that `isFollowed` stays in the list, since the object may be no collection after all. */
-export type DeepUse = Use & { isFollowed?: boolean };
+export type DeepUse = Use & { isFollowed?: boolean; findsBy?: string[] };
 
 /** As `Uses.ofValue`, but it also follows the entries of collections. */
 export function deepUsesOf(node: Node, uses: Uses): DeepUse[] {
   const deeper = (use: Use, steps: number): DeepUse[] => {
     const inner = steps < MOST_STEPS ? furtherUses(use, uses) : undefined;
     if (!inner) return [use];
-    const whole = use.path.slice(0, -1);
+    const whole = use.kind === 'escape' && use.path.at(-1) !== ANY ? use.path : use.path.slice(0, -1);
     const own: DeepUse = use.kind === 'call' ? { ...use, isFollowed: true } : { ...use, kind: 'look' };
-    return [own, ...inner.flatMap((each) => deeper({ ...each, path: [...whole, ...each.path] }, steps + 1))];
+    const all = [own, ...inner.flatMap((each) => deeper({ ...each, path: [...whole, ...each.path] }, steps + 1))];
+    const key = steps === 0 && !whole.includes(ANY) && findsBy(use, uses.syntax);
+    return key ? all.map((each) => ({ ...each, findsBy: key })) : all;
   };
   return uses.ofValue(node).flatMap((use) => deeper(use, 0));
 }
@@ -57,9 +81,17 @@ export function changedBy({ kind, path, node }: Use, syntax: Syntax): Step[] | u
   const parent = syntax.parentOf(node);
   if (kind === 'write') return path;
   if (kind === 'call')
-    return FILLING.has(path.at(-1)!) && parent.type !== 'AwaitExpression' ? [...path.slice(0, -1), ANY] : undefined;
+    return ADDING.has(path.at(-1)) && parent.type !== 'AwaitExpression' ? [...path.slice(0, -1), ANY] : undefined;
   const isTarget = parent.type === 'CallExpression' && parent.arguments[0] === node;
   return isTarget && labelAt(parent.callee, syntax) === 'Object.assign' ? [...path, ANY] : undefined;
+}
+
+/** Whether only the names of an object's properties are taken from it. */
+export function givesOnlyKeys(node: Node, syntax: Syntax): boolean {
+  const parent = syntax.parentOf(node);
+  return parent.type === 'CallExpression'
+    ? labelAt(parent.callee, syntax) === 'Object.keys'
+    : parent.type === 'ForInStatement' && parent.right === node;
 }
 
 export const makesObject = (value: Node | null | undefined): boolean =>

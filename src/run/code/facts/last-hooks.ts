@@ -1,7 +1,8 @@
 import type { Node } from 'estree';
+import { ADDING, TAKING } from '../changing-methods.js';
 import type { Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
-import { ANY, calledName, keyOf, type Step } from '../values.js';
+import { ANY, calledName, keyOf } from '../values.js';
 import { runsInCall } from './awaited.js';
 import { reachWithMethods } from './effects.js';
 import { isWithoutConsequence } from './inert.js';
@@ -34,9 +35,6 @@ export function lastHooksAreSettled(uses: Uses): boolean {
   );
 }
 
-const TAKING: ReadonlySet<Step> = new Set(['splice', 'shift', 'pop', 'clear']);
-const ADDING: ReadonlySet<Step> = new Set(['push', 'unshift', 'add', 'set']);
-
 /** Where a last hook reads what an interval or an endless loop works out from a queue, and so misses what has come since its last turn. */
 export function readBeforeLastTurn({ syntax }: Uses): Node | undefined {
   // The variable and the names of the properties that lead to a place, innermost first. An object may have many names.
@@ -44,7 +42,7 @@ export function readBeforeLastTurn({ syntax }: Uses): Node | undefined {
     if (node.type !== 'MemberExpression') return syntax.variableOf(node) ? [syntax.variableOf(node)] : [];
     return [...(keyOf(node) === ANY || keyOf(node) === 'length' ? [] : [keyOf(node)]), ...placeOf(node.object)];
   };
-  const changedBy = (nodes: Iterable<Node>, calls: ReadonlySet<Step>, assigns: boolean): unknown[][] =>
+  const changedBy = (nodes: Iterable<Node>, calls: ReadonlySet<unknown>, assigns: boolean): unknown[][] =>
     [...nodes].flatMap((node) => {
       if (node.type === 'CallExpression' && node.callee.type === 'MemberExpression')
         return calls.has(calledName(node)) ? [placeOf(node.callee.object)] : [];

@@ -1,4 +1,5 @@
 import type { Node } from 'estree';
+import { changesCollection } from '../changing-methods.js';
 import { type FunctionNode, isFunction, once, type Syntax, type Variable } from '../syntax.js';
 import { ANY, calledName, isCall, keyOf, labelAt, propertyValuesIn, reachOf, type Step, valuesOf } from '../values.js';
 import { isClass, ownerOfThis } from './places.js';
@@ -9,12 +10,11 @@ import { isClass, ownerOfThis } from './places.js';
 export type Kept = Variable | Step;
 
 export const ENVIRONMENT = 'process.env';
-export const CHANGING: ReadonlySet<Step> = new Set('set add push unshift splice delete clear'.split(' '));
 
 const lastValueOf = (node: Node): Node => (node.type === 'AssignmentExpression' ? lastValueOf(node.right) : node);
 
 /** Unlike `resolve`, it trusts a `var` inside a function, as old packages need. */
-function soleValueOf(node: Node, syntax: Syntax, depth = 0): Node {
+export function soleValueOf(node: Node, syntax: Syntax, depth = 0): Node {
   const [value, other] = depth < 8 ? valuesOf(syntax.variableOf(node)) : [];
   const isWhole = value && !other && syntax.parentOf(syntax.variableOf(node)!.identifiers[0]!).type !== 'Property';
   return isWhole ? soleValueOf(lastValueOf(value), syntax, depth + 1) : node;
@@ -93,7 +93,7 @@ export class PackageCall {
         root.type === 'ThisExpression'
           ? this.#methods.has(ownerOfThis(root, syntax))
           : variable && variable.scope.variableScope.block !== syntax.functionAround(node);
-      const isBuiltIn = CHANGING.has(keyOf(callee)) && callee.object.type !== 'ThisExpression';
+      const isBuiltIn = changesCollection(keyOf(callee)) && callee.object.type !== 'ThisExpression';
       return isLasting && !isBuiltIn ? entered(meaningsOf(keyOf(callee), syntax, root.type === 'ThisExpression')) : [];
     };
     const first = entered(starts);
@@ -139,7 +139,19 @@ export class PackageCall {
         return !!node.init && labelAt(node.init, syntax) === ENVIRONMENT && node.init;
       if (node.type !== 'CallExpression' || node.callee.type !== 'MemberExpression') return undefined;
       if (labelAt(node.callee, syntax) === 'Object.assign') return node.arguments[0];
-      return CHANGING.has(keyOf(node.callee)) && node.callee.object;
+      return changesCollection(keyOf(node.callee)) && node.callee.object;
+    });
+  }
+
+  /** What it replaces with a value of its own, as a setter does. A cache only gains entries. */
+  get replaces(): Set<Kept> {
+    const isOwn = (node: Node): boolean =>
+      this.#reached.has(this.syntax.variableOf(node)?.scope.variableScope.block ?? this.syntax.root);
+    return this.#keptBy((node) => {
+      if (node.type !== 'AssignmentExpression' || node.operator !== '=') return undefined;
+      const { left, right } = node;
+      const isEntry = left.type === 'MemberExpression' && left.computed && left.object.type !== 'ThisExpression';
+      return !isEntry && this.syntax.within(right).some(isOwn) && left;
     });
   }
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Syntax } from '../syntax.js';
-import { packageStateIn } from './package-state.js';
+import { Uses } from '../uses.js';
+import { misusedPackagePromiseIn, packageStateIn } from './package-state.js';
 
 const PACKAGE = Syntax.of(`let rate = 1, level = 0, table, made; const ids = new Map();
   function put(key) { ids.set(key, ids.size); return key; }
@@ -33,6 +34,7 @@ test.each([
   ['p.config().rate = 2', 'ctx.emit(p.config().rate)', 'p.config().rate'],
   ['p.store.set(1, 2)', 'ctx.emit(p.store.get(1))', 'p.store.set'],
   ['one.add()', 'ctx.emit(one.total)', 'one.add'],
+  ['const before = p.setRate(2)', 'ctx.emit(p.convert(1))', 'p.setRate'],
   ['p.loadEnv()', 'ctx.emit(process.env.RATE)', 'p.loadEnv'],
 ])('%s in run is lost on a step with %s', async (run, map, expected) => expect(await blamed(run, map)).toBe(expected));
 
@@ -48,3 +50,14 @@ test.each([
   ['one.add()', 'ctx.emit(other.total)'],
   ['await client.set(1, 2)', 'ctx.emit(await client.get(1))'],
 ])('%s in run is nothing to a step with %s', async (run, map) => expect(await blamed(run, map)).toBeUndefined());
+
+test.each([
+  ['if (p.load(line)) ctx.emit(line)', true],
+  ['const { rate } = p.load(line); ctx.emit(rate)', true],
+  ['if (await p.load(line)) ctx.emit(line)', false],
+  ['if (p.double(line)) ctx.emit(line)', false],
+])("%s misuses a package's promise: %s", async (map, expected) => {
+  const job = Syntax.of(`import { defineJob } from 'maptally'; import * as p from 'package';
+    export default defineJob({ async map(line, ctx) { ${map}; } });`);
+  expect((await misusedPackagePromiseIn(new Uses(job), async () => PACKAGE)) !== undefined).toBe(expected);
+});

@@ -1,9 +1,13 @@
 import type { Node } from 'estree';
+import { changesCollection } from '../changing-methods.js';
 import { isFunction, type Syntax, type Variable } from '../syntax.js';
-import { ANY, isCall, isPackage, keyOf, labelAt, originOf, type Step, valuesOf } from '../values.js';
+import type { Uses } from '../uses.js';
+import { ANY, functionAt, isCall, isPackage, keyOf, labelAt, originOf, type Step, valuesOf } from '../values.js';
+import { reachWithMethods } from './effects.js';
 import { isDropped, isWithoutConsequence } from './inert.js';
-import { CHANGING, ENVIRONMENT, type Kept, mayBeRead, meaningsOf, PackageCall } from './package-code.js';
+import { ENVIRONMENT, type Kept, mayBeRead, meaningsOf, PackageCall, soleValueOf } from './package-code.js';
 import { isUnset } from './places.js';
+import { givesPromise, misuseOf } from './promises.js';
 import { type Role, rolesIn } from './roles.js';
 import { overlap } from './touches.js';
 import { pairsOfRoles, type UnsharedState } from './unshared-state.js';
@@ -23,11 +27,9 @@ interface Mention extends Part {
   node: Node;
 }
 
-/** Gives all of a package's code in one tree, unless it has more bytes than that or is a server's client. */
-export type PackageReader = (module: string, mostBytes: number) => Promise<Syntax | undefined>;
+/** Gives all of a package's code in one tree, unless it is too large, is a server's client, or lacks all of these words. */
+export type PackageReader = (module: string, words?: readonly string[]) => Promise<Syntax | undefined>;
 
-/** Most jobs call different functions of a package on their two sides, and should not pay much for that. */
-const MOST_BYTES = { command: 3_000_000, call: 150_000 };
 /** Stands for a call without arguments, which may hand out a singleton. */
 const CALLED = '()';
 
@@ -106,27 +108,31 @@ class Suspicion {
     const environment = [...this.reader.reaches].find((node) => labelAt(node, job) === ENVIRONMENT);
     const isAwaited = job.parentOf(set.node).type === 'AwaitExpression';
     // What is awaited may have gone to a server, and what is only asked may have filled a cache.
-    const isCommand = set.kind === 'write' || (set.kind === 'command' && !isAwaited);
+    let isCommand = set.kind === 'write' || (set.kind === 'command' && !isAwaited);
     if (this.#reads.length === 0 && !(isCommand && environment)) return undefined;
     const accessor = set.path.indexOf(CALLED);
     if (set.kind === 'write' && accessor < 0) return this.#overlapping(set.path);
-    const code = await codeOf(set.module, MOST_BYTES[isCommand ? 'command' : 'call']);
+    const code = await codeOf(set.module);
     if (accessor >= 0 && !(code && this.#givesState(set.path[accessor - 1], code))) return undefined;
     if (set.kind === 'write') return this.#overlapping(set.path);
     const called = code ? this.#meanings(set, code) : [];
     // It is a method of a Map, or its code is not read. An answer that is awaited comes from elsewhere.
     if (called.length === 0)
-      return CHANGING.has(set.path.at(-1)!) && !isAwaited && set.kind === 'command'
+      return changesCollection(set.path.at(-1)) && !isAwaited && set.kind === 'command'
         ? this.#reads.find(({ node }) => job.parentOf(node).type !== 'AwaitExpression')?.node
         : undefined;
     const each = called.map((meaning) => new PackageCall([meaning], code!).sets);
     if (isCommand && environment && each.some((kept) => kept.has(ENVIRONMENT))) return environment;
     // In a large package, a name may have meanings that have nothing to do with this call.
     const isCertain = each.every(({ size }) => size > 0);
-    const direct = new PackageCall(called, code!, false).sets;
+    const { sets: direct, replaces } = new PackageCall(called, code!, false);
+    // A setting is a command, even if its caller awaits it or uses what it returns.
+    const hasArguments = isCall(set.node) && set.node.arguments.length > 0;
+    const isSetting = hasArguments && replaces.size > 0 && !this.#isForRecords;
+    isCommand ||= isSetting;
     const kept = isCertain ? new Set(each.flatMap((all) => [...all])) : new Set(direct);
     // What the reader sets too, or works out when it is missing, is no loss. A command's arguments cannot be worked out.
-    const isGiven = set.kind === 'command' && isCall(set.node) && set.node.arguments.length > 0;
+    const isGiven = isSetting || (set.kind === 'command' && hasArguments);
     for (const own of this.#own) {
       const [deep, shallow] = [true, false].map(
         (isDeep) => new PackageCall(this.#meanings(own, code!), code!, isDeep).sets,
@@ -141,6 +147,14 @@ class Suspicion {
         isCommand && isCertain ? this.#mayRead(read, code!) : new PackageCall(this.#meanings(read, code!), code!).names;
       return [...seen, ...read.path].some((one) => kept.has(one)) || (isCommand && isCertain && kept.has(ANY));
     })?.node;
+  }
+
+  get #isForRecords(): boolean {
+    const takers = rolesIn(this.job).all.flatMap((role) => role.takers);
+    const starts = takers.flatMap(({ taker, position }) =>
+      position > 0 ? (functionAt(taker, this.job) ?? taker) : [],
+    );
+    return reachWithMethods(starts, this.job).has(this.set.node);
   }
 
   #meanings({ path, object }: Part, code: Syntax): Node[] {
@@ -166,6 +180,18 @@ class Suspicion {
     const starts = path.flatMap((step) => meaningsOf(step, code, object !== undefined));
     return mayBeRead(starts.length > 0 ? [...starts, ...methods] : [code.root], code);
   }
+}
+
+/** Where the promise that a package's function gives is used as if it were its result. */
+export async function misusedPackagePromiseIn(uses: Uses, codeOf: PackageReader): Promise<Node | undefined> {
+  for (const { kind, node, module, path, object } of mentionsIn(uses.syntax)) {
+    const misused = kind === 'call' && node.type === 'CallExpression' && misuseOf(node, uses);
+    const code = misused && (await codeOf(module, ['async ', 'new Promise(']));
+    if (!code) continue;
+    const meanings = meaningsOf(path.at(-1), code, object !== undefined);
+    if (meanings.length > 0 && meanings.every((each) => givesPromise(soleValueOf(each, code), code))) return misused;
+  }
+  return undefined;
 }
 
 export async function packageStateIn(syntax: Syntax, codeOf: PackageReader): Promise<UnsharedState | undefined> {

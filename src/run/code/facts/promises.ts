@@ -1,5 +1,5 @@
 import type { Node } from 'estree';
-import { type FunctionNode, holds, type NodeOf, type Syntax } from '../syntax.js';
+import { type FunctionNode, holds, isFunction, type NodeOf, type Syntax } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
 import { ANY, calledName, functionAt, labelAt, methodsIn, onlyValueOf } from '../values.js';
 import { CHAINING } from './awaited.js';
@@ -29,8 +29,11 @@ export function isPromise(node: Node, syntax: Syntax, depth = 0): boolean {
   if (node.type === 'NewExpression' || depth > 4) return false;
   if (node.callee.type === 'MemberExpression' && CHAINING.has(calledName(node)))
     return isPromise(node.callee.object, syntax, depth + 1);
-  const fn = calleeOf(node, syntax);
-  if (!fn || fn.generator) return false;
+  return givesPromise(calleeOf(node, syntax), syntax, depth);
+}
+
+export function givesPromise(fn: Node | undefined, syntax: Syntax, depth = 0): boolean {
+  if (!isFunction(fn) || fn.generator) return false;
   const isSure = fn.body.type !== 'BlockStatement' || fn.body.body.at(-1)?.type === 'ReturnStatement';
   const results = resultsOf(fn, syntax);
   return fn.async || (isSure && results.length > 0 && results.every((each) => isPromise(each, syntax, depth + 1)));

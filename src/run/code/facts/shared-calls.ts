@@ -1,4 +1,5 @@
 import type { Node } from 'estree';
+import { TAKING } from '../changing-methods.js';
 import { type FunctionNode, holds, isFunction, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { ANY, calledName, functionAt, reachOf, type Step } from '../values.js';
@@ -58,8 +59,7 @@ class Setting {
   get #isTakenBack(): boolean {
     const { all: roles } = rolesIn(this.#syntax);
     return this.#others.some(({ effect, end, node }) => {
-      if (end.type === 'CallExpression')
-        return ['delete', 'clear', 'shift', 'pop', 'splice'].includes(String(calledName(end)));
+      if (end.type === 'CallExpression') return TAKING.has(calledName(end));
       const change = this.#syntax.parentOf(end);
       const isReset =
         change.type === 'AssignmentExpression' && change.operator === '=' && !roles.some(({ last }) => last.has(node));

@@ -1,7 +1,8 @@
 import type { Node } from 'estree';
-import { CHANGING_METHOD, type Mention, type Shares, type Sharing } from '../code-facts.js';
-import { holds, isFunction, once, type Syntax } from '../syntax.js';
-import type { Uses } from '../uses.js';
+import { changesObject } from '../changing-methods.js';
+import type { Mention, Shares, Sharing } from '../code-facts.js';
+import { holds, isFunction, once, type Syntax, type Variable } from '../syntax.js';
+import type { Use, Uses } from '../uses.js';
 import {
   ANY,
   calledName,
@@ -13,18 +14,20 @@ import {
   keyOf,
   labelAt,
   methodsIn,
+  onlyValueOf,
   originOf,
   reachOf,
   resolve,
   type Step,
   spelledOnce,
 } from '../values.js';
-import { callsAtOnce, callsOf } from './awaited.js';
-import { changedBy, type DeepUse, deepUsesOf, isMadeFor, makesObject } from './changes.js';
+import { CHAINING, callsAtOnce, callsOf } from './awaited.js';
+import { changedBy, type DeepUse, deepUsesOf, givesOnlyKeys, isMadeFor, makesObject } from './changes.js';
+import { chosenIn } from './choices.js';
 import { Constants } from './constants.js';
 import { reachWithMethods } from './effects.js';
 import { isDropped, isWithoutConsequence } from './inert.js';
-import { isClass, isCollection, isLocal, ownerOfThis } from './places.js';
+import { isClass, isCollection, isLocal, isUnset, ownerOfThis } from './places.js';
 
 // What each function does with the variables around it. A run looks up their values, and so needs no list of ways to change one.
 
@@ -44,6 +47,17 @@ function isGivenToFill({ kind, node }: DeepUse, syntax: Syntax): boolean {
 const setBy = (use: DeepUse, syntax: Syntax): Step[] | undefined =>
   isGivenToFill(use, syntax) ? [...use.path, ANY] : changedBy(use, syntax);
 
+/** An answer that is awaited comes from elsewhere. With `void`, a job says that a call keeps nothing for others. */
+function purposeOf({ kind, path, node }: DeepUse, syntax: Syntax): Mention['purpose'] {
+  if (kind !== 'call') return kind === 'write' ? 'command' : 'question';
+  const parent = syntax.parentOf(node);
+  const isAwaited = parent.type === 'AwaitExpression';
+  if (isUnset(isAwaited ? syntax.parentOf(parent) : parent)) return undefined;
+  const sends = path.at(-1) === 'next' && isCall(node) && node.arguments.length > 0;
+  if (sends || isDropped(node, syntax) || changesObject(path.at(-1))) return 'command';
+  return isAwaited || (parent.type === 'MemberExpression' && CHAINING.has(keyOf(parent))) ? undefined : 'question';
+}
+
 function mentionOf(root: string, use: DeepUse, syntax: Syntax): Mention {
   const parent = syntax.parentOf(use.node);
   const isReturned = parent.type === 'ReturnStatement' || parent.type === 'ArrowFunctionExpression';
@@ -53,6 +67,8 @@ function mentionOf(root: string, use: DeepUse, syntax: Syntax): Mention {
     path: path.map((step) => (step === ANY ? null : step)),
     kind: changed ? 'write' : use.isFollowed ? 'ask' : use.kind === 'escape' && isReturned ? 'return' : use.kind,
     ...(isWithoutConsequence(use.node, syntax) && { isIdle: true }),
+    ...(use.kind === 'escape' && givesOnlyKeys(use.node, syntax) && { seesOnlyKeys: true }),
+    ...(use.findsBy && { findsBy: use.findsBy }),
   };
 }
 
@@ -75,16 +91,42 @@ function writtenBy(node: Node, uses: Uses): string[] {
   });
 }
 
-/** Whether it mentions a private field that could change after its object has been made: one that is set again, or holds an object. */
-function mayChangePrivate(node: Node, uses: Uses): boolean {
+const ONLY_ASKING: ReadonlySet<Step> = new Set(['has', 'includes', 'indexOf', 'size', 'length']);
+
+/** Whether a private field could change after its object has been made: it is set again, or holds an object that others can get at. */
+function hidesState(type: Node, uses: Uses): boolean {
   const { syntax } = uses;
-  if (node.type !== 'PrivateIdentifier') return false;
-  const member = syntax.parentOf(node);
-  if (member.type !== 'MemberExpression') return member.type === 'PropertyDefinition' && makesObject(member.value);
-  const isMaking = Reflect.get(syntax.parentOf(syntax.functionAround(member) ?? member), 'kind') === 'constructor';
-  if (isMaking) return makesObject(Reflect.get(syntax.parentOf(member), 'right'));
-  return uses.ofValue(member).some(({ kind, path }) => kind === 'write' || path.length > 0);
+  const fields = new Map<string, { values: Node[]; uses: Use[] }>();
+  for (const node of syntax.within(type)) {
+    if (node.type !== 'PrivateIdentifier') continue;
+    const field = fields.get(node.name) ?? fields.set(node.name, { values: [], uses: [] }).get(node.name)!;
+    const member = syntax.parentOf(node);
+    const isMaking = Reflect.get(syntax.parentOf(syntax.functionAround(member) ?? member), 'kind') === 'constructor';
+    const assignment = syntax.parentOf(member);
+    if (member.type === 'PropertyDefinition' && member.value) field.values.push(member.value);
+    else if (member.type !== 'MemberExpression') continue;
+    else if (isMaking && assignment.type === 'AssignmentExpression' && assignment.left === member)
+      field.values.push(assignment.right);
+    else field.uses.push(...uses.ofValue(member));
+  }
+  const onlyAsks = ({ kind, path }: Use): boolean => kind !== 'write' && path.length === 1 && ONLY_ASKING.has(path[0]!);
+  const isOwn = (value: Node): boolean =>
+    value.type === 'ArrayExpression' || (value.type === 'NewExpression' && isCollection(value, syntax));
+  return [...fields.values()].some(({ values, uses: all }) =>
+    values.some(makesObject)
+      ? !(values.every(isOwn) && all.every(onlyAsks))
+      : all.some(({ kind, path }) => kind === 'write' || path.length > 0),
+  );
 }
+
+const isFixed = (variable: Variable): boolean =>
+  !importOf(variable) &&
+  variable.scope.type !== 'module' &&
+  variable.defs.every((each) => each.type === 'Parameter' || Reflect.get(each.parent ?? {}, 'kind') === 'const') &&
+  variable.references.every((each) => !each.isWrite() || each.init);
+
+/** These give a number, a text or a truth value. */
+const COMPUTING: ReadonlySet<unknown> = new Set(['BinaryExpression', 'UnaryExpression', 'TemplateLiteral']);
 
 /** Returns what describes a function or a class. Of a class, that is only what runs when it is constructed. */
 function sharesIn(uses: Uses): (owner: Node) => Shares {
@@ -95,8 +137,21 @@ function sharesIn(uses: Uses): (owner: Node) => Shares {
     const isThis = node.type === 'ThisExpression' && (ownerOfThis(node, syntax) ?? owner) === owner;
     if (!isThis && !syntax.isReference(node)) return [];
     if (variable && (holds(owner, variable.scope.block) || constants.depthOf(variable) !== undefined)) return [];
+    if (variable && COMPUTING.has(onlyValueOf(variable, syntax)?.type) && isFixed(variable)) return [];
     const root = node.type === 'Identifier' ? node.name : 'this';
-    const mentions = deepUsesOf(node, uses).map((use) => mentionOf(root, use, syntax));
+    // What a package keeps in its own modules is found from its code.
+    const { module } = originOf(node, syntax) ?? {};
+    const isImported = !!module && !module.startsWith('.');
+    const mentions = deepUsesOf(node, uses).map((use): Mention => {
+      const mention = mentionOf(root, use, syntax);
+      const purpose = !isImported && purposeOf(use, syntax);
+      return {
+        ...mention,
+        ...(purpose && { purpose }),
+        ...(variable && isFixed(variable) && { isFixed: true }),
+        ...((mention.kind === 'write' || mention.kind === 'call') && chosenIn(uses)(node) && { isChosen: true }),
+      };
+    });
     const [exported] = (variable && importOf(variable)?.path) ?? [];
     if (typeof exported === 'string' && exported !== root) return mentions.map((each) => ({ ...each, exported }));
     return variable ? mentions : mentions.filter(({ path }) => path[0] !== null && !(path[0]! in globalThis));
@@ -110,7 +165,7 @@ function sharesIn(uses: Uses): (owner: Node) => Shares {
       mentions: unique(nodes.flatMap((node) => mentionsAt(node, owner))),
       names: [...new Set(keys.filter((key) => typeof key === 'string'))],
       writes: [...new Set(nodes.flatMap((node) => writtenBy(node, uses)))],
-      ...(isClass(owner) && syntax.within(owner).some((node) => mayChangePrivate(node, uses)) && { hides: true }),
+      ...(isClass(owner) && hidesState(owner, uses) && { hides: true }),
     };
   };
 }
@@ -148,7 +203,7 @@ function backgroundOf(uses: Uses): string[] {
     const isShared = syntax.isReference(node) && syntax.variableOf(node) && (isGiven || !isLocal(node, syntax));
     if (!isShared && node.type !== 'ThisExpression') return writtenBy(node, uses);
     return deepUsesOf(node, uses).flatMap((use) => {
-      const isSetter = use.kind === 'call' && CHANGING_METHOD.test(String(use.path.at(-1)));
+      const isSetter = use.kind === 'call' && changesObject(use.path.at(-1));
       const path = setBy(use, syntax) ?? (isSetter ? use.path.slice(0, -1) : undefined);
       const name = path && [isShared ? node.name : ANY, ...path].findLast((step) => step !== ANY);
       // The compiler numbers the variables that several files call alike.

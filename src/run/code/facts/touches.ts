@@ -1,4 +1,5 @@
 import type { Node } from 'estree';
+import { ADDING } from '../changing-methods.js';
 import { type FunctionNode, holds, isFunction, once, type Syntax } from '../syntax.js';
 import type { Use, Uses } from '../uses.js';
 import { ANY, calledName, functionAt, labelAt, resolve, type Step, spelledOnce } from '../values.js';
@@ -26,7 +27,6 @@ export interface Touch {
   makes?: number;
 }
 
-const ADDING: ReadonlySet<Step> = new Set(['unshift', 'splice', 'set', 'add']);
 /** Calls that change nothing that they are given. */
 const ONLY_READING: ReadonlySet<Step> = new Set(['emit', 'write', 'stringify', 'keys', 'values', 'entries', 'from']);
 

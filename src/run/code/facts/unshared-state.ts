@@ -2,6 +2,7 @@ import type { Node } from 'estree';
 import { holds, type Syntax } from '../syntax.js';
 import type { Uses } from '../uses.js';
 import { ANY, labelAt, labelOf, onlyValueOf } from '../values.js';
+import { givesOnlyKeys } from './changes.js';
 import { isWithoutConsequence } from './inert.js';
 import { type Role, rolesIn } from './roles.js';
 import { couldDo, overlap, sharedTouches, type Touch } from './touches.js';
@@ -57,6 +58,8 @@ function readOf(
     (read) =>
       read.effect === 'reads' &&
       overlap(read, set) &&
+      // Only a run can see whether a key is new.
+      !(set.path.length > read.path.length && givesOnlyKeys(read.end, uses.syntax)) &&
       !(areTwoJobs && setter.reaches.has(read.node)) &&
       // Each side may end by reporting its own share with the same code.
       !(setter.last.has(read.node) && !reader.earlier.has(read.node)) &&

@@ -20,7 +20,9 @@ export function bundlePackages(files: readonly string[], setup: (build: PluginBu
 /** What the client of a server is told may well be kept there, where every process finds it. */
 const CONNECTING = ['net', 'tls', 'node:net', 'node:tls'];
 
-async function sourceOf(file: string, mostBytes: number): Promise<Syntax | undefined> {
+const MOST_BYTES = 3_000_000;
+
+async function sourceOf(file: string): Promise<string | undefined> {
   let bytes = 0;
   const setup = (build: PluginBuild): void => {
     // An optional dependency may be missing.
@@ -33,18 +35,19 @@ async function sourceOf(file: string, mostBytes: number): Promise<Syntax | undef
     build.onLoad({ filter: /^/ }, ({ path }) => {
       if (path.endsWith('.node') || path.endsWith('.json')) return { contents: '' };
       bytes += statSync(path).size;
-      return bytes > mostBytes ? { errors: [{ text: path }] } : undefined;
+      return bytes > MOST_BYTES ? { errors: [{ text: path }] } : undefined;
     });
   };
   const built = existsSync(file) ? await bundlePackages([file], setup).catch(() => undefined) : undefined;
-  return built && Syntax.of(built.outputFiles![0]!.text);
+  return built?.outputFiles?.[0]?.text;
 }
 
-/** It reads each package once for each limit. */
+/** It reads each package once. */
 export function packageReader(): PackageReader {
-  const read = new Map<string, Promise<Syntax | undefined>>();
-  return (file, mostBytes) => {
-    const key = `${mostBytes} ${file}`;
-    return read.get(key) ?? read.set(key, sourceOf(file, mostBytes)).get(key)!;
+  const [texts, trees] = [new Map<string, Promise<string | undefined>>(), new Map<string, Syntax | undefined>()];
+  return async (file, words = ['']) => {
+    const text = await (texts.get(file) ?? texts.set(file, sourceOf(file)).get(file));
+    if (text === undefined || !words.some((word) => text.includes(word))) return undefined;
+    return trees.get(file) ?? trees.set(file, Syntax.of(text)).get(file);
   };
 }

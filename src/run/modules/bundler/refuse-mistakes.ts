@@ -2,7 +2,7 @@ import type { Node } from 'estree';
 import { FailureError } from '../../../tracker/report/failure.js';
 import type { Failure } from '../../../tracker/report/report.js';
 import { readBeforeLastTurn } from '../../code/facts/last-hooks.js';
-import { packageStateIn } from '../../code/facts/package-state.js';
+import { misusedPackagePromiseIn, packageStateIn } from '../../code/facts/package-state.js';
 import { type Clash, clashIn } from '../../code/facts/shared-calls.js';
 import { type Unawaited, unawaitedIn } from '../../code/facts/unawaited.js';
 import { unsharedStateIn } from '../../code/facts/unshared-state.js';
@@ -82,6 +82,9 @@ export async function refuseMistakes(bundle: Compiled, uses: Uses): Promise<void
       node.type === 'Identifier' ? found.name.replace(node.name, () => bundle.nameAsWritten(node)) : found.name;
     throw refusal(unsharedWording(name, found), node);
   }
-  const kept = await packageStateIn(uses.syntax, packageReader());
-  if (kept) throw refusal(unsharedWording(kept.name, kept, true), kept.node);
+  const codeOf = packageReader();
+  const misused = await misusedPackagePromiseIn(uses, codeOf);
+  if (misused) throw refusal(UNAWAITED['promise as a value'], misused);
+  const kept = await packageStateIn(uses.syntax, codeOf);
+  if (kept) throw refusal(unsharedWording(kept.name, kept, 'module'), kept.node);
 }

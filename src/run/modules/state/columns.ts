@@ -1,4 +1,4 @@
-import { CONTENT, isObject, type Part } from './insides.js';
+import { CONTENT, isObject, type Part, propertyOf } from './insides.js';
 
 // A table of a million rows is noted as a few lists of values, since a note for each would take many times its load.
 
@@ -49,15 +49,10 @@ export function columnsOf(
   return { parts: [...columns], others };
 }
 
-/** To look into a closure or at private fields takes some 0.4 ms, so of many rows of one kind a few stand for all. */
-export function someOf(rows: readonly object[], kindOf: (row: object) => unknown): object[] {
-  const byKind = new Map<unknown, object[]>();
-  for (const row of rows) {
-    const kind = kindOf(row);
-    (byKind.get(kind) ?? byKind.set(kind, []).get(kind)!).push(row);
-  }
-  return [...byKind.values()].flatMap((alike) => {
-    const stride = Math.ceil(alike.length / MANY);
-    return alike.filter((_, at) => at % stride === 0 || at === alike.length - 1);
-  });
+/** Whether a list has only been put in another order, in which an entry is still the only one with its value at `key`. */
+export function isOnlyReordered(one: unknown, other: unknown, [key]: readonly string[]): boolean {
+  if (!(one instanceof Column && other instanceof Column) || one.values.length !== other.values.length) return false;
+  const [old, present] = [new Set(one.values), new Set(other.values)];
+  if (old.size !== present.size || !other.values.every((value) => old.has(value))) return false;
+  return key === undefined || new Set([...old].map((row) => propertyOf(Object(row), key))).size === old.size;
 }

@@ -58,6 +58,9 @@ export const partsOf = (object: object): Part[] =>
   contentOf(object)?.map((value): Part => [CONTENT, value]) ??
   Object.keys(object).map((key): Part => [key, propertyOf(object, key)]);
 
+export const chainOf = (object: object | null): object[] =>
+  object ? [object, ...chainOf(Object.getPrototypeOf(object))] : [];
+
 const BRIDGE = 'maptally.bridge';
 
 /** A session in this very thread answers at once, and opens no port. */
@@ -114,11 +117,23 @@ function hiddenIn(...asked: Parameters<Inspector['hiddenIn']>): Part[] {
 
 /** What a proxy stands for. */
 export const unwrapped = (value: unknown): unknown =>
-  types.isProxy(value) ? unwrapped(new Map(hiddenIn(value as object, 'internalProperties')).get('[[Target]]')) : value;
+  types.isProxy(value) ? unwrapped(internalOf(value as object, 'Target')) : value;
 
-export const privatePartsOf = (object: object): Part[] => hiddenIn(object, 'privateProperties');
+let privates = new WeakMap<object, Part[]>();
 
-/** The variables around a function as they are now, innermost first. A bound function has its target and its `this` instead. */
+/** A look costs a tenth of a millisecond, so its answer stands until `lookAgain`. */
+export const privatePartsOf = (object: object): Part[] =>
+  privates.get(object) ?? privates.set(object, hiddenIn(object, 'privateProperties')).get(object)!;
+
+export function lookAgain(): void {
+  privates = new WeakMap();
+}
+
+/** What V8 keeps with an object under a name such as `[[GeneratorFunction]]`. */
+export const internalOf = (object: object, name: string): unknown =>
+  new Map(hiddenIn(object, 'internalProperties')).get(`[[${name}]]`);
+
+/** The variables around a function, or of a generator, as they are now, innermost first. A bound function has its target and its `this` instead. */
 export function scopesOf(fn: object): object[] {
   const hidden = new Map(hiddenIn(fn, 'internalProperties'));
   const scopes = hidden.get('[[Scopes]]') as ArrayLike<{ object: object }> | undefined;

@@ -1,8 +1,13 @@
-import { CHANGING_METHOD, type Mention, type Shares } from '../../code/code-facts.js';
-import { Column, columnsOf, MANY, someOf } from './columns.js';
+import { types } from 'node:util';
+import { changesObject } from '../../code/changing-methods.js';
+import type { Mention, Shares } from '../../code/code-facts.js';
+import { Column, columnsOf, MANY } from './columns.js';
+import type { Dealing } from './foreign-objects.js';
 import {
   CONTENT,
+  chainOf,
   contentOf,
+  internalOf,
   isNamespace,
   isObject,
   isSeenThrough,
@@ -35,10 +40,10 @@ export interface Reading extends Slot {
 }
 
 export const ALL = Symbol('all');
+/** Stands for a method's name where the object itself is called. */
+const ITSELF = '()';
 
 const isNative = (fn: unknown): boolean => Function.prototype.toString.call(fn).endsWith('[native code] }');
-const chainOf = (object: object | null): object[] =>
-  object ? [object, ...chainOf(Object.getPrototypeOf(object))] : [];
 
 const viewsWhole = (value: unknown): value is ArrayBufferView =>
   ArrayBuffer.isView(value) && value.byteLength === value.buffer.byteLength;
@@ -58,6 +63,8 @@ export class Side {
   /** The objects that it hands on, to its own code or to other code. */
   readonly held = new Set<object>();
   readonly sorted = new Set<object | undefined>();
+  /** What it does with generators, and with objects that are not the job's own. */
+  readonly dealings = new Map<object, Dealing[]>();
   readonly #sets = new Map<object | undefined, Set<unknown>>();
   readonly #read = new Set<object>();
   /** Those of objects that are held. They are called only if the code names them. */
@@ -87,7 +94,7 @@ export class Side {
     else this.#sets.set(holder, (this.#sets.get(holder) ?? new Set()).add(key));
   }
 
-  /** What a package or Node.js has made, such as a client, a logger or a stream, is not looked into. */
+  /** What a package or Node.js has made, such as a client, a logger or a stream, is not seen: its code cannot be followed. */
   #kindOf(object: object): { isSeen: boolean; hides: boolean } {
     if (typeof object === 'function') return { isSeen: !!this.describe(object), hides: !!this.describe(object)?.hides };
     const prototype = Object.getPrototypeOf(object);
@@ -98,6 +105,12 @@ export class Side {
       this.#kinds.set(prototype, { isSeen, hides: classes.some((each) => each?.hides) });
     }
     return this.#kinds.get(prototype)!;
+  }
+
+  #deal(object: object, name: string | undefined, via: Slot | undefined, visit: Visit): void {
+    if (!visit.mention.purpose || types.isRegExp(object) || isNamespace(object)) return;
+    (this.dealings.get(object) ?? this.dealings.set(object, []).get(object)!).push({ name, ...visit });
+    if (types.isGeneratorObject(object)) this.#call(internalOf(object, 'GeneratorFunction'), undefined, via);
   }
 
   #partsOf(object: object): Part[] {
@@ -122,7 +135,7 @@ export class Side {
     if (isDeep) this.held.add(holder);
     const { parts, others } = columnsOf(rows, steps, isDeep);
     this.#note(slot, visit, parts, () => columnsOf(rows, steps, isDeep).parts);
-    return someOf(others, (row) => this.describe(row) ?? Object.getPrototypeOf(row)).map((row) => [CONTENT, row]);
+    return others.map((row) => [CONTENT, row]);
   }
 
   #note(slot: Slot, { by, mention }: Visit, before: Part[], now: () => Part[]): Slot {
@@ -159,7 +172,8 @@ export class Side {
       const [key, value] = [mention.exported ?? local, valueIn(scopes, local)];
       if (mention.kind === 'write' && mention.path.length === 1) this.#set(undefined, key);
       const now = (): Part[] => [[key, valueIn(scopesOf(fn), local)]];
-      const slot = this.#note({ holder: undefined, key, via: undefined }, visit, [[key, value]], now);
+      const slot: Slot = { holder: undefined, key, via: undefined };
+      if (!mention.isFixed) this.#note(slot, visit, [[key, value]], now);
       this.#follow(value, 1, slot, visit);
     }
   }
@@ -169,7 +183,7 @@ export class Side {
     const { path, kind } = visit.mention;
     if (self !== undefined) this.#follow(self, 1, via, visit);
     else if (path.length > 2 && kind === 'write') this.writes.add(path.at(-1) ?? '');
-    else if (path.length > 2 && kind === 'call' && CHANGING_METHOD.test(path.at(-1) ?? '')) this.writes.add('');
+    else if (path.length > 2 && kind === 'call' && changesObject(path.at(-1))) this.writes.add('');
   }
 
   /** The methods and accessors of a class or a prototype, each of which is called once the code names it. */
@@ -192,13 +206,21 @@ export class Side {
     const isCall = kind === 'call' || kind === 'ask';
     const [step, isLast] = [path[at], at === path.length - 1];
     if (step === undefined) {
+      if (isCall && !this.describe(value)) {
+        // A plain object with a package's functions is that package's too.
+        this.#deal(value, ITSELF, via, visit);
+        if (isObject(self) && this.#kindOf(self).isSeen) this.#deal(self, path.at(-1) ?? undefined, via, visit);
+      }
       if (isCall) this.#call(value, self, via);
+      else if (visit.mention.seesOnlyKeys && this.#kindOf(value).isSeen) this.#noteKeys(value, via, visit);
       else if (kind === 'escape' || kind === 'return') this.#hold(value, via, visit);
       // To compare or convert a date or a list is to read it.
       else if (contentOf(value)) this.#noteWhole(value, via, visit);
       return;
     }
-    const { isSeen } = this.#kindOf(value);
+    const { isSeen, hides } = this.#kindOf(value);
+    if (isSeen && !hides && step?.startsWith('#') && !Object.hasOwn(value, step)) return;
+    if (!isSeen) this.#deal(value, step ?? ITSELF, via, visit);
     const all = (): Part[] => this.#partsOf(value);
     if (isLast && kind === 'write') this.#set(value, step === null || Array.isArray(value) ? ALL : step);
     if (step === null) {
@@ -218,7 +240,7 @@ export class Side {
       if (typeof value === 'function') this.#call(value, undefined, via);
       else if (step === 'sort' || step === 'reverse') this.#sort(value, via, visit);
       else if (isOfUrl && typeof Reflect.get(value, step) === 'string') this.#noteText(value, step, via, visit);
-      else if (isCall && CHANGING_METHOD.test(isOfUrl ? String(path.at(-1)) : step)) this.#set(value, ALL);
+      else if (isCall && changesObject(isOfUrl ? path.at(-1) : step)) this.#set(value, ALL);
       else if (isCall && kind !== 'ask') this.#hold(value, via, visit);
       else this.#noteWhole(value, via, visit);
     } else if (property && !('value' in property) && !isNamespace(value)) {
@@ -237,6 +259,11 @@ export class Side {
     this.#note({ holder: url, key, via }, visit, now(), now);
   }
 
+  #noteKeys(holder: object, via: Slot | undefined, visit: Visit): void {
+    const now = (): Part[] => Object.keys(holder).map((key) => [key, true]);
+    this.#note({ holder, key: ALL, via }, visit, now(), now);
+  }
+
   /** It puts a list in its own order, but still reads the entries. */
   #sort(list: object, via: Slot | undefined, visit: Visit): void {
     this.sorted.add(list);
@@ -249,15 +276,16 @@ export class Side {
     const queue: [object, Slot | undefined, object?][] = [[first, from]];
     for (const [value, via, self] of queue) {
       if (typeof value === 'function' && this.describe(value)) this.#call(value, self, via);
-      if ((isRead ? this.#read : this.held).has(value) || !this.#kindOf(value).isSeen) continue;
-      const isForeign = (part: unknown): boolean =>
-        typeof part === 'function' && !this.describe(part) && !isNative(part);
-      if (
-        !Array.isArray(value) &&
-        !ArrayBuffer.isView(value) &&
-        Object.keys(value).some((key) => isForeign(propertyOf(value, key)))
-      )
+      if ((isRead ? this.#read : this.held).has(value)) continue;
+      const isForeign = (key: string): boolean => {
+        const part = propertyOf(value, key);
+        return typeof part === 'function' && !this.describe(part) && !isNative(part);
+      };
+      const isList = Array.isArray(value) || ArrayBuffer.isView(value);
+      if (!this.#kindOf(value).isSeen || (!isList && Object.keys(value).some(isForeign))) {
+        this.#deal(value, undefined, via, visit);
         continue;
+      }
       this.held.add(value);
       if (isRead) this.#read.add(value);
       const slot = this.#noteWhole(value, via, visit);
@@ -265,8 +293,8 @@ export class Side {
         const inner = unwrapped(part);
         if (isObject(inner)) queue.push([inner, { holder: value, key, via: slot }, value]);
       }
-      const types = typeof value === 'function' ? [value, Object(value.prototype)] : chainOf(value).slice(1);
-      for (const type of types.filter((each) => !isSeenThrough(each) && !ArrayBuffer.isView(value)))
+      const kinds = typeof value === 'function' ? [value, Object(value.prototype)] : chainOf(value).slice(1);
+      for (const type of kinds.filter((each) => !isSeenThrough(each) && !ArrayBuffer.isView(value)))
         this.#offer(type, value, slot);
     }
   }

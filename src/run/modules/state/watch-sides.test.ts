@@ -6,6 +6,26 @@ import { watchSides } from './watch-sides.js';
 /** Stands for a package, whose functions the facts do not know. */
 const other = {
   once: (fn) => () => fn(),
+  Store: class {
+    #rows = new Map();
+    set(key, row) {
+      this.#rows.set(key, row);
+    }
+    load(key) {
+      this.#rows.set(key, 1);
+    }
+    get(key) {
+      return this.#rows.get(key);
+    }
+  },
+  cell(value) {
+    return {
+      put(given) {
+        value = given;
+      },
+      take: () => value,
+    };
+  },
   Client: class {
     calls = 0;
     ask() {
@@ -24,7 +44,7 @@ function missedIn(above, map, reduce) {
   try {
     return check();
   } catch ({ message }) {
-    return message.split(' is set by the map side')[0];
+    return message.split(/( keeps)? is set by the map side/)[0].replace('What ', '');
   }
 }
 
@@ -35,6 +55,9 @@ const CELL = 'function cell(v) { return [() => v, (x) => { v = x; }]; } const [g
 const HIDING = `class Rule { #rate = 1; use(rate) { this.#rate = rate; } of(n) { return n * this.#rate; } }
   const rules = [new Rule()]`;
 const CELLS = `${CELL}; const pairs = Array.from({ length: 1200 }, cell), [readers, cells] = [0, 1].map((at) => pairs.map((p) => p[at]))`;
+const STORE = 'const all = { store: new other.Store() }';
+const SENT = 'function* of(r) { for (;;) r = (yield r) ?? r; } const rates = of(1); rates.next()';
+const TIERS = "const tiers = [{ name: 'b', min: 0 }, { name: 'a', min: 0 }]";
 const ADDRESS = "const url = new URL('https://example.com/a')";
 const EVERY = 'Object.values(cfg).forEach((c) => { c.rate = 2; })';
 
@@ -49,7 +72,6 @@ test.each([
   [TABLE, 'rules.at(-1).rate = 2', 'ctx.emit(rules[k].rate)', 'rules'],
   [TABLE, 'rules.at(-1).tags.push(1)', 'ctx.emit(JSON.stringify(rules))', 'rules'],
   [CELL, 'set(2)', 'ctx.emit(get())', 'v'],
-  [CELLS, 'for (const cell of cells) cell(2)', 'ctx.emit(readers[k]())', 'v'],
   [ADDRESS, "url.searchParams.set('q', k)", 'ctx.emit(url.search)', 'url.search'],
   [ADDRESS, "url.searchParams.set('q', k)", "ctx.emit(url.searchParams.get('q'))", 'url.searchParams'],
   [`${RULES}; const catalog = { info: (x) => x }`, RATE, 'ctx.emit(catalog.info(rules))', 'rules'],
@@ -73,6 +95,19 @@ test.each([
   ['const order = [2, 1]', 'order.sort()', 'ctx.emit(order.indexOf(k))', 'order'],
   ['const cfg = { eu: { rate: 1 } }', EVERY, 'ctx.emit(cfg[k].rate)', 'cfg'],
   ['const by = {}, put = (o, k) => Reflect.set(o, k, 1)', 'put(by, k)', 'ctx.emit(by[k])', 'by'],
+  [STORE, 'all.store.set(k, 1)', 'ctx.emit(all.store.get(k))', 'all.store'],
+  [STORE, 'all.store.load(k)', 'ctx.emit(all.store.get(k))', 'all.store'],
+  [`${STORE}; const the = () => all.store`, 'the().set(k, 1)', 'ctx.emit(the().get(k))', 'all.store'],
+  ['const cell = other.cell(1)', 'cell.put(2)', 'ctx.emit(cell.take())', 'cell'],
+  ['const seen = new WeakSet(), it = {}', 'seen.add(it)', 'ctx.emit(seen.has(it))', 'seen'],
+  [SENT, 'rates.next(2)', 'ctx.emit(rates.next().value)', 'rates'],
+  ['let r = 1; function* of() { yield r; } const rates = of()', 'r = 2', 'ctx.emit(rates.next().value)', 'r'],
+  ['let n = 0', 'n++', "if (k === 'reset') n = 0; ctx.emit(n)", 'n'],
+  ['let n = 0; const reset = () => { n = 0; }', 'n++', 'try { JSON.parse(k); } catch { reset(); } ctx.emit(n)', 'n'],
+  [CELLS, 'cells[777](2)', 'ctx.emit(readers[k]())', 'v'],
+  [TIERS, 'tiers.reverse()', 'ctx.emit(tiers.find((tier) => tier.min === k).name)', 'tiers'],
+  [TIERS, 'tiers.reverse()', 'ctx.emit(tiers.find((tier) => tier.name > k).name)', 'tiers'],
+  ['const hits = { a: 0 }', 'hits[k] = 1', 'ctx.emit(Object.keys(hits))', 'hits'],
 ])('with %s, %s is missed by %s', (above, map, reduce, name) => expect(missedIn(above, map, reduce)).toBe(name));
 
 test.each([
@@ -121,4 +156,15 @@ test.each([
     'logs[0].count()',
     'logs.forEach((log) => log.say(k))',
   ],
+  [STORE, 'all.store.set(k, 1)', 'all.store.set(k, 2); ctx.emit(all.store.get(k))'],
+  [STORE, 'void all.store.load(k)', 'ctx.emit(all.store.get(k))'],
+  [STORE, 'all.store.get(k)', 'ctx.emit(String(all.store.get))'],
+  [STORE, 'all.store.set(k, 1)', 'all.store.get(k).then(ctx.emit)'],
+  [SENT, 'return rates.next().value', 'ctx.emit(rates.next().value)'],
+  ['let t', 't = [1]', 'if (!t) t = [1]; ctx.emit(t[0])'],
+  ['let n = 0', 'n++; return n', "if (k === 'bad') n++; ctx.emit(n)"],
+  ['let n = 0; const note = (k) => { if (k) n++; }', 'note(k)', 'note(k); ctx.emit(n)'],
+  [TIERS, 'tiers.reverse()', 'ctx.emit(tiers.find((tier) => tier.name === k).min)'],
+  ['const order = [2, 1]', 'order.sort()', 'ctx.emit(order.includes(k))'],
+  ['const hits = { key: 0 }', 'hits[k]++', 'ctx.emit(Object.keys(hits))'],
 ])('with %s, %s is not missed by %s', (above, map, reduce) => expect(missedIn(above, map, reduce)).toBeUndefined());

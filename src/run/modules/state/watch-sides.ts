@@ -1,10 +1,11 @@
 import { misuse } from '../../../base/errors/maptally-error.js';
 import { plain } from '../../../base/text/phrase.js';
-import { type CodeFacts, factsOfFunction, type Shares, type Sharing } from '../../code/code-facts.js';
+import { type CodeFacts, factsOfFunction, type Mention, type Shares, type Sharing } from '../../code/code-facts.js';
 import { inputsOf, type Job } from '../../job/job.js';
 import { isPipeline, type Pipeline } from '../../job/pipeline.js';
-import { isSameValue } from './columns.js';
-import { CONTENT, isNamespace, isObject, type Part, propertyOf } from './insides.js';
+import { isOnlyReordered, isSameValue } from './columns.js';
+import { questionsOf } from './foreign-objects.js';
+import { CONTENT, isNamespace, isObject, lookAgain, type Part, propertyOf } from './insides.js';
 import { ALL, type Describe, type Reading, Side, type Slot } from './side.js';
 import { type Party, unsharedWording } from './wording.js';
 
@@ -12,6 +13,8 @@ import { type Party, unsharedWording } from './wording.js';
 
 /** The code that runs in one kind of process. `definition` is the name of its step. */
 interface Role extends Party {
+  /** Its first hook, which is among the `earlier` functions. */
+  first: object[];
   earlier: object[];
   last: object[];
 }
@@ -35,16 +38,19 @@ function rolesOf(job: Job, definition: string | undefined, describe: Describe): 
   const maps = Object.entries(inputsOf(job)).map(([input, { map, format }]): Role => {
     const reading = functionsIn(format, describe).map(([, fn]) => fn);
     const earlier = given(map, job.beforeMap, job.partition, job.combine, ...reading, ...folds(false));
-    return { kind: 'map', definition, input, earlier, last: given(job.afterMap) };
+    return { kind: 'map', definition, input, first: given(job.beforeMap), earlier, last: given(job.afterMap) };
   });
   const earlier = given(job.reduce, job.beforeReduce, ...folds(true));
-  return [...maps, { kind: 'reduce', definition, earlier, last: given(job.afterReduce) }];
+  return [
+    ...maps,
+    { kind: 'reduce', definition, first: given(job.beforeReduce), earlier, last: given(job.afterReduce) },
+  ];
 }
 
 function rolesIn(whole: Job | Pipeline, describe: Describe): Role[] {
   if (!isPipeline(whole)) return rolesOf(whole, undefined, describe);
   const steps = Object.entries(whole.steps).flatMap(([name, job]) => rolesOf(job, name, describe));
-  return [{ kind: 'run', definition: undefined, earlier: [whole.run], last: [] }, ...steps];
+  return [{ kind: 'run', definition: undefined, first: [], earlier: [whole.run], last: [] }, ...steps];
 }
 
 /** Describes the functions that a definition can reach, by asking `find` for those in each text that is new. */
@@ -64,8 +70,10 @@ export function functionsReachedBy(
   return [...known].filter((entry): entry is [string, Shares] => entry[1] !== undefined);
 }
 
-function changedKeys({ before, now }: Reading): unknown[] {
+function changedKeys({ before, now, mention }: Reading): unknown[] {
   const after = now();
+  const isList = before.length === 1 && before[0]![0] === CONTENT;
+  if (isList && mention.findsBy && isOnlyReordered(before[0]![1], after[0]?.[1], mention.findsBy)) return [];
   const isSame = ([key, value]: Part, at: number): boolean =>
     after[at]![0] === key && isSameValue(after[at]![1], value);
   if (before.length === after.length && before.every(isSame)) return [];
@@ -87,6 +95,26 @@ function isMissed(reading: Reading, key: unknown, reader: Side, { background }: 
   }
   // What an accessor hands out is read where the code names it.
   return reading.key !== ALL || mention.kind !== 'return' || key === CONTENT || reader.names.has(key);
+}
+
+/** Leaves out the code that may never run, except in the functions that are `trusted`. */
+const withoutChosen =
+  (describe: Describe, trusted: readonly Side[]): Describe =>
+  (fn) => {
+    const shares = describe(fn);
+    if (!shares || trusted.some(({ functions }) => functions.has(fn as object))) return shares;
+    return { ...shares, mentions: shares.mentions.filter(({ isChosen }) => !isChosen) };
+  };
+
+function lazily<Value>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => (value ??= make());
+}
+
+/** The name is taken from the code alone, since a key may be data. */
+function nameIn({ path, kind }: Mention): string {
+  const named = (kind === 'call' || kind === 'ask') && path.length > 1 ? path.slice(0, -1) : path;
+  return named.slice(0, [...named, null].indexOf(null)).join('.');
 }
 
 function describer(sharing: Sharing): Describe {
@@ -111,31 +139,48 @@ export function watchSides(whole: Job | Pipeline, own: Party, facts: CodeFacts):
   const setter = roles.find(isOwn);
   if (!setter || !hasState(setter)) return () => {};
   const reachOf = (...starts: object[][]): Side => new Side(starts.flat(), describe);
+  const setting = lazily(() => reachOf(setter.earlier, setter.last));
+  const hasChoices = sharing.functions.some(([, { mentions }]) => mentions.some(({ isChosen }) => isChosen));
+  lookAgain();
   const readers = roles
     .filter((role) => role !== setter && hasState(role))
-    .map((role) => ({ role, side: reachOf(role.earlier, role.last) }));
+    .map((role) => {
+      const side = reachOf(role.earlier, role.last);
+      // Code that both sides have does for each what it needs. A step's first hook may be told what `run` has set.
+      const trusted = (): Side[] => (setter.kind === 'run' ? [setting(), reachOf(role.first)] : [setting()]);
+      const sure = lazily(() => new Side([...role.earlier, ...role.last], withoutChosen(describe, trusted())));
+      return { role, side, sure, questions: questionsOf(side, setting) };
+    });
+  /** A change that a task never reads itself can only be meant for another side. */
+  const isForItself = ({ holder, key }: Slot): boolean =>
+    setter.kind !== 'run' &&
+    setting().readings.some((own) => own.holder === holder && (own.key === key || own.key === ALL || key === ALL));
 
   const reliesOn = (reader: Role, fn: object): boolean => {
     // Two jobs, or two inputs, may share a helper that only one of them sets up.
     const arePeers = reader.definition !== setter.definition || reader.kind === setter.kind;
-    if (arePeers && reader.kind !== 'run' && setter.kind !== 'run')
-      return !reachOf(setter.earlier, setter.last).functions.has(fn);
+    if (arePeers && reader.kind !== 'run' && setter.kind !== 'run') return !setting().functions.has(fn);
     // Each side may end by reporting its own share with the same code.
     return !reachOf(setter.last).functions.has(fn) || reachOf(reader.earlier).functions.has(fn);
   };
   return () => {
-    for (const { role, side } of readers) {
+    lookAgain();
+    for (const { role, side, sure, questions } of readers) {
       const excused = new Set<object>();
-      for (const reading of side.readings) {
-        if (excused.has(reading.by) || !changedKeys(reading).some((key) => isMissed(reading, key, side, sharing)))
-          continue;
-        if (!reliesOn(role, reading.by) && excused.add(reading.by)) continue;
-        // The name is taken from the code alone, since a key may be data.
-        const { path, kind } = reading.mention;
-        const named = (kind === 'call' || kind === 'ask') && path.length > 1 ? path.slice(0, -1) : path;
-        const name = named.slice(0, [...named, null].indexOf(null)).join('.');
-        const { message, advice } = unsharedWording(name, { setter, reader: role });
+      const refuse = ({ by, mention }: Pick<Reading, 'by' | 'mention'>, keeper?: 'object'): void => {
+        if (!reliesOn(role, by) && excused.add(by)) return;
+        const { message, advice } = unsharedWording(nameIn(mention), { setter, reader: role }, keeper);
         throw misuse(plain(message), plain(advice));
+      };
+      for (const reading of side.readings) {
+        const keys = excused.has(reading.by) ? [] : changedKeys(reading);
+        const misses = (reader: Side): boolean => keys.some((key) => isMissed(reading, key, reader, sharing));
+        if (keys.length === 0) continue;
+        if (misses(side) || (hasChoices && misses(sure()) && !isForItself(reading))) refuse(reading);
+      }
+      for (const question of questions) {
+        const isRenewed = question.mention.path.some((step) => sharing.background.includes(step!));
+        if (!isRenewed && !excused.has(question.by) && question.hasChanged()) refuse(question, 'object');
       }
     }
   };

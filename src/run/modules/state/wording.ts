@@ -15,7 +15,7 @@ const APART = 'which runs in a process of its own and would never see the change
 export function unsharedWording(
   name: string,
   { setter, reader }: { setter: Party; reader: Party },
-  isInPackage = false,
+  keeper?: 'module' | 'object',
 ): { message: string; advice: string } {
   const isOneJob = setter.definition === reader.definition;
   if (isOneJob && setter.kind === reader.kind)
@@ -33,9 +33,9 @@ export function unsharedWording(
       ? "Count it in the step, and read the step's counters in run."
       : `Pass it as step(NAME, { params }) and read ctx.params, or pass a step's result as a side file.`;
   const place = reader.kind === 'run' ? 'run' : isOneJob ? hook : `the step's ${hook}`;
-  if (!isInPackage) return { message: `${name} is set by ${sets} and read by ${reads}, ${APART}`, advice: ways };
+  if (!keeper) return { message: `${name} is set by ${sets} and read by ${reads}, ${APART}`, advice: ways };
   return {
-    message: `What ${name} keeps in its module is set by ${sets} and read by ${reads}, ${APART}`,
+    message: `What ${name} keeps${keeper === 'module' ? ' in its module' : ''} is set by ${sets} and read by ${reads}, ${APART}`,
     advice: `For a setting, do the same in ${place}, or at the top of the job's file. Pass on data with emit, params or a side file. If a call keeps nothing that the other side needs, write void before it.`,
   };
 }
