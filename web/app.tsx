@@ -19,6 +19,7 @@ import { StatisticPage, StatisticsPage } from './pages/statistic-page.js';
 import { TasksPage } from './pages/tasks-page.js';
 import { TokenPage } from './pages/token-page.js';
 import { RunFrame, type RunPage, type Tab } from './run/run-frame.js';
+import { StepByName } from './run/step-by-name.js';
 
 /** By the part of the path that follows a run's id. */
 const RUN_PAGES = new Map<string, [RunPage, Tab]>([
@@ -39,6 +40,7 @@ function CurrentPage(): JSX.Element {
   if (section === undefined || (section === 'jobs' && id === undefined)) return <JobsPage />;
   const [page, tab] = RUN_PAGES.get(part) ?? [];
   if (section === 'jobs' && id !== undefined && page && tab) return <RunFrame key={id} id={id} page={page} tab={tab} />;
+  if (section === 'jobs') return <StepByName key={`${id}/${part}`} />;
   return (
     <Notice title="There is no such page">
       Check the address, or go to the <a href={JOBS_ADDRESS}>list of jobs</a>.

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { button, card, expectText, link, useBrowser } from '../browser/browser.js';
+import { WATCHED_FILES, WATCHED_OUTPUT, watchKillAndResume } from '../browser/watched-pipeline.js';
 import { jobFile, project } from '../support/project.js';
 import { startUi } from '../support/ui.js';
 import { applicationOf, eventually, fromHistoryServer, HADOOP, hdfsFolder, UBER } from './support.js';
@@ -40,6 +41,19 @@ test('a run on the cluster is watched and killed from its page, and its rejects 
   await expectText(page.getByRole('main')).toContain('It may have been pruned');
   const folder = report.rejects.folder.replace(/^hdfs:\/\/[^/]*/, process.env.MAPTALLY_CLUSTER_WEBHDFS);
   expect(await hdfsFolder(site).files.stat(folder)).toBeUndefined();
+});
+
+test('a pipeline on the cluster is watched, killed and resumed in a browser', async () => {
+  const site = project(WATCHED_FILES);
+  const hdfs = hdfsFolder(site);
+  await watchKillAndResume(open, site, {
+    flags: ['-o', hdfs.url('out'), ...HADOOP, ...UBER],
+    isPublished: async () => Boolean(await hdfs.files.stat(hdfs.web('out/_SUCCESS'))),
+  });
+  expect({ part: await hdfs.read('out/part-r-00000'), left: site.leftovers() }).toEqual({
+    part: WATCHED_OUTPUT,
+    left: [],
+  });
 });
 
 /** Each value under its path, with the items of a list under their names, so that their order does not count. */

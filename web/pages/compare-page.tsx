@@ -12,6 +12,7 @@ import { useLocation, useTitle } from '../lib/router.js';
 import { useResource, whileRunning } from '../lib/use-resource.js';
 import { ChangedSetup, MovedCounters } from '../run/differences.js';
 import { LedgerBar } from '../run/ledger.js';
+import { PipelineMark } from '../run/pipeline-mark.js';
 import { MovedFigures } from '../run/statistics.js';
 import { TrustMark } from '../run/trust-mark.js';
 import { CheckItem } from '../run/verdict.js';
@@ -27,6 +28,7 @@ function Side({ title, run }: { title: string; run: RunView }): JSX.Element {
           {nameText(run.name)}
         </a>
         <p class="meta">
+          <PipelineMark run={run} />
           <code>{nameText(run.id)}</code>
           {run.startedAt !== undefined && <Time at={run.startedAt} />}
           {run.startedAt !== undefined && <Duration of={run} />}

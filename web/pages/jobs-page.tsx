@@ -7,11 +7,13 @@ import { checksText, quarantinedText } from '../../src/tracker/report/summary.js
 import type { Page } from '../../src/tracker/server/api/views.js';
 import { Choice, Pager, SearchBox } from '../components/controls.js';
 import { Loaded, Notice } from '../components/notice.js';
-import { Bar, Duration, progressText, State, Time, Unknown, Value } from '../components/values.js';
+import { Duration, State, Time, Unknown, Value } from '../components/values.js';
 import { compareAddress, JOBS_ADDRESS, rejectsAddress, runAddress, withQuery } from '../lib/addresses.js';
 import { nameText, sentenceCase } from '../lib/format.js';
 import { addressWith, navigate, useLocation, useTitle } from '../lib/router.js';
 import { LIVE_MS, useResource } from '../lib/use-resource.js';
+import { PipelineMark } from '../run/pipeline-mark.js';
+import { BriefProgress } from '../run/progress.js';
 import { StoryMark } from '../run/story.js';
 import { TrustNote } from '../run/trust-mark.js';
 
@@ -19,17 +21,6 @@ const NEW_RUNS_MS = 1000;
 
 const refreshMs = ({ items }: Page<RunSummary>): number =>
   items.some(({ state }) => state === 'RUNNING') ? LIVE_MS : NEW_RUNS_MS;
-
-function Progress({ run: { progress, tasks } }: { run: RunSummary }): JSX.Element {
-  const { map = 0, reduce = 0 } = progress ?? {};
-  const share = tasks?.reduce.total ? (map + reduce) / 2 : map;
-  return (
-    <span class="inline-progress" title={`Map ${progressText(map)}, reduce ${progressText(reduce)}`}>
-      <Bar share={share} />
-      {progressText(share)}
-    </span>
-  );
-}
 
 function Quarantined({ run: { id, recordsRead, recordsRejected } }: { run: RunSummary }): JSX.Element {
   if (recordsRead === undefined || recordsRejected === undefined) return <Unknown />;
@@ -72,11 +63,11 @@ function RunRow({ run, isChosen, toggle }: RowProps): JSX.Element {
         <a class="name" href={runAddress(run.id)}>
           {nameText(run.name, 120)}
         </a>
-        <code>{nameText(run.id)}</code>
+        <code>{nameText(run.id)}</code> <PipelineMark run={run} />
       </th>
       <td data-label="State">
         <State state={run.state} />
-        {run.state === 'RUNNING' && <Progress run={run} />}
+        {run.state === 'RUNNING' && <BriefProgress run={run} />}
         <StoryMark run={run} />
       </td>
       <td data-label="Started">

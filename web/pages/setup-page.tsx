@@ -51,7 +51,7 @@ function Inputs({ files: inputs }: Pick<SetupView, 'files'>): JSX.Element {
           </tr>
         </thead>
         <tbody>
-          {inputs.items.map(({ path, bytes, modifiedAt, input, isSide }) => (
+          {inputs.items.map(({ path, bytes, modifiedAt, input, isSide, namedBy }) => (
             <tr key={`${isSide} ${input} ${path}`}>
               <th scope="row">
                 <code>{printable(path)}</code>{' '}
@@ -59,7 +59,8 @@ function Inputs({ files: inputs }: Pick<SetupView, 'files'>): JSX.Element {
                   <span class="chip neutral">
                     {isSide ? 'Side file' : 'Input'} {input && nameText(input, 30)}
                   </span>
-                )}
+                )}{' '}
+                {namedBy && <span class="chip neutral">Named by {namedBy}</span>}
               </th>
               <td class="number">
                 <Value value={bytes} unit="bytes" />

@@ -23,7 +23,7 @@ const verdictOn = (changed: boolean | undefined): ComponentChildren =>
 
 const settingCell = (value: string): JSX.Element => <code>{printable(value)}</code>;
 
-function InputCell({ file: { input, bytes, modifiedAt } }: { file: InputFile }): JSX.Element {
+function InputCell({ file: { input, bytes, modifiedAt, madeFrom } }: { file: InputFile }): JSX.Element {
   const isExact = useLocation().query.exact !== undefined;
   return (
     <>
@@ -32,7 +32,16 @@ function InputCell({ file: { input, bytes, modifiedAt } }: { file: InputFile }):
           as <code>{nameText(input)}</code>,{' '}
         </>
       )}
-      {isExact ? exactValue(bytes, 'bytes') : <Value value={bytes} unit="bytes" />}, modified <Time at={modifiedAt} />
+      {isExact ? exactValue(bytes, 'bytes') : <Value value={bytes} unit="bytes" />},{' '}
+      {madeFrom ? (
+        <span title="A digest of the code, the settings, the input and the counts of the step that wrote it">
+          version <code>{madeFrom.slice(0, 7)}</code>
+        </span>
+      ) : (
+        <>
+          modified <Time at={modifiedAt} />
+        </>
+      )}
     </>
   );
 }

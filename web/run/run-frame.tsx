@@ -9,6 +9,7 @@ import { nameText, sentenceCase } from '../lib/format.js';
 import { useLocation } from '../lib/router.js';
 import { useResource, whileRunning } from '../lib/use-resource.js';
 import { KillButton } from './kill-button.js';
+import { PipelineMark } from './pipeline-mark.js';
 
 export type RunPage = (props: { run: RunView }) => JSX.Element;
 
@@ -37,6 +38,7 @@ function RunHeader({ run, tab }: { run: RunView; tab: Tab }): JSX.Element {
           <h1>{nameText(name)}</h1>
           <p class="meta">
             <State state={state} />
+            <PipelineMark run={run} />
             <code>{nameText(id)}</code>
             {run.startedAt !== undefined && <Time at={run.startedAt} />}
             {run.startedAt !== undefined && <Duration of={run} />}

@@ -3,8 +3,9 @@ import { printable, printableLines } from '../../src/base/text/printable.js';
 import { plural } from '../../src/base/text/units.js';
 import type { RunView, StepEdge, StepsView, StepView } from '../../src/tracker/server/api/views.js';
 import { Card } from '../components/card.js';
-import { Bar, Duration, Path, State, toneOf, Value } from '../components/values.js';
+import { Duration, Path, State, toneOf, Value } from '../components/values.js';
 import { rejectsAddress, runAddress } from '../lib/addresses.js';
+import { Progress } from './progress.js';
 import { type LaneRow, layOutLanes } from './step-lanes.js';
 import { TrustMark, TrustNote } from './trust-mark.js';
 
@@ -53,7 +54,7 @@ function edgeText(
 }
 
 function StepFigures({ step }: { step: StepView }): JSX.Element {
-  const { id, state, read, rejected, written, progress, reused } = step;
+  const { id, read, rejected, written, reused } = step;
   return (
     <p class="figures">
       <span>
@@ -68,7 +69,6 @@ function StepFigures({ step }: { step: StepView }): JSX.Element {
         <Value value={written} /> written
       </span>
       <TrustNote of={step} />
-      {state === 'RUNNING' && <Bar share={progress?.map ?? 0} />}
       {reused ? <span class="chip neutral">Reused</span> : step.startedAt !== undefined && <Duration of={step} />}
     </p>
   );
@@ -114,11 +114,17 @@ export function Steps({
             toneOf(step.state),
             <>
               <div>
-                <a href={runAddress(step.id)}>
+                {step.startedAt === undefined ? (
                   <b>{step.label}</b>
-                </a>{' '}
+                ) : (
+                  <a href={runAddress(step.id)}>
+                    <b>{step.label}</b>
+                  </a>
+                )}{' '}
                 {step.state !== 'SUCCEEDED' && <State state={step.state} />}
                 {edges(step.sources, 'as')}
+                {step.stopped && <p class="muted">{step.stopped}</p>}
+                {step.state === 'RUNNING' && step.tasks && <Progress of={step} />}
               </div>
               <StepFigures step={step} />
             </>,

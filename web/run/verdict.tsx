@@ -2,15 +2,16 @@ import type { ComponentChildren, JSX } from 'preact';
 import { briefLabel } from '../../src/base/counters/brief-label.js';
 import { counterLabel } from '../../src/base/counters/counter-name.js';
 import { printable } from '../../src/base/text/printable.js';
-import { grouped, plural } from '../../src/base/text/units.js';
+import { plural } from '../../src/base/text/units.js';
 import type { CheckResult, Finding } from '../../src/tracker/report/report.js';
 import type { CheckView, FindingView, RejectCause, RunView } from '../../src/tracker/server/api/views.js';
 import { WithCounterLinks } from '../components/counter-links.js';
 import { FailureDetails, RecordAt } from '../components/records.js';
-import { Bar, Icon, Path, progressText, type Tone, toneOf } from '../components/values.js';
+import { Icon, Path, type Tone, toneOf } from '../components/values.js';
 import { counterAddress, figureAddress, type Query, rejectsAddress, runAddress } from '../lib/addresses.js';
 import { counterText, nameText, sentenceCase } from '../lib/format.js';
 import { FirstRejects } from './first-rejects.js';
+import { Progress } from './progress.js';
 import { AftermathText, WithRunLink } from './story.js';
 
 const SEVERITY_TONES: Record<Finding['severity'], Tone> = { info: 'neutral', warning: 'warn', critical: 'bad' };
@@ -29,8 +30,9 @@ function headlineOf(run: RunView): [Tone, string] {
   const all = checks.passed + checks.failed;
   if (state === 'RUNNING' && !run.input && !run.killRequested)
     return ['live', 'The job is waiting for its input to end'];
+  if (run.silentSince !== undefined) return ['warn', 'The job has stopped reporting'];
   if (state === 'RUNNING') return ['live', run.killRequested ? 'The job is being stopped' : 'The job is running'];
-  if (state === 'KILLED') return ['warn', 'The job was killed'];
+  if (state === 'KILLED') return ['warn', run.partOf ? 'The step was stopped' : 'The job was killed'];
   if (state === 'FAILED' && error?.code !== 'CHECK_FAILED')
     return ['bad', run.aftermath && run.trust === 'unknown' ? 'The job could not start' : 'The job failed'];
   if (checks.failed > 0) {
@@ -42,29 +44,6 @@ function headlineOf(run: RunView): [Tone, string] {
     'good',
     `The job succeeded${all === 0 ? '' : ` and passed ${all === 1 ? 'its check' : `all ${all} checks`}`}`,
   ];
-}
-
-function Progress({ run: { id, progress, tasks } }: { run: RunView }): JSX.Element {
-  const phases = (['map', 'reduce'] as const).filter((phase) => phase === 'map' || tasks?.reduce.total);
-  return (
-    <div class="progress">
-      {phases.map((phase) => (
-        <div key={phase}>
-          <p>
-            <b>
-              {sentenceCase(phase)} {progressText(progress?.[phase] ?? 0)}
-            </b>
-            {tasks && (
-              <a href={runAddress(id, '/tasks', { phase })}>
-                {grouped(tasks[phase].succeeded)} of {plural(tasks[phase].total, 'task')} done
-              </a>
-            )}
-          </p>
-          <Bar share={progress?.[phase] ?? 0} />
-        </div>
-      ))}
-    </div>
-  );
 }
 
 function Item({ tone, children }: { tone: Tone; children: ComponentChildren }): JSX.Element {
@@ -179,8 +158,8 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
           </p>
         )}
       </header>
-      {state === 'RUNNING' && run.input && !run.pipeline && <Progress run={run} />}
-      {error && error.code !== 'CHECK_FAILED' && !(error.code === 'KILLED' && run.job) && (
+      {state === 'RUNNING' && run.input && !run.pipeline && <Progress of={run} />}
+      {error && error.code !== 'CHECK_FAILED' && !(error.code === 'KILLED' && run.job && !run.partOf) && (
         <FailureDetails
           failure={aftermath?.run && aftermath.run !== run.partOf ? { ...error, advice: undefined } : error}
           runId={id}
@@ -209,7 +188,9 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
           <FindingItem key={index} finding={finding} run={run} />
         ))}
         {[
-          ...(caveat && state !== 'RUNNING' && (state !== 'UNKNOWN' || run.incomplete) ? [caveat] : []),
+          ...(caveat && (state !== 'RUNNING' || run.silentSince) && (state !== 'UNKNOWN' || run.incomplete)
+            ? [caveat]
+            : []),
           ...warnings,
         ].map((warning, index) => (
           <Item key={index} tone="warn">

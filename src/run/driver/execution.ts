@@ -101,7 +101,7 @@ export class Execution {
     const { recorder, work } = this.run;
     const report = this.snapshot();
     this.#timeline.record(Date.now(), report.counters);
-    recorder.update({ ...report, timeline: this.#timeline.points }, work.committed());
+    recorder.update({ ...report, timeline: this.#timeline.points }, work.committed?.());
     return report;
   }
 

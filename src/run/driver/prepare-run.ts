@@ -156,8 +156,8 @@ export async function prepareRun(
   const loaded = await loading;
   const { description } = loaded;
   Object.assign(report, {
-    inputs: inputs.files,
-    sideFiles: inputs.listedSideFiles,
+    inputs: nesting ? inputs.files.map(nesting.withOrigins) : inputs.files,
+    sideFiles: nesting ? inputs.listedSideFiles.map(nesting.withOrigins) : inputs.listedSideFiles,
     output: nesting || source.summarize ? undefined : output.target,
   });
 

@@ -1,7 +1,7 @@
 import type { KeptWork } from '../../tracker/history/kept-work.js';
 import type { RunWatcher } from '../../tracker/report/events.js';
 import type { ReportFilter } from '../../tracker/report/hiding/report-filter.js';
-import type { Report } from '../../tracker/report/report.js';
+import type { Failure, InputFile, Report } from '../../tracker/report/report.js';
 import type { Engine } from '../engines/engine.js';
 import type { WorkerProcess } from '../engines/workers/worker-process.js';
 import type { Listing } from '../files/listing/list-inputs.js';
@@ -27,6 +27,8 @@ export interface Nesting extends Pick<Workspace, 'id' | 'pool' | 'rejectsFolder'
   loaded: LoadedJob;
   filter: ReportFilter;
   listings: Map<string, Listing>;
+  /** Says of a file that another step has written what it was made from. */
+  withOrigins(file: InputFile): InputFile;
   /** The names of the inputs that other steps have written. */
   fromSteps: readonly string[];
   journal: Journal | undefined;
@@ -54,7 +56,7 @@ export type StartStep = (
   options: RunOptions,
   nesting: Nesting,
   watcher: RunWatcher,
-) => { kill(): void; ended: Promise<Report> };
+) => { stop(why: Failure): void; ended: Promise<Report> };
 
 /** All that is known of a run once its program is described and its files are found. */
 export interface RunContext extends Recording {

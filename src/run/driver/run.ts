@@ -1,9 +1,10 @@
 import { emptyByCounter } from '../../base/counters/by-counter.js';
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import type { RunWatcher } from '../../tracker/report/events.js';
+import { FailureError } from '../../tracker/report/failure.js';
 import { withNames } from '../../tracker/report/hiding/stand-ins.js';
 import { newJobId } from '../../tracker/report/ids.js';
-import type { Report } from '../../tracker/report/report.js';
+import type { Failure, Report } from '../../tracker/report/report.js';
 import type { ProgramSource } from '../modules/program.js';
 import { Execution } from './execution.js';
 import { type PreparedRun, prepareRun } from './prepare-run.js';
@@ -63,6 +64,11 @@ export class Run {
 
   kill(): void {
     this.#abort.abort(new MaptallyError('KILLED', 'The job was killed.'));
+  }
+
+  /** Kills a step, for a reason that its pipeline gives. */
+  stop(why: Failure): void {
+    this.#abort.abort(new FailureError(why));
   }
 
   async #run(options: RunOptions, watcher: RunWatcher): Promise<Report> {

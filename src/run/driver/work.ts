@@ -19,8 +19,8 @@ export interface Work {
   explain(error: unknown): Promise<Failure>;
   /** Its share of the report. */
   facts(ended: boolean): Partial<Report> & Pick<Report, 'counters' | 'warnings'>;
-  /** The totals of the winners alone. */
-  committed(): CounterTable;
+  /** The totals of the winners alone. A pipeline leaves them to its steps. */
+  committed?(): CounterTable;
   assertHasRecords(target: string): void;
   /** What to publish, where the committer expects it. */
   staged(): Promise<{ files: OutputFile[]; folders: readonly string[] }>;

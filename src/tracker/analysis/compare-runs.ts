@@ -93,11 +93,11 @@ function filesOf({ inputs, sideFiles = [] }: Report, other: Report): Map<string,
 const lacksFilesOfSteps = ({ steps, countsOnce }: Report): boolean => steps !== undefined && !countsOnce;
 
 /** What a step has written is new in every run, so its time says nothing. */
-const versionOf = ({ input, bytes, madeFrom, modifiedAt }: InputFile): string =>
+export const versionOfFile = ({ input, bytes, madeFrom, modifiedAt }: InputFile): string =>
   JSON.stringify([input, bytes, madeFrom ?? modifiedAt]);
 
 function inputChanges(before: Report, after: Report): Comparison['inputs'] {
-  const known = changes(filesOf(before, after), filesOf(after, before), versionOf);
+  const known = changes(filesOf(before, after), filesOf(after, before), versionOfFile);
   return known?.length === 0 && [before, after].some(lacksFilesOfSteps) ? undefined : known;
 }
 

@@ -2,11 +2,13 @@ import { FileInputFormatCounter, isUserGroup, TaskCounter } from '../../base/cou
 import { entriesOf } from '../../base/counters/by-counter.js';
 import { approximate } from '../../base/counters/counter-table.js';
 import { grouped, plural, readableBytes, readableDuration } from '../../base/text/units.js';
-import type { Report } from '../report/report.js';
+import { countTasks, type Report, type StepReport } from '../report/report.js';
+import { recordsTakenIn, stepLabel } from '../report/steps.js';
 import { shortLabel } from './verdict-text.js';
 
 const BAR_CELLS = 24;
 const LEADING_COUNTERS = 5;
+const MOST_STEPS = 4;
 const PLAIN_LINE_MS = 1000;
 
 export interface ProgressDisplay {
@@ -41,7 +43,19 @@ function bar(label: string, share: number): string {
   return `${label.padEnd(7)}${'█'.repeat(filled)}${'░'.repeat(BAR_CELLS - filled)} ${String(Math.floor(100 * share)).padStart(3)}%`;
 }
 
-function liveLines({ progress, counters, startedAt, tasks }: Report): string[] {
+function bars({ progress, tasks }: Pick<StepReport, 'progress' | 'tasks'>): string[] {
+  return [bar('map', progress?.map ?? 0), ...(tasks?.reduce.total ? [bar('reduce', progress?.reduce ?? 0)] : [])];
+}
+
+/** A pipeline has those of each step that is under way. */
+function barLines({ progress, tasks = [], steps }: Report): string[] {
+  if (!steps) return bars({ progress, tasks: countTasks(tasks) });
+  const running = steps.filter(({ state }) => state === 'RUNNING').slice(0, MOST_STEPS);
+  return running.flatMap((step) => bars(step).map((line) => `${line}  ${stepLabel(step)}`));
+}
+
+function liveLines(report: Report): string[] {
+  const { counters, startedAt } = report;
   const milliseconds = Math.max(Date.now() - startedAt!, 1);
   const perSecond = (amount: number): number => Math.round((1000 * amount) / milliseconds);
   const records = approximate(counters, TaskCounter.MAP_INPUT_RECORDS);
@@ -51,9 +65,8 @@ function liveLines({ progress, counters, startedAt, tasks }: Report): string[] {
     .sort(([, a], [, b]) => Number(b.total) - Number(a.total))
     .slice(0, LEADING_COUNTERS);
   return [
-    `${bar('map', progress?.map ?? 0)}  ${rate}`,
-    ...(tasks?.at(-1)?.phase === 'reduce' ? [bar('reduce', progress?.reduce ?? 0)] : []),
-    `${plural(records, 'record')} after ${readableDuration(milliseconds)} (provisional)`,
+    ...barLines(report),
+    `${plural(recordsTakenIn(report) ?? 0, 'record')} after ${readableDuration(milliseconds)} (provisional), ${rate}`,
     ...leaders.map(([counter, { total }]) => `${grouped(total).padStart(15)}  ${shortLabel(counter)}`),
   ];
 }

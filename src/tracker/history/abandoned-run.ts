@@ -1,12 +1,13 @@
 import type { CounterTable } from '../../base/counters/counter-table.js';
 import { inputLedgers } from '../report/input-ledgers.js';
+import { accountOf } from '../report/pipeline-account.js';
 import { type AttemptReport, isUnderWay, type Report, type TaskReport } from '../report/report.js';
 
 /** The last report of a run whose driver died, as if it had been killed then. `committed` has its winners' totals. */
 export function asAbandoned(
   report: Report,
   committed: CounterTable | undefined,
-  totalsOfStep: (id: string) => CounterTable,
+  reportOfStep: (id: string) => Report | undefined,
 ): Report {
   const finishedAt = report.timeline?.at(-1)?.at ?? report.startedAt;
   const endAttempt = (attempt: AttemptReport): AttemptReport => {
@@ -28,11 +29,13 @@ export function asAbandoned(
   );
   for (const [name, ledger] of Object.entries(ledgers ?? {}))
     ledger.quarantinedValues = report.ledgers?.[name]?.quarantinedValues ?? 0;
+  // Its steps have been ended first, and each has reported for itself.
+  const steps = report.steps?.map((step) => ({ ...step, report: reportOfStep(step.id) }));
+  const account = steps && accountOf(steps, report, { ended: true });
   return {
     ...{ ...report, tasks, counters, ledgers, silentSince: undefined },
-    steps: report.steps?.map((step) =>
-      step.state === 'RUNNING' ? { ...step, state: 'FAILED', finishedAt, counters: totalsOfStep(step.id) } : step,
-    ),
+    ...account,
+    checks: report.checks,
     state: 'FAILED',
     finishedAt,
     error: {

@@ -98,9 +98,11 @@ function whereClause(filter: RunFilter, names: readonly string[] = []): [sql: st
     ["summary ->> '$.finishedAt' <= ?", filter.finishedTo],
   ];
   const used = conditions.filter(([, value]) => value !== undefined);
-  // A pipeline's steps are listed only under their own names.
-  const whole = filter.name === undefined ? ['part_of IS NULL'] : [];
-  return [[...whole, ...used.map(([sql]) => sql)].join(' AND '), used.flatMap(([, ...values]) => values as SqlValue[])];
+  // A pipeline's steps are listed only under their own names, or if a search finds them and not the pipeline.
+  const findsWhole = `SELECT 1 FROM runs AS whole WHERE ${['whole.id = runs.part_of', ...words.map(([sql]) => sql)].join(' AND ')}`;
+  const listed = words.length > 0 ? `NOT EXISTS (${findsWhole})` : 'part_of IS NULL';
+  if (filter.name === undefined) used.push([listed, ...words.flatMap(([, ...values]) => values)]);
+  return [used.map(([sql]) => sql).join(' AND '), used.flatMap(([, ...values]) => values as SqlValue[])];
 }
 
 /** The stored runs. Any number of processes can use it at once. */
@@ -247,11 +249,13 @@ export class History {
     return runs.map((run) => (resumed.has(run.id) ? { ...run, resumedAs: resumed.get(run.id) } : run));
   }
 
-  /** A stored summary as it stands now. One of the first release does not say how far it can be trusted. */
+  /** A stored summary as it stands now. One of an earlier release lacks how far it can be trusted, or that it has steps. */
   summaryFrom(json: string): RunSummary {
     const stored = parseExactJson(json) as RunSummary;
     const live = stored.state === 'RUNNING' ? this.live(stored.id).read() : undefined;
-    const report = live ?? (stored.trust ? undefined : this.#latestReport(stored.id));
+    const hasSteps = 'SELECT 1 FROM runs WHERE part_of = ? LIMIT 1';
+    const isWhole = stored.trust && (stored.steps || this.database.all(hasSteps, [stored.id]).length === 0);
+    const report = live ?? (isWhole ? undefined : this.#latestReport(stored.id));
     return report ? summarize(report) : stored;
   }
 
@@ -439,13 +443,13 @@ export class History {
       "SELECT id, owner FROM runs WHERE state = 'RUNNING' ORDER BY part_of IS NULL",
     );
     // Steps come before their pipeline.
-    const totalsOf = (step: string): Report['counters'] => this.#latestReport(step)?.counters ?? {};
+    const ofStep = (step: string): Report | undefined => this.#latestReport(step);
     for (const { id } of running.filter(({ owner }) => owner !== null && hasDied(JSON.parse(owner)))) {
       this.database.transaction(() => {
         // It may have ended in good order since it was listed.
         if (this.#waiting.names().length > 0) return;
         const report = this.#latestReport(id);
-        if (report?.state === 'RUNNING') this.save(asAbandoned(report, this.live(id).readWhole()?.committed, totalsOf));
+        if (report?.state === 'RUNNING') this.save(asAbandoned(report, this.live(id).readWhole()?.committed, ofStep));
       });
       this.live(id).clear();
     }

@@ -4,6 +4,7 @@ import { getAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Phase } from '../../base/counters/counter-table.js';
 import { printable, shellWord } from '../../base/text/printable.js';
+import { lastingPath } from './lasting-paths.js';
 import type { InputFile, Quarantine, RejectsFile, Report } from './report.js';
 
 // Which rejects are meant, on a page and on the command line alike.
@@ -31,7 +32,7 @@ export function pathTest(text: string, inputs: readonly InputFile[]): (path: str
     const meant = inputs.filter(({ input, path }) =>
       [path, input ?? path].map((name) => form(name)).includes(form(text)),
     );
-    const paths = new Set(meant.map(({ path }) => path));
+    const paths = new Set(meant.map(({ path }) => lastingPath(path)));
     if (paths.size > 0) return (path) => paths.has(path);
   }
   // A page shows …/in/a.csv, and the console ../in/a.csv. Both put the line after it.

@@ -1,11 +1,15 @@
 import { join } from 'node:path';
-import { emptyByCounter } from '../../../base/counters/by-counter.js';
+import { GROUP, isUserGroup } from '../../../base/counters/built-in.js';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { linkOrCopy } from '../../../base/files/local-file-system.js';
-import { childOf, isUrl } from '../../../base/files/paths.js';
+import { childOf, isUrl, liesInside } from '../../../base/files/paths.js';
+import { stringifyExactJson } from '../../../base/text/exact-json.js';
+import { versionOfFile } from '../../../tracker/analysis/compare-runs.js';
 import { newJobId } from '../../../tracker/report/ids.js';
-import type { Report, StepReport } from '../../../tracker/report/report.js';
+import type { CalledStep } from '../../../tracker/report/pipeline-account.js';
+import type { InputFile, Report, StepReport } from '../../../tracker/report/report.js';
 import type { StepCall } from '../../job/conductor.js';
+import { keyOf } from '../resume/journal.js';
 import type { Workspace } from '../workspace.js';
 
 /** What a step has finished, as the journal keeps it. */
@@ -20,7 +24,7 @@ export interface StepOutcome {
 }
 
 /** One call of `step`, from the driver's side. */
-export class PipelineStep {
+export class PipelineStep implements CalledStep {
   readonly id = newJobId();
   /** The latest one. */
   report: Report | undefined;
@@ -39,17 +43,28 @@ export class PipelineStep {
     readonly sources: StepReport['sources'],
   ) {}
 
-  summary(ended: boolean): StepReport {
-    const { id, round, sources, reused } = this;
-    const {
-      state = ended ? 'KILLED' : 'RUNNING',
-      startedAt,
-      finishedAt,
-      progress,
-      counters = emptyByCounter(),
-    } = this.report ?? ({} as Partial<Report>);
-    return { id, name: this.call.step, round, state, startedAt, finishedAt, progress, sources, reused, counters };
+  get name(): string {
+    return this.call.step;
   }
+}
+
+/** What a pipeline's code may have based its decisions on. */
+export const decisiveOf = ({ counters }: Report): unknown =>
+  Object.entries(counters).flatMap(([group, own]) =>
+    isUserGroup(group) || group === GROUP.ledger ? Object.entries(own).map(([name, { total }]) => [name, total]) : [],
+  );
+
+/** It is the same for two runs of a step that had the same to do, and counted the same. It tells no more than the report. */
+function originOf(shown: Report): string {
+  const { job, params, inputs = [], sideFiles = [] } = shown;
+  const read = [...inputs, ...sideFiles].map((file) => [file.path, versionOfFile(file)]);
+  return keyOf(stringifyExactJson([job?.codeHash, job?.skip, params, read, decisiveOf(shown)])).slice(0, 16);
+}
+
+/** Marks each file that one of these steps has written with what it was made from. */
+export function originsOf(producers: readonly PipelineStep[]): (file: InputFile) => InputFile {
+  const origins = producers.map(({ outcome }) => ({ folder: outcome!.folder, madeFrom: originOf(outcome!.report) }));
+  return (file) => ({ ...file, madeFrom: origins.find(({ folder }) => liesInside(file.path, folder))?.madeFrom });
 }
 
 /** Gives a step that is reused its rejects in the new run's quarantine, which may outlive the old one. */

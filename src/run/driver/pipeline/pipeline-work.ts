@@ -3,6 +3,7 @@ import { childOf, isUrl } from '../../../base/files/paths.js';
 import { SETTINGS } from '../../../base/settings/settings.js';
 import { assertKnownCounters, parseCheck } from '../../../tracker/analysis/checks/index.js';
 import { clearQuarantine } from '../../../tracker/quarantine/quarantine.js';
+import { accountOf, findingsOf } from '../../../tracker/report/pipeline-account.js';
 import { withPresentAdvice } from '../../../tracker/report/story.js';
 import { LEFT_WORK_WARNING } from '../../engines/process-failures.js';
 import { conductInWorker } from '../../engines/workers/conduct-in-worker.js';
@@ -12,9 +13,9 @@ import { withDefaults } from '../../job/params.js';
 import type { JobProgram } from '../../modules/program.js';
 import { declaredIn } from '../declared-params.js';
 import { assertFewEnoughFiles, assertHasRecords } from '../judge-totals.js';
+import { newKeptName } from '../resume/journal.js';
 import type { RunContext, StartStep } from '../run-context.js';
 import type { Work } from '../work.js';
-import { factsOf, findingsOf, totalsOf } from './pipeline-facts.js';
 import type { PipelineStep } from './pipeline-step.js';
 import { layOut } from './step-data.js';
 import { StepFiles } from './step-files.js';
@@ -35,13 +36,13 @@ function refuseMistakes({ request, loaded }: RunContext): void {
 /** A pipeline's `run` function decides in a worker which steps to run, and each of those is a run of its own. */
 export function pipelineWork(context: RunContext & { startStep: StartStep }): Work {
   const { request, workspace, loaded, inputs, output, journal, recorder, report } = context;
-  const { id, pool, systems, scratch, rejectsFolder, stepsHome, onEnd } = workspace;
+  const { pool, systems, scratch, rejectsFolder, stepsHome, onEnd } = workspace;
   const { params: declaredParams = {} } = loaded.description;
   refuseMistakes(context);
   const params = withDefaults(request.params, declaredParams);
   report.params = params;
   report.warnings.push(...inputs.warnings);
-  const stepsFolder = journal?.request.places.steps ?? (stepsHome ? childOf(stepsHome, id) : childOf(scratch, 'steps'));
+  const stepsFolder = journal?.request.places.steps ?? childOf(stepsHome ?? scratch, newKeptName());
   if (!journal) onEnd(async () => (await systems.fileSystemOf(stepsFolder)).remove(stepsFolder));
 
   let runner: StepRunner | undefined;
@@ -86,8 +87,9 @@ export function pipelineWork(context: RunContext & { startStep: StartStep }): Wo
       await inputs.assertUnchanged();
     },
     async explain(error) {
-      await runner?.stop();
-      return recorder.failureOf(error);
+      const failure = recorder.failureOf(error);
+      await runner?.stop(failure);
+      return failure;
     },
     facts(ended) {
       for (const { call, report } of steps())
@@ -97,9 +99,9 @@ export function pipelineWork(context: RunContext & { startStep: StartStep }): Wo
         output,
         as: folder,
       }));
-      return { ...factsOf(steps(), rejectsFolder, ended), published, log, warnings: [...warnings] };
+      const account = accountOf(steps(), report, { ended, shownPath: (path) => recorder.filter.pathOf(path) });
+      return { ...account, countsOnce: true, published, log, warnings: [...warnings] };
     },
-    committed: () => totalsOf(steps().flatMap(({ report }) => (report?.final ? report : []))),
     assertHasRecords(target) {
       for (const { sources, report } of steps())
         if (sources.every(({ step, isSideFile }) => !step || isSideFile)) assertHasRecords(report!.counters, target);

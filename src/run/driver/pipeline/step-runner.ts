@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { GROUP, isUserGroup } from '../../../base/counters/built-in.js';
 import { entriesOf } from '../../../base/counters/by-counter.js';
 import type { CounterTable } from '../../../base/counters/counter-table.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
@@ -9,8 +8,10 @@ import { plain } from '../../../base/text/phrase.js';
 import { diagnose } from '../../../tracker/analysis/findings/index.js';
 import { FailureError } from '../../../tracker/report/failure.js';
 import { withNames } from '../../../tracker/report/hiding/stand-ins.js';
-import type { InputFile, Report } from '../../../tracker/report/report.js';
-import { historyNameOf } from '../../../tracker/report/steps.js';
+import { stepFolderName } from '../../../tracker/report/lasting-paths.js';
+import { stepReportOf } from '../../../tracker/report/pipeline-account.js';
+import type { Failure, InputFile, Report } from '../../../tracker/report/report.js';
+import { historyNameOf, whyStopped } from '../../../tracker/report/steps.js';
 import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
 import { descendants, SUCCESS_FILE } from '../../files/publishing/output.js';
 import type { Format } from '../../formats/format.js';
@@ -22,7 +23,7 @@ import { fingerprintOf, versionsOf } from '../resume/fingerprint.js';
 import type { RunContext, StartStep } from '../run-context.js';
 import type { RunOptions } from '../run-options.js';
 import type { WorkWatcher } from '../work.js';
-import { copyRejects, PipelineStep, type StepOutcome } from './pipeline-step.js';
+import { copyRejects, decisiveOf, originsOf, PipelineStep, type StepOutcome } from './pipeline-step.js';
 import { pathsOf, type Written } from './step-data.js';
 import type { StepFiles } from './step-files.js';
 import { declaredForStep } from './step-privacy.js';
@@ -34,12 +35,6 @@ const isReference = (source: Source): source is DataReference => typeof source !
 const sourcesOf = ({ input, files }: StepCall): Source[] => [...Object.values(input).flat(), ...Object.values(files)];
 const mapValues = <From, To>(object: Record<string, From>, change: (value: From) => To): Record<string, To> =>
   Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
-
-/** What a pipeline's code may have based its decisions on. */
-const decisive = ({ counters }: Report): unknown =>
-  Object.entries(counters).flatMap(([group, own]) =>
-    isUserGroup(group) || group === GROUP.ledger ? Object.entries(own).map(([name, { total }]) => [name, total]) : [],
-  );
 
 /** Runs each step as a run of its own, whose output is a private folder, unless an earlier run has done that work. */
 export class StepRunner {
@@ -78,7 +73,7 @@ export class StepRunner {
       step.data = this.#run(step, key);
       await step.data;
     });
-    this.watcher.stepEnded?.(step.summary(true));
+    this.watcher.stepEnded?.(stepReportOf(step, true));
     return step.report!.counters;
   }
 
@@ -96,7 +91,7 @@ export class StepRunner {
       if (found.every(Boolean)) return;
       step.reused = undefined;
       await this.#run(step, await this.#keyOf(step));
-      if (isDeepStrictEqual(decisive(step.report!), decisive(this.#withNames(report)))) return;
+      if (isDeepStrictEqual(decisiveOf(step.report!), decisiveOf(this.#withNames(report)))) return;
       throw new MaptallyError(
         'RESULTS_DIFFER',
         plain(`The step ${step.call.step} had to run again, and gave other counters.`),
@@ -116,9 +111,11 @@ export class StepRunner {
     return { ...outcome!, step, named: this.context.loaded.description.steps![step]!.outputs };
   };
 
-  async stop(): Promise<void> {
+  /** `failure` is what the pipeline ends with, unless all steps are done. */
+  async stop(failure?: Failure): Promise<void> {
     this.#stopped = true;
-    for (const run of this.#running) run.kill();
+    if (failure)
+      for (const run of this.#running) run.stop({ code: 'KILLED', message: whyStopped(failure), step: failure.step });
     await Promise.allSettled([...Array.from(this.#running, ({ ended }) => ended), ...this.#removals]);
   }
 
@@ -270,7 +267,7 @@ export class StepRunner {
       isReference(source) ? pathsOf(this.writtenBy(source.call), source.output) : [source];
     const input = mapValues(call.input, (sources) => sources.flatMap(paths));
     const { files, ...own } = this.#optionsOf(call);
-    const folder = childOf(stepsFolder, `${call.step}-${id}`);
+    const folder = childOf(stepsFolder, stepFolderName(step));
     const options: RunOptions = {
       ...{ ...own, input, output: folder, engine: request.engine },
       files: mapValues(files, (source) =>
@@ -295,6 +292,7 @@ export class StepRunner {
       pool: workspace.pool,
       rejectsFolder,
       listings,
+      withOrigins: originsOf(this.#producersOf(step)),
       fromSteps: Object.keys(call.input).filter((name) => call.input[name]!.some(isReference)),
       journal,
       precedent: this.context.appending?.precedentFor(call.step),

@@ -12,6 +12,7 @@ import {
   KeptWork,
   keptHome,
 } from '../../../tracker/history/kept-work.js';
+import { STEPS_FOLDER_PREFIX } from '../../../tracker/report/lasting-paths.js';
 import type { Report } from '../../../tracker/report/report.js';
 import type { FileSystems } from '../../files/file-systems.js';
 import { type OutputFile, SUCCESS_FILE } from '../../files/publishing/output.js';
@@ -48,8 +49,10 @@ const PUBLISHING = 'publishing';
 
 export const keyOf = (...parts: unknown[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
 
+export const newKeptName = (): string => `${STEPS_FOLDER_PREFIX}${randomBytes(8).toString('hex')}`;
+
 export function newPlaces(localFolder: string, target: string, stepsHome: string | undefined): ResumeRequest['places'] {
-  const name = `maptally-kept-${randomBytes(8).toString('hex')}`;
+  const name = newKeptName();
   const temporary = join(localFolder, name);
   const besideOutput = isUrl(target) ? temporary : join(parentOf(target), `.${name}`);
   return { temporary, besideOutput, steps: stepsHome ? childOf(stepsHome, name) : temporary };

@@ -31,6 +31,7 @@ export interface HiderOptions {
   isOwnName(name: string): boolean;
   /** The names of a pipeline's steps, which start the groups of its distributions. */
   steps: ReadonlySet<string>;
+  isStep: boolean;
   params(params: Params): Params;
   digest(text: string): string;
   standIns: StandIns;
@@ -57,6 +58,8 @@ export class Hider {
   readonly hidesValues: boolean;
   /** Whether it leaves every text as it is. */
   readonly isIdle: boolean;
+  /** Whether the run is a step, whose places can lie in temporary files. */
+  readonly isStep: boolean;
   readonly #paths = new Map<string, string>();
   readonly #digests = new Map<string, string>();
   readonly #names = new Map<string, string>();
@@ -65,6 +68,7 @@ export class Hider {
   #logs = [new Map<string, string>(), new Map<string, string>()] as const;
 
   constructor(private readonly options: HiderOptions) {
+    this.isStep = options.isStep;
     this.masks = options.mask !== undefined && options.hidesField !== undefined;
     this.hidesTexts = options.mask?.hidesTexts === true;
     this.hidesValues = options.mask?.hidesValues === true;

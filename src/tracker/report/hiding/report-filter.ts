@@ -192,6 +192,7 @@ export class ReportFilter {
       removeSureSecrets: removerOf(this.#secrets.filter(({ isSure }) => isSure)),
       isOwnName: (name) => privacy.isOwnName?.(name) ?? false,
       steps: new Set(privacy.steps),
+      isStep: pipeline !== undefined,
     });
   }
 }

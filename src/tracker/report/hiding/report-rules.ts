@@ -43,11 +43,12 @@ const listOf =
     list.map((item) => rule(item, hider));
 
 const byCounter =
-  <T>(rule: Rule<T> = (value) => value): Rule<ByCounter<T>> =>
+  <T>(rule?: Rule<T>): Rule<ByCounter<T>> =>
   (table, hider) => {
-    if (hider.isIdle) return table;
+    if (hider.isIdle && !(rule && hider.isStep)) return table;
     const shown = emptyByCounter<T>();
-    for (const [counter, value] of entriesOf(table)) setAt(shown, hider.counter(counter), rule(value, hider));
+    for (const [counter, value] of entriesOf(table))
+      setAt(shown, hider.counter(counter), rule ? rule(value, hider) : value);
     return shown;
   };
 

@@ -8,6 +8,7 @@ import { previousRunId } from '../../history/across-runs.js';
 import type { History, RunFilter } from '../../history/history.js';
 import { aftermathOf } from '../../report/aftermath.js';
 import { rejectsOfCounter, samplesBehind } from '../../report/check-evidence.js';
+import { isStepOutput } from '../../report/lasting-paths.js';
 import { rejectsBehind } from '../../report/reject-filter.js';
 import type { CheckResult, Finding, Report } from '../../report/report.js';
 import { acceptCommand, reuseText } from '../../report/story.js';
@@ -64,7 +65,8 @@ export function rejectCauses({ rejects }: Report): RejectCause[] {
 
 /** The longest start, up to a separator, that the files of these runs share. */
 function commonFolder(...reports: Report[]): string {
-  const [first = '', ...others] = reports.flatMap(({ inputs = [] }) => inputs.map(({ path }) => path));
+  const paths = reports.flatMap(({ inputs = [] }) => inputs.map(({ path }) => path));
+  const [first = '', ...others] = paths.filter((path) => !isStepOutput(path));
   const parentOf = (path: string): string => path.replace(/[^/\\]*[/\\]?$/, '');
   let folder = parentOf(first);
   for (const path of others) while (!path.startsWith(folder)) folder = parentOf(folder);
