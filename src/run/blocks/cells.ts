@@ -30,13 +30,13 @@ const ROW_LINES = ROW_LINES_AT / 4;
 /** Stands for a column that has every cell of every row. Only a scan with `hasEveryCell` has it. */
 export const EVERY_CELL = MOST_COLUMNS - 1;
 
-/** A table for `firstWithEnd`, with a bit for the first four bytes of each word and one for its last four. */
+/** A table for `firstWithEnd`, with two bits for the first four bytes of each word and two for its last four. */
 export function flagEnds(words: readonly string[]): Uint8Array {
   const flags = new Uint8Array(512);
   for (const bytes of words.map((word) => Buffer.from(word.padEnd(4)))) {
     for (const four of [bytes.readInt32LE(0), bytes.readInt32LE(bytes.length - 4)]) {
-      const bit = Math.imul(four | 0x20202020, 0x9e3779b1) >>> 20;
-      flags[bit >> 3]! |= 1 << (bit & 7);
+      const hash = Math.imul(four | 0x20202020, 0x9e3779b1);
+      for (const bit of [hash >>> 20, (hash >>> 8) & 0xfff]) flags[bit >> 3]! |= 1 << (bit & 7);
     }
   }
   return flags;

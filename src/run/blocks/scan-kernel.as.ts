@@ -144,10 +144,14 @@ export function firstWithEdge(row: u32, to: u32): u32 {
   return row;
 }
 
-/** As `flagEnds` sets it, for four bytes. */
+function hasFlag(bit: u32): bool {
+  return ((u32(load<u8>(bit >>> 3, EDGES_AT)) >>> (bit & 7)) & 1) !== 0;
+}
+
+/** As `flagEnds` sets them, for four bytes. */
 function endFlag(four: u32): u32 {
-  const bit = ((four | 0x20202020) * 0x9e3779b1) >>> 20;
-  return (u32(load<u8>(bit >>> 3, EDGES_AT)) >>> (bit & 7)) & 1;
+  const hash = (four | 0x20202020) * 0x9e3779b1;
+  return u32(inline.always(hasFlag(hash >>> 20))) & u32(inline.always(hasFlag((hash >>> 8) & 0xfff)));
 }
 
 /** For a column past the first. Quotes and blanks around a cell are no part of it. */

@@ -18,6 +18,8 @@ export class PlainRows {
   /** Of the last scan, where the rows at hand stop having the table's width. */
   private scan: Cells | undefined = undefined;
   private regularEnd = 0;
+  /** And where their first cells stop being harmless. */
+  private harmlessEnd = 0;
   /** Of a scan, the stretch in which no row has a mark past its first cell, and where each column may have its next. */
   private readonly unmarked = { scan: -1, from: 0, to: 0, byColumn: [] as number[] };
 
@@ -29,19 +31,27 @@ export class PlainRows {
   }
 
   isPlain(row: Row): boolean {
-    if (row.cellCount !== this.width || !this.isHarmless(row.cell(0))) return false;
-    const mayHaveMark = !row.cells.isLoaded || this.nextMark(row.cells, row.index) === row.index;
+    const { cells, index } = row;
+    if (row.cellCount !== this.width) return false;
+    const isCleared = cells.isLoaded && cells.expectsFirstCoded && this.endByFirstCell(cells, index, index + 1) > index;
+    if (!isCleared && !this.isHarmless(row.cell(0))) return false;
+    const mayHaveMark = !cells.isLoaded || this.nextMark(cells, index) === index;
     return !this.isOddFurtherOn(row) && !(mayHaveMark && this.hasLaterMark(row));
   }
 
   /** The first row of a loaded scan, from `from` on, that has several lines or may not be plain. */
   endOf(cells: Cells, from: number): number {
     if (cells !== this.scan || from >= this.regularEnd)
-      [this.scan, this.regularEnd] = [cells, cells.regularEnd(from, this.width)];
+      [this.scan, this.regularEnd, this.harmlessEnd] = [cells, cells.regularEnd(from, this.width), 0];
     const { regularEnd } = this;
     if (from === regularEnd) return from;
-    const doubtful = cells.firstWithEdge(from, regularEnd, this.header.edges);
-    return this.endByLaterCells(cells, from, this.endByFirstCell(cells, doubtful, regularEnd));
+    if (from >= this.harmlessEnd)
+      this.harmlessEnd = this.endByFirstCell(
+        cells,
+        cells.firstWithEdge(from, regularEnd, this.header.edges),
+        regularEnd,
+      );
+    return this.endByLaterCells(cells, from, this.harmlessEnd);
   }
 
   private endByFirstCell(cells: Cells, from: number, to: number): number {

@@ -419,19 +419,46 @@ describe('subtotals', () => {
     ['one under a cell of two lines', usual, `Rome,5,"a\nb"\n${wide('Rome', 6)}${wide('Rome Total', 11)}`, true],
     ['a small one among firms', dirty, group('Rome', [3, 4]) + wide('Total Rome', 7), true],
     ['a large one among missing labels', dirty, group('Rome') + group('Rome') + wide('', 3304), true],
+    ['one for all of a label', usual, group('Rome', [3, 4]) + wide('All Rome', 7), true],
+    ['one for all regions', usual, group('Rome', [30, 41]) + wide('All regions', 71), true],
+    ['one with a short word', usual, group('Rome', [30, 41]) + wide('All', 71), true],
+    ['one that ends with a short word', usual, group('Rome', [3, 4]) + wide('Rome Sum', 7), true],
+    ['small ones among missing labels', dirty, ['A', 'B', 'C'].map((label) => group(label, [112, 77, 204]) + wide('', 393)).join(''), true],
     ['a firm', usual, group('Rome') + wide('Total Wine', 1700), false],
     ['a firm that adds up by chance', dirty, group('Rome') + wide('Total Wine', 1652), false],
     ['a missing label that adds up by chance', dirty, group('Rome') + wide('', 1652), false],
   ])('far down, %s is judged alike in any column, split or block', async (_, top, middle, stops) => {
     const first = `shop,amount,note\n${top}${middle}${filler(20)}`;
     const later = first.replace(/^(?=.*,)/gm, '2026-01-05,').replace('2026-01-05', 'day');
-    for (const text of top === dirty && stops && !middle.includes('Total') ? [first] : [first, later]) {
+    for (const text of top === dirty && middle.includes('3304') ? [first] : [first, later]) {
       const splitBytes = text.length - 21 * 75;
       for (const [content, how] of [[text, {}], [text, { splitBytes }], [gzipSync(text), { blockBytes: 500 }]]) {
         const { refusal = '' } = await outcome(content, {}, how);
         expect({ how, stops: STOP.test(refusal) }).toEqual({ how, stops });
       }
     }
+  });
+
+  test.each([
+    ['a year', (at) => 2020 + (at % 5), 2026],
+    ['a count', (at) => 1 + (at % 7), 12],
+    ['a share', (at) => `0.${at % 9}%`, '100%'],
+  ])('a grand total with %s beside it stops the job, wherever it stands', async (_, other, own) => {
+    for (const count of [9, 1100]) {
+      const table = rows(count, (at) => `${'A'.repeat(60)}${at},${101 + ((at * 37) % 89)},${other(at)}`);
+      const total = `Netto,${totalOf(count)},${own}\n`;
+      const amid = count > 50 ? [`${table}${total}${rows(6, () => `C,7,${other(1)}`)}`] : [];
+      for (const text of [table + total, total + table, ...amid]) {
+        const { refusal } = await outcome(`shop,amount,other\n${text}`, {}, { splitBytes: 40_000 });
+        expect(refusal).toMatch(/looks like (a total|totals)/);
+      }
+    }
+  });
+
+  test('are not seen among missing labels where two prices make a third', async () => {
+    const label = (at) => (random(3) ? `s${at >> 2}` : '');
+    const text = `shop,amount,note\n${filler(3000, label, () => [9.99, 14.5, 24.49, 5, 19.98][random(5)])}${filler(9)}`;
+    expect((await outcome(text, {}, { splitBytes: 100_000 })).records).toHaveLength(3009);
   });
 
   test.each([3, 900])('are not seen among firms and missing labels with seeded amounts up to %i', async (most) => {

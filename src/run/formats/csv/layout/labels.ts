@@ -27,7 +27,7 @@ export const IS_MEAN = /^(?:average|avg|mean|durchschnitt|mittelwert|moyenne|pro
 const IS_STATISTIC = /^(?:average|avg|mean|median|count|min(?:imum)?|max(?:imum)?|(?:\w+ )?balance)[\s:]*$/i;
 
 /** A longer cell is prose, whatever words it has. */
-export const LONGEST_LABEL = 120;
+const LONGEST_LABEL = 120;
 
 /** As SQL clients write the missing label of a rollup. */
 export const NO_LABEL = 'NULL';

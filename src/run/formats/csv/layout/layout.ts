@@ -195,8 +195,7 @@ export async function readLayout(file: TextFile, given: CsvFormat): Promise<CsvL
   // What a job wrote is data, whatever it looks like.
   const isAllData = format.totalRows === false || (isPart(path) && !given.footerRows);
   if (!isAllData && !TOTALS_BY_TOP.has(top)) {
-    const isShort = rest.whole && topRows().rows.at(-1)?.place.line === data.findLast(isUnstated)?.place.line;
-    TOTALS_BY_TOP.set(top, new Totals(shape, shape.rows.filter(isUnstated), topRows, numbers.mark, isShort));
+    TOTALS_BY_TOP.set(top, new Totals(shape, shape.rows.filter(isUnstated), topRows, numbers.mark, rest.whole));
   }
   const totals = TOTALS_BY_TOP.get(top);
   const titles = [...stated.map((line) => line.trim()), ...top.titles.map(textOf)].filter(Boolean);

@@ -1,19 +1,21 @@
 import type { Entry } from './marks.js';
 import { LONGEST_GROUP, oddsAmong, type Side } from './neighbours.js';
 import { addTo, BEYOND_CHANCE, LONG_GROUP, oddsOfGroup, type Sum, sumsOf } from './sum.js';
-import { Votes } from './votes.js';
+import { SEARCHED, Votes } from './votes.js';
 
 /** Two rows that make a third are common in data, as cost and profit make revenue. */
 export const LEAST_UNMARKED_ROWS = 3;
 const LEAST_BATCH = 64;
+/** So many rows above a row show whether its amounts are common ones. */
+const RECENT_ROWS = 256;
 
 export interface Placed extends Entry {
   /** Any number that grows from row to row. */
   place: number;
 }
 
-export const exceeds = (amounts: readonly number[], bars: readonly number[]): boolean =>
-  amounts.some((amount, at) => Math.abs(amount) > bars[at]!);
+const exceeds = (amounts: readonly number[], sums: readonly Sum[]): boolean =>
+  amounts.some((amount, at) => Math.abs(amount) > sums[at]!.bar);
 
 /**
  * Takes the rows of a table from its top on, and finds those that add up others: a marked row its neighbours, and any row all
@@ -64,6 +66,11 @@ export class Audit {
     if (isWholeTable) this.judgeFirst(true);
   }
 
+  /** Whether it has read as far as it takes to show that a common mark means nothing. */
+  hasSearched(row: Entry): boolean {
+    return this.hasEnded || this.count > SEARCHED.rows + 2 * LEAST_BATCH || this.votes.isOrdinary(row);
+  }
+
   /** By column, sizes that a row at this place must exceed to be the total of all above it. */
   barsAt(place: number): number[] {
     if (place > this.readTo) return this.all.map(({ bar }) => bar);
@@ -74,8 +81,7 @@ export class Audit {
   addsUpAll({ amounts, place }: Placed): boolean | undefined {
     if (this.grandTotals.has(place)) return true;
     if (this.hasEnded || (place <= this.readTo && place !== this.first!.place)) return false;
-    const bars = (place > this.readTo ? this.all : this.rest).map(({ bar }) => bar);
-    return exceeds(amounts, bars) ? undefined : false;
+    return exceeds(amounts, place > this.readTo ? this.all : this.rest) ? undefined : false;
   }
 
   addsUpNeighbours(row: Placed): boolean | undefined {
@@ -96,7 +102,18 @@ export class Audit {
   }
 
   private judgeFirst(isWholeTable: boolean): void {
-    if (this.first && this.isGrandTotal(this.first, this.rest, isWholeTable)) this.grandTotals.add(this.first.place);
+    const { first, rest } = this;
+    if (first && exceeds(first.amounts, rest) && this.isGrandTotal(first, rest, isWholeTable))
+      this.grandTotals.add(first.place);
+  }
+
+  /** Where a few prices recur, two often make a third, however many digits they have. */
+  private unlessCommon(at: number, odds: number): number {
+    const { amounts } = this.rows[at]!;
+    const recent = this.rows.slice(Math.max(0, at - RECENT_ROWS), at).filter(({ mark }) => !mark);
+    const alike = recent.filter((row) => row.amounts.some((amount, column) => amount && amount === amounts[column]));
+    const isCommon = alike.length > amounts.length && Number.isFinite(odds);
+    return isCommon ? Math.min(odds, Math.max(2, (amounts.length * recent.length) / alike.length)) : odds;
   }
 
   private judgeMarked(): void {
@@ -109,7 +126,7 @@ export class Audit {
       const below: Side = (distance) => rows[at + 1 + distance] ?? (this.hasEnded ? 'end' : 'unseen');
       const odds = oddsAmong(row, [below, above]);
       if (odds === undefined) break;
-      this.votes.add(row, row.place, odds, this.count - rows.length + at);
+      this.votes.add(row, row.place, odds > 2 ? this.unlessCommon(at, odds) : odds, this.count - rows.length + at);
     }
     if (this.judged > 2 * LONGEST_GROUP)
       [this.rows, this.judged] = [rows.slice(this.judged - LONGEST_GROUP), LONGEST_GROUP];

@@ -1,5 +1,5 @@
 import { isValue, kindOf } from '../layout/cell-kinds.js';
-import { LONGEST_LABEL, MENTIONS_TOTAL, mentionsTotalAt, NO_LABEL } from '../layout/labels.js';
+import { MENTIONS_TOTAL, mentionsTotalAt, NO_LABEL } from '../layout/labels.js';
 import type { SampleRow } from '../layout/sample.js';
 import type { TableShape } from '../layout/table-shape.js';
 import type { CellAt } from './amounts.js';
@@ -81,7 +81,7 @@ export class Marks {
 
   /** In any column, for the few rows whose cells are all at hand. */
   among(cells: readonly string[]): Mark | undefined {
-    const column = cells.findIndex((cell) => cell.length <= LONGEST_LABEL && MENTIONS_TOTAL.test(cell));
+    const column = cells.findIndex((cell) => mentionsTotal(cell.trim()));
     if (column >= 0) return wordMark(cells[column]!, column);
     return this.gaps[[...this.usual, ...this.columns].find((at) => this.lacks(cells, at)) ?? -1];
   }

@@ -1,7 +1,7 @@
 // Whether a marked row adds up the rows next to it.
 
 import type { Entry } from './marks.js';
-import { jointOdds, Sum } from './sum.js';
+import { jointOdds, Sum, TELLING } from './sum.js';
 
 /** Gives the rows on one side, from the nearest on. `end` is the table's edge, and `unseen` hides what follows. */
 export type Side = (distance: number) => Entry | 'end' | 'unseen';
@@ -12,8 +12,10 @@ export const LONGEST_GROUP = 1 << 15;
 const LEAST_ROWS = 8;
 /** A row with the same mark may be one of the group, so this many are looked at behind it. */
 const ROWS_PAST_MARK = 24;
-/** Rows that nothing sets apart must be this many, and prove this much. */
-const LOOSE = { rows: 3, odds: 10 };
+/** Rows that nothing sets apart must be this many. */
+const LEAST_LOOSE_ROWS = 3;
+/** Real amounts are not spread evenly, so each row of a group proves this much at most. */
+const ODDS_OF_ROW = 30;
 
 /** A group ends at the table's edge, at the next row with the same mark, or where its rows stop sharing a label. */
 function oddsOnSide({ amounts, mark }: Entry, column: number, next: Side): number | undefined {
@@ -26,7 +28,7 @@ function oddsOnSide({ amounts, mark }: Entry, column: number, next: Side): numbe
     if (row === 'unseen') return undefined;
     const isPastMark = most < LONGEST_GROUP;
     const isEdge = row === 'end' || row.mark?.kind === mark!.kind;
-    const endsLabel = shared !== undefined && (isEdge || row.label !== shared) && ifWhole > 1;
+    const endsLabel = shared !== undefined && (isEdge || row.label !== shared) && ifWhole >= TELLING / 2;
     if (endsLabel || (isEdge && !isPastMark)) best = Math.max(best, ifWhole);
     if (row === 'end' || (distance >= LEAST_ROWS && Math.abs(sum.net) > 2 * Math.abs(amount) + sum.sizes / 2)) break;
     if (isEdge && !isPastMark) most = Math.min(distance + ROWS_PAST_MARK, most - 1);
@@ -36,10 +38,9 @@ function oddsOnSide({ amounts, mark }: Entry, column: number, next: Side): numbe
     ifWhole = sum.add(row.amounts[column]!).oddsOf(amount);
     if (ifWhole === 0) continue;
     // Each row was another try, and a sum of both signs passes an amount again and again.
-    const isLoose = sum.rows >= LOOSE.rows && sum.isExactly(amount) && sum.sizes < 2 * Math.abs(sum.net);
-    if (isLoose && ifWhole >= 2 * sum.rows * LOOSE.odds) best = Math.max(best, ifWhole / (2 * sum.rows));
-    // Where a few prices recur, two of them often make a third, however many digits they have.
-    ifWhole = Math.min(ifWhole, 10 ** Math.min(sum.rows, 9));
+    const isLoose = sum.rows >= LEAST_LOOSE_ROWS && sum.isExactly(amount) && sum.sizes < 2 * Math.abs(sum.net);
+    if (isLoose && ifWhole >= 2 * sum.rows * TELLING) best = Math.max(best, ifWhole / (2 * sum.rows));
+    ifWhole = Math.min(ifWhole, ODDS_OF_ROW ** Math.min(sum.rows, 9));
     if (mark!.name && shared?.toLowerCase() === mark!.name) ifWhole = Number.POSITIVE_INFINITY;
   }
   return best;

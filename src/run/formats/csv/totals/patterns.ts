@@ -1,10 +1,8 @@
 // Totals that show only in a pattern of several rows, which is looked for among the first ones.
 
 import { LEAST_UNMARKED_ROWS, type Placed } from './audit.js';
-import { addTo, allAddUp, BEYOND_CHANCE, oddsOfGroup, sumsOf } from './sum.js';
+import { addTo, allAddUp, BEYOND_CHANCE, oddsOfGroup, sumsOf, TELLING } from './sum.js';
 
-/** The least odds that count for one row of a pattern. */
-const LEAST_ODDS = 10;
 /** So many rows outside of any group end the search for totals above their groups. */
 const STRAYS = 3;
 
@@ -29,8 +27,8 @@ function closingTotals(rows: readonly Placed[], width: number): Placed[] {
   let [sums, size] = [sumsOf([], width), 0];
   for (const row of rows) {
     const isSum = size >= LEAST_UNMARKED_ROWS && row.label !== '' && allAddUp(row.amounts, sums);
-    const odds = isSum ? oddsOfGroup(row.amounts, sums, LEAST_ODDS) : 0;
-    if (odds < LEAST_ODDS) {
+    const odds = isSum ? oddsOfGroup(row.amounts, sums, TELLING) : 0;
+    if (odds < TELLING) {
       addTo(sums, row.amounts);
       size++;
       continue;
@@ -63,9 +61,9 @@ function leadingTotals(rows: readonly Placed[]): Placed[] {
   const matches: Match[] = [];
   let open: Match[] = [];
   for (let at = 0, strays = 0; at < rows.length; at++) {
-    const match = groupBelow(rows, at, strays === 0 ? LEAST_ODDS : 0);
+    const match = groupBelow(rows, at, strays === 0 ? TELLING : 0);
     if (match) {
-      if (match.odds >= LEAST_ODDS) matches.push(...open.splice(0, 1, match));
+      if (match.odds >= TELLING) matches.push(...open.splice(0, 1, match));
       at += match.size;
     } else if (!hasWord(rows[at]!)) {
       open = [];

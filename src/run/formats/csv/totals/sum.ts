@@ -1,4 +1,6 @@
 export const BEYOND_CHANCE = 100;
+/** Lower odds count for nothing where there was more than one way to find a sum. */
+export const TELLING = 10;
 /** From here on a group is long. Many sums lie near its own, so rounding explains less. */
 export const LONG_GROUP = 50;
 /** By these shares at most, rounding makes a total miss its sum. */
@@ -81,7 +83,7 @@ export function jointOdds(amounts: readonly number[], oddsAt: (at: number) => nu
     else if (own) [odds, hits] = [odds * own, hits + 1];
   }
   if (odds === 1) return hits > misses ? 1 : 0;
-  return odds > 1 + misses ? odds / (1 + misses) : 0;
+  return misses === 0 || odds >= TELLING * (1 + misses) ? odds / (1 + misses) : 0;
 }
 
 /** The same for a group that is known. If every amount adds up, a sum of three digits has the `least` odds that its place gives it. */

@@ -22,6 +22,13 @@ const MANY_ROWS = 11;
 type Cells = readonly string[];
 type TopEntry = Placed & { row: SampleRow };
 
+interface Top {
+  entries: TopEntry[];
+  sums: Sum[];
+  texts: Set<string>;
+  totals?: SampleRow[];
+}
+
 /** The rows at the top of a file, and whether they are all of it. */
 export interface TopRows {
   rows: readonly SampleRow[];
@@ -47,7 +54,7 @@ export class Totals {
   /** Only a longer amount can be as large as the top. */
   private readonly usualLengths: number[];
   private readonly names = new Map<string, boolean>();
-  #top: { entries: TopEntry[]; sums: Sum[]; texts: Set<string>; totals?: SampleRow[] } | undefined;
+  #top: Top | undefined;
 
   constructor(
     private readonly shape: TableShape,
@@ -55,14 +62,18 @@ export class Totals {
     readonly firstRows: readonly SampleRow[],
     private readonly topRows: () => TopRows,
     decimalMark: number,
-    /** Whether the file ends with its first rows. */
-    isShort: boolean,
+    /** Whether the file ends with its top. */
+    private readonly isWhole: boolean,
   ) {
     this.marks = new Marks(shape, firstRows);
     this.amounts = new Amounts(amountColumns(shape), shape, decimalMark);
     const longestIn = (column: number): number =>
       Math.max(0, ...firstRows.map(({ cells }) => cells[column]?.length ?? 0));
     this.usualLengths = this.amounts.columns.map(longestIn);
+    const isShort =
+      isWhole &&
+      (topRows().rows.findLast(({ cells }) => shape.accepts(cells))?.place.line ?? 0) <=
+        (firstRows.at(-1)?.place.line ?? 0);
     const first = this.entriesOf(firstRows);
     const next = this.sumsOf(first.slice(1, MANY_ROWS + 1));
     const leadsMany = !isShort && first[0]?.amounts.every((amount, at) => amount === 0 || covers(amount, next[at]!));
@@ -78,8 +89,8 @@ export class Totals {
 
   /** Whether a row has a mark, and an amount that may cover the top. */
   mayOutgrowTop(cellAt: CellAt): boolean {
-    if (this.marks.of(cellAt)?.tellsSizes !== true) return false;
-    return this.amounts.columns.some((column, at) => cellAt(column).length > this.usualLengths[at]!);
+    const isLong = this.amounts.columns.some((column, at) => cellAt(column).length > this.usualLengths[at]!);
+    return isLong && this.marks.of(cellAt)?.tellsSizes === true;
   }
 
   looksLike(cells: Cells, isLast: boolean): boolean {
@@ -88,10 +99,10 @@ export class Totals {
     if (this.early.some(isSame) || this.isCalledTotal(cells, isLast) || (isLast && this.isTrailer(cells))) return true;
     const isMarked = mentionsWord(cells) || this.marks.usual.some((column) => this.marks.lacks(cells, column));
     const isLong = (column: number, at: number): boolean => (cells[column]?.length ?? 0) > this.usualLengths[at]!;
-    if (!isMarked && !(isLast && this.amounts.columns.some(isLong))) return false;
+    if (!isMarked && !(isLast && this.isWhole && this.amounts.columns.some(isLong))) return false;
     const { top } = this;
     // Proving the totals of the top takes long, and tells nothing of a row that is not there.
-    if (top.texts.has(text)) top.totals ??= this.provenAmong(top.entries, this.topRows().whole, []);
+    if (top.texts.has(text)) top.totals ??= this.provenAmong(top.entries, this.isWhole, []);
     return top.totals?.some(isSame) || (isMarked && this.outgrowsTop(cells, isLast));
   }
 
@@ -114,7 +125,7 @@ export class Totals {
     return hasAmount((amount, sum) => (whole ? sum.oddsOf(amount) > 0 : covers(amount, sum)));
   }
 
-  private get top(): { entries: TopEntry[]; sums: Sum[]; texts: Set<string>; totals?: SampleRow[] } {
+  private get top(): Top {
     if (this.#top) return this.#top;
     const entries = this.entriesOf(this.topRows().rows);
     this.#top = { entries, sums: this.sumsOf(entries), texts: new Set(entries.map(({ row }) => row.cells.join())) };
@@ -132,7 +143,7 @@ export class Totals {
   private entriesOf(rows: readonly SampleRow[]): TopEntry[] {
     return rows.flatMap((row) => {
       const { cells, place } = row;
-      const amounts = this.amountsIn(cells);
+      const amounts = this.amounts.in((column) => (row.kinds[column] === 'number' ? cells[column]! : ''));
       if (!amounts.some(Boolean)) return [];
       const label = row.kinds.every(isValue) ? '' : cells[this.marks.groupColumn] || labelOf(cells);
       return { row, amounts, label, mark: this.marks.among(cells), place: place.line };
@@ -149,7 +160,7 @@ export class Totals {
 
   /** In half of its amounts. Refunds can make a total less than the sum of the top. */
   private outgrowsTop(cells: Cells, isLast: boolean): boolean {
-    if (this.topRows().whole) return false;
+    if (this.isWhole) return false;
     const { entries, sums } = this.top;
     const mayHaveShrunk = isLast && (mentionsWord(cells) || this.marks.missingLabels(cells) > 0);
     const isLarge = (amount: number, sum: Sum): boolean =>
@@ -181,7 +192,7 @@ export class Totals {
       return entries[place]!.amounts.some((amount, at) => {
         const shares = groups.map((group) => Math.abs(amount / group[at]!.net));
         if (amount === 0 || places.length > 1) return shares.some((share) => Math.abs(share - 1) <= NEAR);
-        return !(shares[0]! <= 1 - NEAR) || (sums[at]!.isMixed && !this.topRows().whole && place === 0);
+        return !(shares[0]! <= 1 - NEAR) || (sums[at]!.isMixed && !this.isWhole && place === 0);
       });
     });
     return 2 * near.length < places.length;

@@ -4,9 +4,9 @@ import { BEYOND_CHANCE } from './sum.js';
 /** So many first rows show what a mark means as a rule. */
 const VOTES = 8;
 /** Totals may yet hide among ordinary rows with that mark. They are looked for in so many of those, or so many rows of the file. */
-const SEARCHED = { marked: 2000, rows: 100_000 };
+export const SEARCHED = { marked: 2000, rows: 100_000 };
 /** The share of totals that is assumed in such a stretch, and the odds that it must reach for each row that was tried. */
-const STRETCH = { share: 1 / 4, odds: 1e4 };
+const STRETCH = { share: 1 / 3, odds: 3e3 };
 const MOST_LABELS = 10_000;
 
 /** The rows with one mark. */
@@ -25,6 +25,7 @@ class Poll {
 
   /** Returns whether the row is a total, whatever the first ones say. */
   add(odds: number, rowsAbove: number): boolean {
+    if (this.isOrdinary) return false;
     this.tries++;
     if (odds !== 1) {
       if (this.votes.length < VOTES) this.votes.push(odds);
@@ -81,8 +82,9 @@ export class Votes {
   }
 
   private keysOf({ amounts, mark }: Entry): { label: string; word: string } {
-    const isLarge = mark!.tellsSizes && amounts.some((amount, at) => Math.abs(amount) > this.limits[at]!);
-    const word = `${isLarge} ${mark!.kind}`;
-    return { word, label: `${word} ${mark!.name}` };
+    const { kind, name, tellsSizes } = mark!;
+    const isLarge = tellsSizes && amounts.some((amount, at) => Math.abs(amount) > this.limits[at]!);
+    const word = isLarge ? `large ${kind}` : kind;
+    return { word, label: name === undefined ? word : `${word}: ${name}` };
   }
 }

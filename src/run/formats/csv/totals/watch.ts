@@ -20,6 +20,8 @@ import type { Totals } from './totals.js';
 
 /** So many columns are followed if the job's code names none. */
 const UNNAMED_COLUMNS = 2;
+/** After so many looks at the text around marked rows, it is quicker to learn from the top of the file what their mark means. */
+const MOST_LOOKS = 8;
 
 /** A record in a window's text. */
 export interface View {
@@ -28,6 +30,16 @@ export interface View {
   end: number;
   endsFile: boolean;
   roles: LineRoles | undefined;
+}
+
+interface Held {
+  row: Row;
+  /** Without its mark, if the text around it has cleared that. */
+  entry: Placed;
+  isLarge: boolean;
+  /** The row with its mark, if that is a common one. */
+  common: Entry | undefined;
+  isTotal?: boolean;
 }
 
 /** A worker's splits of one file share what it has read again. */
@@ -47,7 +59,8 @@ function nextReadable(reader: RecordReader): number {
 /** Follows the amounts of one split, and holds back a row that may be a total until the file has shown whether it is. */
 export class TotalsWatch {
   /** The reader's window ends at such a row, so that its next `refill` can call `settle`. */
-  held: { row: Row; entry: Placed; isLarge: boolean; isTotal?: boolean } | undefined = undefined;
+  held: Held | undefined = undefined;
+  private looks = 0;
   private readonly marks: Marks;
   private readonly amounts: Amounts;
   private readonly usual: Sum[];
@@ -113,25 +126,28 @@ export class TotalsWatch {
   holds(row: Row, view: View, offset: () => number): boolean {
     const mark = this.marks.of((column) => row.cell(column));
     const isLarge = this.isLarge(row);
-    const entry = mark || isLarge ? this.entryOf(row, mark, 0) : undefined;
+    const entry = mark || isLarge ? this.entryOf(row, mark, offset()) : undefined;
     if (!entry) return false;
-    const isDoubted = mark !== undefined && !this.audit.votes.isOrdinary(entry);
-    if (!isDoubted || (oddsAmong(entry, [this.sideIn(view, false), this.sideIn(view, true)]) ?? 2) <= 1)
-      entry.mark = undefined;
-    if (entry.mark || isLarge) this.held = { row, entry: { ...entry, place: offset() }, isLarge };
+    const known = this.audit.addsUpNeighbours(entry);
+    const common = known === undefined && ++this.looks === MOST_LOOKS ? { ...entry } : undefined;
+    const sides = (): Side[] => [this.sideIn(view, false), this.sideIn(view, true)];
+    if (!(known ?? (oddsAmong(entry, sides()) ?? 2) > 1)) entry.mark = undefined;
+    if (entry.mark || isLarge || common) this.held = { row, entry, isLarge, common };
     return this.held !== undefined;
   }
 
   async settle(): Promise<void> {
-    const { entry, isLarge } = this.held!;
+    const { entry, isLarge, common } = this.held!;
     const verdictOf = (audit: Audit): boolean | undefined => {
       const verdicts = [isLarge && audit.addsUpAll(entry), audit.addsUpNeighbours(entry)];
       return verdicts.includes(true) || (verdicts.includes(undefined) ? undefined : false);
     };
-    if (verdictOf(this.audit) === undefined) {
+    const isEnough = (audit: Audit): boolean =>
+      verdictOf(audit) !== undefined && (!common || audit.hasSearched(common));
+    if (!isEnough(this.audit)) {
       // Going twice as far each time keeps all readings together below two of the whole file.
       const least = 2 * this.audit.readTo;
-      this.audit = await this.readAgain((audit) => audit.readTo > least && verdictOf(audit) !== undefined);
+      this.audit = await this.readAgain((audit) => audit.readTo > least && isEnough(audit));
       this.audits.set(this.amounts.columns.join(), this.audit);
     }
     this.held!.isTotal = verdictOf(this.audit)!;
