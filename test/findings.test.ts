@@ -82,7 +82,7 @@ const CASES = [
   {
     rule: 'mostly-filtered',
     job: 'map(line, ctx) { if (line < 100) ctx.emit(line); }',
-    says: /99.5% of the input/,
+    says: /99.5% of the records/,
     mended: { job: "map(line, ctx) { if (line < 100) ctx.emit(line); else ctx.counter('C', 'LARGE').increment(); }" },
   },
   {

@@ -212,7 +212,7 @@ describe("a pipeline's ledger has the first reading of each file from outside", 
     });
     const { report, stderr } = await run(['--check', 'RECORDS_QUARANTINED / RECORDS_READ < 50%']);
     expect(ledgerOf((name) => total(report, name))).toEqual({ READ: 102, USED: 56, REJECTED: 46, QUARANTINED: 56 });
-    expect(stderr).toMatch(/actual: 54.9%.*Records: 102 read.*then 10 set aside \(9.8%\)/s);
+    expect(stderr).toMatch(/actual: 54.9%.*Records: 102 read.*then 10 set aside by/s);
     expect((await cli('rejects', 'last', '--counter', 'RECORDS_REJECTED')).stdout.match(/\n/g)).toHaveLength(46);
   });
 

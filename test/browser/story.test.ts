@@ -36,7 +36,7 @@ it('tells a failed run and its resumption as one story', async () => {
   await link(page, 'the attempt that did the work').click();
   await until(() => page.url().includes(`/jobs/${first.id}/attempts/`));
   await link(page, 'All its runs').click();
-  await expectText(row(page, first.id)).toContain('Failed Resumed, and succeeded');
+  await expectText(row(page, first.id)).toContain('Failed Resumed with success');
 });
 
 it("offers one id for a pipeline's drift, and nothing once it is accepted and resumed", async () => {

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { plural } from '../../src/base/text/units.js';
+import { grouped, plural } from '../../src/base/text/units.js';
+import { shareWords } from '../../src/tracker/report/quarantine-shares.js';
 import { RUN_STATES } from '../../src/tracker/report/report.js';
 import type { RunSummary } from '../../src/tracker/report/summary.js';
-import { checksText, quarantinedText } from '../../src/tracker/report/summary.js';
+import { checksText } from '../../src/tracker/report/summary.js';
 import type { Page } from '../../src/tracker/server/api/views.js';
 import { Choice, Pager, SearchBox } from '../components/controls.js';
 import { Loaded, Notice } from '../components/notice.js';
@@ -22,14 +23,32 @@ const NEW_RUNS_MS = 1000;
 const refreshMs = ({ items }: Page<RunSummary>): number =>
   items.some(({ state }) => state === 'RUNNING') ? LIVE_MS : NEW_RUNS_MS;
 
-function Quarantined({ run: { id, recordsRead, recordsRejected } }: { run: RunSummary }): JSX.Element {
+function Quarantined({
+  run: { id, recordsRead, recordsRejected, quarantined, steps },
+}: {
+  run: RunSummary;
+}): JSX.Element {
   if (recordsRead === undefined || recordsRejected === undefined) return <Unknown />;
   if (recordsRead === 0) return <span class="zero">–</span>;
   if (recordsRejected === 0) return <span class="zero">0%</span>;
   return (
-    <a href={rejectsAddress(id)} title={plural(recordsRejected, 'record')}>
-      {quarantinedText(recordsRejected, recordsRead)}
-    </a>
+    <>
+      {quarantined.map((share) => {
+        const [figure, words] = shareWords(share);
+        // A pipeline's later steps have maps too.
+        const phase = steps || quarantined.length === 1 ? undefined : share.of === 'values' ? 'reduce' : 'map';
+        return (
+          <a
+            key={share.of}
+            class="share"
+            href={rejectsAddress(id, { phase })}
+            title={`${grouped(share.count)} in quarantine`}
+          >
+            {figure} <small>{words}</small>
+          </a>
+        );
+      })}
+    </>
   );
 }
 

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import { describeBuiltIn, GROUP } from '../../src/base/counters/built-in.js';
 import { grouped, plural } from '../../src/base/text/units.js';
 import type {
@@ -148,6 +149,11 @@ export function CounterTable({ run, of }: { run: RunView; of?: AttemptView }): J
   const address = runApi(run.id, '/counters', { attempt, search, group, sort, page });
   const counters = useResource<CountersView>(address, whileRunning(run));
   const options = { runId: run.id, hasPhases: !attempt, exact: exact !== undefined, isAlone: group !== undefined };
+  // A link from above has asked for the group.
+  const top = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (group !== undefined) top.current?.closest('section')?.scrollIntoView();
+  }, [group]);
   const exports = ['csv', 'json'].map((type) => (
     <ActionButton key={type} action={() => download(runApi(run.id, `/counters.${type}`))}>
       Export {type.toUpperCase()}
@@ -155,7 +161,7 @@ export function CounterTable({ run, of }: { run: RunView; of?: AttemptView }): J
   ));
   return (
     <Card title="Counters" mark={<TrustMark of={of ?? run} />} aside={!attempt && exports}>
-      <div class="toolbar">
+      <div class="toolbar" ref={top}>
         <SearchBox label="Search counters" />
         <Choice
           label="Order of the counters"

@@ -11,11 +11,13 @@ import type { CounterName } from '../../src/base/counters/counter-name.js';
 import type { Phase } from '../../src/base/counters/counter-table.js';
 import { addIntegers, type Integer } from '../../src/base/counters/integer.js';
 import { grouped, plural, readableBytes } from '../../src/base/text/units.js';
+import type { QuarantineShare } from '../../src/tracker/report/quarantine-shares.js';
 import type { RunView } from '../../src/tracker/server/api/views.js';
 import { nameText, readableValue, unitOf } from '../lib/format.js';
 
 export interface Figure {
-  counter: CounterName;
+  /** The counter or, without a name, the group that adds up to it. Absent if only the stage's parts do. */
+  counter: { group: string; name?: string } | undefined;
   value: Integer | undefined;
   /** What follows the number. */
   words: string;
@@ -29,7 +31,9 @@ export interface Stage {
   /** The named inputs or outputs that make up the main figure. */
   parts?: Figure[];
   /** What left the stream here for the quarantine. */
-  lost?: { phase: Phase; count: Integer } | undefined;
+  lost?: { phase: Phase; share: QuarantineShare } | undefined;
+  /** What the maps have written straight to named outputs, and so passes this stage by. */
+  passing?: number;
 }
 
 /** A pair can pass the combiner several times, so its output count may exceed the pairs there ever were. */
@@ -48,7 +52,7 @@ function afterCombining(totalOf: (counter: CounterName) => Integer | undefined):
 }
 
 /** The stages of a run, or none if its counters say nothing about them. */
-export function stagesOf({ builtIn, job, tasks, trust, aftermath, input, rejects }: RunView): Stage[] {
+export function stagesOf({ builtIn, job, tasks, trust, aftermath, input, rejects, quarantined }: RunView): Stage[] {
   if (job && (trust === 'unknown' || !input)) return [];
   // An engine leaves out the counters that nothing raised; what an import leaves out may have had any value.
   const totalOf = (counter: CounterName): Integer | undefined => getAt(builtIn, counter)?.total ?? (job && 0);
@@ -78,15 +82,20 @@ export function stagesOf({ builtIn, job, tasks, trust, aftermath, input, rejects
       words: nameText(name, 40),
     }));
   const named = partsOf(GROUP.outputs);
-  const allWritten = named.reduce<Integer | undefined>(
-    (sum, { value }) => addIntegers(sum ?? 0, value!),
-    totalOf(written),
-  );
   const unnamed =
     named.length > 0 && totalOf(written) ? [{ counter: written, value: totalOf(written), words: 'main output' }] : [];
+  const allWritten = (verb: string): Figure => {
+    if (named.length === 0) return main(written, 'record', verb);
+    const sum = [...unnamed, ...named].reduce<Integer>((all, { value }) => addIntegers(all, value!), 0);
+    const counter = unnamed.length > 0 ? undefined : named.length > 1 ? { group: GROUP.outputs } : named[0]!.counter;
+    return { ...main(written, 'record', verb, sum), counter };
+  };
+  const passing = reduces
+    ? Object.values(builtIn[GROUP.outputs] ?? {}).reduce((all, { map }) => all + Number(map), 0)
+    : 0;
   const lostIn = (phase: Phase): Stage['lost'] => {
-    const count = getAt(builtIn, Ledger.RECORDS_QUARANTINED)?.[phase];
-    return count && rejects ? { phase, count } : undefined;
+    const share = quarantined.find(({ of }) => of === (phase === 'map' ? 'records' : 'values'));
+    return share && rejects && { phase, share };
   };
   const reduced = totalOf(TaskCounter.REDUCE_INPUT_RECORDS);
   const delivered =
@@ -102,13 +111,17 @@ export function stagesOf({ builtIn, job, tasks, trust, aftermath, input, rejects
     },
     {
       name: 'Map',
-      main: main(TaskCounter.MAP_OUTPUT_RECORDS, reduces ? 'pair' : 'record', 'emitted'),
+      main: reduces
+        ? main(TaskCounter.MAP_OUTPUT_RECORDS, 'pair', 'emitted')
+        : allWritten(named.length === 0 ? 'emitted' : 'to the outputs'),
+      passing,
       detail: detail(TaskCounter.MAP_OUTPUT_BYTES),
       lost: lostIn('map'),
     },
-    { name: 'Combine', ...(combines && afterCombining(totalOf)) },
+    { name: 'Combine', passing, ...(combines && afterCombining(totalOf)) },
     {
       name: 'Shuffle',
+      passing,
       ...(reduces && {
         main: main(TaskCounter.REDUCE_INPUT_RECORDS, 'pair', 'delivered', delivered),
         detail: detail(TaskCounter.REDUCE_SHUFFLE_BYTES),
@@ -116,16 +129,12 @@ export function stagesOf({ builtIn, job, tasks, trust, aftermath, input, rejects
     },
     {
       name: 'Reduce',
+      passing,
       ...(reduces && { main: main(TaskCounter.REDUCE_INPUT_GROUPS, 'key', 'reduced'), lost: lostIn('reduce') }),
     },
     {
       name: 'Output',
-      main: main(
-        written,
-        'record',
-        aftermath ? 'not published' : trust === 'provisional' ? 'so far' : 'written',
-        allWritten,
-      ),
+      main: allWritten(aftermath ? 'not published' : trust === 'provisional' ? 'so far' : 'written'),
       parts: [...unnamed, ...named],
       detail: aftermath ? undefined : detail(FileOutputFormatCounter.BYTES_WRITTEN),
     },

@@ -6,10 +6,11 @@ import { printable, printableLines, shorten } from '../../base/text/printable.js
 import { grouped, readableDuration } from '../../base/text/units.js';
 import { delayOf } from '../report/attempt-notes.js';
 import { shownGroup, shownName } from '../report/display-names.js';
+import { shareSentence } from '../report/quarantine-shares.js';
 import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../report/report.js';
 import { runOfAttempt } from '../report/story.js';
 import type { RunSummary } from '../report/summary.js';
-import { checksText, quarantinedText, storyMark } from '../report/summary.js';
+import { checksText, storyMark } from '../report/summary.js';
 import { silenceOf, trustWord } from '../report/trust.js';
 import { failureText, placeText, shortPath } from './failure-text.js';
 import { stepLines } from './steps-text.js';
@@ -35,7 +36,7 @@ function durationText(times: Parameters<typeof elapsedOf>[0]): string {
 export function summaryLines(runs: readonly RunSummary[]): string[] {
   const rows = runs.map((run) => {
     const { recordsRead, recordsRejected } = run;
-    const rejected = recordsRejected === undefined ? UNKNOWN : quarantinedText(recordsRejected, recordsRead ?? 0);
+    const rejected = recordsRejected === undefined ? UNKNOWN : run.quarantined.map(shareSentence).join(', ') || '0%';
     return [
       printable(run.id),
       [run.state, silenceOf(run), storyMark(run)].filter(Boolean).join(', '),

@@ -89,7 +89,7 @@ export class RunConsole implements RunWatcher {
     const lines =
       error.code === 'CHECK_FAILED'
         ? [`Error: A check failed. ${error.advice ?? ''}`.trim(), ...aftermath]
-        : [`Error: ${failureText(error, this.options.stack)}`, ...(this.#started ? aftermath : [])];
+        : [`Error: ${failureText(error, this.options.stack)}`, ...(this.#started || report.kept ? aftermath : [])];
     if (report.privateFolder) lines.push(maskLine(report));
     // A scheduler's mail may show only the last line.
     const isCauseLast = !lines.join('\n').includes('\n') || (!this.#started && process.stderr.isTTY);

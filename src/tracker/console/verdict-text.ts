@@ -74,9 +74,7 @@ function ledgerLines({ counters, steps, countsOnce }: Report): string[] {
   if (Number.isNaN(total(Ledger.RECORDS_USED))) return [`Records: ${grouped(read)} read`];
   const parts = Object.entries(LEDGER_CLASSES).map(([word, counter]) => countOf(total(counter), read, word));
   const later = steps ? setAsideLater(counters) : 0;
-  // A record that several steps set aside counts in each, so the shares could add up to more than all.
-  const whole = total(Ledger.RECORDS_QUARANTINED) > read ? 0 : read;
-  const sequel = later > 0 ? `; then ${countOf(later, whole, 'set aside')} by reducers and later steps` : '';
+  const sequel = later > 0 ? `; then ${grouped(later)} set aside by reducers and later steps` : '';
   return [`Records: ${grouped(read)} read = ${parts.join(' + ')}${sequel}`];
 }
 

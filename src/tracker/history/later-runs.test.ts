@@ -43,7 +43,7 @@ test('each run of a story tells how the last one has ended', () => {
     previous: previousRunId(history, 'job_3'),
   }).toEqual({
     advice: Array(2).fill('Resumed as job_4, which succeeded.'),
-    marks: ['resumes a run', 'resumed, and succeeded', 'resumed, and succeeded', undefined],
+    marks: ['resumes a run', 'resumed with success', 'resumed with success', undefined],
     previous: 'job_1',
   });
 });

@@ -1,10 +1,9 @@
 import { Ledger } from '../../base/counters/built-in.js';
 import { getAt } from '../../base/counters/by-counter.js';
 import type { Integer } from '../../base/counters/integer.js';
-import { grouped, percent } from '../../base/text/units.js';
+import { type QuarantineShare, quarantineShares } from './quarantine-shares.js';
 import { countTasks, judgedChecks, type Report, type TaskCounts, wasJudged } from './report.js';
 import { recordsTakenIn, stepsUnderWay } from './steps.js';
-import { endingOf } from './story.js';
 import type { Trust } from './trust.js';
 import { standingOf } from './trust.js';
 
@@ -31,6 +30,8 @@ export interface RunSummary
   recordsRead?: Integer | undefined;
   /** All that went to quarantine, skipped records too. */
   recordsRejected?: Integer | undefined;
+  /** The same, as parts of their wholes. */
+  quarantined: QuarantineShare[];
   checks: { passed: number; failed: number };
   /** False if the run broke off before its checks could say anything of the data. */
   judged: boolean;
@@ -54,6 +55,7 @@ export function summarize(report: Report): RunSummary {
     recordsRead: recordsTakenIn(report, none),
     recordsRejected: getAt(counters, Ledger.RECORDS_QUARANTINED)?.total ?? none,
     silentSince: report.silentSince,
+    quarantined: quarantineShares(report),
     judged: wasJudged(report),
     checks: { passed, failed: checks.length - passed },
     findings: report.findings.length,
@@ -62,14 +64,10 @@ export function summarize(report: Report): RunSummary {
   };
 }
 
-/** Several steps, or the values that it emits, can put one record in quarantine more than once. That is no share. */
-export function quarantinedText(quarantined: Integer, read: Integer): string {
-  return quarantined > read ? `${grouped(quarantined)} times` : percent(Number(quarantined) / (Number(read) || 1));
-}
-
 /** What a list says of a run beside its state. */
 export function storyMark({ resumes, resumedAs }: RunSummary): string | undefined {
-  if (resumedAs) return resumedAs.state === 'RUNNING' ? 'being resumed' : `resumed, and ${endingOf(resumedAs)}`;
+  if (resumedAs?.state === 'RUNNING') return 'being resumed';
+  if (resumedAs) return `resumed ${resumedAs.state === 'SUCCEEDED' ? 'with' : 'without'} success`;
   return resumes && 'resumes a run';
 }
 

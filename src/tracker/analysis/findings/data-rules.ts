@@ -4,6 +4,7 @@ import { entriesOf, getAt } from '../../../base/counters/by-counter.js';
 import type { CounterName } from '../../../base/counters/counter-name.js';
 import { approximate } from '../../../base/counters/counter-table.js';
 import { grouped, percent, plural } from '../../../base/text/units.js';
+import { quarantineShares, shareSentence } from '../../report/quarantine-shares.js';
 import { type Facts, medianOf, type Rule, sumOf } from './facts.js';
 
 const LEAST_RECORDS = 100;
@@ -11,13 +12,14 @@ const LEAST_RECORDS = 100;
 const userCounters = ({ report }: Facts): CounterName[] =>
   [...entriesOf(report.counters)].map(([counter]) => counter).filter(({ group }) => isUserGroup(group));
 
-export const mostlyRejected: Rule = (facts) => {
-  const [read, quarantined] = [facts.value(Ledger.RECORDS_READ), facts.value(Ledger.RECORDS_QUARANTINED)];
-  if (!(read >= LEAST_RECORDS && quarantined > read / 2)) return undefined;
+export const mostlyRejected: Rule = ({ report }) => {
+  const share = quarantineShares(report).find(({ count, whole = 0 }) => whole >= LEAST_RECORDS && count > whole / 2);
+  if (!share) return undefined;
+  const { of, count, whole } = share;
   return {
     rule: 'mostly-rejected',
-    severity: quarantined >= read ? 'critical' : 'warning',
-    evidence: `${quarantined > read ? 'Records went to quarantine more than once' : `${percent(quarantined / read)} of the input went to quarantine`}: RECORDS_QUARANTINED is ${grouped(quarantined)}, for a RECORDS_READ of ${grouped(read)}.`,
+    severity: count === whole ? 'critical' : 'warning',
+    evidence: `${shareSentence(share)} went to quarantine: RECORDS_QUARANTINED is ${grouped(count)} in ${of === 'values' ? 'reduce' : 'map'}, out of ${grouped(whole!)}.`,
     advice: 'Read the rejects. If such records are normal, count them with ctx.counter and do not reject them.',
   };
 };
@@ -32,7 +34,7 @@ export const mostlyFiltered: Rule = (facts) => {
   return {
     rule: 'mostly-filtered',
     severity: used === 0 ? 'warning' : 'info',
-    evidence: `map emitted nothing for ${percent(filtered / read)} of the input, and no counter says why: RECORDS_FILTERED is ${grouped(filtered)} of ${grouped(read)}.`,
+    evidence: `map emitted nothing for ${percent(filtered / read)} of the records, and no counter says why: RECORDS_FILTERED is ${grouped(filtered)} of ${grouped(read)}.`,
     advice: 'Raise a counter wherever map leaves a record out; its samples will show whether that is right.',
   };
 };

@@ -45,7 +45,7 @@ export const idleCombiner: Rule = (facts) => {
   return {
     rule: 'idle-combiner',
     severity: 'info',
-    evidence: `The combiner removed ${output >= input ? 'nothing' : percent(1 - output / input)}${column === 'map' ? ' on the map side' : ''}: COMBINE_INPUT_RECORDS is ${grouped(input)} and COMBINE_OUTPUT_RECORDS is ${grouped(output)}.`,
+    evidence: `The combiner removed ${output >= input ? 'nothing' : `${percent(1 - output / input)} of its input`}${column === 'map' ? ' on the map side' : ''}: COMBINE_INPUT_RECORDS is ${grouped(input)} and COMBINE_OUTPUT_RECORDS is ${grouped(output)}.`,
     advice: 'Keys rarely repeat within a split, so drop the combiner and use a plain reduce function.',
   };
 };

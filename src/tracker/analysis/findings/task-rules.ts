@@ -106,7 +106,7 @@ export function gcShare(facts: Facts): ReturnType<Rule> {
   return {
     rule: 'gc-share',
     severity: 'warning',
-    evidence: `The ${who[worst.column]} spent ${Math.round((100 * worst.gc) / worst.cpu)}% of their time collecting garbage: GC_TIME_MILLIS is ${grouped(worst.gc)} and CPU_MILLISECONDS is ${grouped(worst.cpu)}.`,
+    evidence: `The ${who[worst.column]} spent ${Math.round(100 * Math.min(worst.gc / worst.cpu, 1))}% of their time collecting garbage: GC_TIME_MILLIS is ${grouped(worst.gc)} and CPU_MILLISECONDS is ${grouped(worst.cpu)}.`,
     advice: facts.report.job
       ? 'Keep fewer objects in variables: emit as you go, and loop over values without collecting them.'
       : `Give them a larger heap with mapreduce.${worst.column === 'map' ? 'map' : 'reduce'}.memory.mb.`,
