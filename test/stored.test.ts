@@ -17,6 +17,7 @@ test.each(['version-1', 'version-2'])(
   'history and rejects of %s open whole, wherever their folder is now',
   async (version) => {
     const { cli, run } = projectWith(version);
+    expect((await cli('jobs')).stdout).toContain('30% of the records');
     expect(JSON.parse((await cli('show', 'last', '--json')).stdout)).toMatchObject({
       state: 'SUCCEEDED',
       counters: {
@@ -41,7 +42,7 @@ test('a run of version 1 gets the reduce side of its ledger, and keeps every dig
       '$.Claims.BIG', json('{"map":9223372036854775807,"reduce":0,"total":9223372036854775807}')),
     overview = json_set(overview, '$.checks[0].check', 'drift(RECORDS_READ) < 1%')`);
   expect((await cli('check', 'last', 'RECORDS_QUARANTINED == 7', 'Claims.BIG == 9223372036854775807')).status).toBe(0);
-  expect((await cli('jobs')).stdout).toMatch(/ 10 +70% /);
+  expect((await cli('jobs')).stdout).toMatch(/ 10 +30% of the records, 57.1% of the values /);
   expect((await cli('prune', '--keep', '0')).stdout).toBe('Removed 0 runs; 1 run left.\n');
 });
 
