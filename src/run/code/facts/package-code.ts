@@ -1,6 +1,6 @@
 import type { Node } from 'estree';
 import { changesCollection } from '../changing-methods.js';
-import { type FunctionNode, isFunction, once, type Syntax, type Variable } from '../syntax.js';
+import { type FunctionNode, holds, isFunction, type NodeOf, once, type Syntax, type Variable } from '../syntax.js';
 import { ANY, calledName, isCall, keyOf, labelAt, propertyValuesIn, reachOf, type Step, valuesOf } from '../values.js';
 import { isClass, ownerOfThis } from './places.js';
 
@@ -62,6 +62,28 @@ function rootOf(node: Node, syntax: Syntax, depth = 0): { root: Node; first: Ste
   const value = depth < 8 && syntax.functionAround(node) ? soleValueOf(node, syntax) : node;
   const isAlias = value !== node && (value.type === 'ThisExpression' || value.type === 'MemberExpression');
   return isAlias ? rootOf(value, syntax, depth + 1) : { root: node, first: undefined };
+}
+
+/** Whether it switches a flag only for a while: its block goes on to give the flag its first value again. */
+function isPutBack(assignment: NodeOf<'AssignmentExpression'>, syntax: Syntax): boolean {
+  const variable = syntax.variableOf(assignment.left);
+  const declared = variable?.defs[0]?.node;
+  const first = declared?.type === 'VariableDeclarator' ? declared.init : undefined;
+  if (first?.type !== 'Literal' || assignment.right.type !== 'Literal') return false;
+  const isFirst = (value: Node | null): boolean => value?.type === 'Literal' && value.value === first.value;
+  const [fn, [start]] = [syntax.functionAround(assignment), assignment.range!];
+  const own = variable!.references.filter(
+    (each) => each.isWrite() && syntax.functionAround(each.identifier as Node) === fn,
+  );
+  const blockOf = (node: Node): Node =>
+    node.type === 'BlockStatement' || syntax.parentOf(node) === node || syntax.parentOf(node).type === 'IfStatement'
+      ? node
+      : blockOf(syntax.parentOf(node));
+  if (isFirst(assignment.right)) return own.some(({ writeExpr }) => !isFirst(writeExpr as Node));
+  return own.some(({ identifier, writeExpr }) => {
+    const name = identifier as Node;
+    return isFirst(writeExpr as Node) && name.range![0] > start && holds(blockOf(name), assignment);
+  });
 }
 
 /** What a call of one of these runs for certain or by choice, and the state that this names. */
@@ -132,7 +154,7 @@ export class PackageCall {
   get sets(): Set<Kept> {
     const { syntax } = this;
     return this.#keptBy((node) => {
-      if (node.type === 'AssignmentExpression') return node.left;
+      if (node.type === 'AssignmentExpression') return !isPutBack(node, syntax) && node.left;
       if (node.type === 'UpdateExpression') return node.argument;
       // It is named so that it can be filled.
       if (node.type === 'VariableDeclarator')

@@ -12,10 +12,12 @@ const PACKAGE = Syntax.of(`let rate = 1, level = 0, table, made; const ids = new
   const setLevel = (given) => { level = given; }, info = (text) => level > 0 && console.log(text);
   const assign = (object, value) => { object.value = value; }, config = () => (made ??= {}), fresh = () => ({});
   const loadEnv = () => { process.env.RATE = '2'; }, load = async (file) => { rate = await file; };
+  let exact = true; const rough = (n) => { exact = false; const r = double(n); exact = true; return r; };
+  const isExact = () => exact, setExact = (on) => { if (on) exact = true; else exact = false; };
   const store = new Map(), settings = {};
   class Tally { #n = 0; add() { this.#n++; } get total() { return this.#n; } }
   export { setRate, convert, double, register, count, idOf, preload, lookUp, setLevel, info, assign, config, fresh, loadEnv, load,
-    store, settings, Tally };`);
+    store, settings, Tally, rough, isExact, setExact };`);
 
 async function blamed(run, map) {
   const job = Syntax.of(`import { defineJob, definePipeline } from 'maptally'; import * as p from 'package';
@@ -35,6 +37,7 @@ test.each([
   ['p.store.set(1, 2)', 'ctx.emit(p.store.get(1))', 'p.store.set'],
   ['one.add()', 'ctx.emit(one.total)', 'one.add'],
   ['const before = p.setRate(2)', 'ctx.emit(p.convert(1))', 'p.setRate'],
+  ['p.setExact(false)', 'ctx.emit(p.isExact())', 'p.setExact'],
   ['p.loadEnv()', 'ctx.emit(process.env.RATE)', 'p.loadEnv'],
 ])('%s in run is lost on a step with %s', async (run, map, expected) => expect(await blamed(run, map)).toBe(expected));
 
@@ -44,6 +47,7 @@ test.each([
   ['void p.setRate(2)', 'ctx.emit(p.convert(1))'],
   ['p.setLevel(2)', 'p.info(line)'],
   ['p.assign({}, 1)', 'ctx.emit(p.convert(1))'],
+  ['const n = p.rough(1)', 'ctx.emit(p.isExact())'],
   ['p.preload()', 'ctx.emit(p.lookUp(1))'],
   ['const id = p.register(1)', 'ctx.emit(p.idOf(1))'],
   ['p.fresh().rate = 2', 'ctx.emit(p.fresh().rate)'],

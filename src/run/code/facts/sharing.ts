@@ -58,6 +58,15 @@ function purposeOf({ kind, path, node }: DeepUse, syntax: Syntax): Mention['purp
   return isAwaited || (parent.type === 'MemberExpression' && CHAINING.has(keyOf(parent))) ? undefined : 'question';
 }
 
+/** `++errors > 100` reads what it sets. */
+function withOldValue(use: DeepUse, syntax: Syntax): DeepUse[] {
+  const change = syntax.parentOf(use.node);
+  const isUpdate =
+    change.type === 'UpdateExpression' || (change.type === 'AssignmentExpression' && change.operator !== '=');
+  const isTaken = use.kind === 'write' && isUpdate && !isDropped(change, syntax);
+  return isTaken ? [use, { ...use, kind: 'look' }] : [use];
+}
+
 function mentionOf(root: string, use: DeepUse, syntax: Syntax): Mention {
   const parent = syntax.parentOf(use.node);
   const isReturned = parent.type === 'ReturnStatement' || parent.type === 'ArrowFunctionExpression';
@@ -142,16 +151,18 @@ function sharesIn(uses: Uses): (owner: Node) => Shares {
     // What a package keeps in its own modules is found from its code.
     const { module } = originOf(node, syntax) ?? {};
     const isImported = !!module && !module.startsWith('.');
-    const mentions = deepUsesOf(node, uses).map((use): Mention => {
-      const mention = mentionOf(root, use, syntax);
-      const purpose = !isImported && purposeOf(use, syntax);
-      return {
-        ...mention,
-        ...(purpose && { purpose }),
-        ...(variable && isFixed(variable) && { isFixed: true }),
-        ...((mention.kind === 'write' || mention.kind === 'call') && chosenIn(uses)(node) && { isChosen: true }),
-      };
-    });
+    const mentions = deepUsesOf(node, uses)
+      .flatMap((use) => withOldValue(use, syntax))
+      .map((use): Mention => {
+        const mention = mentionOf(root, use, syntax);
+        const purpose = !isImported && purposeOf(use, syntax);
+        return {
+          ...mention,
+          ...(purpose && { purpose }),
+          ...(variable && isFixed(variable) && { isFixed: true }),
+          ...((mention.kind === 'write' || mention.kind === 'call') && chosenIn(uses)(node) && { isChosen: true }),
+        };
+      });
     const [exported] = (variable && importOf(variable)?.path) ?? [];
     if (typeof exported === 'string' && exported !== root) return mentions.map((each) => ({ ...each, exported }));
     return variable ? mentions : mentions.filter(({ path }) => path[0] !== null && !(path[0]! in globalThis));

@@ -1,3 +1,4 @@
+import { Hash } from 'node:crypto';
 import { types } from 'node:util';
 import { changesObject } from '../../code/changing-methods.js';
 import type { Mention } from '../../code/code-facts.js';
@@ -33,9 +34,18 @@ type Parts = Map<unknown, unknown>;
 
 const ACCESSOR = Symbol('accessor');
 
+function attempted(get: () => unknown): unknown {
+  try {
+    return get();
+  } catch {
+    return undefined;
+  }
+}
+
 function ownPartsOf(object: object): Part[] {
   const content = contentOf(object);
   if (content) return [[CONTENT, new Column(content)]];
+  if (object instanceof Hash) return [[CONTENT, attempted(() => object.copy().digest('hex'))]];
   if (types.isWeakMap(object) || types.isWeakSet(object)) {
     const entries = Array.from(internalOf(object, 'Entries') as ArrayLike<{ key?: object; value: unknown }>);
     return entries.map(({ key, value }): Part => [key ?? value, value]);
@@ -68,14 +78,11 @@ function insidesOf(object: object, closures: readonly object[]): Map<object, Par
   return all;
 }
 
-/** A call that is made only to check something, as of a schema, may still compile a method or fill in a property on first use. */
-function differs(before: Parts, after: Parts | undefined, isPlainlySet: boolean): boolean {
-  return [...before.keys(), ...(after?.keys() ?? [])].some((key) => {
-    const [old, present] = [before.get(key), after?.get(key)];
-    const isFirstUse = old === ACCESSOR || (!isPlainlySet && typeof present === 'function');
-    return !isFirstUse && !isSameValue(old, present);
-  });
-}
+/** What a getter has worked out is no change. */
+const differs = (before: Parts, after: Parts = new Map()): boolean =>
+  [...before.keys(), ...after.keys()].some(
+    (key) => before.get(key) !== ACCESSOR && !isSameValue(before.get(key), after.get(key)),
+  );
 
 /** Where an object is handed on, any name in the side's code may be meant for it. */
 function namedBy({ dealings, names }: Dealer, object: object): Dealing[] {
@@ -93,9 +100,22 @@ function namedBy({ dealings, names }: Dealer, object: object): Dealing[] {
 
 const isCommand = ({ mention }: Dealing): boolean => mention.purpose === 'command' && !mention.isIdle;
 
+const isCall = ({ mention }: Dealing): boolean => mention.kind === 'call' || mention.kind === 'ask';
+
+type Question = Dealing & { hasChanged(): boolean };
+
+/** The answer to a property can be compared itself, whatever has changed it. */
+function ofProperty(question: Dealing, object: object): Question[] {
+  const answer = (): unknown => attempted(() => Reflect.get(object, question.name!));
+  const before = answer();
+  return isObject(before) ? [] : [{ ...question, hasChanged: () => !Object.is(before, answer()) }];
+}
+
 /** Gives the reader's questions to objects that only the setter commands, each with a test of whether the object has changed. */
-export function questionsOf(reader: Dealer, setter: () => Dealer): (Dealing & { hasChanged(): boolean })[] {
+export function questionsOf(reader: Dealer, setter: () => Dealer): Question[] {
   return [...reader.dealings.keys()].flatMap((object) => {
+    // A schema only checks values, though it may compile itself on first use.
+    if ('~standard' in object) return [];
     const own = namedBy(reader, object);
     const questions = own.filter(({ mention }) => mention.purpose === 'question' && !mention.isIdle);
     if (questions.length === 0 || own.some((each) => isCommand(each) || changesObject(each.name))) return [];
@@ -103,16 +123,19 @@ export function questionsOf(reader: Dealer, setter: () => Dealer): (Dealing & { 
     const isAlike = ({ name, mention }: Dealing): boolean =>
       mention.kind !== 'write' && !types.isGeneratorObject(object) && own.some((each) => each.name === name);
     const commands = namedBy(setter(), object).filter((each) => isCommand(each) && !isAlike(each));
-    if (commands.length === 0) return [];
+    if (commands.length === 0) {
+      const isUsed = !own.some(isCall) && setter().dealings.get(object)?.some(isCall);
+      const isNamed = ({ name, mention }: Dealing): boolean => mention.path.at(-1) === name;
+      return isUsed ? questions.filter(isNamed).flatMap((question) => ofProperty(question, object)) : [];
+    }
     // A store that a factory has made keeps its state in the variables around its methods.
     const isPlain = Object.getPrototypeOf(object) === Object.prototype;
     const methods = commands.map(({ name }) => propertyOf(object, name!)).filter((each) => typeof each === 'function');
     const look = (): ReturnType<typeof insidesOf> => insidesOf(object, isPlain ? methods : []);
-    const isPlainlySet = commands.some(({ name, mention }) => mention.kind === 'write' || changesObject(name));
     const before = look();
     const hasChanged = (): boolean => {
       const after = before && look();
-      return !!after && [...before].some(([each, parts]) => differs(parts, after.get(each), isPlainlySet));
+      return !!after && [...before].some(([each, parts]) => differs(parts, after.get(each)));
     };
     return questions.map((question) => ({ ...question, hasChanged }));
   });
