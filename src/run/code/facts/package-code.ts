@@ -127,6 +127,8 @@ export class PackageCall {
   #keptAt(node: Node): Kept | undefined {
     const { syntax } = this;
     const { root, first } = rootOf(node, syntax);
+    // An old-style class tells each instance what has made it.
+    if (first === 'constructor') return undefined;
     if (root.type === 'ThisExpression') return this.#methods.has(ownerOfThis(root, syntax)) ? first : undefined;
     if (!syntax.isReference(root)) return undefined;
     const variable = syntax.variableOf(root);
