@@ -6,10 +6,10 @@ import { Birth } from './birth.js';
 const CONVERSIONS = [Symbol.toPrimitive, 'toJSON'];
 
 /** A test may run several jobs at once in its process. */
-const open: { bundle: string }[] = [];
+const open = new Set<{ bundle: string }>();
 
 function refuseInJob(): undefined {
-  if (open.some(({ bundle }) => new Birth(bundle, refuseInJob).maker.who === 'job'))
+  if ([...open].some(({ bundle }) => new Birth(bundle, refuseInJob).maker.who === 'job'))
     throw misuse(phrase`A promise is used as if it were its result.`, phrase`Put await before the call.`);
 }
 
@@ -24,8 +24,12 @@ export function trapPromises(bundle: string): () => void {
       },
     });
   const own = { bundle };
-  open.push(own);
+  open.add(own);
   return () => {
-    if (open.includes(own)) open.splice(open.indexOf(own), 1);
+    // A worker whose built-in objects have changed is not used again.
+    if (open.delete(own) && open.size === 0)
+      for (const key of CONVERSIONS.toReversed())
+        if (Object.getOwnPropertyDescriptor(Promise.prototype, key)?.get === refuseInJob)
+          Reflect.deleteProperty(Promise.prototype, key);
   };
 }
