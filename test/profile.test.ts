@@ -127,8 +127,40 @@ test('a new column and more empties show in diff and fail checks', async () => {
     2,
     true,
   ]);
-  expect((await site.cli('diff', id, 'last')).stdout).toMatch(/(?=.*Empty\.b +1 +3)(?=.*Text\.c )/s);
+  expect((await site.cli('diff', id, 'last')).stdout).toMatch(
+    /^.*\nData: changed\n {2}New column +c +text\n {2}More empties +b +1 \(33.3%\) -> 3 \(100%\)\nState/,
+  );
+  expect((await site.cli('show', 'last')).stdout).not.toContain('published');
 });
+
+test.each([
+  ['csv', 1, ['id,n'], ({ id, n }) => `${id},${n}`],
+  ['jsonl', 0, [], JSON.stringify],
+])(
+  'in %s, equal odd cells are samples, and outliers and the end of a sorted column have lines',
+  async (_, top, head, lineOf) => {
+    const far = { 700: 9e6, 1500: 8e6, 1600: 9e6, 2900: -7e6 };
+    const rows = Array.from({ length: 3000 }, (_, at) => ({
+      id: at + 1,
+      n: at % 70 === 1 ? 'n/a' : (far[at + 1] ?? at % 50),
+    }));
+    const site = project({ in: [...head, ...rows.map((row) => lineOf(row))].join('\n') });
+    const { profile, distributions } = JSON.parse(
+      (await site.cli('profile', 'in', '--json', ...splitSize(40_000))).stdout,
+    );
+    const [, { odd, outliers }] = profile.columns;
+    const rowsOf = (places) => places.map(({ line }) => line - top);
+    expect({
+      odd: rowsOf(odd),
+      outliers: rowsOf(outliers),
+      greatest: rowsOf([distributions.Numbers.id.maxAt]),
+    }).toEqual({
+      odd: [2, 72, 142, 212, 282],
+      outliers: [700, 1500, 2900],
+      greatest: [3000],
+    });
+  },
+);
 
 test('files of two formats are refused, and a doubt that several share is told once', async () => {
   const site = project({

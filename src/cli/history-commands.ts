@@ -52,7 +52,7 @@ function addReadingCommands(program: Command): void {
     .option('--input <file>', 'only those of this named input or this file, or of files with this in their paths')
     .addOption(new Option('--phase <phase>', 'only those of this phase').choices(['map', 'reduce']))
     .option('--line <n>', 'only those at this line, or this row of a Parquet file', wholeNumber)
-    .option('--search <text>', 'only those with this text in the record or a reason, as the mask shows them')
+    .option('--search <text>', 'only those with all these words in the record or a reason, as the mask shows them')
     .option('--limit <n>', 'at most this many', wholeNumber)
     .option('--raw', 'print the original records under their header, ready to be mended and read again')
     .option('--json', 'print one JSON object a line; with --raw, its record and reasons are not masked')

@@ -54,6 +54,66 @@ it('leads from built-in counts to their records, finds one of them, and gives th
   expect(printed).toMatch(/^[^\n]*date=2.*line 113, byte \d+: 113\n$/);
 });
 
+it('finds rejects by what a person types or pastes, and starts a new search at its first page', async () => {
+  const job = jobFile(`map: (line, ctx) => ctx.reject(ctx.counter('Bad', 'ALL'), line % 2 ? 'is odd' : 'is even')`);
+  const site = project({ 'job.ts': job, 'in/Monday.csv': numberedLines(200), 'in/Tuesday.csv': numberedLines(300) });
+  const [ui] = await Promise.all([startUi(site), site.run()]);
+  const page = await open(`${ui.origin}/jobs/last/rejects?token=${ui.token}`);
+  const main = page.getByRole('main');
+  await expectText(main).toContain('1–50 of 500 rejects');
+  await page.getByLabel('File or input').fill('monday');
+  // The new answer arrives while the button is held down.
+  await button(page, 'Next').first().click({ delay: 500 });
+  await expectText(main).toContain('1–50 of 200 rejects');
+  await button(page, 'Next').first().click();
+  await expectText(main).toContain('51–100 of 200 rejects');
+  await page.keyboard.type('/odd 19 \n');
+  await expectText(main).toContain('7 rejects');
+  await page.getByLabel('File or input').fill('…/in/Tuesday.csv');
+  await page.keyboard.press('Enter');
+  await expectText(main).toContain('8 rejects …/in/Tuesday.csv, line 19');
+});
+
+it('shows the rows of a Parquet file through the mask, on every page that has one', async () => {
+  const rows = Array.from({ length: 6 }, (_, at) => `${at + 1},secret${at}@example.org\n`).join('');
+  const site = project({
+    'people.csv': rows,
+    'write.ts': jobFile(`output: parquet({ columns: { id: 'int32', email: 'string', home: 'json' } }), map(line, ctx) {
+      const [id, email] = line.split(',');
+      ctx.emit({ id: Number(id), email, home: { city: 'Bern', email } });
+    }`),
+    'job.ts': jobFile(`input: parquet(), mask: ['email'], skip: 1, map({ id, email }, ctx) {
+      ctx.distribution('People', 'id', { reveal: true }).add(id);
+      ctx.distinct('People', 'email').add(email);
+      console.log(email);
+      if (id === 5) throw new Error('no mail to ' + email);
+      if (id % 2 === 0) ctx.reject(ctx.counter('Bad', 'EVEN'), 'from ' + email);
+    }, checks: ['Bad.EVEN == 0', 'max(People.id) < 3']`),
+  });
+  await site.cli('run', 'write.ts', 'people.csv', '-o', 'in');
+  const [ui, { report }] = await Promise.all([startUi(site), site.run()]);
+  const page = await open(ui.address);
+  const answers = [];
+  page.on('response', (response) => answers.push(response.text().catch(() => '')));
+  const shownRow = (id) =>
+    new RegExp(`, row ${id} .*\\{"id":${id},"email":"\\*{3}","home":\\{"city":"Bern","email":"\\*{3}"`);
+  for (const [part, expected] of [
+    ['', shownRow(2)],
+    ['/counter?group=Bad&name=EVEN', shownRow(4)],
+    ['/statistic?group=People&name=id', shownRow(6)],
+    ['/statistic?group=People&name=email&figure=distinct', /distinct 5 added 5 \*{3}/],
+    ['/rejects?line=5', shownRow(5)],
+    ['/rejects?search=bern', /4 rejects/],
+    ['/rejects?search=example.org', /No reject matches A search does not see what the mask hides/],
+    [`/attempts/${report.tasks[0].attempts[0].id}`, /Log/],
+  ]) {
+    await page.goto(`${ui.origin}/jobs/last${part}`);
+    await expectText(page.getByRole('main')).toMatch(expected);
+    expect(await page.content()).not.toMatch(/secret\d/);
+    expect((await Promise.all(answers)).join()).not.toMatch(/secret\d/);
+  }
+});
+
 it('sees that side files have swapped names, and lists all the files of a map', async () => {
   const small = Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`in/${1000 + index}`, 'a\n']));
   const site = project({ 'job.ts': jobFile('map() {}'), ...small, x: '1\n', y: '2\n' });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jobFile, project } from '../support/project.js';
+import { jobFile, pipelineFile, project } from '../support/project.js';
 import { startUi } from '../support/ui.js';
 import { card, expectText, link, row, useBrowser } from './browser.js';
 
@@ -25,7 +25,7 @@ test('a distribution leads from its histogram to its extremes and its trend', as
   await link(page, 'max(Sales.price)').click();
   await expectText(card(page, 'Where the extremes came from')).toMatch(/line 2.* min .*line 4.* max bo,9/);
   await page.getByRole('slider').press('End');
-  await expectText(card(page, 'Sales.price')).toContain('1 number (33.3%) from 9 to under 9.5');
+  await expectText(card(page, 'Sales.price')).toContain('1 number (33.3%) equal to 9');
   await page.getByLabel('Figure').selectOption('min');
   await card(page, 'Over the runs')
     .getByRole('link', { name: /^0.25 on/ })
@@ -34,4 +34,30 @@ test('a distribution leads from its histogram to its extremes and its trend', as
   await link(page, 'Compare with previous').click();
   await expectText(row(card(page, 'Figures that moved'), 'min(Sales.price)')).toBe('min(Sales.price) 0.25 0.5 +100%');
   expect(await row(card(page, 'Figures that moved'), 'distinct').count()).toBe(0);
+});
+
+test("each failed figure of a pipeline's step leads to its page, where a masked one is not called absent", async () => {
+  const site = project({
+    in: 'user,price\nann,7\nbo,7\n',
+    'job.ts': pipelineFile(
+      `steps: { clean }, async run({ step, input }) { await step('clean', { input }); }`,
+      `const clean = defineJob({ input: csv(), mask: ['user'], map(row, ctx) {
+        ctx.distribution('Sales', 'price', { reveal: true }).add(row.number('price'));
+        ctx.distribution('Sales', 'secret').add(row.number('price'));
+        ctx.distinct('Sales', 'users').add(row.get('user'));
+      }, checks: ['p99(price) < 5', 'mean(secret) < 5', 'distinct(users) > 5'] });`,
+    ),
+  });
+  const [ui] = await Promise.all([startUi(site), site.run()]);
+  const page = await open(`${ui.origin}/jobs/last?token=${ui.token}`);
+  await expectText(card(page, 'Verdict')).toMatch(/line 2.* max\(clean.Sales.price\) \*{3},7/);
+  for (const [name, expected] of [
+    ['See the distribution of clean.Sales.price', /2 numbers \(100%\) equal to 7 .*p99\(price\) < 5/],
+    ['See the distribution of clean.Sales.secret', /Over the runs .*Masked The job's mask keeps/],
+    ['See the values of clean.Sales.users', /distinct 2 added 2/],
+  ]) {
+    await link(page, name).click();
+    await expectText(page.getByRole('main')).toMatch(expected);
+    await page.goBack();
+  }
 });

@@ -63,16 +63,17 @@ it('cuts nothing off at any width', async () => {
   const page = await open(ui.address);
   const widthsOf = (selector) =>
     page.locator(selector).evaluateAll((all) => all.map((each) => each.getBoundingClientRect().width));
-  for (const width of [360, 900, 1010]) {
+  for (const width of [280, 360, 900, 1010]) {
     await page.setViewportSize({ width, height: 700 });
     await page.goto(`${ui.origin}/compare?before=job_1798697292710_0000&after=last`);
     const change = await page.locator('.change').boundingBox();
     expect(change.x + change.width).toBeLessThan(width);
     await page.goto(`${ui.origin}/jobs/last/counter?group=G&name=N`);
     await page.locator('.columns').waitFor();
-    expect(Math.min(...(await widthsOf('.columns a')))).toBeGreaterThan(20);
+    expect(Math.min(...(await widthsOf('.columns a')))).toBeGreaterThan(width < 300 ? 15 : 20);
     await link(page, 'All its runs').click();
     await page.locator('.runs').waitFor();
     expect(Math.min(...(await widthsOf('.runs tbody th')))).toBeGreaterThan(180);
+    expect(await card(page, 'Runs').evaluate((each) => each.scrollWidth - each.clientWidth)).toBe(0);
   }
 });

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Unit } from '../../src/base/counters/built-in.js';
 import type { Integer } from '../../src/base/counters/integer.js';
 import { readableBytes } from '../../src/base/text/units.js';
+import { DAY_MS, numberText } from '../../src/tracker/report/figures.js';
 import { cssShare, durationText, exactValue } from '../lib/format.js';
 import type { Tone } from './values.js';
 
@@ -21,6 +22,8 @@ interface Scale {
   ticks: number[];
   /** From 0 at the bottom to 1 at the top. */
   heightOf(value: Integer): number;
+  /** For one that does not count from zero. */
+  textOf?(tick: number): string;
 }
 
 /** It always includes zero, so that a small change looks small. */
@@ -32,6 +35,18 @@ function scaleOf(values: Integer[]): Scale {
   return {
     ticks: Array.from({ length: steps + 1 }, (_, index) => (bottom + index) * step),
     heightOf: (value) => (Number(value) / step - bottom) / steps,
+  };
+}
+
+/** Dates have no zero, so it starts a little before the first. */
+function scaleOfDates(dates: Integer[]): Scale {
+  const days = dates.map((date) => Number(date) / DAY_MS);
+  const start = Math.floor(Math.min(...days) - (Math.max(...days) - Math.min(...days)) / 4) - 1;
+  const { ticks, heightOf } = scaleOf(days.map((day) => Math.ceil(day - start)));
+  return {
+    ticks: ticks.map((tick) => (start + tick) * DAY_MS),
+    heightOf: (date) => Math.max(0, heightOf(Number(date) / DAY_MS - start)),
+    textOf: (tick) => numberText(tick, 'day'),
   };
 }
 
@@ -52,14 +67,14 @@ interface FrameProps {
 
 function ChartFrame({ scale, unit, readout, ends, legend, children }: FrameProps): JSX.Element {
   return (
-    <figure class="chart">
+    <figure class={scale.textOf ? 'chart of-dates' : 'chart'}>
       <figcaption>
         <b>{readout[0]}</b> {readout[1]}
       </figcaption>
       <div class="plot">
         {scale.ticks.map((tick) => (
           <span key={tick} class="tick" style={{ bottom: cssShare(scale.heightOf(tick)) }} aria-hidden="true">
-            <span>{tickText(tick, unit)}</span>
+            <span>{scale.textOf?.(tick) ?? tickText(tick, unit)}</span>
           </span>
         ))}
         {children}
@@ -128,9 +143,18 @@ export interface Column {
 }
 
 /** One column for each run, which links to it. */
-export function ColumnChart({ columns, unit }: { columns: Column[]; unit: Unit }): JSX.Element {
+export function ColumnChart({
+  columns,
+  unit,
+  ofDates = false,
+}: {
+  columns: Column[];
+  unit: Unit;
+  ofDates?: boolean;
+}): JSX.Element {
   const [pointed, setPointed] = useState<Column>();
-  const scale = scaleOf(columns.map(({ value }) => value ?? 0));
+  const values = columns.flatMap(({ value }) => value ?? []);
+  const scale = ofDates && values.length > 0 ? scaleOfDates(values) : scaleOf(values);
   const last = columns.at(-1)!;
   const readoutOf = ({ value, text, when, note }: Column): [string, string] => [
     text ?? (value === undefined ? 'Absent' : exactValue(value, unit)),
@@ -146,7 +170,7 @@ export function ColumnChart({ columns, unit }: { columns: Column[]; unit: Unit }
     >
       <div class="columns" onPointerLeave={() => setPointed(undefined)}>
         {columns.map((column) => {
-          const [floor, top] = [scale.heightOf(0), scale.heightOf(column.value ?? 0)];
+          const [floor, top] = [ofDates ? 0 : scale.heightOf(0), scale.heightOf(column.value ?? 0)];
           return (
             <a
               key={column.address}

@@ -1,38 +1,35 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Bin } from '../../src/base/statistics/histogram.js';
 import { HIDDEN } from '../../src/base/text/phrase.js';
 import { printable } from '../../src/base/text/printable.js';
 import { grouped, plural } from '../../src/base/text/units.js';
-import { commonValueText, roundedText } from '../../src/tracker/report/figures.js';
-import type { DistinctReport, DistributionReport } from '../../src/tracker/report/report.js';
+import { type Binned, binText, commonValueText, isOfDates, numberText } from '../../src/tracker/report/figures.js';
+import type { DistinctReport } from '../../src/tracker/report/report.js';
 import { cssShare, shareText } from '../lib/format.js';
 import { Bar } from './values.js';
 
 interface HistogramProps {
-  of: Pick<DistributionReport, 'histogram' | 'count'>;
-  /** Writes an edge of a bin, for numbers that stand for something else, such as dates. */
-  edgeText?: ((edge: number) => string) | undefined;
-  noun?: string;
+  of: Binned;
+  /** What the shares are of. */
+  all: number;
+  noun?: string | undefined;
 }
 
 /** How many numbers lie in each bin. Pointing at one, or the arrow keys, give its range and its count. */
 export function Histogram({
   of,
-  noun = 'number',
-  edgeText = (edge) => roundedText(edge, 15),
+  all,
+  noun = isOfDates(of.grain) ? 'date' : 'number',
 }: HistogramProps): JSX.Element | null {
   const [pointed, setPointed] = useState<number>();
-  const { histogram: bins = [], count: all } = of;
+  const { histogram: bins, min, max, grain } = of;
   if (bins.length === 0) return null;
   const most = Math.max(...bins.map(({ count }) => count));
   const index = Math.min(pointed ?? bins.findIndex(({ count }) => count === most), bins.length - 1);
   const shown = bins[index]!;
-  const edge = (value: number): string => edgeText(Number(value));
-  const rangeOf = (bin: Bin): string =>
-    `from ${edge(bin.from)} to ${bin === bins.at(-1) && (bin.outliers || bins.length === 1) ? '' : 'under '}${edge(bin.to)}`;
+  const edge = (value: number): string => numberText(Math.min(max, Math.max(min, Number(value))), grain);
   const amount = plural(shown.count, noun);
-  const where = `(${shareText(shown.count, all)}) ${rangeOf(shown)}`;
+  const where = `(${shareText(shown.count, all)}) ${binText(of, index)}`;
   const even = bins.filter(({ outliers }) => !outliers);
   const [below, above] = [bins[0]!, bins.at(-1)!].map(({ outliers }) => Number(outliers === true) / bins.length);
   return (
@@ -59,13 +56,13 @@ export function Histogram({
       <p class="ends" style={{ marginLeft: cssShare(below!), marginRight: cssShare(above!) }} aria-hidden="true">
         <span>{edge(even[0]!.from)}</span>
         {even.length < bins.length && <span class="legend">far outliers</span>}
-        <span>{edge(even.at(-1)!.to)}</span>
+        {min < max && <span>{edge(even.at(-1)!.to)}</span>}
       </p>
     </figure>
   );
 }
 
-/** The commonest values of a distinct count, each with its share of all that were added. */
+/** The commonest values of a distinct count, each with its share of `added`. */
 export function CommonValues({ of, most }: { of: DistinctReport; most?: number }): JSX.Element | null {
   const { top, added, exact, masked } = of;
   if (added === 0) return null;

@@ -33,10 +33,12 @@ export function RecordAt({ place, children }: { place: Place; children?: Compone
         )}
         {children}
       </p>
-      <pre>
-        {linesText(record ?? key ?? '') || <i>(empty)</i>}
-        {shortened && <i> (shortened)</i>}
-      </pre>
+      {(file === undefined || (record ?? key) !== undefined) && (
+        <pre>
+          {linesText(record ?? key ?? '') || <i>(empty)</i>}
+          {shortened && <i> (shortened)</i>}
+        </pre>
+      )}
     </div>
   );
 }

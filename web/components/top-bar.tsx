@@ -12,7 +12,7 @@ export function TopBar(): JSX.Element {
       <div>
         <a class="brand" href={JOBS_ADDRESS}>
           <img src={withQuery('/icon.svg')} alt="" width="22" height="22" />
-          maptally
+          <span>maptally</span>
         </a>
         <nav aria-label="Sections">
           <a href={JOBS_ADDRESS} aria-current={!isCompare}>

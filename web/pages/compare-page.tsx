@@ -13,6 +13,7 @@ import { useResource, whileRunning } from '../lib/use-resource.js';
 import { ChangedSetup, MovedCounters } from '../run/differences.js';
 import { LedgerBar } from '../run/ledger.js';
 import { PipelineMark } from '../run/pipeline-mark.js';
+import { ProfileChanges } from '../run/profile-changes.js';
 import { MovedFigures } from '../run/statistics.js';
 import { TrustMark } from '../run/trust-mark.js';
 import { CheckItem } from '../run/verdict.js';
@@ -55,25 +56,30 @@ function Comparison({ before, after }: { before: string; after: string }): JSX.E
     >
       {(view) => (
         <InputFolder.Provider value={view.inputFolder}>
+          {view.profile && <ProfileChanges view={view} />}
           <div class="pair">
             <Side title="Before" run={view.before} />
             <Side title="After" run={view.after} />
           </div>
           <ChangedSetup view={view} />
-          <MovedFigures view={view} />
-          <MovedCounters view={view} />
+          {!view.profile && <MovedFigures view={view} />}
+          {!view.profile && <MovedCounters view={view} />}
         </InputFolder.Provider>
       )}
     </Loaded>
   );
 }
 
+/** Profiles are named for their paths, which differ at the end. */
+const briefName = (name: string): string =>
+  nameText(name.length > 40 ? `${name.slice(0, 11)}…${name.slice(-28)}`.toWellFormed() : name);
+
 /** Offers the latest runs, and the one that is chosen. */
 function RunChoice({ side, runs }: { side: 'before' | 'after'; runs: RunSummary[] }): JSX.Element {
   const chosen = useLocation().query[side];
   const options = runs.map(({ id, name, startedAt }): [string, string] => [
     id,
-    `${nameText(name, 40)}, ${startedAt === undefined ? nameText(id) : timeText(startedAt)}`,
+    `${briefName(name)}, ${startedAt === undefined ? nameText(id) : timeText(startedAt)}`,
   ]);
   if (chosen && !runs.some(({ id }) => id === chosen)) options.unshift([chosen, nameText(chosen)]);
   return <Choice label={`The run ${side}`} parameter={side} options={[['', `Choose the run ${side}`], ...options]} />;

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { percent } from '../../src/base/text/units.js';
-import { DISTRIBUTION_FIGURES, FIGURES } from '../../src/tracker/report/figures.js';
+import { FIGURES, figuresFor, grainOf } from '../../src/tracker/report/figures.js';
 import type { StatisticView } from '../../src/tracker/server/api/statistic-views.js';
 import type { RunView } from '../../src/tracker/server/api/views.js';
 import { Card } from '../components/card.js';
@@ -14,9 +14,9 @@ import { useResource, whileRunning } from '../lib/use-resource.js';
 import { STATISTICS_TITLE, Statistic, StatisticsCard } from '../run/statistics.js';
 import { TrendCard } from '../run/trend.js';
 import { TrustMark } from '../run/trust-mark.js';
+import { CheckItem } from '../run/verdict.js';
 
 const USUAL_FIGURE = 'p50';
-const CHOICES = DISTRIBUTION_FIGURES.map((figure): [string, string] => [figure === USUAL_FIGURE ? '' : figure, figure]);
 
 function precisionOf({ kind, figures }: StatisticView): string | undefined {
   if (kind === 'distinct') return figures.exact ? 'Exact' : 'Estimated (~), within about 2%';
@@ -49,6 +49,13 @@ export function StatisticPage({ run }: { run: RunView }): JSX.Element {
   const kind = figure === 'distinct' ? 'distinct' : 'distribution';
   const resource = useResource<StatisticView>(runApi(run.id, '/statistic', { kind, group, name }), whileRunning(run));
   useTitle(counterText({ group, name }));
+  const grain = grainOf(run, { group, name }, resource.data?.kind === 'distribution' ? resource.data.figures : {});
+  const choices = figuresFor(grain).map((each): [string, string] => [each === USUAL_FIGURE ? '' : each, each]);
+  const checks = run.checkResults.filter(({ figures }) =>
+    figures.some(
+      (each) => each.group === group && each.name === name && (each.figure === 'distinct') === (kind === 'distinct'),
+    ),
+  );
   return (
     <>
       <Loaded resource={resource} what="the figures">
@@ -56,8 +63,12 @@ export function StatisticPage({ run }: { run: RunView }): JSX.Element {
           <>
             <Card title={counterText(view)} mark={<TrustMark of={run} />} aside={precisionOf(view)}>
               <div class="statistic">
-                <Statistic of={view} />
+                <Statistic of={view} run={run} />
               </div>
+              <ul class="items">
+                {run.judged &&
+                  checks.map(({ samples: _, ...result }, index) => <CheckItem key={index} result={result} run={run} />)}
+              </ul>
             </Card>
             <Extremes of={view} />
           </>
@@ -67,7 +78,8 @@ export function StatisticPage({ run }: { run: RunView }): JSX.Element {
         run={run}
         counter={{ group, name }}
         figure={figure}
-        aside={kind === 'distribution' && <Choice label="Figure" parameter="figure" options={CHOICES} />}
+        grain={figure === 'count' ? undefined : grain}
+        aside={kind === 'distribution' && <Choice label="Figure" parameter="figure" options={choices} />}
       />
     </>
   );

@@ -1,18 +1,52 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { printable, quote } from '../../src/base/text/printable.js';
-import { grouped, percent, plural } from '../../src/base/text/units.js';
-import type { ColumnProfile, Profile } from '../../src/tracker/report/profile.js';
+import { grouped, plural } from '../../src/base/text/units.js';
+import type { Grain } from '../../src/tracker/report/figures.js';
+import {
+  type ColumnProfile,
+  distinctText,
+  emptyText,
+  endsOf,
+  measuresGroupOf,
+  outliersText,
+  PROFILE_GROUP,
+  type Profile,
+  rangeText,
+  typeText,
+} from '../../src/tracker/report/profile.js';
 import type { Place } from '../../src/tracker/report/report.js';
 import { Card, Facts } from '../components/card.js';
 import { CommonValues, Histogram } from '../components/histogram.js';
 import { RecordAt } from '../components/records.js';
 import { Icon } from '../components/values.js';
-import { counterAddress } from '../lib/addresses.js';
+import { counterAddress, figureAddress } from '../lib/addresses.js';
 
 const SHOWN_VALUES = 5;
-const DAY_MS = 86_400_000;
+const GRAINS: Partial<Record<ColumnProfile['type'], Grain>> = { integer: 'whole', date: 'day', timestamp: 'time' };
 
-/** Each opens to its first records. */
+/** It opens to its records. The children lead further. */
+function Odd({
+  what,
+  samples,
+  children,
+}: {
+  what: string;
+  samples: Place[];
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <details class="oddity">
+      <summary>
+        <Icon tone="warn" /> {printable(what)}
+      </summary>
+      {samples.map((place, index) => (
+        <RecordAt key={index} place={place} />
+      ))}
+      {children}
+    </details>
+  );
+}
+
 function Oddities({ of, runId }: { of: Pick<Profile<Place>, 'oddities' | 'odd'>; runId: string }): JSX.Element {
   return (
     <>
@@ -21,19 +55,13 @@ function Oddities({ of, runId }: { of: Pick<Profile<Place>, 'oddities' | 'odd'>;
           (one) => one.counter.group === counter.group && one.counter.name === counter.name,
         );
         return (
-          <details key={what} class="oddity">
-            <summary>
-              <Icon tone="warn" /> {printable(what)}
-            </summary>
-            {samples.map((place) => (
-              <RecordAt key={`${place.file} ${place.offset ?? place.row}`} place={place} />
-            ))}
+          <Odd key={what} what={what} samples={samples}>
             {samples.length > 0 ? (
               <a href={counterAddress(runId, counter)}>See the counter</a>
             ) : (
               <p class="muted">No records were kept as samples.</p>
             )}
-          </details>
+          </Odd>
         );
       })}
     </>
@@ -41,29 +69,13 @@ function Oddities({ of, runId }: { of: Pick<Profile<Place>, 'oddities' | 'odd'>;
 }
 
 function Picture({ column, records }: { column: ColumnProfile; records: number }): JSX.Element | null {
-  const { type, masked, top, histogram = [], distinct = 0, distinctIsExact = false, empty, lengths } = column;
+  const { type, masked, top, histogram = [], distinct = 0, distinctIsExact = false, lengths } = column;
   if (masked) return <p class="muted">Its values are masked.</p>;
   const repeats = (top[0]?.count ?? 0) > 1;
   if (top.length > 0 && (distinct <= SHOWN_VALUES || histogram.length === 0 || (lengths && repeats)))
-    return (
-      <CommonValues of={{ top, count: distinct, exact: distinctIsExact, added: records - empty }} most={SHOWN_VALUES} />
-    );
-  const isDate = type === 'date' || type === 'timestamp';
-  const hasTimes = isDate && histogram.some(({ from, to }) => to - from < DAY_MS) && type === 'timestamp';
-  // A day counts as its midnight, so the first one in a bin is the next that starts.
-  const dateText = (edge: number): string =>
-    new Date(hasTimes ? edge : Math.ceil(edge / DAY_MS) * DAY_MS)
-      .toISOString()
-      .slice(0, hasTimes ? 19 : 10)
-      .replace('T', ' ');
-  const count = histogram.reduce((all, bin) => all + bin.count, 0);
-  return (
-    <Histogram
-      of={{ histogram, count }}
-      noun={isDate ? 'date' : lengths ? 'length' : 'number'}
-      edgeText={isDate ? dateText : undefined}
-    />
-  );
+    return <CommonValues of={{ top, count: distinct, exact: distinctIsExact, added: records }} most={SHOWN_VALUES} />;
+  const grain = lengths ? 'whole' : column.rounded ? undefined : GRAINS[type];
+  return <Histogram of={{ histogram, ...endsOf(column), grain }} all={records} noun={lengths && 'length'} />;
 }
 
 function Column({
@@ -75,23 +87,33 @@ function Column({
   records: number;
   runId: string;
 }): JSX.Element {
-  const { name, type, form, empty, distinct, distinctIsExact, min, max, lengths, rounded } = column;
-  const span = (from: unknown, to: unknown): string => (from === to ? `${from}` : `${from} to ${to}`);
+  const { name, type, empty, lengths, histogram } = column;
+  const [range, outliers] = [rangeText(column), outliersText(column)];
+  const distribution = figureAddress(runId, { group: measuresGroupOf(type), name });
   return (
     <article>
       <h3>
-        {printable(name)} <span class="chip neutral">{form ? `${type}, ${form}` : type}</span>
+        {printable(name)} <span class="chip neutral">{typeText(column)}</span>
       </h3>
       <Facts
         facts={{
-          empty: empty === 0 ? '0' : `${grouped(empty)} (${percent(empty / records)})`,
-          distinct: distinct !== undefined && `${distinctIsExact ? '' : '~'}${grouped(distinct)}`,
-          range: min !== undefined && `${rounded ? '~' : ''}${span(min, max)}`,
-          length: lengths && span(lengths.min, lengths.max),
+          empty:
+            empty === 0 ? (
+              '0'
+            ) : (
+              <a href={counterAddress(runId, { group: PROFILE_GROUP.empty, name })}>{emptyText(column, records)}</a>
+            ),
+          distinct: distinctText(column),
+          [lengths ? 'length' : 'range']: histogram ? <a href={distribution}>{range}</a> : range,
         }}
       />
       <Picture column={column} records={records} />
       <Oddities of={column} runId={runId} />
+      {outliers && (
+        <Odd what={outliers} samples={column.outliers ?? []}>
+          <a href={distribution}>See the distribution</a>
+        </Odd>
+      )}
     </article>
   );
 }

@@ -59,6 +59,11 @@ function RunHeader({ run, tab }: { run: RunView; tab: Tab }): JSX.Element {
               Compare with previous
             </a>
           )}
+          {!previousId && run.profile && (
+            <a class="button" href={compareAddress(undefined, id)}>
+              Compare with another
+            </a>
+          )}
           {state === 'RUNNING' && <KillButton run={run} />}
         </div>
       </div>
@@ -76,11 +81,11 @@ function RunHeader({ run, tab }: { run: RunView; tab: Tab }): JSX.Element {
 }
 
 /** The verdict says what became of the output. Every other page of the run says it in a line. */
-function Outcome({ run: { id, aftermath } }: { run: RunView }): JSX.Element {
+function Outcome({ run: { id, aftermath, resumedAs } }: { run: RunView }): JSX.Element {
   const hasVerdict = useLocation().segments.length === 2;
   return (
     <p class="outcome" role="status">
-      {aftermath && !hasVerdict && (
+      {aftermath && !resumedAs && !hasVerdict && (
         <>
           {aftermath.output} <a href={runAddress(id)}>See why, and what to do</a>
         </>

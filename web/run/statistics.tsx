@@ -2,9 +2,11 @@ import type { JSX } from 'preact';
 import { printable } from '../../src/base/text/printable.js';
 import { grouped, percent } from '../../src/base/text/units.js';
 import {
-  DISTRIBUTION_FIGURES,
   type FigureName,
+  figuresFor,
   figureText,
+  type Grain,
+  grainOf,
   isQuantile,
   shareMoved,
 } from '../../src/tracker/report/figures.js';
@@ -29,17 +31,31 @@ const REFRESH_MS = 1000;
 
 export const STATISTICS_TITLE = 'Distributions and distinct counts';
 
-function figureTexts({ figures }: Distribution, inBrief: boolean): Record<string, string | undefined> {
-  const texts = DISTRIBUTION_FIGURES.filter((figure) => !inBrief || IN_BRIEF.includes(figure)).map((figure) => {
-    const value = figures[figure];
-    const isEstimate = isQuantile(figure) && figures.error! > 0;
-    return [figure, value === undefined ? undefined : figureText({ figure, value, isEstimate })];
-  });
+function figureTexts(
+  { figures }: Distribution,
+  grain: Grain | undefined,
+  inBrief: boolean,
+): Record<string, string | undefined> {
+  const texts = figuresFor(grain)
+    .filter((figure) => !inBrief || IN_BRIEF.includes(figure))
+    .map((figure) => {
+      const value = figures[figure];
+      const isEstimate = isQuantile(figure) && figures.error! > 0;
+      return [figure, value === undefined ? undefined : figureText({ figure, value, isEstimate, grain })];
+    });
   return Object.fromEntries(texts);
 }
 
 /** The figures of a distribution or a distinct count, and its picture. */
-export function Statistic({ of, inBrief = false }: { of: StatisticView; inBrief?: boolean }): JSX.Element {
+export function Statistic({
+  of,
+  run,
+  inBrief = false,
+}: {
+  of: StatisticView;
+  run: RunView;
+  inBrief?: boolean;
+}): JSX.Element {
   if (of.kind === 'distinct') {
     const { count, exact, added } = of.figures;
     return (
@@ -49,11 +65,12 @@ export function Statistic({ of, inBrief = false }: { of: StatisticView; inBrief?
       </>
     );
   }
-  const { masked, count } = of.figures;
+  const { masked, count, histogram, min, max } = of.figures;
+  const grain = grainOf(run, of, of.figures);
   return (
     <>
-      <Facts facts={figureTexts(of, inBrief)} />
-      <Histogram of={of.figures} />
+      <Facts facts={figureTexts(of, grain, inBrief)} />
+      {histogram && <Histogram of={{ histogram, min: min!, max: max!, grain }} all={count} />}
       {masked && count > 0 && <p class="muted">The job's mask hides its other figures.</p>}
     </>
   );
@@ -84,7 +101,7 @@ export function StatisticsCard({ run, whole = false }: { run: RunView; whole?: b
                       {counterText(item)}
                     </a>
                   </h3>
-                  <Statistic of={item} inBrief />
+                  <Statistic of={item} run={run} inBrief />
                 </article>
               ))}
             </div>

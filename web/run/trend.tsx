@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { CounterName } from '../../src/base/counters/counter-name.js';
 import { grouped } from '../../src/base/text/units.js';
 import type { Trend, TrendPoint } from '../../src/tracker/history/across-runs.js';
-import { type FigureName, figureText } from '../../src/tracker/report/figures.js';
+import { type FigureName, figureText, type Grain, isOfDates } from '../../src/tracker/report/figures.js';
 import { trustWord } from '../../src/tracker/report/trust.js';
 import type { RunView } from '../../src/tracker/server/api/views.js';
 import { Card } from '../components/card.js';
@@ -25,11 +25,12 @@ interface TrendProps {
   counter: CounterName;
   /** Given if `counter` names a distribution or a distinct count. */
   figure?: FigureName;
+  grain?: Grain | undefined;
   aside?: ComponentChildren;
 }
 
 /** A counter or a figure in the runs of one name, before and after this one. */
-export function TrendCard({ run, counter, figure, aside }: TrendProps): JSX.Element {
+export function TrendCard({ run, counter, figure, grain, aside }: TrendProps): JSX.Element {
   const { group, name } = counter;
   const { skip, page } = useLocation().query;
   const size = runsThatFit();
@@ -41,9 +42,14 @@ export function TrendCard({ run, counter, figure, aside }: TrendProps): JSX.Elem
     run: { id, state, trust, startedAt, finishedAt, checks },
     total,
     isEstimate = false,
+    masked,
   }: TrendPoint): Column => ({
     value: total,
-    text: figure && total !== undefined ? figureText({ figure, value: total, isEstimate }) : undefined,
+    text: masked
+      ? 'Masked'
+      : figure && total !== undefined
+        ? figureText({ figure, value: total, isEstimate, grain })
+        : undefined,
     when: timeText(startedAt ?? finishedAt),
     note:
       state === 'UNKNOWN' ? 'imported' : `${state.toLowerCase()}${trust === 'final' ? '' : `, ${trustWord(trust)}`}`,
@@ -56,9 +62,14 @@ export function TrendCard({ run, counter, figure, aside }: TrendProps): JSX.Elem
     <Card title="Over the runs" aside={aside}>
       <Loaded resource={trend} what="the other runs">
         {({ points, earlier, later }) =>
-          points.length > 1 ? (
+          earlier + later === 0 && points.every(({ masked }) => masked) ? (
+            <Notice title="Masked">
+              The job's mask keeps this figure out of the history.{' '}
+              <a href={figureAddress(run.id, counter, 'count')}>See the count</a>
+            </Notice>
+          ) : points.length > 1 ? (
             <>
-              <ColumnChart columns={points.map(columnOf)} unit={unitOf(counter)} />
+              <ColumnChart columns={points.map(columnOf)} unit={unitOf(counter)} ofDates={isOfDates(grain)} />
               {earlier + later > 0 && (
                 <nav class="pager" aria-label="Other runs">
                   <button type="button" disabled={earlier === 0} onClick={() => setQuery({ page, skip: later + size })}>

@@ -3,7 +3,7 @@ import { briefLabel } from '../../src/base/counters/brief-label.js';
 import { counterLabel } from '../../src/base/counters/counter-name.js';
 import { printable } from '../../src/base/text/printable.js';
 import { plural } from '../../src/base/text/units.js';
-import type { CheckResult, Finding } from '../../src/tracker/report/report.js';
+import type { CheckResult, Finding, NamedFigure } from '../../src/tracker/report/report.js';
 import type { CheckView, FindingView, RejectCause, RunView } from '../../src/tracker/server/api/views.js';
 import { WithCounterLinks } from '../components/counter-links.js';
 import { FailureDetails, RecordAt } from '../components/records.js';
@@ -67,6 +67,23 @@ function RejectLinks({ causes, runId }: { causes: RejectCause[]; runId: string }
   );
 }
 
+/** One for each distribution and distinct count, which opens on the figure that was named first. */
+function FigureLinks({ figures, runId }: { figures: NamedFigure[]; runId: string }): JSX.Element | null {
+  const textOf = (name: NamedFigure): string =>
+    `See the ${name.figure === 'distinct' ? 'values' : 'distribution'} of ${counterText(name, 60)}`;
+  const first = figures.filter((name, at) => figures.findIndex((other) => textOf(other) === textOf(name)) === at);
+  if (first.length === 0) return null;
+  return (
+    <p class="links">
+      {first.map((name) => (
+        <a key={textOf(name)} href={figureAddress(runId, name, name.figure)}>
+          {textOf(name)}
+        </a>
+      ))}
+    </p>
+  );
+}
+
 export function CheckItem({ result, run }: { result: CheckResult & Partial<CheckView>; run: RunView }): JSX.Element {
   const { check, passed, actual, limit, note, counters = [], samples = [], rejects = [] } = result;
   const runId = run.id;
@@ -94,15 +111,16 @@ export function CheckItem({ result, run }: { result: CheckResult & Partial<Check
         </RecordAt>
       ))}
       {result.samples &&
-        result.extremesAt?.map(({ counter, figure, place }, index) => (
+        result.extremesAt?.map(([name, place], index) => (
           <RecordAt key={index} place={place}>
-            <a href={figureAddress(runId, counter, figure)}>{`${figure}(${counterText(counter)})`}</a>
+            <a href={figureAddress(runId, name, name.figure)}>{`${name.figure}(${counterText(name)})`}</a>
           </RecordAt>
         ))}
       {result.samples?.length === 0 && rejects[0] && (
         <FirstRejects run={{ ...run, id: rejects[0].counter.step ?? runId }} counter={rejects[0].counter} count={3} />
       )}
       {rejects.length > 0 && <RejectLinks causes={rejects} runId={runId} />}
+      {!passed && result.samples && <FigureLinks figures={result.figures!} runId={runId} />}
       {!passed && run.acceptCommand && /\bdrift\s*\(/.test(check) && (
         <p class="muted">
           If this is the new level, run <code>{printable(run.acceptCommand)}</code>

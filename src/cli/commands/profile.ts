@@ -18,6 +18,10 @@ export interface ProfileFlags extends Pick<RunFlags, 'D' | 'check' | 'name' | 'w
   job?: string;
 }
 
+const LIKE_A_DATE = /\d{4}[-_./]?\d\d|\d\d[-_.]\d\d/;
+const NAMING_HINT =
+  'To compare it with that of another day, run maptally diff with both ids. With one --name they form a history, which drift() needs.';
+
 const TEXT_OPTIONS = ['encoding', 'delimiter', 'escape', 'comment', 'decimal', 'thousands'];
 
 function optionValue(name: string, text: string): unknown {
@@ -54,6 +58,7 @@ export async function profile(input: string[], flags: ProfileFlags): Promise<voi
   if (!report.profile) return;
   if (!json) await printLines(profileLines(report.profile));
   if (!quiet) note(`To see it as a page, run maptally ui. It is the run ${report.id}.`);
+  if (!quiet && flags.name === undefined && input.some((path) => LIKE_A_DATE.test(path))) note(NAMING_HINT);
   if (job === undefined) return;
   writeFileSync(job, starterJob(report.profile, source.survey!, report), { flag: 'wx' });
   if (!quiet) note(printable(`A starter job is in ${job}. Go on with maptally try.`));

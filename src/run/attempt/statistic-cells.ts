@@ -8,6 +8,7 @@ import { shortIdentityOf, VarietySketch } from '../../base/statistics/variety-sk
 import { type Phrase, phrase, plain } from '../../base/text/phrase.js';
 import { describeValue, detached } from '../../base/text/printable.js';
 import type { Extreme, StatisticKind, StatisticShare } from '../../tracker/report/evidence.js';
+import type { Place } from '../../tracker/report/report.js';
 import { STATISTIC_NOUNS, tooManyStatistics } from '../../tracker/report/statistic-totals.js';
 import type { StatisticOptions } from '../job/context.js';
 import type { Attempt } from './attempt.js';
@@ -51,6 +52,7 @@ export class StatisticCell implements Effect<Identity | null> {
   revealed = true;
   least: Extreme | undefined = undefined;
   greatest: Extreme | undefined = undefined;
+  outermost: Extreme[] | undefined = undefined;
   readonly hiding: Effect = {
     land: () => {
       this.revealed = false;
@@ -71,13 +73,13 @@ export class StatisticCell implements Effect<Identity | null> {
     this.cells.add(this, value, false);
   }
 
-  /** For a profile, which gathers equal values first, takes none back, and keeps `least` and `greatest` itself. */
+  /** For a profile, which gathers equal values first, takes none back, and finds `least`, `greatest` and `outermost` itself. */
   addMany(value: unknown, times: number): void {
     this.sketch.addMany(checkedValue(this, value)!, times);
   }
 
-  extremeAt(value: number, isPlaced: boolean): Extreme {
-    return { value, place: isPlaced ? this.cells.attempt.currentPlace() : undefined };
+  get currentPlace(): Place | undefined {
+    return this.cells.attempt.currentPlace();
   }
 
   /** Null only lists it. */
@@ -89,13 +91,14 @@ export class StatisticCell implements Effect<Identity | null> {
   }
 
   share(masks: boolean): StatisticShare {
-    const { kind, group, name, least, greatest, revealed } = this;
+    const { kind, group, name, least, greatest, outermost, revealed } = this;
     return {
       kind,
       group,
       name,
       least,
       greatest,
+      outermost,
       state: this.sketch.state(),
       masked: (masks && !revealed) || undefined,
     };
@@ -104,7 +107,7 @@ export class StatisticCell implements Effect<Identity | null> {
   private noteExtremes(value: number): void {
     const { least, greatest } = this;
     if (least !== undefined && value >= least.value && value <= greatest!.value) return;
-    const extreme = this.extremeAt(value, this.cells.sampling);
+    const extreme = { value, place: this.cells.sampling ? this.currentPlace : undefined };
     if (least === undefined || value < least.value) this.least = extreme;
     if (greatest === undefined || value > greatest.value) this.greatest = extreme;
   }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { plain, withoutData } from '../../base/text/phrase.js';
 import { profileOf } from '../../tracker/analysis/profile-of.js';
+import { PROFILE_PROGRAM } from '../../tracker/report/profile.js';
 import type { Report } from '../../tracker/report/report.js';
 import { HOST } from '../modules/loader/load-job.js';
 import type { InputFiles, JobProgram, ProgramSource } from '../modules/program.js';
@@ -18,7 +19,7 @@ function withDataHidden(error: unknown): unknown {
 
 /** The program of `maptally profile`: the built-in job, with a plan that is made from the tops of the input files. */
 export class ProfileSource implements ProgramSource<JobProgram> {
-  readonly file = 'maptally profile';
+  readonly file = PROFILE_PROGRAM;
   survey: Survey | undefined;
 
   constructor(private readonly request: SurveyRequest) {}

@@ -1,10 +1,11 @@
 import { MOST_EXACT_VALUES } from '../../base/statistics/variety-sketch.js';
 import { detached } from '../../base/text/printable.js';
-import { type Extreme, SAMPLES_PER_COUNTER } from '../../tracker/report/evidence.js';
+import { SAMPLES_PER_COUNTER } from '../../tracker/report/evidence.js';
 import { CELL_KINDS, PROFILE_GROUP } from '../../tracker/report/profile.js';
 import type { Counter, TaskContext } from '../job/context.js';
 import type { Agenda } from './agenda.js';
 import type { Classed } from './classify.js';
+import { type Measures, Outermost } from './outermost.js';
 
 const MOST_REMEMBERED = 4096;
 /** After so many values have hardly repeated, this many are not remembered. */
@@ -14,25 +15,21 @@ const LONGEST_REMEMBERED = 200;
 const LONGEST_SPELLING = 90;
 /** A column's second spellings are noted once each, for as long as they are no more. */
 const MOST_NOTED_SPELLINGS = 2 ** 16;
-/** In a sorted column every record is an extreme, and describing each would take longer than all the rest. */
-const MOST_PLACED_EXTREMES = 1000;
 
 /** What the engine's distributions and distinct counts have beside `add`. */
-interface Statistic {
-  least: Extreme | undefined;
-  greatest: Extreme | undefined;
+interface Statistic extends Measures {
   addMany(value: unknown, times: number): void;
-  extremeAt(value: number, isPlaced: boolean): Extreme;
 }
 
 /** Where the cells of one kind go. */
 interface Sink {
   counter: Counter;
-  /** The cells that are its samples. */
-  sampled: unknown[];
+  /** How many of its cells are samples. */
+  sampled: number;
   /** Counted only when the task ends, since a counter would take the record at hand for a sample of them. */
   cells: number;
   measures: Statistic | undefined;
+  outermost: Outermost | undefined;
   values: Statistic | undefined;
 }
 
@@ -43,6 +40,9 @@ export interface Seen {
   readonly sink: Sink;
   times: number;
 }
+
+/** Until its kind has all its samples, a value must be looked at each time. */
+export const mayBeCounted = ({ sink }: Seen): boolean => sink.sampled === SAMPLES_PER_COUNTER;
 
 const MEASURES: Partial<Record<string, string>> = {
   ...{ integer: PROFILE_GROUP.numbers, decimal: PROFILE_GROUP.numbers },
@@ -63,7 +63,7 @@ export class ColumnTally {
   private readonly sinks = new Map<string, Sink>();
   private integers: Sink | undefined = undefined;
   private decimals: Sink | undefined = undefined;
-  private placedExtremes = 0;
+  private readonly outermost = new Map<Statistic, Outermost>();
   private readonly remembered = new Map<unknown, Seen>();
   private repeats = 0;
   private pause = 0;
@@ -98,6 +98,7 @@ export class ColumnTally {
     }
     const value = typeof cell === 'string' ? detached(cell) : cell;
     const first = this.lookAt(value);
+    if (!mayBeCounted(first)) return this.addAll(first, 1);
     if (this.remembered.size === MOST_REMEMBERED) this.forget();
     this.remembered.set(value, first);
   }
@@ -107,11 +108,11 @@ export class ColumnTally {
     const { kind, measure, isNumber } = this.options.classify(cell);
     const value = isNumber ? measure : cell;
     const sink = this.sinks.get(kind) ?? this.open(kind);
-    if (sink.sampled.length < SAMPLES_PER_COUNTER && (isLarge(cell) || !sink.sampled.includes(cell))) {
-      sink.sampled.push(cell);
+    if (sink.sampled < SAMPLES_PER_COUNTER) {
+      sink.sampled++;
       this.increment(sink.counter);
     }
-    if (measure !== undefined) this.noteExtremes(sink.measures!, measure);
+    if (measure !== undefined) sink.outermost!.note(measure);
     if (sink.values && this.wantsEachValue) this.noteSpelling(value, kind === 'Text');
     if (isNumber && kind === 'Decimal' && this.wantsEachValue) this.noteLength(measure!, (cell as string).trim());
     return { value, measure, sink, times: 1 };
@@ -126,8 +127,8 @@ export class ColumnTally {
   /** Takes a number that is written without a leading zero, unless it still needs to see how such cells are spelt. */
   addNumber(value: number, isDecimal: boolean): boolean {
     const sink = isDecimal ? this.decimals : this.integers;
-    if (sink === undefined || sink.sampled.length < SAMPLES_PER_COUNTER || this.wantsEachValue) return false;
-    this.noteExtremes(sink.measures!, value);
+    if (sink === undefined || sink.sampled < SAMPLES_PER_COUNTER || this.wantsEachValue) return false;
+    sink.outermost!.note(value);
     sink.cells++;
     sink.measures!.addMany(value, 1);
     sink.values!.addMany(value, 1);
@@ -137,9 +138,10 @@ export class ColumnTally {
   /** Records that lack the column count as empty. */
   finish(records: number): void {
     this.forget();
+    for (const outermost of this.outermost.values()) outermost.finish();
     let lacking = records;
     for (const { counter, cells, sampled } of this.sinks.values()) {
-      counter.increment(cells - sampled.length);
+      counter.increment(cells - sampled);
       lacking -= cells;
     }
     this.ctx.counter(PROFILE_GROUP.empty, this.name).increment(lacking);
@@ -167,25 +169,6 @@ export class ColumnTally {
       this.increment(this.ctx.counter(PROFILE_GROUP.merged, this.name));
   }
 
-  private noteExtremes(measures: Statistic, measure: number): void {
-    const { least, greatest } = measures;
-    const isLeast = least === undefined || measure < least.value;
-    const isGreatest = greatest === undefined || measure > greatest.value;
-    if (!isLeast && !isGreatest) return;
-    const extreme: Extreme = { value: measure, place: undefined };
-    if (isLeast) measures.least = extreme;
-    if (isGreatest) measures.greatest = extreme;
-    if (this.placedExtremes++ < MOST_PLACED_EXTREMES) this.place(extreme, measures);
-  }
-
-  private place(extreme: Extreme, measures: Statistic): void {
-    this.options.agenda.add(() => {
-      // A later record of the block may have passed it already.
-      if (measures.least === extreme || measures.greatest === extreme)
-        extreme.place = measures.extremeAt(extreme.value, true).place;
-    });
-  }
-
   private forget(): void {
     for (const seen of this.remembered.values()) this.addAll(seen, seen.times);
     this.remembered.clear();
@@ -200,11 +183,16 @@ export class ColumnTally {
   private open(kind: Classed['kind']): Sink {
     const { ctx, name, options } = this;
     const group = kind === 'Empty' ? undefined : MEASURES[CELL_KINDS[kind]];
+    const measures = group ? (ctx.distribution(group, name, options) as unknown as Statistic) : undefined;
+    // Integers and decimals share a distribution, and so do the forms of dates.
+    if (measures && !this.outermost.has(measures))
+      this.outermost.set(measures, new Outermost(measures, options.agenda));
     const sink = {
       counter: ctx.counter(kind, name),
-      sampled: [],
+      sampled: 0,
       cells: 0,
-      measures: group ? (ctx.distribution(group, name, options) as unknown as Statistic) : undefined,
+      measures,
+      outermost: measures && this.outermost.get(measures),
       // A list or an object may hold a masked field.
       values: ['Empty', 'List', 'Object'].includes(kind) ? undefined : this.distinct(PROFILE_GROUP.values),
     };

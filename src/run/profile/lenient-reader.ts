@@ -1,4 +1,5 @@
 import { MaptallyError } from '../../base/errors/maptally-error.js';
+import type { Place } from '../../tracker/report/report.js';
 import { WrappedReader } from '../formats/wrapped-reader.js';
 
 /** Gives the error of an unreadable or ambiguous record in its place, and goes on with the next. */
@@ -9,6 +10,12 @@ export class LenientReader extends WrappedReader {
   /** If it is set, it is the whole block. */
   private error: MaptallyError | undefined = undefined;
   private refusedAt = -1;
+
+  /** Where the current record lies. */
+  get position(): Place {
+    const { file, byRow } = this.origin;
+    return byRow ? { file, row: this.offset + 1 } : { file, line: this.line, offset: this.offset };
+  }
 
   override nextBlock(): number {
     try {

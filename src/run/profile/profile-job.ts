@@ -1,6 +1,7 @@
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { HIDDEN, withoutData } from '../../base/text/phrase.js';
 import { PROFILE_COUNTER } from '../../tracker/report/profile.js';
+import type { Place } from '../../tracker/report/report.js';
 import type { CsvLayout } from '../formats/csv/layout/layout.js';
 import type { CsvFormat } from '../formats/csv/options.js';
 import { REORDERED_HEADER } from '../formats/csv/row-problems.js';
@@ -23,7 +24,7 @@ class Profiler {
   private readonly root: Field;
   private spareColumns: number;
   private records = 0;
-  private readonly agenda = new Agenda();
+  private readonly agenda: Agenda;
   /** Of the CSV file at hand. */
   private layout: CsvLayout | undefined = undefined;
   private columns: TableColumn[] = [];
@@ -32,7 +33,9 @@ class Profiler {
   constructor(
     private readonly plan: ProfilePlan,
     private readonly ctx: TaskContext,
+    position: () => Place,
   ) {
+    this.agenda = new Agenda(position);
     this.root = new Field([], plan.mask);
     this.spareColumns = plan.columns.length + plan.spareColumns;
     for (const column of plan.columns) this.tallyOf(column);
@@ -89,6 +92,7 @@ class Profiler {
   private addRow(row: Row, at: number, count: number): void {
     if (at === 0) {
       if (row.layout !== this.layout) this.startTable(row.layout);
+      this.agenda.isAhead = count > 1;
       for (const column of this.columns) column.add(row, count);
     }
     this.agenda.runFor(at);
@@ -139,7 +143,7 @@ export function profileJob(plan: ProfilePlan): Job {
     input: format,
     ...(mask.length > 0 && { mask: lacksFields ? () => HIDDEN : mask }),
     beforeMap(ctx) {
-      profiler = new Profiler(plan, ctx);
+      profiler = new Profiler(plan, ctx, () => reader.position);
     },
     [PROFILER]: {
       readThrough(opened) {

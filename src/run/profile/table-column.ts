@@ -4,7 +4,7 @@ import { EMPTY_NUMBER, MOST_COLUMNS, type NumberMarks } from '../blocks/columns.
 import { TEXTS } from '../blocks/dictionary.js';
 import { Row } from '../formats/csv/rows/row.js';
 import type { Agenda } from './agenda.js';
-import type { ColumnTally, Seen } from './column-tally.js';
+import { type ColumnTally, mayBeCounted, type Seen } from './column-tally.js';
 
 const MOST_COUNTED_CODES = 2 ** 14;
 const [ZERO, MINUS] = [48, 45];
@@ -60,7 +60,9 @@ export class TableColumn {
       this.flush();
     }
     this.agenda.at = at;
-    this.seen.push(this.tally.lookAt(TEXTS[code]));
+    const seen = this.tally.lookAt(TEXTS[code]);
+    if (!mayBeCounted(seen)) return this.tally.addAll(seen, 1);
+    this.seen.push(seen);
     this.places.set(code, this.counts.push(1));
   }
 

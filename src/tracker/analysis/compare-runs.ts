@@ -7,6 +7,7 @@ import { lastingPath } from '../report/lasting-paths.js';
 import { type InputFile, judgedChecks, type Report, type RunStatus } from '../report/report.js';
 import type { Trust } from '../report/trust.js';
 import { standingOf } from '../report/trust.js';
+import { compareProfiles, type ProfileChange } from './compare-profiles.js';
 
 /** A side is absent where that run does not have the thing. */
 export interface Change<T> {
@@ -34,6 +35,8 @@ export interface Comparison {
   counters: CounterChange[];
   /** Those of distributions and distinct counts that moved, by what a check would call them. */
   figures: Change<Figure>[];
+  /** Of two profiles: what those counters and figures say of the data. */
+  profile?: ProfileChange[] | undefined;
 }
 
 function changes<T>(
@@ -61,7 +64,12 @@ function figureChanges(...runs: [Report, Report]): Change<Figure>[] {
   const [before, after] = runs.map(
     (run) => new Map(Array.from(figuresOf(run), (each) => [`${each.figure}(${figureSubject(each)})`, each])),
   );
-  return changes(before, after, ({ value }) => String(value))!;
+  // What a mask hides in one run is not absent from it, and is not known to have moved.
+  const isHidden = (figure: Figure | undefined, { distributions = {} }: Report): boolean =>
+    figure !== undefined && figure.figure !== 'distinct' && getAt(distributions, figure)?.masked === true;
+  return changes(before, after, ({ value }) => String(value))!.filter((change) =>
+    change.before ? change.after || !isHidden(change.before, runs[1]) : !isHidden(change.after, runs[0]),
+  );
 }
 
 function settingsOf({ params, job }: Report): Map<string, string> | undefined {
@@ -113,5 +121,6 @@ export function compareRuns(before: Report, after: Report): Comparison {
     inputs: inputChanges(before, after),
     counters: counterChanges(before.counters, after.counters),
     figures: figureChanges(before, after),
+    profile: compareProfiles(before, after),
   };
 }

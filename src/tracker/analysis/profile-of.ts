@@ -1,19 +1,19 @@
 import { Ledger } from '../../base/counters/built-in.js';
 import { getAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
-import type { Figures } from '../../base/statistics/distribution-sketch.js';
 import { quote } from '../../base/text/printable.js';
 import { plural } from '../../base/text/units.js';
 import {
   type CellKind,
   type ColumnProfile,
   type InputReading,
+  measuresGroupOf,
   type Oddity,
   PROFILE_COUNTER,
   PROFILE_GROUP,
   type Profile,
 } from '../report/profile.js';
-import type { Place, Report } from '../report/report.js';
+import type { DistributionReport, Place, Report } from '../report/report.js';
 import { KINDS, type Typing, typingOf } from './column-type.js';
 
 const SHOWN_SPELLINGS = 3;
@@ -49,21 +49,20 @@ function respelled({ distincts = {}, counters }: Report, name: string): Oddity[]
 
 function rangeOf({ distributions = {} }: Report, name: string, typing: Typing): Partial<ColumnProfile<Place>> {
   const { type, found } = typing;
-  const figuresIn = (group: string): Partial<Figures> => getAt(distributions, { group, name }) ?? {};
+  const figuresIn = (group: string): Partial<DistributionReport> => getAt(distributions, { group, name }) ?? {};
   const isDate = type === 'date' || type === 'timestamp';
   const isNumber = type === 'integer' || type === 'decimal';
-  const { min, max, mean, histogram } = figuresIn(
-    isDate ? PROFILE_GROUP.dates : isNumber ? PROFILE_GROUP.numbers : PROFILE_GROUP.lengths,
-  );
+  const { min, max, mean, histogram, outliersAt: outliers } = figuresIn(measuresGroupOf(type));
   if (min === undefined || max === undefined || type === 'boolean') return {};
-  if (isDate) return typing.mixesOrders ? {} : { min: dateText(min, type), max: dateText(max, type), histogram };
+  if (isDate)
+    return typing.mixesOrders ? {} : { min: dateText(min, type), max: dateText(max, type), histogram, outliers };
   if (isNumber) {
     const isRounded = type === 'integer' && !(Number.isSafeInteger(min) && Number.isSafeInteger(max));
-    return { min, max, mean, histogram, rounded: isRounded || undefined };
+    return { min, max, mean, histogram, outliers, rounded: isRounded || undefined };
   }
   // Among codes, the integers are those without a leading zero. They were measured as numbers.
   const numbers = typing.isOfCodes && found.includes('Integer') ? figuresIn(PROFILE_GROUP.numbers) : {};
-  if (numbers.min === undefined) return { lengths: { min, max }, histogram };
+  if (numbers.min === undefined) return { lengths: { min, max }, histogram, outliers };
   const lengths = [min, max, ...[numbers.min, numbers.max!].map((code) => BigInt(code).toString().length)];
   return { lengths: { min: Math.min(...lengths), max: Math.max(...lengths) } };
 }

@@ -1,6 +1,7 @@
 import { describeBuiltIn, GROUP, isUserGroup } from '../../base/counters/built-in.js';
-import { printable, quote } from '../../base/text/printable.js';
+import { printable, quote, shorten } from '../../base/text/printable.js';
 import { grouped, percent, plural } from '../../base/text/units.js';
+import type { ProfileChange } from '../analysis/compare-profiles.js';
 import type { Change, Comparison, CounterChange } from '../analysis/compare-runs.js';
 import { type Figure, figureText, shareMoved } from '../report/figures.js';
 import type { InputFile } from '../report/report.js';
@@ -65,16 +66,20 @@ function dataFirst(changes: CounterChange[]): CounterChange[] {
 const checkChange = ({ name, before = 'not judged', after = 'not judged' }: Change<string>): string =>
   printable(`${name}: ${before} -> ${after}`);
 
-export function comparisonLines(comparison: Comparison): string[] {
-  const { before, after, states, trusts, checks, codeChanged, settings, inputs, counters, figures } = comparison;
+/** All that can break a job, and the first of the rest. */
+function profileChangeLines(changes: ProfileChange[]): string[] {
+  if (changes.length === 0) return ['Data: alike'];
+  const shown = changes.slice(0, changes.filter(({ isWarning }) => isWarning).length + MOST_LISTED);
+  const rows = shown.map(({ what, column = '', before, after }) =>
+    [what, shorten(column, 40), [before, after].filter(Boolean).join(' -> ')].map(printable),
+  );
+  const more =
+    changes.length > shown.length ? [`and ${grouped(changes.length - shown.length)} more, which --json lists`] : [];
+  return ['Data: changed', ...[...tableLines(rows, []), ...more].map((line) => `  ${line}`)];
+}
+
+function movedLines({ figures, counters }: Comparison): string[] {
   return [
-    printable(`${before} -> ${after}`),
-    `State: ${states.join(' -> ')}`,
-    ...(trusts.every((trust) => trust === 'final') ? [] : [`Counters: ${trusts.map(trustWord).join(' -> ')}`]),
-    ...section('Checks', checks, checkChange),
-    `Code: ${codeChanged === undefined ? 'unknown' : codeChanged ? 'changed' : 'the same'}`,
-    ...section('Settings', settings, settingChange),
-    ...section('Inputs', inputs, inputChange),
     '',
     ...(figures.length > 0
       ? [...tableLines([['Figure', 'Before', 'After', 'Change'], ...figures.map(figureRow)], [1, 2, 3]), '']
@@ -85,5 +90,20 @@ export function comparisonLines(comparison: Comparison): string[] {
           [['Counter', 'Before', 'After', 'Change', ''], ...dataFirst(counters).map(counterRow)],
           [1, 2, 3, 4],
         )),
+  ];
+}
+
+export function comparisonLines(comparison: Comparison): string[] {
+  const { before, after, states, trusts, checks, codeChanged, settings, inputs, profile } = comparison;
+  return [
+    printable(`${before} -> ${after}`),
+    ...(profile ? profileChangeLines(profile) : []),
+    `State: ${states.join(' -> ')}`,
+    ...(trusts.every((trust) => trust === 'final') ? [] : [`Counters: ${trusts.map(trustWord).join(' -> ')}`]),
+    ...section('Checks', checks, checkChange),
+    `Code: ${codeChanged === undefined ? 'unknown' : codeChanged ? 'changed' : 'the same'}`,
+    ...section('Settings', settings, settingChange),
+    ...section('Inputs', inputs, inputChange),
+    ...(profile ? [] : movedLines(comparison)),
   ];
 }

@@ -19,7 +19,8 @@ const cut = ({ shortened }: Place): string => (shortened ? ' [shortened]' : '');
 /** A record with its place, or a key, on one line. */
 export function placeText(place: Place): string {
   const record = printableRecord(place.record ?? '');
-  if (place.file !== undefined) return `${whereText(place)}: ${record}${cut(place)}`;
+  if (place.file !== undefined)
+    return `${whereText(place)}${place.record === undefined ? '' : `: ${record}`}${cut(place)}`;
   return `key ${printableRecord(place.key ?? '')}${place.record === undefined ? '' : `: ${record}`}${cut(place)}`;
 }
 

@@ -1,8 +1,8 @@
 import type { Bin } from '../../base/statistics/histogram.js';
 import { stringifyExactJson } from '../../base/text/exact-json.js';
 import { printable, quote, shorten } from '../../base/text/printable.js';
-import { grouped, percent, plural } from '../../base/text/units.js';
-import type { ColumnProfile, Profile } from '../report/profile.js';
+import { percent, plural } from '../../base/text/units.js';
+import { type ColumnProfile, distinctText, endsOf, outliersText, type Profile, rangeText } from '../report/profile.js';
 import type { Place } from '../report/report.js';
 import { placeText } from './failure-text.js';
 import { tableLines } from './table.js';
@@ -13,12 +13,9 @@ const SHOWN_VALUES = 3;
 const SHOWN_SAMPLES = 2;
 
 /** From the least value to one usual step past the greatest. */
-function extentOf({ type, min, max, lengths, distinct = 2 }: ColumnProfile): [from: number, to: number] {
-  if (lengths) return [lengths.min, lengths.max + 1];
-  const [from, to] = [min, max].map((end) =>
-    typeof end === 'string' ? Date.parse(type === 'date' ? end : `${end}Z`) : Number(end),
-  );
-  return [from!, to! + (to! - from!) / Math.max(1, distinct - 1)];
+function extentOf(column: ColumnProfile): [from: number, to: number] {
+  const { min, max } = endsOf(column);
+  return [min, max + (column.lengths ? 1 : (max - min) / Math.max(1, (column.distinct ?? 2) - 1))];
 }
 
 function barsOf(column: ColumnProfile): string {
@@ -44,16 +41,8 @@ function barsOf(column: ColumnProfile): string {
   return heights.map((height) => BARS[Math.ceil(BARS.length * (height / Math.max(...heights))) - 1] ?? ' ').join('');
 }
 
-function rangeText({ min, max, lengths, masked, rounded }: ColumnProfile): string {
-  if (masked) return 'masked';
-  const [from, to] = lengths ? [lengths.min, lengths.max] : [min, max];
-  return from === undefined
-    ? ''
-    : `${lengths ? 'length ' : rounded ? '~' : ''}${from === to ? from : `${from} to ${to}`}`;
-}
-
 function rowOf(column: ColumnProfile, records: number): string[] {
-  const { name, type, form, empty, distinct, distinctIsExact, top } = column;
+  const { name, type, form, empty, lengths, masked, top } = column;
   const common = top
     .filter(({ count }) => count > 1)
     .slice(0, SHOWN_VALUES)
@@ -63,21 +52,35 @@ function rowOf(column: ColumnProfile, records: number): string[] {
     });
   return [
     ...[shorten(name, 40), form ?? type, empty === 0 ? '0' : percent(empty / records)],
-    distinct === undefined ? '' : `${distinctIsExact ? '' : '~'}${grouped(distinct)}`,
-    ...[rangeText(column), barsOf(column), common.join(', ')],
+    distinctText(column) ?? '',
+    masked ? 'masked' : `${lengths ? 'length ' : ''}${rangeText(column) ?? ''}`,
+    ...[barsOf(column), common.join(', ')],
   ].map(printable);
 }
+
+const sampleLines = (samples: readonly Place[]): string[] =>
+  samples
+    .slice(0, SHOWN_SAMPLES)
+    .map(
+      ({ record, ...place }) =>
+        `    ${placeText({ ...place, record: record && shorten(record, 120), shortened: undefined })}`,
+    );
 
 function oddLines({ oddities, odd }: Pick<Profile<Place>, 'oddities' | 'odd'>, subject = ''): string[] {
   return oddities.flatMap(({ what, counter }) => [
     printable(`  ${subject}${what}`),
-    ...odd
-      .filter((sample) => sample.counter.group === counter.group && sample.counter.name === counter.name)
-      .slice(0, SHOWN_SAMPLES)
-      .map(
-        (sample) => `    ${placeText({ ...sample, record: shorten(sample.record ?? '', 120), shortened: undefined })}`,
-      ),
+    ...sampleLines(
+      odd.filter((sample) => sample.counter.group === counter.group && sample.counter.name === counter.name),
+    ),
   ]);
+}
+
+function oddColumnLines(column: ColumnProfile<Place>): string[] {
+  const [subject, outliers] = [`${shorten(column.name, 40)}: `, outliersText(column)];
+  return [
+    ...oddLines(column, subject),
+    ...(outliers ? [printable(`  ${subject}${outliers}`), ...sampleLines(column.outliers ?? [])] : []),
+  ];
 }
 
 export function profileLines(profile: Profile<Place>): string[] {
@@ -91,7 +94,7 @@ export function profileLines(profile: Profile<Place>): string[] {
   const odd = [
     ...oddLines(profile),
     ...advice.map((text) => `  ${printable(text)}`),
-    ...columns.flatMap((column) => oddLines(column, `${shorten(column.name, 40)}: `)),
+    ...columns.flatMap(oddColumnLines),
   ];
   const doubted = doubts.flatMap(({ problem, advice, assumed }) => [
     `  ${printable(problem)}`,

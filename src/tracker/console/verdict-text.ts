@@ -5,7 +5,7 @@ import type { CounterName } from '../../base/counters/counter-name.js';
 import { printable } from '../../base/text/printable.js';
 import { grouped, percent, plural } from '../../base/text/units.js';
 import { aftermathOf } from '../report/aftermath.js';
-import { rejectsOfCounter, samplesBehind } from '../report/check-evidence.js';
+import { extremesBehind, figuresBehind, rejectsOfCounter, samplesBehind } from '../report/check-evidence.js';
 import { figureSubject } from '../report/figures.js';
 import { LEDGER_CLASSES, SUMMED_LEDGER, setAsideLater } from '../report/input-ledgers.js';
 import { PASSED_OVER_NOUNS, passedOverText } from '../report/passed-over.js';
@@ -17,7 +17,7 @@ import { acceptCommand, reuseText } from '../report/story.js';
 import { standingOf, trustWord } from '../report/trust.js';
 import { placeText } from './failure-text.js';
 import { profileLines } from './profile-text.js';
-import { statisticLines } from './statistics-text.js';
+import { linesOfFigures, statisticLines } from './statistics-text.js';
 import { stepLines } from './steps-text.js';
 
 const MOST_REJECT_COUNTERS = 10;
@@ -107,10 +107,10 @@ export function checkLines(result: CheckResult, report: Report): string[] {
   const samples = samplesBehind(result, report).flatMap(([counter, places]) =>
     places.slice(0, SAMPLES_FOR_A_CHECK).map((place) => `  ${shortLabel(counter)} at ${placeText(place)}`),
   );
-  const extremes = (result.extremes ?? []).flatMap(({ figure, ...name }) => {
-    const place = getAt(report.distributions ?? {}, name)?.[`${figure}At`];
-    return place ? `  ${figure}(${printable(figureSubject(name))}) at ${placeText(place)}` : [];
-  });
+  const figures = linesOfFigures(report, figuresBehind(result, report)).map((line) => `  ${line}`);
+  const extremes = extremesBehind(result, report).map(
+    ([name, place]) => `  ${name.figure}(${printable(figureSubject(name))}) at ${placeText(place)}`,
+  );
   const command = /\bdrift\s*\(/.test(check) && acceptCommand(report);
   const accept = command ? [`  If this is the new level: ${printable(command)}`] : [];
   const values = `  actual: ${printable(actual)}${limit ? `; it must be ${printable(limit)}` : ''}`;
@@ -119,6 +119,7 @@ export function checkLines(result: CheckResult, report: Report): string[] {
     values,
     ...notes,
     ...samples,
+    ...figures,
     ...extremes,
     ...(result.counters ?? []).flatMap((counter) => pointerLines(report, counter)),
     ...accept,

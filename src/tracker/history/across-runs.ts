@@ -4,7 +4,7 @@ import type { CounterColumns, CounterTable } from '../../base/counters/counter-t
 import type { Integer } from '../../base/counters/integer.js';
 import { parseExactJson } from '../../base/text/exact-json.js';
 import { type FigureName, figuresOf } from '../report/figures.js';
-import type { Statistics } from '../report/report.js';
+import type { DistributionReport, Statistics } from '../report/report.js';
 import type { RunSummary } from '../report/summary.js';
 import { type History, STATISTICS } from './history.js';
 
@@ -15,6 +15,8 @@ export interface TrendPoint {
   /** Absent if that run does not have the counter. */
   total: Integer | undefined;
   isEstimate?: boolean | undefined;
+  /** The run has the figure, but its mask hides it. */
+  masked?: true | undefined;
 }
 
 export interface LatestRun {
@@ -88,7 +90,8 @@ export function trendOf(
     const found = [...figuresOf(own ? { [tableOf(figure)]: { own: { own } } } : {})].find(
       (each) => each.figure === figure,
     );
-    return { run, total: found?.value, isEstimate: found?.isEstimate };
+    const masked = found ? undefined : (own as DistributionReport | undefined)?.masked;
+    return { run, total: found?.value, isEstimate: found?.isEstimate, masked };
   });
   return { points, earlier: all - later - points.length, later };
 }

@@ -3,6 +3,7 @@ import { approximate } from '../../base/counters/counter-table.js';
 import { LIMITS } from '../../base/settings/limits.js';
 import { shellWord } from '../../base/text/printable.js';
 import { readableBytes } from '../../base/text/units.js';
+import { isProfile } from './profile.js';
 import type { Report } from './report.js';
 import { brokeOff, endingOf } from './story.js';
 import { isImported } from './trust.js';
@@ -55,10 +56,10 @@ function mayHavePublished({ error, partOf, published, steps, tasks }: Report): b
   );
 }
 
-/** Undefined for an import too, since its source does not say what became of the output. */
+/** Undefined for an import too, since its source does not say what became of the output. A profile has none. */
 export function aftermathOf(report: Report): Aftermath | undefined {
   const { id, state, kept, partOf, resumedAs, overtakenBy } = report;
-  if (state === 'RUNNING' || state === 'SUCCEEDED' || isImported(report)) return undefined;
+  if (state === 'RUNNING' || state === 'SUCCEEDED' || isImported(report) || isProfile(report)) return undefined;
   const isUnsure = mayHavePublished(report);
   if (resumedAs) {
     const output = `${partOf ? 'Its pipeline was resumed' : 'Resumed'} as ${resumedAs.id}, which ${endingOf(resumedAs)}.`;

@@ -32,6 +32,8 @@ export interface StatisticShare extends CounterName {
   state: string;
   least?: Extreme | undefined;
   greatest?: Extreme | undefined;
+  /** Of a profile: its few least and greatest different numbers. Only the whole run knows which of them are outliers. */
+  outermost?: Extreme[] | undefined;
   masked?: true | undefined;
 }
 

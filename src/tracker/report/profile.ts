@@ -1,6 +1,7 @@
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Bin } from '../../base/statistics/histogram.js';
 import type { CommonValue } from '../../base/statistics/variety-sketch.js';
+import { grouped, percent, plural } from '../../base/text/units.js';
 
 // A profile is a job's counters, distributions and distinct counts, each named for a column, in these groups.
 
@@ -18,6 +19,12 @@ export const PROFILE_GROUP = {
   folded: 'Folded',
   spellings: 'Spellings',
 } as const;
+
+/** What a profile's report has in place of a job's file. */
+export const PROFILE_PROGRAM = 'maptally profile';
+
+/** Also of one that is running or broke off. */
+export const isProfile = ({ job }: { job?: { file: string } | undefined }): boolean => job?.file === PROFILE_PROGRAM;
 
 const own = (name: string): CounterName => ({ group: 'Profile', name });
 
@@ -95,6 +102,8 @@ export interface ColumnProfile<Sample = unknown> {
   lengths?: { min: number; max: number } | undefined;
   /** Of the numbers, the dates or the lengths. */
   histogram?: Bin[] | undefined;
+  /** The first record of each of the furthest values in the histogram's bins of outliers. */
+  outliers?: Sample[] | undefined;
   top: CommonValue[];
   oddities: Oddity[];
   /** The first records of each oddity. */
@@ -130,4 +139,39 @@ export interface Profile<Sample = unknown> extends InputReading {
   /** What would make the other records readable. */
   advice: string[];
   columns: ColumnProfile<Sample>[];
+}
+
+/** The group of the distribution that has a column's range and its histogram. */
+export function measuresGroupOf(type: ColumnProfile['type']): string {
+  if (type === 'date' || type === 'timestamp') return PROFILE_GROUP.dates;
+  return type === 'integer' || type === 'decimal' ? PROFILE_GROUP.numbers : PROFILE_GROUP.lengths;
+}
+
+/** The least and the greatest number of a column's histogram. */
+export function endsOf({ type, min, max, lengths }: ColumnProfile): { min: number; max: number } {
+  const numberOf = (end: number | string | undefined): number =>
+    typeof end === 'string' ? Date.parse(type === 'date' ? end : `${end}Z`) : Number(end);
+  return lengths ?? { min: numberOf(min), max: numberOf(max) };
+}
+
+// These word a column alike for the console, the pages and a comparison. Every share is one of all records.
+
+export const typeText = ({ type, form }: ColumnProfile): string => (form ? `${type}, ${form}` : type);
+
+export const emptyText = ({ empty }: ColumnProfile, records: number): string =>
+  empty === 0 ? '0' : `${grouped(empty)} (${percent(empty / records)})`;
+
+export const distinctText = ({ distinct, distinctIsExact }: ColumnProfile): string | undefined =>
+  distinct === undefined ? undefined : `${distinctIsExact ? '' : '~'}${grouped(distinct)}`;
+
+/** Of its values or, for a column that has `lengths`, of those. */
+export function rangeText({ min, max, lengths, rounded }: ColumnProfile): string | undefined {
+  const ends = new Set(lengths ? [lengths.min, lengths.max] : [min, max]);
+  if (ends.has(undefined)) return undefined;
+  return (rounded ? '~' : '') + [...ends].map((end) => (typeof end === 'string' ? end : grouped(end!))).join(' to ');
+}
+
+export function outliersText({ histogram = [], lengths }: ColumnProfile): string | undefined {
+  const count = histogram.reduce((all, bin) => all + (bin.outliers ? bin.count : 0), 0);
+  return count > 0 ? `${plural(count, 'far outlier')}${lengths ? ' in length' : ''}` : undefined;
 }

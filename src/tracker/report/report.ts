@@ -123,6 +123,11 @@ export type TaskCounts = Record<Phase, { total: number; succeeded: number }>;
 /** A counter of the run at hand or, if `step` has the id of one, of that step. */
 export type RunCounter = CounterName & { step?: string | undefined };
 
+export type FigureName = 'count' | 'sum' | 'mean' | 'min' | 'p50' | 'p90' | 'p99' | 'max' | 'distinct';
+
+/** A figure of a distribution or of a distinct count. */
+export type NamedFigure = CounterName & { figure: FigureName };
+
 export interface CheckResult {
   check: string;
   /** In a pipeline's report: the step whose own check it is. */
@@ -136,8 +141,9 @@ export interface CheckResult {
   note?: string;
   /** The counters that the check names. */
   counters?: RunCounter[];
-  /** The distributions whose least or greatest number it reads. */
-  extremes?: (CounterName & { figure: 'min' | 'max' })[];
+  /** The figures that it names. Version 0.2 stored only least and greatest numbers, as `extremes`. */
+  figures?: NamedFigure[];
+  extremes?: NamedFigure[];
 }
 
 export interface Finding {
@@ -256,6 +262,8 @@ export interface DistributionReport extends Partial<Figures> {
   /** The first records that gave the least and the greatest number. */
   minAt?: Place | undefined;
   maxAt?: Place | undefined;
+  /** In a profile: the first record of each of the furthest numbers in the bins of outliers. */
+  outliersAt?: Place[] | undefined;
   /** The job's mask hides its figures, so only the private report has them. */
   masked?: true;
 }

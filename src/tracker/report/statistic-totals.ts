@@ -3,10 +3,11 @@ import type { CounterName } from '../../base/counters/counter-name.js';
 import { MaptallyError } from '../../base/errors/maptally-error.js';
 import { LIMITS } from '../../base/settings/limits.js';
 import { DistributionSketch } from '../../base/statistics/distribution-sketch.js';
+import type { Bin } from '../../base/statistics/histogram.js';
 import { VarietySketch } from '../../base/statistics/variety-sketch.js';
 import { phrase, plain } from '../../base/text/phrase.js';
 import { grouped } from '../../base/text/units.js';
-import type { Extreme, StatisticKind, StatisticShare } from './evidence.js';
+import { type Extreme, SAMPLES_PER_COUNTER, type StatisticKind, type StatisticShare } from './evidence.js';
 import type { Place, Statistics } from './report.js';
 
 export const STATISTIC_NOUNS = { distribution: 'distribution', distinct: 'distinct count' } as const;
@@ -27,21 +28,40 @@ function furthest(sign: 1 | -1, held: RankedExtreme | undefined, next: RankedExt
   return gain > 0 ? next : held!;
 }
 
+/** The few least and greatest, in order, each with its first record. */
+function outermostOf(all: RankedExtreme[]): RankedExtreme[] {
+  return all
+    .sort((a, b) => Number(a.value) - Number(b.value) || a.rank - b.rank)
+    .filter(({ value }, at) => value !== all[at - 1]?.value)
+    .filter((_, at, { length }) => at < SAMPLES_PER_COUNTER || at >= length - SAMPLES_PER_COUNTER);
+}
+
+/** Those that lie in a bin of outliers: the greatest first, and then the least. */
+function outliersAmong(outermost: readonly RankedExtreme[], bins: readonly Bin[] = []): RankedExtreme[] {
+  const [low, high] = [bins[0], bins.at(-1)];
+  return [
+    ...outermost.filter(({ value }) => high?.outliers && value >= high.from).reverse(),
+    ...outermost.filter(({ value }) => low?.outliers && value < low.to),
+  ];
+}
+
 class Total<Figures> {
   masked: true | undefined;
   least: RankedExtreme | undefined;
   greatest: RankedExtreme | undefined;
+  outermost: RankedExtreme[] = [];
   /** Kept, since a report is made several times a second. */
   #figures: Figures | undefined;
 
   constructor(private readonly sketch: { merge(state: string): void; figures(): Figures }) {}
 
-  add({ state, masked, least, greatest }: StatisticShare, rank: number): void {
+  add({ state, masked, least, greatest, outermost }: StatisticShare, rank: number): void {
     this.sketch.merge(state);
     this.#figures = undefined;
     this.masked ||= masked;
     if (least) this.least = furthest(-1, this.least, { ...least, rank });
     if (greatest) this.greatest = furthest(1, this.greatest, { ...greatest, rank });
+    if (outermost) this.outermost = outermostOf([...this.outermost, ...outermost.map((each) => ({ ...each, rank }))]);
   }
 
   get figures(): Figures & { masked?: true } {
@@ -88,18 +108,24 @@ export class StatisticTotals {
 
   hasPlaceIn(rank: number): boolean {
     const all = [...entriesOf(this.#totals.distribution)];
-    return all.some(([, { least, greatest }]) => least?.rank === rank || greatest?.rank === rank);
+    return all.some(([, { least, greatest, outermost }]) =>
+      [least, greatest, ...outermost].some((each) => each?.rank === rank),
+    );
   }
 
   facts(locate: (place: Place, rank: number) => Place): Statistics {
     const placeOf = (extreme: RankedExtreme | undefined): Place | undefined =>
       extreme?.place && locate(extreme.place, extreme.rank);
     return {
-      distributions: tableOf(this.#totals.distribution, ({ figures, least, greatest }) => ({
-        ...figures,
-        minAt: placeOf(least),
-        maxAt: placeOf(greatest),
-      })),
+      distributions: tableOf(this.#totals.distribution, ({ figures, least, greatest, outermost }) => {
+        const outliersAt = outliersAmong(outermost, figures.histogram).flatMap((each) => placeOf(each) ?? []);
+        return {
+          ...figures,
+          minAt: placeOf(least),
+          maxAt: placeOf(greatest),
+          ...(outliersAt.length > 0 && { outliersAt }),
+        };
+      }),
       distincts: tableOf(this.#totals.distinct, ({ figures }) => figures),
     };
   }

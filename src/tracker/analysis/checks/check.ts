@@ -42,4 +42,5 @@ export interface Check {
   readonly right: Expression;
   /** In the order in which they are written. */
   readonly counters: readonly CounterReference[];
+  readonly figures: readonly FigureReference[];
 }

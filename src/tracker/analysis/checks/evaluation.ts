@@ -4,7 +4,7 @@ import type { CounterTable } from '../../../base/counters/counter-table.js';
 import { matchCounter, unknownCounter } from '../../../base/counters/resolve-counter.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { plural } from '../../../base/text/units.js';
-import type { CheckResult, Measures, Report } from '../../report/report.js';
+import type { Measures, Report } from '../../report/report.js';
 import { scopeOf } from '../../report/steps.js';
 import type { CounterReference, Expression, FigureReference } from './check.js';
 import { figureOf } from './figure-of.js';
@@ -47,7 +47,6 @@ export class Evaluation {
   readonly notes = new Set<string>();
   /** Whether it has read a figure that the job's mask hides. */
   isPrivate = false;
-  readonly extremes: NonNullable<CheckResult['extremes']> = [];
 
   constructor(
     private readonly run: Measures & Pick<Report, 'mayLackCounters'>,
@@ -86,10 +85,9 @@ export class Evaluation {
   }
 
   #figure(reference: FigureReference): Rational {
-    const { text, fallback, figure } = reference;
+    const { text, fallback } = reference;
     const found = figureOf(this.run, reference);
     this.isPrivate ||= found.isPrivate;
-    if (found.value && (figure === 'min' || figure === 'max')) this.extremes.push({ ...found.name, figure });
     if (found.value) return found.value;
     if (found.isPrivate) throw hiddenByMask(text);
     const advice = [found.advice, `If it may be absent, write (${text} ?? 0).`].filter(Boolean).join(' ');

@@ -10,7 +10,7 @@ import { decimal, type Rational } from './rational.js';
 
 /** A figure of one run, or why the run has none. */
 export type FoundFigure =
-  | { value: Rational; isPrivate: boolean; name: CounterName }
+  | { value: Rational; isPrivate: boolean }
   | { value?: undefined; isPrivate: boolean; reason: string; advice?: string | undefined };
 
 /** The decimal that is printed for it, so that a least value of 0.1 equals the 0.1 of a check. */
@@ -37,17 +37,23 @@ function suggestion(table: ByCounter<unknown>, { group, name }: CounterQuery): s
   return inStep ? `Did you mean ${quote(inStep)}?` : didYouMean(asked, labels);
 }
 
+/** The distribution or distinct count that a figure is of, if the run has it. */
+export const subjectOf = (
+  { distributions = {}, distincts = {} }: Statistics,
+  { figure, query }: FigureReference,
+): CounterName | undefined => match(figure === 'distinct' ? distincts : distributions, query);
+
 export function figureOf({ distributions = {}, distincts = {} }: Statistics, reference: FigureReference): FoundFigure {
   const { figure, query, subject } = reference;
   const [table, noun] = figure === 'distinct' ? [distincts, 'distinct count'] : [distributions, 'distribution'];
   const name = match(table, query);
   if (!name) return { isPrivate: false, reason: `the run has no ${noun} ${subject}`, advice: suggestion(table, query) };
-  if (figure === 'distinct') return { value: asPrinted(getAt(distincts, name)!.count), isPrivate: false, name };
+  if (figure === 'distinct') return { value: asPrinted(getAt(distincts, name)!.count), isPrivate: false };
   const found = getAt(distributions, name)!;
-  if (found.count === 0 && figure === 'sum') return { value: asPrinted(0), isPrivate: false, name };
+  if (found.count === 0 && figure === 'sum') return { value: asPrinted(0), isPrivate: false };
   const isPrivate = found.masked === true && found.count > 0 && figure !== 'count';
   const value = found[figure];
-  if (value !== undefined) return { value: asPrinted(value), isPrivate, name };
+  if (value !== undefined) return { value: asPrinted(value), isPrivate };
   return {
     isPrivate,
     reason: found.count === 0 ? `${subject} has no numbers` : `the ${figure} of ${subject} is too large`,

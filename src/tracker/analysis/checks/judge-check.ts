@@ -1,12 +1,12 @@
 import { entriesOf, getAt } from '../../../base/counters/by-counter.js';
-import { counterLabel } from '../../../base/counters/counter-name.js';
 import { matchCounter } from '../../../base/counters/resolve-counter.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
-import type { CheckResult, Measures, Report, RunCounter, RunStatus } from '../../report/report.js';
+import type { CheckResult, Measures, NamedFigure, Report, RunCounter, RunStatus } from '../../report/report.js';
 import { scopeOf } from '../../report/steps.js';
 import type { Check, Comparison } from './check.js';
 import { Evaluation } from './evaluation.js';
+import { subjectOf } from './figure-of.js';
 import { compare } from './rational.js';
 import { showSides } from './show-sides.js';
 
@@ -37,16 +37,16 @@ function unfitness({ state, incomplete, counters }: Run): string | undefined {
   return incomplete === undefined ? undefined : "the run's counters are incomplete";
 }
 
-/** The run's counters that the check names, each once. */
-function countersNamed(check: Check, run: Measures): RunCounter[] {
-  const named = new Map<string, RunCounter>();
-  for (const { query } of check.counters) {
+/** What the run has of the things that a check names, each once. */
+function namedBy<Reference, Named>(
+  references: readonly Reference[],
+  find: (each: Reference) => Named | undefined,
+): Named[] {
+  const named = new Map<string, Named>();
+  for (const reference of references) {
     try {
-      const [scope, rest] = scopeOf(run, query);
-      const counter = matchCounter(scope.counters, rest);
-      const step = run.steps?.find((each) => each === scope)?.id;
-      if (counter && getAt(scope.counters, counter))
-        named.set(`${step} ${counterLabel(counter)}`, { ...counter, ...(step && { step }) });
+      const found = find(reference);
+      if (found) named.set(JSON.stringify(found), found);
     } catch (error) {
       // The verdict reports an ambiguous name.
       if (!(error instanceof MaptallyError)) throw error;
@@ -54,6 +54,20 @@ function countersNamed(check: Check, run: Measures): RunCounter[] {
   }
   return [...named.values()];
 }
+
+const countersNamed = (check: Check, run: Measures): RunCounter[] =>
+  namedBy(check.counters, ({ query }) => {
+    const [scope, rest] = scopeOf(run, query);
+    const counter = matchCounter(scope.counters, rest);
+    const step = run.steps?.find((each) => each === scope)?.id;
+    return counter && getAt(scope.counters, counter) && { ...counter, ...(step && { step }) };
+  });
+
+const figuresNamed = (check: Check, run: Measures): NamedFigure[] =>
+  namedBy(check.figures, (reference) => {
+    const subject = subjectOf(run, reference);
+    return subject && { ...subject, figure: reference.figure };
+  });
 
 function compareSides(check: Check, evaluation: Evaluation): Verdict {
   try {
@@ -75,7 +89,8 @@ function compareSides(check: Check, evaluation: Evaluation): Verdict {
 /** Judges a run by its totals. `baseline` holds the earlier runs that `drift` may use. */
 export function judgeCheck(check: Check, run: Run, baseline: readonly Measures[]): CheckResult {
   const evaluation = new Evaluation(run, baseline);
-  const { notes, extremes } = evaluation;
+  const { notes } = evaluation;
+  const figures = figuresNamed(check, run);
   const unfit = unfitness(run);
   const verdict = unfit === undefined ? compareSides(check, evaluation) : { passed: false, actual: unfit };
   if (run.incomplete) notes.add(run.incomplete);
@@ -87,7 +102,7 @@ export function judgeCheck(check: Check, run: Run, baseline: readonly Measures[]
     ...verdict,
     ...(notes.size > 0 && { note: [...notes].join(' ') }),
     counters: countersNamed(check, run),
-    ...(extremes.length > 0 && { extremes }),
+    ...(figures.length > 0 && { figures }),
   };
 }
 

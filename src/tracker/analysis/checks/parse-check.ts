@@ -40,6 +40,7 @@ const EXAMPLE = 'A check looks like RECORDS_REJECTED / RECORDS_READ < 1%.';
 class CheckParser {
   readonly #text: string;
   readonly #counters: CounterReference[] = [];
+  readonly #figures: FigureReference[] = [];
   #usesDrift = false;
   #at = 0;
 
@@ -52,7 +53,15 @@ class CheckParser {
     const comparison = (this.#take(COMPARISON) ?? this.#fail('a comparison such as < or =='))[0] as Comparison;
     const right = this.#sum(0);
     if (!this.#take(/$/y)) this.#fail('the end of the check');
-    return { text: this.#text, usesDrift: this.#usesDrift, left, comparison, right, counters: this.#counters };
+    return {
+      text: this.#text,
+      usesDrift: this.#usesDrift,
+      left,
+      comparison,
+      right,
+      counters: this.#counters,
+      figures: this.#figures,
+    };
   }
 
   #sum(depth: number): Expression {
@@ -99,9 +108,9 @@ class CheckParser {
     const { query, text: subject } = figure ? this.#closed(this.#counter('a name')) : this.#counter(expected);
     const named = { query, text: this.#since(start) };
     const value = this.#take(/\?\?/y) ? { ...named, fallback: this.#fallback() } : named;
-    if (figure) return { ...value, figure, subject };
-    this.#counters.push(value);
-    return value;
+    if (figure) this.#figures.push({ ...value, figure, subject });
+    else this.#counters.push(value);
+    return figure ? this.#figures.at(-1)! : value;
   }
 
   #counter(expected: string): CounterReference {

@@ -116,7 +116,7 @@ const task = fields<Model.TaskReport>(['id', 'phase', 'index', 'state', 'input',
 const check = fields<Model.CheckResult>(['step', 'passed'], {
   ...{ check: sentence, actual: sentence, limit: sentence, note: sentence },
   counters: listOf(named(['step'])),
-  extremes: listOf(named(['figure'])),
+  figures: listOf(named(['figure'])),
 });
 
 const inputFiles = listOf(
@@ -143,7 +143,7 @@ const step = fields<Model.StepReport>([...TIMING, 'name', 'round', 'reused', 'ta
 
 const distributionFields = fields<Model.DistributionReport>(
   ['count', 'masked', 'sum', 'min', 'max', 'mean', 'p50', 'p90', 'p99', 'error', 'histogram'],
-  { minAt: place, maxAt: place },
+  { minAt: place, maxAt: place, outliersAt: listOf(place) },
 );
 /** Every figure can be one of the numbers: the least is, and so is the sum of one. */
 const distribution: Rule<Model.DistributionReport> = (value, hider) => {

@@ -1,13 +1,14 @@
 import { briefLabel } from '../../../base/counters/brief-label.js';
 import { isUserGroup, TaskCounter } from '../../../base/counters/built-in.js';
-import { entriesOf, getAt } from '../../../base/counters/by-counter.js';
+import { entriesOf } from '../../../base/counters/by-counter.js';
 import type { CounterName } from '../../../base/counters/counter-name.js';
 import { Search } from '../../../base/text/search.js';
 import { compareRuns } from '../../analysis/compare-runs.js';
 import { previousRunId } from '../../history/across-runs.js';
 import type { History, RunFilter } from '../../history/history.js';
+import { likeProfileId } from '../../history/like-profile.js';
 import { aftermathOf } from '../../report/aftermath.js';
-import { rejectsOfCounter, samplesBehind } from '../../report/check-evidence.js';
+import { extremesBehind, figuresBehind, rejectsOfCounter, samplesBehind } from '../../report/check-evidence.js';
 import { isStepOutput } from '../../report/lasting-paths.js';
 import { rejectsBehind } from '../../report/reject-filter.js';
 import type { CheckResult, Finding, Report } from '../../report/report.js';
@@ -36,11 +37,6 @@ function checkView(result: CheckResult, report: Report): CheckView {
     // One of each counter before a second of any.
     .sort((a, b) => a.rank - b.rank)
     .slice(0, SAMPLES_PER_CHECK);
-  const extremes: CheckView['extremesAt'] = [];
-  for (const { figure, ...counter } of result.passed ? [] : (result.extremes ?? [])) {
-    const place = getAt(report.distributions ?? {}, counter)?.[`${figure}At`];
-    if (place) extremes.push({ counter, figure, place });
-  }
   const rejects = (result.passed ? [] : (result.counters ?? []))
     .map((counter) => ({ counter, records: rejectsOfCounter(report, counter) }))
     .filter(({ records }) => records > 0);
@@ -48,7 +44,8 @@ function checkView(result: CheckResult, report: Report): CheckView {
     ...result,
     samples: samples.map(({ counter, place }) => ({ counter, place })),
     rejects,
-    extremesAt: extremes,
+    figures: figuresBehind(result, report),
+    extremesAt: result.passed ? [] : extremesBehind(result, report),
   };
 }
 
@@ -97,7 +94,7 @@ export function runView(history: History, report: Report): RunView {
     profile: report.profile,
     masked: report.privateFolder !== undefined,
     hasStatistics: Boolean(report.distributions ?? report.distincts),
-    previousId: previousRunId(history, id),
+    previousId: previousRunId(history, id) ?? likeProfileId(history, report),
     killRequested: state === 'RUNNING' && history.live(id).killRequested,
   };
 }
@@ -112,7 +109,7 @@ export function comparisonView(
   [before, after]: [Report, Report],
   { search, page }: { search: string | undefined; page: number },
 ): ComparisonView {
-  const { codeChanged, settings, inputs, counters, figures } = compareRuns(before, after);
+  const { codeChanged, settings, inputs, counters, figures, profile } = compareRuns(before, after);
   const ownFirst = counters.sort((a, b) => groupRank(a.group) - groupRank(b.group));
   return {
     before: runView(history, before),
@@ -124,6 +121,7 @@ export function comparisonView(
     changedInputs: inputs?.length ?? 0,
     figures: figures.slice(0, ROWS_PER_PAGE),
     movedFigures: figures.length,
+    profile: profile && pageOf(profile, page, ROWS_PER_PAGE),
     counters: pageOf(
       new Search(search).among(ownFirst, (counter) => namesOfCounter(counter)),
       page,

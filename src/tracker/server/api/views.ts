@@ -1,6 +1,7 @@
 import type { CounterName } from '../../../base/counters/counter-name.js';
 import type { CounterColumns, CounterTable, Phase } from '../../../base/counters/counter-table.js';
 import type { Integer } from '../../../base/counters/integer.js';
+import type { ProfileChange } from '../../analysis/compare-profiles.js';
 import type { Comparison, CounterChange } from '../../analysis/compare-runs.js';
 import type { Aftermath } from '../../report/aftermath.js';
 import type {
@@ -9,6 +10,7 @@ import type {
   DataSource,
   Finding,
   InputFile,
+  NamedFigure,
   Place,
   Report,
   RunCounter,
@@ -55,7 +57,9 @@ export interface CounterSample {
 export interface CheckView extends CheckResult {
   /** Records that explain a failure. */
   samples: CounterSample[];
-  extremesAt: (CounterSample & { figure: 'min' | 'max' })[];
+  /** By their names in this run. */
+  figures: NamedFigure[];
+  extremesAt: [NamedFigure, Place][];
   /** The counters of a failed check that have rejects behind them. */
   rejects: RejectCause[];
 }
@@ -201,4 +205,5 @@ export interface ComparisonView extends Pick<Comparison, 'codeChanged' | 'settin
   /** `figures` holds the first few. */
   movedFigures: number;
   counters: Page<CounterChange>;
+  profile?: Page<ProfileChange> | undefined;
 }
