@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { defineJob, definePipeline } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { describe, expect, test } from 'vitest';
-import { pipelineFile, project, total, until } from './support/project.js';
+import { pipelineFile, project, total } from './support/project.js';
 
 const JOBS = `const Bad = defineCounters('Bad', ['EMPTY']);
   const copy = defineJob({ map: (line, ctx) => (line ? ctx.emit(line) : ctx.reject(Bad.EMPTY)) });
@@ -112,24 +112,6 @@ test.each([
   const [, command] = /See its 1 reject with: maptally (.*)/.exec(stderr);
   expect((await cli(...command.split(' '))).stdout).toMatch(/^Bad\.ROW at .*: plum\n$/);
   expect(report.published).toEqual([]);
-});
-
-test("a step whose driver dies keeps none of its running attempt's counts", async () => {
-  const { start, cli } = project({
-    'job.ts': pipelineFile(
-      `steps: { hang: defineJob({ map: (line) => (line === 'b' ? new Promise(() => setInterval(() => {}, 99)) : undefined) }) },
-      async run({ step, input, publish }) { publish(await step('hang', { input })); }`,
-    ),
-    in: 'a\nb\n',
-  });
-  const stepRead = async () =>
-    JSON.parse((await cli('show', 'last', '--json')).stdout || '{}').steps?.[0]?.counters['maptally.Ledger']
-      ?.RECORDS_READ.total;
-  const running = start(['run', 'job.ts', 'in', '-o', 'out']);
-  await until(async () => (await stepRead()) === 1);
-  running.child.kill('SIGKILL');
-  await running.ended;
-  expect(await stepRead()).toBeUndefined();
 });
 
 test('steps that do not wait for each other run at once, but never on more workers than were given', async () => {

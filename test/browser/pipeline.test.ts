@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { pipelineFile, project } from '../support/project.js';
 import { startUi } from '../support/ui.js';
 import { card, expectText, link, row, useBrowser } from './browser.js';
+import { WATCHED_FILES, WATCHED_OUTPUT, watchKillAndResume } from './watched-pipeline.js';
 
 const open = useBrowser();
 
@@ -81,4 +82,10 @@ it('says why a step was stopped when another failed', async () => {
   await expectText(card(page, 'Verdict')).toContain('It was stopped because the step fail failed.');
   await link(page, 'See the step fail').click();
   await expectText(page.getByRole('heading', { level: 1 })).toBe('load › fail');
+});
+
+it('follows a pipeline through both phases of a step, a kill and its resumption', async () => {
+  const site = project(WATCHED_FILES);
+  await watchKillAndResume(open, site, { flags: ['-o', 'out'], isPublished: () => site.exists('out') });
+  expect(site.parts()).toEqual([WATCHED_OUTPUT]);
 });

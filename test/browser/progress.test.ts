@@ -24,7 +24,7 @@ async function watch(files, flags) {
 
 it('shows which maps wait for a slow one, why that has no record yet, and what a kill leaves of them', async () => {
   const { page, main } = await watch({ in: rows(1000, 79) }, splitSize(80));
-  await expectText(card(page, 'Verdict')).toContain('Map 8');
+  await expectText(card(page, 'Verdict')).toMatch(/Map 8\d% 0 of 8 tasks done, 7 waiting/);
   await expectText(card(page, 'Records')).toContain('69 records read');
   await link(page, 'Tasks 9').click();
   await expectText(main).toMatch(/1 running 7 waiting/);

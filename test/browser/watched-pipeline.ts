@@ -40,7 +40,7 @@ export async function watchKillAndResume(open, site, { flags, isPublished }) {
   const [steps, verdict, main] = [card(page, 'Steps'), card(page, 'Verdict'), page.getByRole('main')];
   const reachesGate = () => steps.getByText('1 of 1 task done').first().waitFor();
 
-  await row(page, '% of total').waitFor();
+  await row(page, '% of step total').waitFor();
   await expectText(row(page, 'load')).toMatch(/Pipeline.*Running.* 5 provisional/);
   await link(page, 'load').click();
   await reachesGate();
@@ -53,7 +53,7 @@ export async function watchKillAndResume(open, site, { flags, isPublished }) {
   await first.ended;
   await expectText(verdict).toMatch(/was killed.*Nothing was published/);
   await expectText(steps).toMatch(/total Killed.*4 read 1 to the rejects 0 written/);
-  await expectText(card(page, 'Records')).toMatch(/5 records read/);
+  await expectText(card(page, 'Records')).toMatch(/5 read 4 used/);
   expect(await isPublished()).toBe(false);
   const [, id] = /maptally resume (job_\w+)/.exec(await verdict.innerText());
   await link(page, 'Rejects 2').click();

@@ -81,8 +81,9 @@ function RunRow({ run, isChosen, toggle }: RowProps): JSX.Element {
       <th scope="row">
         <a class="name" href={runAddress(run.id)}>
           {nameText(run.name, 120)}
-        </a>
-        <code>{nameText(run.id)}</code> <PipelineMark run={run} />
+        </a>{' '}
+        <PipelineMark run={run} />
+        <code>{nameText(run.id)}</code>
       </th>
       <td data-label="State">
         <State state={run.state} />

@@ -26,6 +26,7 @@ export function Progress({
             {tasks && (
               <a href={runAddress(id, '/tasks', { phase })}>
                 {grouped(tasks[phase].succeeded)} of {plural(tasks[phase].total, 'task')} done
+                {tasks[phase].waiting && `, ${grouped(tasks[phase].waiting)} waiting`}
               </a>
             )}
           </p>
@@ -47,7 +48,7 @@ export function BriefProgress({ run }: { run: RunSummary }): JSX.Element {
       {bars.map(({ label, share }) => (
         <span key={label} class="inline-progress">
           <Bar share={share} />
-          {progressText(share)} {label && `of ${label}`}
+          {progressText(share)} {label && `of step ${label}`}
         </span>
       ))}
       {silence && <small class="trust warn">{sentenceCase(silence)}</small>}

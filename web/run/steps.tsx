@@ -121,12 +121,16 @@ export function Steps({
                     <b>{step.label}</b>
                   </a>
                 )}{' '}
-                {step.state !== 'SUCCEEDED' && <State state={step.state} />}
+                {step.state !== 'SUCCEEDED' && step.startedAt !== undefined && <State state={step.state} />}
                 {edges(step.sources, 'as')}
                 {step.stopped && <p class="muted">{step.stopped}</p>}
                 {step.state === 'RUNNING' && step.tasks && <Progress of={step} />}
               </div>
-              <StepFigures step={step} />
+              {step.startedAt === undefined ? (
+                <p class="figures muted">{step.state === 'RUNNING' ? 'Waiting to start' : 'Never started'}</p>
+              ) : (
+                <StepFigures step={step} />
+              )}
             </>,
           ),
         )}

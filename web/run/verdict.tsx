@@ -27,14 +27,15 @@ const TASKS_BEHIND: Record<string, Query> = {
 
 function headlineOf(run: RunView): [Tone, string] {
   const { state, checks, error } = run;
+  const subject = run.steps ? 'The pipeline' : run.partOf ? 'The step' : 'The job';
   const all = checks.passed + checks.failed;
   if (state === 'RUNNING' && !run.input && !run.killRequested)
-    return ['live', 'The job is waiting for its input to end'];
-  if (run.silentSince !== undefined) return ['warn', 'The job has stopped reporting'];
-  if (state === 'RUNNING') return ['live', run.killRequested ? 'The job is being stopped' : 'The job is running'];
-  if (state === 'KILLED') return ['warn', run.partOf ? 'The step was stopped' : 'The job was killed'];
+    return ['live', `${subject} is waiting for its input to end`];
+  if (run.silentSince !== undefined) return ['warn', `${subject} has stopped reporting`];
+  if (state === 'RUNNING') return ['live', run.killRequested ? `${subject} is being stopped` : `${subject} is running`];
+  if (state === 'KILLED') return ['warn', `${subject} was ${run.partOf ? 'stopped' : 'killed'}`];
   if (state === 'FAILED' && error?.code !== 'CHECK_FAILED')
-    return ['bad', run.aftermath && run.trust === 'unknown' ? 'The job could not start' : 'The job failed'];
+    return ['bad', run.aftermath && run.trust === 'unknown' ? `${subject} could not start` : `${subject} failed`];
   if (checks.failed > 0) {
     const failed = all === 1 ? 'The check failed' : `${checks.failed} of ${all} checks failed`;
     return ['bad', error && !run.profile ? `${failed}, so no output was published` : failed];
@@ -42,7 +43,7 @@ function headlineOf(run: RunView): [Tone, string] {
   if (state === 'UNKNOWN') return ['neutral', 'The source does not say how this job ended'];
   return [
     'good',
-    `The job succeeded${all === 0 ? '' : ` and passed ${all === 1 ? 'its check' : `all ${all} checks`}`}`,
+    `${subject} succeeded${all === 0 ? '' : ` and passed ${all === 1 ? 'its check' : `all ${all} checks`}`}`,
   ];
 }
 

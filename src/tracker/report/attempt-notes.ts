@@ -13,9 +13,10 @@ type Noted = Pick<AttemptReport, 'state' | 'waitsForMap' | 'silentSince' | 'fini
 /** What holds an attempt up, or did when it was stopped. */
 export function delayOf({ state, waitsForMap, silentSince, finishedAt }: Noted, now = Date.now()): string | undefined {
   const other = waitsForMap === undefined ? 'the maps' : `map ${waitsForMap}`;
-  const reason = waitsForMap === undefined ? '' : ', whose end shows whether it began at the start of a row';
+  const reason = waitsForMap === undefined ? '' : ' to confirm where its first row starts';
   if (state === 'WAITING') return `It has ended, and waits for ${other}${reason}.`;
   if (state === 'UNCONFIRMED') return `It had done its work, and was waiting for ${other} when the job ended.`;
+  if (state === 'RUNNING' && waitsForMap !== undefined) return `It waits for the output of ${other}.`;
   if (silentSince === undefined || (state !== 'RUNNING' && state !== 'KILLED')) return undefined;
   const time = readableDuration(Math.max((finishedAt ?? now) - silentSince, 0));
   return state === 'RUNNING'

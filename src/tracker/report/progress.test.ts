@@ -70,6 +70,13 @@ test('a map that waits for another says so, and counts only while the run goes o
   expect({ killed: seen(report(true)), dead: seen(asAbandoned(live, {})) }).toEqual({ killed: ended, dead: ended });
 });
 
+test('a reducer that a cluster has started early names a map that it waits for', () => {
+  const { start, run, report } = running([1, 1], { reducers: 1 });
+  run('m0');
+  for (const task of ['m1', 'r0']) start(task);
+  expect(taskLines(report()).at(-1)).toContain('It waits for the output of map 1.');
+});
+
 test.each([
   [{}, "only the last of the task's 4 attempts notes each one"],
   [{ attempts: 1 }, 'only an attempt that follows such a failure'],

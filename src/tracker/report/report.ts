@@ -67,7 +67,7 @@ export interface AttemptReport {
   reused?: true | undefined;
   /** The id of the attempt that did that work. Version 0.2 did not record it. */
   doneBy?: string | undefined;
-  /** Of a map that is waiting or unconfirmed: the index of the map whose end it needs. */
+  /** The index of the map whose end it needs: for a map to be judged, or for a reducer on a cluster to begin. */
   waitsForMap?: number | undefined;
   /** When it last made progress, if that is a while ago. */
   silentSince?: number | undefined;
@@ -118,7 +118,7 @@ export interface TaskReport {
   attempts: AttemptReport[];
 }
 
-export type TaskCounts = Record<Phase, { total: number; succeeded: number }>;
+export type TaskCounts = Record<Phase, { total: number; succeeded: number; waiting?: number }>;
 
 /** A counter of the run at hand or, if `step` has the id of one, of that step. */
 export type RunCounter = CounterName & { step?: string | undefined };
@@ -389,7 +389,10 @@ export function leadingAttempt({ attempts }: TaskReport): AttemptReport | undefi
 export function countTasks(tasks: readonly TaskReport[]): TaskCounts {
   const count = (phase: Phase): TaskCounts[Phase] => {
     const all = tasks.filter((task) => task.phase === phase);
-    return { total: all.length, succeeded: all.filter((task) => task.state === 'SUCCEEDED').length };
+    const [succeeded, waiting] = ['SUCCEEDED', 'WAITING'].map(
+      (state) => all.filter((task) => task.state === state).length,
+    );
+    return { total: all.length, succeeded: succeeded!, ...(waiting && { waiting }) };
   };
   return { map: count('map'), reduce: count('reduce') };
 }

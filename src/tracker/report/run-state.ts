@@ -313,13 +313,18 @@ export class RunState {
   }
 }
 
-/** A chain of waiting maps hangs on the nearest one before it that has yet to end. */
+/** A chain of waiting maps hangs on the nearest one before it. A cluster starts reducers before all maps have ended. */
 function withWaits(tasks: TaskReport[]): TaskReport[] {
   let open: number | undefined;
+  const unfinished = tasks.find(({ phase, state }) => phase === 'map' && (state === 'RUNNING' || state === 'PENDING'));
   for (const { phase, index, attempts } of tasks) {
+    if (phase === 'reduce') {
+      for (const attempt of attempts) if (attempt.state === 'RUNNING') attempt.waitsForMap = unfinished?.index;
+      continue;
+    }
     const held = attempts.filter(({ state }) => state === 'WAITING' || state === 'UNCONFIRMED');
     if (held.length === 0) open = index;
-    else if (phase === 'map') for (const attempt of held) attempt.waitsForMap = open;
+    else for (const attempt of held) attempt.waitsForMap = open;
   }
   return tasks;
 }

@@ -17,7 +17,6 @@ import { type AttemptObserver, type AttemptOptions, type LaunchedAttempt, Runnin
 export class DividedAttempt implements LaunchedAttempt {
   readonly startedAt = Date.now();
   finishedAt: number | undefined;
-  readonly silentMs = 0;
   readonly #ranges: RunningAttempt[];
   /** The ranges, or the one worker that has taken their place. */
   #workers: RunningAttempt[];
@@ -57,6 +56,13 @@ export class DividedAttempt implements LaunchedAttempt {
 
   get gone(): Promise<void> {
     return Promise.all([this.#joining, ...[...this.#ranges, ...this.#workers].map(({ gone }) => gone)]).then(() => {});
+  }
+
+  get silentMs(): number {
+    const [first = 0, ...others] = this.#workers.flatMap((each) =>
+      each.finishedAt === undefined ? each.silentMs : [],
+    );
+    return Math.min(first, ...others);
   }
 
   waited(milliseconds: number, timeoutMs: number): void {
