@@ -296,6 +296,7 @@ describe('subtotals', () => {
     ['of a rollup that sorts them first', 'shop,city,amount\n,,12\nA,,3\nA,x,1\nA,y,2\nB,,9\nB,x,4\nB,y,5\n', {}, sales, STOP],
     ['carried over a page', `shop,amount\nA,1\nCarried forward,8\nBrought forward,8\n${tail}`, {}, sales, STOP],
     ['in any language', `shop,amount\n${rows(2, () => 'A,100\nA,250\nA,7\nVälisumma,357')}${tail}`, {}, sales, STOP],
+    ['in any language, beside a share', `shop,amount,share\n${rows(2, () => 'A,100,28\nA,250,70\nA,7,1\nVälisumma,357,50')}${rows(6, () => 'C,7,1')}`, {}, sales, STOP],
     ['that are rounded', `shop,amount\nA,10.01\nA,10.01\nA Total,20.03\n${tail}`, {}, sales, STOP],
     ['with decimal commas', `shop;amount\nA;1.000,5\nA;2\nA Ergebnis;1.002,5\n${rows(6, () => 'C;7')}`, {}, cells, STOP],
     ['without a header', grouped('A Total', 'B Total').slice(12), { header: false }, cells, STOP],

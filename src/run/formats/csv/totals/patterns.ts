@@ -26,8 +26,10 @@ function closingTotals(rows: readonly Placed[], width: number): Placed[] {
   const matches: Match[] = [];
   let [sums, size] = [sumsOf([], width), 0];
   for (const row of rows) {
-    const isSum = size >= LEAST_UNMARKED_ROWS && row.label !== '' && allAddUp(row.amounts, sums);
-    const odds = isSum ? oddsOfGroup(row.amounts, sums, TELLING) : 0;
+    // A row with a number that does not add up, such as a share, is no proof by itself.
+    const most = allAddUp(row.amounts, sums) ? Number.POSITIVE_INFINITY : BEYOND_CHANCE / 2;
+    const mayBeSum = size >= LEAST_UNMARKED_ROWS && row.label !== '';
+    const odds = mayBeSum ? Math.min(most, oddsOfGroup(row.amounts, sums, TELLING)) : 0;
     if (odds < TELLING) {
       addTo(sums, row.amounts);
       size++;

@@ -83,7 +83,7 @@ export function jointOdds(amounts: readonly number[], oddsAt: (at: number) => nu
     else if (own) [odds, hits] = [odds * own, hits + 1];
   }
   if (odds === 1) return hits > misses ? 1 : 0;
-  return misses === 0 || odds >= TELLING * (1 + misses) ? odds / (1 + misses) : 0;
+  return misses === 0 || odds >= TELLING * misses ? odds / (1 + misses) : 0;
 }
 
 /** The same for a group that is known. If every amount adds up, a sum of three digits has the `least` odds that its place gives it. */
