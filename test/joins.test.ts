@@ -57,14 +57,16 @@ test('a join agrees with a model: its rows, its rejects, and where each came fro
       const kept = (name, pairs, causeOf) =>
         pairs.flatMap(([key, n], at) => {
           const cause = key === 'd' ? 'REDUCE_SKIPPED_RECORDS' : causeOf(key, n);
-          return cause ? `${name} ${Buffer.byteLength(texts[name].slice(0, at).join(''))} ${cause}` : [];
+          const offset = Buffer.byteLength(texts[name].slice(0, at).join(''));
+          return cause ? `${name} ${at + 1} ${offset} ${texts[name][at].trim()} ${cause}` : [];
         });
       const all = [
         ...kept('left', left, (key, l) => l % 2 && has(right, key) && 'ODD'),
         ...kept('right', right, (key) => !has(left, key) && 'ORPHAN'),
       ];
       const shown = rejects.map(
-        ({ file, offset, causes }) => `${file} ${offset} ${causes.map(({ counter }) => counter.name)}`,
+        ({ file, line, offset, emittedBy, causes }) =>
+          `${file} ${line} ${offset} ${emittedBy} ${causes.map(({ counter }) => counter.name)}`,
       );
       expect(shown.sort()).toEqual(all.sort());
       expect(counters.find('RECORDS_QUARANTINED').total).toBe(all.length);

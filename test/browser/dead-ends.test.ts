@@ -7,7 +7,7 @@ import { button, card, expectText, link, row, useBrowser } from './browser.js';
 
 const open = useBrowser();
 
-it('shows where every record of a join went, and leads from a rejected value to its byte', async () => {
+it('shows where every record of a join went, and leads from a rejected value to its line and row', async () => {
   const example = (name) => fileURLToPath(new URL(`../../examples/orders/${name}`, import.meta.url));
   const site = project();
   const inputs = ['-i', `orders=${example('orders.csv')}`, '-i', `customers=${example('customers.jsonl')}`];
@@ -15,11 +15,15 @@ it('shows where every record of a join went, and leads from a rejected value to 
   const page = await open(`${ui.origin}/jobs/last?token=${ui.token}`);
   await expectText(card(page, 'Records')).toMatch(/Input orders 7 read 6 used.*Values in reduce 9 shuffled 7 reduced/);
   await expectText(card(page, 'Records')).toMatch(
-    /INPUT 10 .* 3 customers 7 orders MAP 9 .* 1 to the rejects .* 2 to the rejects OUTPUT 7 .* 4 clean 3 summary/,
+    /INPUT 10 .* 3 customers 7 orders MAP 9 .* 1 to the rejects 10% of the records .* 2 to the rejects 22.2% of the values OUTPUT 7 .* 4 clean 3 summary/,
   );
   await expectText(card(page, 'Rows that were passed over')).toMatch(/orders.csv, line 1, byte 0 header row/);
   await link(page, 'then 2 values set aside in reduce').click();
-  await expectText(page.getByRole('main')).toMatch(/2 rejects.*orders.csv, byte 107 Key c9 Bad.ORPHAN/);
+  await expectText(page.getByRole('main')).toMatch(
+    /2 rejects.*orders.csv, line 6, byte 107 Key c9 Bad.ORPHAN.*o4,c9,2026-01-31,300/,
+  );
+  await link(page, 'Bad.ORPHAN').click();
+  await expectText(page.getByRole('main')).toMatch(/orders.csv, line 6, byte 107 Key c9 o4,c9,2026-01-31,300/);
 });
 
 it('leads from built-in counts to their records, finds one of them, and gives the command that prints it', async () => {

@@ -42,9 +42,16 @@ export const JOIN_CASES = [
       expect(counted.map((name) => total(report, name))).toEqual([100, 202, 196, 2, 2, 1, 6]);
       const orphans = rejects.filter(({ causes }) => causes[0].counter.name === 'ORPHAN');
       const offset = this.files['events/a'].indexOf('{"order":100');
+      const rowOf = (name) => this.files[`events/${name}`].slice(offset).trim();
       expect(orphans).toMatchObject(
-        ['a', 'b'].map((name) => ({ file: expect.stringMatching(`events/${name}$`), offset })),
+        ['a', 'b'].map((name) => ({
+          file: expect.stringMatching(`events/${name}$`),
+          offset,
+          line: 101,
+          emittedBy: rowOf(name),
+        })),
       );
+      expect(report.samples.Join.ORPHAN[0]).toMatchObject({ key: '100', line: 101, offset, record: rowOf('a') });
       expect(stderr).toMatch(/orders: 100 read.*2 values.*\n.*events: 202 read.*4 values/);
     },
   },

@@ -7,8 +7,14 @@ import { counterText, linesText } from '../lib/format.js';
 import { Path } from './values.js';
 
 /** A record or a key under the place that it came from. The children say why it is shown. */
-export function RecordAt({ place, children }: { place: Place; children?: ComponentChildren }): JSX.Element {
-  const { file, line, offset, row, record, key, shortened } = place;
+export function RecordAt({
+  place,
+  children,
+}: {
+  place: Place & Pick<ShownReject, 'emittedBy'>;
+  children?: ComponentChildren;
+}): JSX.Element {
+  const { file, line, offset, row, record, key, shortened, emittedBy } = place;
   return (
     <div class="record">
       <p>
@@ -35,6 +41,12 @@ export function RecordAt({ place, children }: { place: Place; children?: Compone
       </p>
       {(file === undefined || (record ?? key) !== undefined) && (
         <pre>
+          {emittedBy !== undefined && (
+            <>
+              {linesText(emittedBy)}
+              <i>{'\nemitted '}</i>
+            </>
+          )}
           {linesText(record ?? key ?? '') || <i>(empty)</i>}
           {shortened && <i> (shortened)</i>}
         </pre>

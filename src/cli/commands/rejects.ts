@@ -6,7 +6,7 @@ import { ZERO_COLUMNS } from '../../base/counters/counter-table.js';
 import { isUrl } from '../../base/files/paths.js';
 import { encodingNamed } from '../../base/text/encoding.js';
 import { stringifyExactJson } from '../../base/text/exact-json.js';
-import { printable, printableLines, shorten } from '../../base/text/printable.js';
+import { printable, printableLines, printableRecord, shorten } from '../../base/text/printable.js';
 import { placeText } from '../../tracker/console/failure-text.js';
 import { causesText, shortLabel } from '../../tracker/console/verdict-text.js';
 import { digesterIn } from '../../tracker/history/digest.js';
@@ -62,12 +62,13 @@ async function listed(record: QuarantinedRecord, { json, raw }: RejectsFlags): P
     ({ counter, reason }) => `${shortLabel(counter)}${reason ? ` (${printable(reason)})` : ''}`,
   );
   const text = shown.record ?? '';
+  const emitter = shown.emittedBy === undefined ? '' : ` from ${printableRecord(shown.emittedBy)}`;
   const place = {
     ...shown,
     record: shorten(text, LISTED_CHARACTERS),
     ...(text.length > LISTED_CHARACTERS && { shortened: true as const }),
   };
-  return `${causes.join(', ')} at ${placeText(place)}\n`;
+  return `${causes.join(', ')} at ${placeText(place)}${emitter}\n`;
 }
 
 async function printRaw(origin: Origin, batches: Iterable<QuarantinedRecord[]>): Promise<void> {
@@ -101,8 +102,8 @@ function causeNamed({ counters, rejects }: Report, text: string): CounterName {
 
 function noneText({ id, rejects }: Report, { counter, line }: RejectFilter): string {
   if (!rejects) return `${id} has no rejects.`;
-  if (line !== undefined && filesFor(rejects, { counter, phase: 'reduce' }).length > 0)
-    return `No map of ${id} has such rejects. Those of reduce have no line numbers, so find them with --search.`;
+  if (line !== undefined && filesFor(rejects, { counter, phase: 'reduce' }).some(({ splitLines }) => !splitLines))
+    return `No map of ${id} has such rejects. The values that its reducers set aside have no lines, so find them with --search.`;
   return `${id} has no such rejects.${counter ? ` They are kept by cause: ${causesText(rejects)}.` : ''}`;
 }
 

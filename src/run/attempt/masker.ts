@@ -49,7 +49,11 @@ export class Masker {
     this.#hasSecrets = remove !== undefined;
     this.log = remove ? (text) => remove(text) : (text) => text;
     // An earlier step has made these records, and may have made them from a secret.
-    this.#hidesRecords = spec.task?.alreadyCounted === true && this.#secrets.some(({ isSure }) => isSure);
+    this.#hidesRecords = spec.task?.alreadyCounted === true && this.hasSureSecrets;
+  }
+
+  get hasSureSecrets(): boolean {
+    return this.#secrets.some(({ isSure }) => isSure);
   }
 
   get distrust(): Distrust {

@@ -6,7 +6,7 @@ import type { Params } from '../../base/settings/settings.js';
 import type { SkipBudget } from '../../base/settings/skip-budget.js';
 import type { PlannedTask } from '../../tracker/report/events.js';
 import type { Evidence } from '../../tracker/report/evidence.js';
-import type { Failure, Place } from '../../tracker/report/report.js';
+import type { Failure, Place, SplitPiece } from '../../tracker/report/report.js';
 import type { OutputFile } from '../files/publishing/output.js';
 import type { Format } from '../formats/format.js';
 import { UNNAMED } from '../job/job.js';
@@ -52,6 +52,15 @@ export interface JobDescription {
   steps?: Record<string, JobDescription>;
 }
 
+/** A file of one of a join's inputs. */
+export interface JoinSource extends Pick<SplitPiece, 'file' | 'version'>, Pick<PlannedTask, 'alreadyCounted'> {
+  input: string;
+  fileBytes: number;
+  byRow?: true | undefined;
+  /** Whether a reader can start at any of its records. */
+  seeks?: boolean | undefined;
+}
+
 /** What all attempts of a job share. */
 export interface JobSpec {
   program: Program;
@@ -63,7 +72,7 @@ export interface JobSpec {
   reducers: number;
   combines: boolean;
   /** For a join: each file of each input, so that a pair can name one by its number. */
-  sources: readonly { input: string; file: string; byRow?: true | undefined }[];
+  sources: readonly JoinSource[];
   /** Whether a setting asks for that, whatever the formats say. */
   gzipOutput: boolean;
   /** The number of the first task's part, if the output already has parts. */

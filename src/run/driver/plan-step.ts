@@ -5,7 +5,7 @@ import { SETTINGS } from '../../base/settings/settings.js';
 import { parseSkipBudget } from '../../base/settings/skip-budget.js';
 import { quote } from '../../base/text/printable.js';
 import type { Split } from '../../tracker/report/events.js';
-import type { JobDescription, JobSpec, Places } from '../attempt/spec.js';
+import type { JobDescription, JobSpec, JoinSource, Places } from '../attempt/spec.js';
 import type { StepPlan } from '../engines/engine.js';
 import { planTasks } from '../engines/plan-tasks.js';
 import { describeInWorker } from '../engines/workers/describe-in-worker.js';
@@ -15,6 +15,7 @@ import { UNNAMED } from '../job/job.js';
 import { withDefaults } from '../job/params.js';
 import { factsOf, type Program, type ProgramSource } from '../modules/program.js';
 import { reducersOf } from '../phases/describe-job.js';
+import { MOST_SOURCES } from '../phases/reduce/pair-source.js';
 import type { Precedent } from './append/precedent.js';
 import type { Inputs } from './inputs.js';
 import { planSplits, tooManySplits } from './plan-splits.js';
@@ -100,11 +101,16 @@ export function withTasks(
   splits: Split[],
 ): Pick<StepPlan, 'job' | 'tasks'> {
   if (splits.length > LIMITS.splits) throw tooManySplits();
-  const sources: JobSpec['sources'][number][] = [];
+  const sources: JoinSource[] = [];
   const numbered = splits.map((split) => {
     if (!joins) return split;
     const { byRow } = inputOf(inputs[split.input!]!);
-    for (const { file, start } of split.split) if (start === 0) sources.push({ input: split.input!, file, byRow });
+    const { input, alreadyCounted } = split;
+    for (const { file, start, end, version, fileBytes = end } of split.split) {
+      if (start === 0) sources.push({ input: input!, file, fileBytes, version, byRow, alreadyCounted });
+      else Object.assign(sources.at(-1)!, { fileBytes, seeks: !byRow });
+    }
+    if (sources.length > MOST_SOURCES) throw tooManySplits();
     return { ...split, firstSource: sources.length - split.split.length };
   });
   return { job: { ...job, sources }, tasks: planTasks(id, numbered, job.reducers) };

@@ -62,9 +62,10 @@ async function runPhase(attempt: Attempt, job: Job): Promise<SortedFile | undefi
   const writer = openMainOutput(attempt, job);
   const task = new ReduceTask(attempt, job, writer, () => input.open());
   attempt.heartbeat.follow(() => input.progressAt(task.valuesDone));
-  return runThen(task, () => {
+  await runThen(task, () => {
     writer.close();
     input.close();
-    return undefined;
   });
+  await task.showEmittingRecords();
+  return undefined;
 }

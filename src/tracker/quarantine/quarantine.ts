@@ -5,6 +5,7 @@ import { type MaptallyError, unreadableInput } from '../../base/errors/maptally-
 import { encodingNamed } from '../../base/text/encoding.js';
 import { parseExactJson, stringifyExactJson } from '../../base/text/exact-json.js';
 import { RejectNames } from '../report/hiding/stand-ins.js';
+import { lineInFile } from '../report/join-places.js';
 import { lastingPath } from '../report/lasting-paths.js';
 import type { RejectFilter } from '../report/reject-filter.js';
 import { causeTest, filesFor, pathTest } from '../report/reject-filter.js';
@@ -34,6 +35,17 @@ function originTest(
   };
 }
 
+function lineOf(
+  stored: Pick<StoredReject, 'origin' | 'line' | 'offset'>,
+  { linesBefore, splitLines }: RejectsFile,
+): number | undefined {
+  const { file, emittedFrom, source } = stored.origin;
+  if (file !== undefined) return linesBefore === undefined ? undefined : linesBefore + stored.line;
+  return emittedFrom === undefined || source === undefined || !splitLines
+    ? undefined
+    : lineInFile(splitLines, source, stored);
+}
+
 /**
  * A run's rejects, in input order. `position.skip` is counted down for each, and those above zero are passed over.
  * With the history's `digest`, hidden paths and names are shown as in the report, and otherwise not at all.
@@ -52,14 +64,13 @@ export function* quarantinedRecords(
     patternsIn: search ? wordPatterns(search) : undefined,
   });
   for (const keptIn of filesFor(rejects, filter)) {
-    const { name, linesBefore } = keptIn;
-    const path = join(rejects!.folder, name);
+    const path = join(rejects!.folder, keptIn.name);
     if (!existsSync(path)) throw rejectsGone(path);
-    const lineOf = (line: number): number | undefined => (linesBefore === undefined ? undefined : linesBefore + line);
     if (asked !== undefined)
-      selection.isAt = ({ byRow, file }, line, offset) => asked === (byRow ? offset + 1 : file && lineOf(line));
+      selection.isAt = (origin, line, offset) =>
+        asked === (origin.byRow ? offset + 1 : lineOf({ origin, line, offset }, keptIn));
     for (const stored of readRejectsFile(path, selection))
-      yield { ...stored, line: lineOf(stored.line), names, keptIn };
+      yield { ...stored, line: lineOf(stored, keptIn), names, keptIn };
   }
 }
 
@@ -80,8 +91,10 @@ export async function showReject(stored: QuarantinedRecord, unmasked = false): P
   return origin.file === undefined
     ? {
         key: origin.key,
-        ...(file && { file, ...positionOf(origin, { offset }) }),
+        ...(file && { file, ...positionOf(origin, { line, offset }) }),
         record,
+        emittedBy: stored.keptIn.emittingRecords?.find(({ source, at }) => source === origin.source && at === offset)
+          ?.record,
         causes,
       }
     : { file, ...positionOf(origin, { line, offset }), record, causes };

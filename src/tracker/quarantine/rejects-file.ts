@@ -42,8 +42,10 @@ export const JOINT = Buffer.from([RESTART, 0, 0, 0, 0]);
 export interface Origin {
   file?: string;
   key?: string;
-  /** For the values of a join: the file of the records that emitted them. Their offsets are those records'. */
+  /** For the values of a join: the file of the records that emitted them. Their offsets and lines are those records'. */
   emittedFrom?: string | undefined;
+  /** The number of that file among the join's. Version 0.2 stored neither it nor the lines. */
+  source?: number | undefined;
   /** Whether offsets count the file's rows, and not its bytes. */
   byRow?: true | undefined;
   encoding: string;

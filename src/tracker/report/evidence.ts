@@ -1,7 +1,7 @@
 import type { ByCounter } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { OutsideRead } from '../../base/files/outside-reads.js';
-import type { PassedOver, Place, TaskReport } from './report.js';
+import type { EmittingRecord, PassedOver, Place, TaskReport } from './report.js';
 
 export const SAMPLES_PER_COUNTER = 5;
 export const SAMPLES_PER_JOB = 10_000;
@@ -53,6 +53,7 @@ export interface Evidence {
   outputFiles?: number;
   /** In a join: how many values of each input the reducer has put in quarantine. */
   quarantinedByInput?: Record<string, number>;
+  emittingRecords?: EmittingRecord[];
   /** Of a map in a job with several inputs: a sample of its keys, packed. No report holds it. */
   keys?: string | undefined;
   /** Of the fields that aggregates name. */

@@ -33,7 +33,18 @@ export interface Place {
   key?: string;
   /** The record or key goes on past what is shown. */
   shortened?: true;
+  /** @internal Of a value of a join: the number of its file among the job's. No report has it. */
+  source?: number;
 }
+
+/** The record at this offset in one of a join's files. */
+export interface EmittingRecord extends Pick<Place, 'record' | 'shortened'> {
+  source: number;
+  at: number;
+}
+
+/** By the number of each of a join's files that has several splits: where each later one starts, and the lines above it. */
+export type SplitLines = Record<number, [start: number, linesBefore: number][]>;
 
 export interface Failure {
   code: ErrorCode;
@@ -193,6 +204,8 @@ export interface Cause {
 /** A reject as it may be shown: decoded, and masked if the job has a mask. */
 export interface ShownReject extends Place {
   causes: Cause[];
+  /** Of one of the first values of a join: the text of the record that emitted it. */
+  emittedBy?: string | undefined;
 }
 
 export interface RejectsFile {
@@ -200,6 +213,9 @@ export interface RejectsFile {
   name: string;
   /** What to add to its line numbers, which count from the start of a split. */
   linesBefore?: number;
+  /** The same for the values of a join, which come from any split. */
+  splitLines?: SplitLines | undefined;
+  emittingRecords?: EmittingRecord[] | undefined;
   /** Its share of the quarantine's counts, by which a reader passes it without opening it. */
   records: number;
   /** Absent if the run has very many counters. */

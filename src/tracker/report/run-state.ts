@@ -13,6 +13,7 @@ import type { AttemptEnded, RunEvent } from './events.js';
 import { type Evidence, rejectsFileName } from './evidence.js';
 import { FirstSamples } from './first-samples.js';
 import { inputLedgers } from './input-ledgers.js';
+import { EMITTING_RECORDS, lineInFile } from './join-places.js';
 import { keptLog, withCutMarked } from './kept-log.js';
 import { addPassedOver, nothingPassedOver } from './passed-over.js';
 import {
@@ -25,6 +26,7 @@ import {
   type Quarantine,
   type RejectsFile,
   type Report,
+  type SplitLines,
   type TaskReport,
 } from './report.js';
 
@@ -34,6 +36,8 @@ const LOGS_FULL = "[The job's logs are full.]\n";
 interface TaskState {
   report: TaskReport;
   rank: number;
+  /** Of a join's map. */
+  firstSource?: number | undefined;
   /** Whose evidence this is, and the evidence without its samples. */
   source?:
     | {
@@ -108,9 +112,10 @@ export class RunState {
   apply(event: RunEvent): void {
     if (event.type === 'planned') {
       this.#planned = { uber: event.uber, workers: event.workers };
-      this.#tasks = event.tasks.map(({ guessesStart: _, firstSource: __, ...task }, rank) => ({
+      this.#tasks = event.tasks.map(({ guessesStart: _, firstSource, ...task }, rank) => ({
         report: { ...task, state: 'PENDING', attempts: [] },
         rank,
+        firstSource,
       }));
       for (const task of this.#tasks) this.#byTask.set(task.report.id, task);
     } else if (event.type === 'attempt-started') {
@@ -149,6 +154,7 @@ export class RunState {
 
   facts(ended: boolean): RunFacts {
     this.#chainLines();
+    const splitLines = this.#splitLines();
     const passedOver = nothingPassedOver();
     for (const task of this.#tasks) {
       const own = task.source?.evidence.passedOver;
@@ -159,14 +165,16 @@ export class RunState {
       ...this.#submitted,
       progress: { map: this.#progressOf('map'), reduce: this.#progressOf('reduce') },
       counters: this.counters(),
-      samples: this.#samples.byCounter((place, rank) => located(place, this.#tasks[rank]!)),
+      samples: this.#samples.byCounter((place, rank) =>
+        place.source === undefined ? located(place, this.#tasks[rank]!) : locatedInJoin(place, splitLines),
+      ),
       ...this.#committed.statistics?.facts((place, rank) => located(place, this.#tasks[rank]!)),
       passedOver,
       ledgers: inputLedgers(
         this.committed,
         this.#tasks.map(({ report, source }) => ({ report, quarantinedByInput: source?.evidence.quarantinedByInput })),
       ),
-      rejects: this.#quarantine(),
+      rejects: this.#quarantine(splitLines),
       tasks: withWaits(this.#tasks.map((task) => this.#taskReport(task, ended))),
     };
   }
@@ -279,17 +287,33 @@ export class RunState {
     return done / (all || 1);
   }
 
-  #quarantine(): Quarantine | undefined {
+  #splitLines(): SplitLines {
+    const splits: SplitLines = {};
+    for (const { firstSource, spanStart, linesBefore } of this.#tasks) {
+      if (firstSource === undefined || spanStart === undefined || !linesBefore) continue;
+      splits[firstSource] ??= [];
+      splits[firstSource].push([spanStart, linesBefore]);
+    }
+    return splits;
+  }
+
+  #quarantine(splitLines: SplitLines): Quarantine | undefined {
+    let room = EMITTING_RECORDS;
     const quarantine: Quarantine = {
       folder: this.rejectsFolder,
       files: [],
       records: 0,
       byCounter: copyOf(this.#committed.rejects),
     };
-    for (const { source, linesBefore } of this.#tasks) {
+    for (const { report, source, linesBefore } of this.#tasks) {
       if (!source?.evidence.rejects) continue;
       const { records, byCounter } = source.evidence.rejects;
-      quarantine.files.push({ name: rejectsFileName(source.attempt.id), linesBefore, records, byCounter });
+      const emittingRecords = source.evidence.emittingRecords?.slice(0, room) ?? [];
+      room -= emittingRecords.length;
+      quarantine.files.push({
+        ...{ name: rejectsFileName(source.attempt.id), linesBefore, records, byCounter },
+        ...(report.phase === 'reduce' && this.#tasks[0]!.firstSource !== undefined && { splitLines, emittingRecords }),
+      });
       quarantine.records += records;
     }
     return quarantine.records > 0 ? quarantine : undefined;
@@ -327,6 +351,11 @@ function withWaits(tasks: TaskReport[]): TaskReport[] {
     else for (const attempt of held) attempt.waitsForMap = open;
   }
   return tasks;
+}
+
+function locatedInJoin({ source, ...place }: Place, splits: SplitLines): Place {
+  const { offset, line } = place;
+  return line === undefined ? place : { ...place, line: lineInFile(splits, source!, { offset: offset!, line }) };
 }
 
 function located<P extends Place>(place: P, { linesBefore }: TaskState): P {

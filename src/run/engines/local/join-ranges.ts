@@ -7,6 +7,7 @@ import { addToTable, type CounterTable, type CounterValues } from '../../../base
 import { writeFailure } from '../../../base/files/local-files.js';
 import { JOINT, SIGNATURE } from '../../../tracker/quarantine/rejects-file.js';
 import { type Evidence, rejectsFileName } from '../../../tracker/report/evidence.js';
+import { EMITTING_RECORDS } from '../../../tracker/report/join-places.js';
 import { type AttemptSpec, fileStemOf, type Outcome } from '../../attempt/spec.js';
 
 // A reducer's ranges are added up as tasks are. Their samples and statistics are only listed, and the report merges them.
@@ -37,6 +38,7 @@ function joinEvidence(all: readonly Evidence[]): Evidence {
     ...Object.assign({}, ...all.toReversed()),
     samples: all.flatMap(({ samples }) => samples),
     statistics: all.some(({ statistics }) => statistics) ? all.flatMap(({ statistics = [] }) => statistics) : undefined,
+    emittingRecords: all.flatMap(({ emittingRecords = [] }) => emittingRecords).slice(0, EMITTING_RECORDS),
     hotKey: all.flatMap(({ hotKey }) => hotKey ?? []).sort((a, b) => b.records - a.records)[0],
     quarantinedByInput: all[0]?.quarantinedByInput && { ...byInput.inputs },
     rejects: records > 0 ? { records, byCounter } : undefined,

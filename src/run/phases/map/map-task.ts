@@ -171,7 +171,11 @@ export class MapTask extends PhaseRunner {
       calling: trace && ((call) => trace.note(call && { ordinal: call.ordinal, place: this.placeOf(call.record) })),
       commit: (call) => {
         this.current = call.record;
-        Object.assign(this.input.source, { index: call.sourceIndex, offset: call.record.offset });
+        Object.assign(this.input.source, {
+          index: call.sourceIndex,
+          offset: call.record.offset,
+          line: call.record.line,
+        });
         this.retried += call.retries;
         if (this.skips) this.openLog();
         this.stage = IN_ITEM;
@@ -230,7 +234,10 @@ export class MapTask extends PhaseRunner {
 
   /** Returns the context for the record at hand. */
   private beginCarefully(): MapContext<unknown, unknown> {
-    if (this.job.inputs) this.input.source.offset = this.current.offset;
+    if (this.job.inputs) {
+      this.input.source.offset = this.current.offset;
+      this.input.source.line = this.current.line;
+    }
     if (this.traces) this.traceItem();
     return this.mayAwait ? this.ownContext() : this.ctx;
   }

@@ -72,6 +72,11 @@ export class ReduceTask extends PhaseRunner {
     });
   }
 
+  /** Once its output is closed, since readers and writers share their memory. */
+  showEmittingRecords(): Promise<void> {
+    return this.rejects.emitters.show(this.attempt, this.job);
+  }
+
   /** With those of the group at hand that have gone by. */
   get valuesDone(): number {
     return this.records + this.skippedRecords + (this.stage === IN_ITEM ? this.groups.size : 0);

@@ -11,8 +11,9 @@ import { isJoin, type Job } from '../../job/job.js';
 import type { Pair } from '../../shuffle/encoding/pair.js';
 import type { Groups } from '../../shuffle/sorting/groups.js';
 import { keyText } from '../folding.js';
+import { EmittingRecords } from './emitting-records.js';
 import { withoutInput } from './null-keys.js';
-import { keyOfPair, NO_RECORD, sourceIndexOf, sourceOffsetOf, valueOfPair } from './pair-source.js';
+import { keyOfPair, NO_RECORD, sourceIndexOf, sourceLineOf, sourceOffsetOf, valueOfPair } from './pair-source.js';
 import type { ValueLoop } from './value-loops.js';
 
 /** So many rejected values of one group can still get another cause before they are written. */
@@ -22,7 +23,7 @@ const MOST_OPEN = 65_536;
 interface KeptValue {
   key: string;
   json: string;
-  source?: { index: number; offset: number } | undefined;
+  source?: { index: number; offset: number; line: number } | undefined;
   causes: Cause[];
 }
 
@@ -46,6 +47,7 @@ export class ValueRejects {
   records = 0;
   /** In a join: how many of each input's values have been kept. */
   readonly byInput = new Map<string, number>();
+  readonly emitters = new EmittingRecords();
   /** Of the group at hand: what each side has had rejected, for any counter and for each. */
   private readonly seen = new Map<string, OrdinalSet>();
   private readonly open = new Map<string, KeptValue>();
@@ -102,7 +104,9 @@ export class ValueRejects {
     const joins = isJoin(this.job);
     const key = joins ? withoutInput(keyOfPair(pair), this.job.groupPrefix) : keyOfPair(pair);
     const json = `{"key":${anyJson(key)},"value":${anyJson(valueOfPair(pair))}}\n`;
-    const source = joins ? { index: sourceIndexOf(pair), offset: sourceOffsetOf(pair) } : undefined;
+    const source = joins
+      ? { index: sourceIndexOf(pair), offset: sourceOffsetOf(pair), line: sourceLineOf(pair) }
+      : undefined;
     return { key: shownAs('key', keyText(groups.key())).key!, json, source, causes };
   }
 
@@ -114,16 +118,11 @@ export class ValueRejects {
     const masked = shown === json ? undefined : shown.trimEnd();
     const [key, from] = [hidesValues ? HIDDEN : masker.log(shownKey), source && spec.sources[source.index]];
     const emittedFrom = source?.offset === NO_RECORD ? undefined : from?.file;
-    if (this.origin?.key !== key || this.origin.emittedFrom !== emittedFrom)
-      this.origin = { key, emittedFrom, byRow: from?.byRow, encoding: 'utf-8', heading: '' };
-    files.rejects.add({
-      origin: this.origin,
-      causes,
-      offset: source?.offset ?? 0,
-      line: 0,
-      raw: Buffer.from(json),
-      masked,
-    });
+    const { index, offset = 0, line = 0 } = source ?? {};
+    if (this.origin?.key !== key || this.origin.emittedFrom !== emittedFrom || this.origin.source !== index)
+      this.origin = { key, emittedFrom, source: index, byRow: from?.byRow, encoding: 'utf-8', heading: '' };
+    files.rejects.add({ origin: this.origin, causes, offset, line, raw: Buffer.from(json), masked });
+    if (emittedFrom !== undefined) this.emitters.add({ origin: this.origin, causes, offset, line }, shown);
     if (from) this.byInput.set(from.input, (this.byInput.get(from.input) ?? 0) + 1);
   }
 }

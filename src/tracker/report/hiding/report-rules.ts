@@ -129,7 +129,12 @@ const passedOver = fields<Model.PassedOver>(Object.keys(PASSED_OVER_NOUNS) as Mo
 });
 
 const rejects = fields<Model.Quarantine>(['folder', 'records'], {
-  files: listOf(fields(['name', 'linesBefore', 'records', 'alreadyCounted'], { byCounter: byCounter() })),
+  files: listOf(
+    fields(['name', 'linesBefore', 'splitLines', 'records', 'alreadyCounted'], {
+      byCounter: byCounter(),
+      emittingRecords: listOf(fields(['source', 'at', 'shortened'], { record: masked })),
+    }),
+  ),
   byCounter: byCounter(),
   hiddenPaths: (paths) => paths,
 });
