@@ -99,10 +99,10 @@ export function Flow({ stages, runId }: { stages: Stage[]; runId: string }): JSX
             {lost && (
               <a class="branch" href={rejectsAddress(runId, { phase: lost.phase })}>
                 <i class="swatch rejected" />
-                <Value value={lost.share.count} /> to the rejects
+                <Value value={lost.share.count} /> to the rejects{' '}
+                {lost.share.whole !== undefined && <small>{shareSentence(lost.share)}</small>}
               </a>
             )}
-            {lost?.share.whole !== undefined && <span class="detail">{shareSentence(lost.share)}</span>}
           </li>
         );
       })}

@@ -178,6 +178,7 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
         )}
       </header>
       {state === 'RUNNING' && run.input && !run.pipeline && <Progress of={run} />}
+      {run.resumedAs && <ul class="items">{aftermathItem}</ul>}
       {error && error.code !== 'CHECK_FAILED' && !(error.code === 'KILLED' && run.job && !run.partOf) && (
         <FailureDetails
           failure={aftermath?.run && aftermath.run !== run.partOf ? { ...error, advice: undefined } : error}
@@ -188,7 +189,6 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
         <RejectLinks causes={run.rejects.skipped} runId={id} />
       )}
       <ul class="items">
-        {run.resumedAs && aftermathItem}
         {checks(false)}
         {!run.resumedAs && aftermathItem}
         {(earlier || run.reuse) && (
