@@ -16,7 +16,12 @@ const SHOWN_FOLDER = '/project';
 
 /** The runs, each with the last card that its picture shows. */
 const PICTURES = {
-  job: ['Records', 'run claims/job.ts claims/patents.csv -o averages --check Claims.MISSING==0'],
+  job: [
+    'Records',
+    'run claims/job.ts claims/patents.csv -o averages',
+    '--check',
+    'RECORDS_REJECTED / RECORDS_READ < 10%',
+  ],
   join: ['Records', 'run orders/job.ts -i orders=orders/orders.csv -i customers=orders/customers.jsonl -o out'],
   profile: ['Columns', 'profile orders.csv --name Orders --mask email'],
 };
@@ -45,8 +50,12 @@ function generatedOrders() {
   return `order,day,country,amount,items,email\n${rows.join('\n')}\n`;
 }
 
-function idOfRun(command) {
-  const { stdout, stderr } = spawnSync(process.execPath, [cli, ...command.split(' '), '--json', '--quiet'], options);
+function idOfRun(command, ...more) {
+  const { stdout, stderr } = spawnSync(
+    process.execPath,
+    [cli, ...command.split(' '), ...more, '--json', '--quiet'],
+    options,
+  );
   if (!stdout) throw new Error(`maptally ${command} gave no report:\n${stderr}`);
   return JSON.parse(stdout).id;
 }
@@ -57,8 +66,8 @@ async function takePictures(browser, address) {
     const response = await route.fetch();
     await route.fulfill({ response, body: (await response.text()).replaceAll(folder, SHOWN_FOLDER) });
   });
-  for (const [name, [lastCard, command]] of Object.entries(PICTURES)) {
-    await page.goto(address.replace('/?', `/jobs/${idOfRun(command)}?`), { waitUntil: 'networkidle' });
+  for (const [name, [lastCard, ...command]] of Object.entries(PICTURES)) {
+    await page.goto(address.replace('/?', `/jobs/${idOfRun(...command)}?`), { waitUntil: 'networkidle' });
     const { y, height } = await page.getByRole('region', { name: lastCard, exact: true }).boundingBox();
     const text = await page.locator('body').innerText();
     if ([root, 'screenshots-'].some((part) => text.includes(part))) throw new Error(`${name} shows a local path.`);

@@ -43,8 +43,8 @@ test('two days of a feed compare in words, and every odd thing leads to its line
   await columns.getByText('40 cells of the type text').click();
   const widths = await columns.locator('pre:visible').evaluateAll((all) => all.map((each) => each.clientWidth > 300));
   expect(widths).toEqual(Array(5).fill(true));
-  await columns.getByText('1 far outlier').click();
-  await expectText(columns).toMatch(/1 far outlier .*line 11, byte \d+ 9999-12-31,1009/);
+  await columns.getByText('far outliers, up to 9999-12-31').click();
+  await expectText(columns).toMatch(/far outliers, up to 9999-12-31 .*line 11, byte \d+ 9999-12-31,1009/);
   await link(page, 'See the distribution').click();
   await expectText(card(page, 'Dates.day')).toMatch(/count 400 mean \d{4}-\d\d-\d\d min 2026-01-10 .* max 9999-12-31/);
   await page.getByRole('slider').press('End');

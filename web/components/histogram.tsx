@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import { Fragment, type JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { HIDDEN } from '../../src/base/text/phrase.js';
 import { printable } from '../../src/base/text/printable.js';
@@ -35,7 +35,13 @@ export function Histogram({
   return (
     <figure class="chart histogram">
       <figcaption>
-        <b>{amount}</b> {where}
+        <b>{amount}</b>
+        {where.split(' ').map((word, at) => (
+          <Fragment key={at}>
+            {' '}
+            <span>{word}</span>
+          </Fragment>
+        ))}
       </figcaption>
       <div class="bins" onPointerLeave={() => setPointed(undefined)}>
         <input

@@ -1,7 +1,7 @@
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Bin } from '../../base/statistics/histogram.js';
 import type { CommonValue } from '../../base/statistics/variety-sketch.js';
-import { grouped, percent, plural } from '../../base/text/units.js';
+import { grouped, percent } from '../../base/text/units.js';
 
 // A profile is a job's counters, distributions and distinct counts, each named for a column, in these groups.
 
@@ -164,14 +164,22 @@ export const emptyText = ({ empty }: ColumnProfile, records: number): string =>
 export const distinctText = ({ distinct, distinctIsExact }: ColumnProfile): string | undefined =>
   distinct === undefined ? undefined : `${distinctIsExact ? '' : '~'}${grouped(distinct)}`;
 
+const endText = (end: number | string | undefined): string => (typeof end === 'string' ? end : grouped(end!));
+
 /** Of its values or, for a column that has `lengths`, of those. */
 export function rangeText({ min, max, lengths, rounded }: ColumnProfile): string | undefined {
   const ends = new Set(lengths ? [lengths.min, lengths.max] : [min, max]);
   if (ends.has(undefined)) return undefined;
-  return (rounded ? '~' : '') + [...ends].map((end) => (typeof end === 'string' ? end : grouped(end!))).join(' to ');
+  return (rounded ? '~' : '') + [...ends].map(endText).join(' to ');
 }
 
-export function outliersText({ histogram = [], lengths }: ColumnProfile): string | undefined {
-  const count = histogram.reduce((all, bin) => all + (bin.outliers ? bin.count : 0), 0);
-  return count > 0 ? `${plural(count, 'far outlier')}${lengths ? ' in length' : ''}` : undefined;
+/** It gives no count, since their bin also holds the ordinary end of the tail. */
+export function outliersText(column: ColumnProfile): string | undefined {
+  const { histogram = [], lengths } = column;
+  const { min, max } = lengths ?? column;
+  const reaches = [
+    ...(histogram.at(-1)?.outliers ? [`up to ${endText(max)}`] : []),
+    ...(histogram[0]?.outliers ? [`down to ${endText(min)}`] : []),
+  ];
+  return reaches.length > 0 ? `far outliers${lengths ? ' in length' : ''}, ${reaches.join(' and ')}` : undefined;
 }

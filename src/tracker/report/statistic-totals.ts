@@ -36,13 +36,13 @@ function outermostOf(all: RankedExtreme[]): RankedExtreme[] {
     .filter((_, at, { length }) => at < SAMPLES_PER_COUNTER || at >= length - SAMPLES_PER_COUNTER);
 }
 
-/** Those that lie in a bin of outliers: the greatest first, and then the least. */
+/** Of a bin of outliers: the furthest, and those that lie further out than the other bins are wide. The greatest come first. */
 function outliersAmong(outermost: readonly RankedExtreme[], bins: readonly Bin[] = []): RankedExtreme[] {
-  const [low, high] = [bins[0], bins.at(-1)];
-  return [
-    ...outermost.filter(({ value }) => high?.outliers && value >= high.from).reverse(),
-    ...outermost.filter(({ value }) => low?.outliers && value < low.to),
-  ];
+  const even = bins.filter(({ outliers }) => !outliers);
+  const [from, to] = [Number(even[0]?.from), Number(even.at(-1)?.to)];
+  const high = outermost.toReversed().filter(({ value }, rank) => rank === 0 || value - to > to - from);
+  const low = outermost.filter(({ value }, rank) => rank === 0 || from - value > to - from);
+  return [...(bins.at(-1)?.outliers ? high : []), ...(bins[0]?.outliers ? low : [])];
 }
 
 class Total<Figures> {
