@@ -180,10 +180,7 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
       {state === 'RUNNING' && run.input && !run.pipeline && <Progress of={run} />}
       {run.resumedAs && <ul class="items">{aftermathItem}</ul>}
       {error && error.code !== 'CHECK_FAILED' && !(error.code === 'KILLED' && run.job && !run.partOf) && (
-        <FailureDetails
-          failure={aftermath?.run && aftermath.run !== run.partOf ? { ...error, advice: undefined } : error}
-          runId={id}
-        />
+        <FailureDetails failure={error} runId={id} />
       )}
       {state === 'FAILED' && error?.code !== 'DRIVER_DIED' && !run.judged && run.rejects?.skipped[0] && (
         <RejectLinks causes={run.rejects.skipped} runId={id} />

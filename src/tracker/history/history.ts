@@ -10,7 +10,7 @@ import { quote } from '../../base/text/printable.js';
 import { Search } from '../../base/text/search.js';
 import { clearQuarantine } from '../quarantine/quarantine.js';
 import type { Measures, Report, RunStatus, Statistics } from '../report/report.js';
-import { brokeOff, withPresentAdvice } from '../report/story.js';
+import { asItStands, brokeOff } from '../report/story.js';
 import { type RunSummary, summarize } from '../report/summary.js';
 import { isImported } from '../report/trust.js';
 import { asAbandoned } from './abandoned-run.js';
@@ -196,7 +196,7 @@ export class History {
         accepted: true as const,
       }),
     };
-    return { ...report, ...since, findings: withPresentAdvice(report.findings, { ...whole, ...since }) };
+    return asItStands(report, { ...whole, ...since });
   }
 
   /** The run that a user means by an id, `last` or `last:NAME`; or, after a slash, by the name of one of its steps. */

@@ -9,7 +9,7 @@ import { previousRunId } from './across-runs.js';
 import { History } from './history.js';
 
 const read = (total) => ({ 'org.apache.hadoop.mapreduce.TaskCounter': { MAP_INPUT_RECORDS: { total } } });
-const failed = (code) => ({ state: 'FAILED', error: { code, message: '' } });
+const failed = (code) => ({ state: 'FAILED', error: { code, message: '', advice: 'Mend it.' } });
 
 /** Stores these runs as job_1, job_2 and so on. `add` stores one more. */
 function historyOf(...runs) {
@@ -39,10 +39,12 @@ test('each run of a story tells how the last one has ended', () => {
   add({ resumes: 'job_2' });
   expect({
     advice: ['job_2', 'job_3'].map(advice),
+    ownAdvice: history.find('job_2').error.advice,
     marks: history.list().map(storyMark),
     previous: previousRunId(history, 'job_3'),
   }).toEqual({
     advice: Array(2).fill('Resumed as job_4, which succeeded.'),
+    ownAdvice: undefined,
     marks: ['resumes a run', 'resumed with success', 'resumed with success', undefined],
     previous: 'job_1',
   });

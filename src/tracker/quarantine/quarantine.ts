@@ -10,6 +10,7 @@ import { lastingPath } from '../report/lasting-paths.js';
 import type { RejectFilter } from '../report/reject-filter.js';
 import { causeTest, filesFor, pathTest } from '../report/reject-filter.js';
 import type { RejectsFile, Report, ShownReject } from '../report/report.js';
+import { asItStands } from '../report/story.js';
 import type { Origin, RejectSelection } from './rejects-file.js';
 import { positionOf, readRejectsFile, type StoredReject } from './rejects-file.js';
 import { wordPatterns } from './text-pattern.js';
@@ -126,7 +127,8 @@ export function privateReport(report: Report): Report {
   const { privateFolder, id, state } = report;
   if (privateFolder === undefined) return report;
   const whole = readReport(join(privateFolder, PRIVATE_NAME));
-  if (whole) return whole;
+  // It was written when the run ended, so only the history knows what has followed.
+  if (whole) return { ...asItStands(whole, report), findings: report.findings, kept: report.kept };
   throw unreadableInput(
     `There is no private report of ${id} in ${privateFolder}.`,
     state === 'RUNNING' ? 'It is written when the run ends.' : 'It was moved or removed, or the driver died first.',

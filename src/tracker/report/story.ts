@@ -34,13 +34,18 @@ export function reuseText({ resumes, doneBy, steps, tasks, state }: Report): str
     : undefined;
 }
 
-type Acceptable = Pick<Report, 'id' | 'partOf' | 'state' | 'error' | 'accepted' | 'resumedAs' | 'overtakenBy'>;
+type Acceptable = Pick<
+  Report,
+  'id' | 'partOf' | 'state' | 'error' | 'nothingNew' | 'incomplete' | 'accepted' | 'resumedAs' | 'overtakenBy'
+>;
 
 /** Undefined where accepting the run would be refused, or would come too late. A step's pipeline stands for it. */
 export function acceptCommand(run: Acceptable): string | undefined {
   const { id, partOf, state, error, accepted, resumedAs, overtakenBy } = run;
   const isWhole = state === 'SUCCEEDED' || state === 'UNKNOWN' || error?.code === 'CHECK_FAILED';
-  return isWhole && !accepted && !resumedAs && !overtakenBy ? `maptally accept ${partOf ?? id}` : undefined;
+  return isWhole && !run.nothingNew && !run.incomplete && !accepted && !resumedAs && !overtakenBy
+    ? `maptally accept ${partOf ?? id}`
+    : undefined;
 }
 
 const ON_ACCEPTING = ' If this is the new level, run ';
@@ -56,4 +61,15 @@ export function withPresentAdvice(findings: readonly Finding[], whole: Acceptabl
   return findings.map((finding) =>
     finding.rule === 'sharp-change' ? { ...finding, advice: finding.advice.split(ON_ACCEPTING)[0] + offer } : finding,
   );
+}
+
+/** A stored report with what has followed `whole`, and without the advice that this has made needless. */
+export function asItStands(report: Report, whole: Report): Report {
+  const { resumedAs, overtakenBy, accepted } = whole;
+  const { error, findings } = report;
+  return {
+    ...{ ...report, resumedAs, overtakenBy, accepted },
+    ...(error && (resumedAs || overtakenBy || accepted) && { error: { ...error, advice: undefined } }),
+    findings: withPresentAdvice(findings, whole),
+  };
 }
