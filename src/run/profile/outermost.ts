@@ -14,34 +14,61 @@ export interface Measures {
   readonly currentPlace: Place | undefined;
 }
 
-/** `at` is its record's place in the block at hand, until it has its `place`. */
-type Candidate = Extreme & { at: number };
+interface Candidate {
+  /** The number, times the sign of its side. */
+  distance: number;
+  place: Place | undefined;
+  /** Its record's place in the block at hand, until it has its `place`. */
+  at: number;
+}
 
-/** The furthest few different numbers on one side, the furthest first. */
+const KEPT = SAMPLES_PER_COUNTER;
+
+/** The furthest few different numbers on one side. They lie in a ring, so that a sorted column moves and allocates nothing. */
 class Side {
-  readonly held: Candidate[] = [];
-  /** What a number, times the sign, must pass to be among them. */
+  readonly ring: Candidate[] = Array.from({ length: KEPT }, () => ({
+    distance: Number.NEGATIVE_INFINITY,
+    place: undefined,
+    at: PLACED,
+  }));
+  /** What a distance must pass to be among them. */
   bar = Number.NEGATIVE_INFINITY;
+  private furthest = 0;
 
-  constructor(private readonly sign: 1 | -1) {}
-
-  /** Returns false if it has that number already. */
-  take(candidate: Candidate): boolean {
-    const { held, sign } = this;
+  /** Returns the candidate that makes room for it, unless it has that number already. */
+  take(distance: number): Candidate | undefined {
+    const { ring } = this;
     let rank = 0;
-    while (rank < held.length && sign * held[rank]!.value > sign * candidate.value) rank++;
-    if (held[rank]?.value === candidate.value) return false;
-    for (let at = Math.min(held.length, SAMPLES_PER_COUNTER - 1); at > rank; at--) held[at] = held[at - 1]!;
-    held[rank] = candidate;
-    if (held.length === SAMPLES_PER_COUNTER) this.bar = sign * held[SAMPLES_PER_COUNTER - 1]!.value;
-    return true;
+    while (ring[this.indexOf(rank)]!.distance > distance) rank++;
+    if (ring[this.indexOf(rank)]!.distance === distance) return undefined;
+    // The nearest becomes the furthest, and then sinks to its rank.
+    this.furthest = this.indexOf(KEPT - 1);
+    const candidate = ring[this.furthest]!;
+    for (let at = 0; at < rank; at++) ring[this.indexOf(at)] = ring[this.indexOf(at + 1)]!;
+    if (rank > 0) ring[this.indexOf(rank)] = candidate;
+    candidate.distance = distance;
+    this.bar = ring[this.indexOf(KEPT - 1)]!.distance;
+    return candidate;
+  }
+
+  /** The furthest first. */
+  extremes(sign: 1 | -1): Extreme[] {
+    return this.ring
+      .filter(({ distance }) => Number.isFinite(distance))
+      .sort((a, b) => b.distance - a.distance)
+      .map(({ distance, place }) => ({ value: sign * distance, place }));
+  }
+
+  private indexOf(rank: number): number {
+    const index = this.furthest + rank;
+    return index < KEPT ? index : index - KEPT;
   }
 }
 
 /** Finds the first records of a distribution's least and greatest numbers. */
 export class Outermost {
-  private readonly low = new Side(-1);
-  private readonly high = new Side(1);
+  private readonly low = new Side();
+  private readonly high = new Side();
   private isPlanned = false;
   private shownSingly = 0;
 
@@ -52,29 +79,30 @@ export class Outermost {
 
   note(value: number): void {
     if (value > this.high.bar) this.offer(this.high, value);
-    if (-value > this.low.bar) this.offer(this.low, value);
+    if (-value > this.low.bar) this.offer(this.low, -value);
   }
 
   finish(): void {
-    const [low, high] = [this.low, this.high].map(({ held }) => held.map(({ value, place }) => ({ value, place })));
-    Object.assign(this.measures, { least: low![0], greatest: high![0], outermost: [...low!, ...high!] });
+    const [low, high] = [this.low.extremes(-1), this.high.extremes(1)];
+    Object.assign(this.measures, { least: low[0], greatest: high[0], outermost: [...low, ...high] });
   }
 
-  private offer(side: Side, value: number): void {
+  private offer(side: Side, distance: number): void {
     const { agenda } = this;
-    const candidate: Candidate = { value, place: undefined, at: agenda.isAhead ? agenda.at : PLACED };
-    if (!side.take(candidate)) return;
+    const candidate = side.take(distance);
+    if (!candidate) return;
     if (!agenda.isAhead) {
-      candidate.place = this.shownSingly++ < MOST_SHOWN_SINGLY ? this.measures.currentPlace : agenda.position();
-    } else if (!this.isPlanned) {
-      this.isPlanned = true;
-      agenda.afterBlock(this.plan);
+      candidate.place = this.shownSingly++ < MOST_SHOWN_SINGLY ? this.measures.currentPlace : agenda.position;
+      return;
     }
+    candidate.at = agenda.at;
+    if (!this.isPlanned) agenda.afterBlock(this.plan);
+    this.isPlanned = true;
   }
 
   private readonly plan = (): void => {
     this.isPlanned = false;
-    for (const candidate of [...this.low.held, ...this.high.held].filter(({ at }) => at !== PLACED)) {
+    for (const candidate of [...this.low.ring, ...this.high.ring].filter(({ at }) => at !== PLACED)) {
       this.agenda.add(() => {
         candidate.place = this.measures.currentPlace;
       }, candidate.at);
