@@ -38,12 +38,11 @@ export async function watchKillAndResume(open, site, { flags, isPublished }) {
   const page = await open(ui.address);
   page.setDefaultTimeout(PATIENCE_MS);
   const [steps, verdict, main] = [card(page, 'Steps'), card(page, 'Verdict'), page.getByRole('main')];
-  const reachesGate = () => steps.getByText('1 of 1 task done').first().waitFor();
 
   await row(page, '% of step total').waitFor();
   await expectText(row(page, 'load')).toMatch(/Pipeline.*Running.* 5 provisional/);
   await link(page, 'load').click();
-  await reachesGate();
+  await steps.getByText('1 of 1 task done').waitFor();
   await expectText(steps).toMatch(
     /clean files 5 read 1 to the rejects 4 written.*Map 100%.*Reduce \d\d?%.*4 read 1 to the rejects 0 written/,
   );
@@ -63,6 +62,7 @@ export async function watchKillAndResume(open, site, { flags, isPublished }) {
   const second = site.start(['resume', id]);
   await expectText(verdict).not.toContain('maptally resume');
   await verdict.getByRole('link', { name: /job_/ }).first().click();
+  await steps.getByText('Running').waitFor();
   await expectText(steps).toMatch(/clean.*Reused.*total Running/);
   site.write('gate', '');
   expect(await second.ended).toMatchObject({ status: 0 });
@@ -71,5 +71,4 @@ export async function watchKillAndResume(open, site, { flags, isPublished }) {
   await link(page, 'Rejects 2').click();
   await expectText(main).toMatch(/in, line 2.*\(step clean\)\/part-m-00000, line 3/);
   expect(await isPublished()).toBe(true);
-  return page;
 }
