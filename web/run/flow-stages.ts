@@ -52,8 +52,18 @@ function afterCombining(totalOf: (counter: CounterName) => Integer | undefined):
 }
 
 /** The stages of a run, or none if its counters say nothing about them. */
-export function stagesOf({ builtIn, job, tasks, trust, aftermath, input, rejects, quarantined }: RunView): Stage[] {
-  if (job && (trust === 'unknown' || !input)) return [];
+export function stagesOf({
+  builtIn,
+  job,
+  tasks,
+  trust,
+  aftermath,
+  input,
+  rejects,
+  quarantined,
+  nothingNew,
+}: RunView): Stage[] {
+  if (job && (trust === 'unknown' || !input || nothingNew)) return [];
   // An engine leaves out the counters that nothing raised; what an import leaves out may have had any value.
   const totalOf = (counter: CounterName): Integer | undefined => getAt(builtIn, counter)?.total ?? (job && 0);
   const main = (counter: CounterName, noun: string, verb: string, value = totalOf(counter)): Figure => {

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { printable } from '../../src/base/text/printable.js';
 import type { Aftermath } from '../../src/tracker/report/aftermath.js';
+import { intakeMark } from '../../src/tracker/report/intake.js';
 import type { RunSummary } from '../../src/tracker/report/summary.js';
 import { storyMark } from '../../src/tracker/report/summary.js';
 import { runAddress } from '../lib/addresses.js';
@@ -37,11 +38,17 @@ export function AftermathText({
   );
 }
 
-/** Under a run's state in a list. It leads to the other run of the story, if there is one. */
-export function StoryMark({ run }: { run: RunSummary }): JSX.Element | null {
-  const [mark, other] = [storyMark(run), run.resumedAs?.id ?? run.resumes];
-  if (!mark) return null;
+/** Under a run's state in a list: the other run of its story, and what it has taken in. */
+export function StoryMark({ run }: { run: RunSummary }): JSX.Element {
+  const [story, intake] = [storyMark(run), intakeMark(run)];
   return (
-    <span class="findings">{other ? <a href={runAddress(other)}>{sentenceCase(mark)}</a> : sentenceCase(mark)}</span>
+    <>
+      {story && (
+        <span class="findings">
+          <a href={runAddress(run.resumedAs?.id ?? run.resumes!)}>{sentenceCase(story)}</a>
+        </span>
+      )}
+      {intake && <span class="findings">{sentenceCase(intake)}</span>}
+    </>
   );
 }

@@ -40,6 +40,7 @@ function headlineOf(run: RunView): [Tone, string] {
     const failed = all === 1 ? 'The check failed' : `${checks.failed} of ${all} checks failed`;
     return ['bad', error && !run.profile ? `${failed}, so no output was published` : failed];
   }
+  if (run.nothingNew) return ['good', 'There were no new files, so the output was left as it is'];
   if (state === 'UNKNOWN') return ['neutral', 'The source does not say how this job ended'];
   return [
     'good',
@@ -204,7 +205,10 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
           <FindingItem key={index} finding={finding} run={run} />
         ))}
         {[
-          ...(caveat && (state !== 'RUNNING' || run.silentSince) && (state !== 'UNKNOWN' || run.incomplete)
+          ...(caveat &&
+          !(run.nothingNew && final) &&
+          (state !== 'RUNNING' || run.silentSince) &&
+          (state !== 'UNKNOWN' || run.incomplete)
             ? [caveat]
             : []),
           ...warnings,

@@ -6,6 +6,7 @@ import { printable, printableLines, shorten } from '../../base/text/printable.js
 import { grouped, readableDuration } from '../../base/text/units.js';
 import { delayOf } from '../report/attempt-notes.js';
 import { shownGroup, shownName } from '../report/display-names.js';
+import { intakeMark } from '../report/intake.js';
 import { shareSentence } from '../report/quarantine-shares.js';
 import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../report/report.js';
 import { runOfAttempt } from '../report/story.js';
@@ -39,7 +40,7 @@ export function summaryLines(runs: readonly RunSummary[]): string[] {
     const rejected = recordsRejected === undefined ? UNKNOWN : run.quarantined.map(shareSentence).join(', ') || '0%';
     return [
       printable(run.id),
-      [run.state, silenceOf(run), storyMark(run)].filter(Boolean).join(', '),
+      [run.state, silenceOf(run), storyMark(run), intakeMark(run)].filter(Boolean).join(', '),
       timeText(run.startedAt),
       durationText(run),
       numberText(recordsRead),

@@ -249,13 +249,16 @@ export class History {
     return runs.map((run) => (resumed.has(run.id) ? { ...run, resumedAs: resumed.get(run.id) } : run));
   }
 
-  /** A stored summary as it stands now. One of an earlier release lacks its shares, and may lack its trust or its steps. */
+  /** A stored summary as it stands now. One of an earlier release lacks its shares, and may lack its trust, its steps, or that nothing was new. */
   summaryFrom(json: string): RunSummary {
     const stored = parseExactJson(json) as RunSummary;
     const live = stored.state === 'RUNNING' ? this.live(stored.id).read() : undefined;
     const hasSteps = 'SELECT 1 FROM runs WHERE part_of = ? LIMIT 1';
     const lacksNothing = (): boolean =>
-      stored.trust && !stored.recordsRejected && this.database.all(hasSteps, [stored.id]).length === 0;
+      stored.trust &&
+      stored.recordsRead !== 0 &&
+      !stored.recordsRejected &&
+      this.database.all(hasSteps, [stored.id]).length === 0;
     const report = live ?? (stored.quarantined || lacksNothing() ? undefined : this.#latestReport(stored.id));
     return report ? summarize(report) : { ...stored, quarantined: stored.quarantined ?? [] };
   }

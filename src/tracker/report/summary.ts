@@ -23,6 +23,7 @@ export interface RunSummary
     | 'progress'
     | 'resumes'
     | 'resumedAs'
+    | 'nothingNew'
   > {
   silentSince?: Report['silentSince'];
   /** How far its counts can be trusted. */
@@ -51,7 +52,7 @@ export function summarize(report: Report): RunSummary {
     trust === 'incomplete' && report.job && !tasks?.some((task) => task.state === 'SUCCEEDED') ? 0 : undefined;
   return {
     ...{ id, name, state, source, incomplete, user, queue, startedAt, finishedAt, progress, trust },
-    ...{ resumes: report.resumes, resumedAs: report.resumedAs },
+    ...{ resumes: report.resumes, resumedAs: report.resumedAs, nothingNew: report.nothingNew },
     recordsRead: recordsTakenIn(report, none),
     recordsRejected: getAt(counters, Ledger.RECORDS_QUARANTINED)?.total ?? none,
     silentSince: report.silentSince,
