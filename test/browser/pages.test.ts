@@ -35,7 +35,7 @@ it('goes from a failed check to its counter, and from the counter to its records
   const page = await open(ui.address);
   await page.getByLabel('Checks', { exact: true }).selectOption('failed');
   await expectText(page.getByRole('heading', { level: 1 })).toBe('Jobs 1 run');
-  await expectText(row(page, 'prices')).toMatch(/Failed.*2,000 25% 1 failed/);
+  await expectText(row(page, 'prices')).toMatch(/Failed.*2,000 25% of the records 1 failed/);
   await link(page, 'prices').click();
   await expectText(card(page, 'Verdict')).toMatch(/^The check failed, so no output.*25%; it must be < 10%.*line 5/);
   await expectText(card(page, 'Records')).toMatch(/1,500 used.*500 rejected.*2 pairs left.*1 record not published/);
