@@ -98,7 +98,8 @@ it('shows the rows of a Parquet file through the mask, on every page that has on
   const [ui, { report }] = await Promise.all([startUi(site), site.run()]);
   const page = await open(ui.address);
   const answers = [];
-  page.on('response', (response) => answers.push(response.text().catch(() => '')));
+  // The body of an answer that a page has left behind may never come, so none is awaited.
+  page.on('response', async (response) => answers.push(await response.text().catch(() => '')));
   const shownRow = (id) =>
     new RegExp(`, row ${id} .*\\{"id":${id},"email":"\\*{3}","home":\\{"city":"Bern","email":"\\*{3}"`);
   for (const [part, expected] of [
@@ -114,8 +115,9 @@ it('shows the rows of a Parquet file through the mask, on every page that has on
     await page.goto(`${ui.origin}/jobs/last${part}`);
     await expectText(page.getByRole('main')).toMatch(expected);
     expect(await page.content()).not.toMatch(/secret\d/);
-    expect((await Promise.all(answers)).join()).not.toMatch(/secret\d/);
   }
+  expect(answers.join()).toContain('Bern');
+  expect(answers.join()).not.toMatch(/secret\d/);
 });
 
 it('sees that side files have swapped names, and lists all the files of a map', async () => {
