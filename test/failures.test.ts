@@ -123,6 +123,7 @@ describe('the error of a failed job', () => {
           37
 Mend the job or its input. To put such records in quarantine and go on, add --skip N, or skip: N to the job.
 `);
+    expect(stderr.split('\n').at(-2)).toBe('Cause (in, line 37, byte 99): map threw RangeError: too warm.');
     expect([status, report.state, report.final, total(report, 'NUM_FAILED_MAPS'), exists('out'), leftovers()]).toEqual([
       1,
       'FAILED',

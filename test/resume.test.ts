@@ -125,7 +125,8 @@ describe('a job', () => {
 
   test('needs its hidden values again, and cannot be resumed once prune has cleared its work', async () => {
     const folder = resumable({ ...FILES, 'fail-c': '' });
-    const { report } = await folder.run([...FLAGS, '-D', 'password=hunter2']);
+    const { report, stderr } = await folder.run([...FLAGS, '-D', 'password=hunter2']);
+    expect(stderr).toContain(`maptally resume ${report.id} -D password=…\n`);
     expect(folder.read(`.home/kept/${report.id}/request.json`)).not.toContain('hunter2');
     expect(await folder.resume()).toMatchObject({
       status: 2,
