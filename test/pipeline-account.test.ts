@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { compareRuns } from '../src/tracker/analysis/compare-runs.js';
 import { stepLines } from '../src/tracker/console/steps-text.js';
 import { History } from '../src/tracker/history/history.js';
+import { quarantinedRecords } from '../src/tracker/quarantine/quarantine.js';
 import { jobFile, NO_UBER, pipelineFile, project, splitSize, total, until } from './support/project.js';
 
 function historyOf(site) {
@@ -78,7 +79,8 @@ test('resume takes up the maps that were waiting for an earlier split, and repea
     'job.ts': jobFile(
       `input: csv({ header: true, quotes: true }), reduce: sum(), async map(row, ctx) {
         if (row.get('id') === '100' && !process.env.READY) await new Promise(() => setInterval(() => {}, 99));
-        ctx.emit('rows', 1);
+        if (row.get('id') === '319') ctx.reject(ctx.counter('Bad', 'LAST'));
+        else ctx.emit('rows', 1);
       }`,
     ),
     in: `id,text\n${rows(100, 30)}999,"${rows(200, 30)}"\n${rows(300, 20)}`,
@@ -101,8 +103,9 @@ test('resume takes up the maps that were waiting for an earlier split, and repea
       attempts.map(({ reused, killedFor }) => killedFor ?? (reused ? 'reused' : 'ran')).join(),
     );
   expect({ output: site.parts(), third: attempts[2], last: attempts[4] }).toEqual({
-    output: ['rows\t51\n'],
+    output: ['rows\t50\n'],
     third: 'wrong-start,ran',
     last: 'reused',
   });
+  expect([...quarantinedRecords(history.resolve('last'))].map(({ line }) => line)).toEqual([82]);
 });

@@ -1,8 +1,10 @@
 import type { CounterTable } from '../../base/counters/counter-table.js';
 import type { OutsideRead } from '../../base/files/outside-reads.js';
 import { diagnose } from '../../tracker/analysis/findings/index.js';
+import { homeFolder, ownRejectsFolder } from '../../tracker/history/home.js';
 import { clearQuarantine } from '../../tracker/quarantine/quarantine.js';
 import type { RunWatcher } from '../../tracker/report/events.js';
+import { rejectsFileName } from '../../tracker/report/evidence.js';
 import type { Failure, Finding, Measures, Report } from '../../tracker/report/report.js';
 import type { TaskMemory } from '../engines/engine.js';
 import type { OutputFile } from '../files/publishing/output.js';
@@ -24,7 +26,7 @@ export interface Work {
   assertHasRecords(target: string): void;
   /** What to publish, where the committer expects it. */
   staged(): Promise<{ files: OutputFile[]; folders: readonly string[] }>;
-  /** Removes the rejects that the last report does not list. */
+  /** Removes the rejects that neither the last report nor a resumed run needs. */
   clearQuarantine(last: Report): void;
   findings(shown: Report, baseline: readonly Measures[]): Finding[];
 }
@@ -32,6 +34,13 @@ export interface Work {
 export interface StepMemory extends TaskMemory {
   /** Hears what all the winners together have read by themselves. */
   finished(reads: readonly OutsideRead[]): void;
+}
+
+/** Those of unconfirmed attempts stay for a resumed run, unless `prune` could not find their folder. */
+function rejectsToKeep({ id, partOf, rejects, tasks = [] }: Report, folder: string): { name: string }[] {
+  if (!rejects && folder !== ownRejectsFolder(homeFolder(), id, partOf)) return [];
+  const unconfirmed = tasks.flatMap(({ attempts }) => attempts).filter(({ state }) => state === 'UNCONFIRMED');
+  return [...(rejects?.files ?? []), ...unconfirmed.map((attempt) => ({ name: rejectsFileName(attempt.id) }))];
 }
 
 export function jobWork(step: Step, memory: StepMemory | undefined): Work {
@@ -55,7 +64,7 @@ export function jobWork(step: Step, memory: StepMemory | undefined): Work {
     committed: () => state.counters({ withRunning: false }),
     assertHasRecords: (target) => assertHasRecords(state.committed, target),
     staged: async () => ({ files: files!, folders: plan.description.outputs }),
-    clearQuarantine: ({ rejects }) => clearQuarantine(plan.places.rejects, rejects?.files),
+    clearQuarantine: (last) => clearQuarantine(plan.places.rejects, rejectsToKeep(last, plan.places.rejects)),
     findings: diagnose,
   };
 }

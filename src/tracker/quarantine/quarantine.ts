@@ -140,7 +140,7 @@ export const isOwnFile = (name: string): boolean =>
   name === INDEX_NAME || name === PRIVATE_NAME || /^attempt_\d+_\d+_[mr]_\d+_\d+\.rejects$/.test(name);
 
 /** Removes our files from a local quarantine, but for the `kept` ones, and the folder if that leaves it empty. */
-export function clearQuarantine(folder: string, kept: readonly RejectsFile[] = []): void {
+export function clearQuarantine(folder: string, kept: readonly Pick<RejectsFile, 'name'>[] = []): void {
   if (!existsSync(folder)) return;
   const keptNames = new Set(kept.map(({ name }) => name));
   for (const name of readdirSync(folder)) if (isOwnFile(name) && !keptNames.has(name)) rmSync(join(folder, name));
