@@ -1,7 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
 /** These run at length with `npm run test:chaos`, and in short in CI. */
-export const RANDOM_ROUNDS = ['test/chaos.test.ts', 'test/resume-chaos.test.ts', 'test/model.test.ts'];
+export const RANDOM_ROUNDS = [
+  'test/chaos.test.ts',
+  'test/resume-chaos.test.ts',
+  'test/model.test.ts',
+  'test/update-histories.test.ts',
+];
 
 export default defineConfig({
   test: {

@@ -20,6 +20,10 @@ export const MISSING = 'missing';
 /** No later state equals this one. */
 const UNSTEADY = 'unsteady';
 
+/** What packages ask of the terminal, the user, the network and the tools around them. Each machine has its own. */
+export const OF_SURROUNDINGS =
+  /^((NODE(?!_ENV$)|npm|LC|XDG|SSH|SSL|AWS|CI|GITHUB|GITLAB|DEBUG|TERM|WT|VSCODE)(_|$)|(LANG|TZ|HOME|USER|LOGNAME|HOSTNAME|SHELL|PATH|PWD|DISPLAY|COLUMNS|LINES)$)|COLOR|_PROXY$/i;
+
 export const isFileRead = (read: OutsideRead): read is OutsideRead & { kind: FileReadKind } =>
   read.kind !== 'variable' && read.kind !== 'unseen';
 

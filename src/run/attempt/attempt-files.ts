@@ -2,7 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { GROUP } from '../../base/counters/built-in.js';
 import { MaptallyError, messageOf } from '../../base/errors/maptally-error.js';
+import { checksumOf } from '../../base/files/checksum.js';
 import type { FileTransfer } from '../../base/files/file-system.js';
+import { linkOrCopy } from '../../base/files/local-file-system.js';
 import type { Purpose } from '../../base/files/local-files.js';
 import { LocalFiles } from '../../base/files/local-files.js';
 import type { ObjectStore } from '../../base/files/object-store.js';
@@ -16,6 +18,7 @@ import type { Evidence } from '../../tracker/report/evidence.js';
 import { rejectsFileName } from '../../tracker/report/evidence.js';
 import { bypassesHadoop, FileSystems, sourceToCome } from '../files/file-systems.js';
 import type { OutputFile } from '../files/publishing/output.js';
+import type { SortedFile } from '../shuffle/spilling/sorted-file.js';
 import type { AttemptCounters } from './attempt-counters.js';
 import { type AttemptSpec, fileStemOf } from './spec.js';
 
@@ -64,6 +67,21 @@ export class AttemptFiles {
     return this.#parts.at(-1)!;
   }
 
+  /** For a run that keeps its results: adds a map's pairs to its outputs, and gives each of those its checksum. */
+  keepResults(sorted: SortedFile | undefined, pulse: () => void): void {
+    const { places, task } = this.spec;
+    const pairs = childOf(places.staging, `${fileStemOf(this.spec)}.pairs`);
+    if (sorted) {
+      linkOrCopy(sorted.path, this.#localPathFor(pairs, 'output'));
+      this.outputs.push({ path: pairs, name: '' });
+    }
+    const local = new Map(this.#uploads.map(({ from, to }) => [to, from]));
+    for (const file of this.outputs) {
+      const checksum = checksumOf(local.get(file.path) ?? file.path, pulse);
+      file.made = { ...checksum, task: task.id, ...(file.path === pairs && { ends: sorted!.ends }) };
+    }
+  }
+
   /** The quarantine. Its file is made for the first record, so a job without rejects needs no folder for them. */
   get rejects(): RejectsWriter {
     if (this.#rejects) return this.#rejects;
@@ -102,10 +120,14 @@ export class AttemptFiles {
   }
 
   #create(path: string, purpose: Purpose): ByteSink {
-    if (!isUrl(path)) return this.local.create(path, purpose);
+    return this.local.create(this.#localPathFor(path, purpose), isUrl(path) ? 'scratch' : purpose);
+  }
+
+  #localPathFor(path: string, purpose: Purpose): string {
+    if (!isUrl(path)) return path;
     const from = join(this.spec.places.scratch, `upload-${this.#uploads.length}`);
     this.#uploads.push({ from, to: path, purpose });
-    return this.local.create(from, 'scratch');
+    return from;
   }
 
   async #systemOf(url: string): Promise<FileTransfer | ObjectStore> {

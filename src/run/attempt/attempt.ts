@@ -8,7 +8,7 @@ import type { Wording } from '../../base/text/phrase.js';
 import { phrase, plain } from '../../base/text/phrase.js';
 import type { Evidence } from '../../tracker/report/evidence.js';
 import type { Place } from '../../tracker/report/report.js';
-import { SortedFileStore } from '../shuffle/spilling/sorted-file.js';
+import { type SortedFile, SortedFileStore } from '../shuffle/spilling/sorted-file.js';
 import { AttemptCounters } from './attempt-counters.js';
 import { AttemptFiles } from './attempt-files.js';
 import type { CellOwner } from './counter-cells.js';
@@ -123,7 +123,7 @@ export class Attempt implements CellOwner {
   }
 
   /** Delivers the attempt's files, and returns its last counters. A failed attempt keeps what rejects it can. */
-  async end(): Promise<CounterValues> {
+  async end(sorted?: SortedFile): Promise<CounterValues> {
     // A transfer that stalls ends by its own timeout.
     const beating = setInterval(() => this.pulse(), COUNTER_REPORT_MS);
     this.close();
@@ -134,6 +134,8 @@ export class Attempt implements CellOwner {
         await this.host.rangesEnded;
         await this.relay!.finish();
       }
+      if (!this.fatal && this.spec.keepsResults && !this.spec.task.kept)
+        this.files.keepResults(sorted, () => this.pulse());
       if (!this.fatal) await this.files.deliver('output');
     } catch (error) {
       this.fail(error);

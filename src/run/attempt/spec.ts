@@ -59,6 +59,8 @@ export interface JoinSource extends Pick<SplitPiece, 'file' | 'version'>, Pick<P
   byRow?: true | undefined;
   /** Whether a reader can start at any of its records. */
   seeks?: boolean | undefined;
+  /** Whether it is no longer there as it was when its pairs were made. */
+  isGone?: boolean | undefined;
 }
 
 /** What all attempts of a job share. */
@@ -79,6 +81,8 @@ export interface JobSpec {
   firstPart?: number | undefined;
   /** Whether those parts give the fields of their partitions back as text. */
   hasTextPartitions?: boolean | undefined;
+  /** Whether a map gives its pairs as one more file of its output, and all files come with their checksums. */
+  keepsResults?: true | undefined;
   /** By the name of an input, what its format has settled for all its files. */
   agreements?: Readonly<Record<string, unknown>> | undefined;
   /** In a trial: by the name of an input, after how many records its map stops. */

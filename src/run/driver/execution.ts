@@ -32,10 +32,10 @@ export class Execution {
   }
 
   #report(ended: boolean): Report {
-    const { report, work } = this.run;
+    const { report, work, change } = this.run;
     const { warnings, checks = [], ...facts } = work.facts(ended);
     return {
-      ...{ ...report, ...facts, timeline: this.#timeline.points },
+      ...{ ...report, ...facts, ...change?.facts, timeline: this.#timeline.points },
       checks: [...checks, ...this.#checks].map((result) => (this.#lacksHistory ? needingBaseline(result) : result)),
       warnings: [...report.warnings, ...warnings],
     };
@@ -81,7 +81,7 @@ export class Execution {
 
   async #compareInput(): Promise<void> {
     try {
-      await this.run.appending?.compare();
+      await this.run.change?.compare?.();
     } catch (error) {
       this.isRefused = !this.control.signal.aborted;
       this.control.abort(error);
@@ -106,7 +106,7 @@ export class Execution {
   }
 
   #judge(): void {
-    const { work, checks, recorder, report, output, appending } = this.run;
+    const { work, checks, recorder, report, output, change } = this.run;
     if (output.replaces) work.assertHasRecords(output.target);
     if (checks.length === 0 && !this.run.isPipeline) return;
     const baseline = checks.some(({ usesDrift }) => usesDrift) ? recorder.baseline(report) : [];
@@ -115,7 +115,7 @@ export class Execution {
     this.#checks = checks.map((check) => judgeCheck(check, { ...facts, state: 'SUCCEEDED' }, baseline));
     // Steps have passed their own checks, but only their pipeline knows what it is about to change.
     const results = [...(facts.checks ?? []), ...this.#checks];
-    const earlierRuns = appending?.runs ?? [];
+    const earlierRuns = change?.runs ?? [];
     this.#lacksHistory =
       (output.replaces || earlierRuns.length > 0) &&
       results.some((result) => needingBaseline(result) !== result) &&
@@ -127,16 +127,16 @@ export class Execution {
   }
 
   async #publish(): Promise<void> {
-    const { work, journal, output, appending } = this.run;
+    const { work, journal, output, change } = this.run;
     const { files: parts, folders } = await work.staged();
-    const files = parts.concat((await appending?.stageList(parts)) ?? []);
+    const { files, obsolete } = (await change?.stage(parts)) ?? { files: parts };
     this.control.signal.throwIfAborted();
     // If the driver dies from here on, the history must not say that nothing was published.
     const report = this.#record();
     await journal?.notePublishing(report, files);
-    await output.publish(files, folders);
+    await output.publish(files, folders, obsolete);
     // The output is there, so the run has not failed. The next one tries again, and stops if it cannot.
-    await appending?.afterPublishing().catch((error: unknown) => this.run.report.warnings.push(cleanupWarning(error)));
+    await change?.afterPublishing?.().catch((error: unknown) => this.run.report.warnings.push(cleanupWarning(error)));
   }
 
   #finish(error: Failure | undefined): Report {

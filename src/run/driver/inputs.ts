@@ -68,11 +68,14 @@ function refuseEncrypted(files: readonly ListedFile[]): void {
   );
 }
 
+/** `within` is its path inside a side folder. */
+type SideFile = ListedFile & { input: string; within: string };
+
 /** The input of a run, from the driver's side. */
 export class Inputs {
   private constructor(
     private readonly listings: Map<string, Listing>,
-    readonly side: { given: readonly string[]; listed: (ListedFile & { input: string })[] },
+    readonly side: { given: readonly string[]; listed: SideFile[] },
     private readonly systems: FileSystems,
     /** The local path of each side file. */
     readonly sideFiles: Record<string, string>,
@@ -96,8 +99,12 @@ export class Inputs {
       sideEntries.push([name, system, entry]);
     }
     // They are listed first, so that a change while they are copied shows at the end.
-    const listed = await fewAtATime(Object.entries(files), async ([input, path]) =>
-      (await listInputs([path], systems)).files.map((file) => ({ ...file, input })),
+    const listed = await fewAtATime(sideEntries, async ([input, , { path }]) =>
+      (await listInputs([files[input]!], systems)).files.map((file) => ({
+        ...file,
+        input,
+        within: file.path.slice(path.length),
+      })),
     );
     const side = { given, listed: listed.flat() };
     if (!settings.allowsEncrypted)
@@ -123,8 +130,17 @@ export class Inputs {
     return new Inputs(listings, side, systems, Object.fromEntries(local), stdin ? { [STDIN]: spool } : {}, pinned);
   }
 
+  listedOf(input: string): ListedFile[] {
+    return this.listings.get(input)!.files;
+  }
+
   filesOf(input: string): InputFile[] {
-    return this.listings.get(input)!.files.map(withoutVersion);
+    return this.listedOf(input).map(withoutVersion);
+  }
+
+  /** Once it is known which files must be read. */
+  keepOnly(read: ReadonlySet<ListedFile>): void {
+    for (const listing of this.listings.values()) listing.files = listing.files.filter((file) => read.has(file));
   }
 
   get files(): InputFile[] {
@@ -178,7 +194,12 @@ export class Inputs {
   }
 
   /** Refuses files that cannot be what the job requires, such as those that lack a column. Returns their agreement. */
-  async preflight(input: string, format: Format, code: () => string[], precedent?: Precedent): Promise<unknown> {
+  async preflight(
+    input: string,
+    format: Format,
+    code: () => string[],
+    precedent?: Pick<Precedent, 'agree'>,
+  ): Promise<unknown> {
     const { survey, checksAhead } = inputOf(format);
     const files = this.filesOf(input).map(({ path: file, bytes }) => ({
       file,

@@ -5,6 +5,7 @@ import { SETTINGS } from '../../base/settings/settings.js';
 import { parseSkipBudget } from '../../base/settings/skip-budget.js';
 import { quote } from '../../base/text/printable.js';
 import type { Split } from '../../tracker/report/events.js';
+import type { InputFile } from '../../tracker/report/report.js';
 import type { JobDescription, JobSpec, JoinSource, Places } from '../attempt/spec.js';
 import type { StepPlan } from '../engines/engine.js';
 import { planTasks } from '../engines/plan-tasks.js';
@@ -41,12 +42,18 @@ export async function buildAndDescribe(
   return { program, codeHash, description: await describeInWorker(pool, program, request) };
 }
 
+/** Has a say in which splits an input is made of. */
+export interface SplitPlanner extends Pick<Precedent, 'agree'> {
+  splitsOf(input: string, cut: (files: InputFile[]) => Promise<Split[]>): Promise<Split[]>;
+}
+
 export interface StepRequest extends Pick<RunRequest, 'params' | 'settings' | 'skip'> {
   id: string;
   name: string;
   places: Places;
   limitOf?: ((input: string) => number | undefined) | undefined;
   precedent?: Precedent | undefined;
+  planner?: SplitPlanner | undefined;
 }
 
 /** What all attempts of a job share. */
@@ -66,26 +73,33 @@ export function jobSpecOf(
 }
 
 export async function planStep(loaded: LoadedJob, inputs: Inputs, request: StepRequest): Promise<StepPlan> {
-  const { id, name, settings, places } = request;
+  const { id, name, settings, places, planner } = request;
   const { description } = loaded;
   const job = jobSpecOf(loaded, request, inputs);
   const splits: Split[] = [];
   for (const [input, format] of Object.entries(description.inputs)) {
-    const surveyed = await inputs.preflight(input, format, () => factsOf(loaded.program).texts, request.precedent);
+    const surveyed = await inputs.preflight(
+      input,
+      format,
+      () => factsOf(loaded.program).texts,
+      planner ?? request.precedent,
+    );
     const writers = loaded.writers?.[input];
     const agreement = surveyed ?? (writers && inputOf(format).agreeWithWriters?.(writers));
     if (agreement !== undefined) job.agreements = { ...job.agreements, [input]: agreement };
     const limit = request.limitOf?.(input);
     if (limit) job.recordLimits = { ...job.recordLimits, [input]: limit };
-    const own = await planSplits(inputs.filesOf(input), {
-      asOne: limit !== undefined,
-      settings,
-      format,
-      leastSplits: description.leastSplits,
-      linesPerSplit: description.linesPerSplit,
-      prefersLarge: description.combines && job.params[SETTINGS.splitMaxBytes.property] === undefined,
-      open: (file) => inputs.open(file),
-    });
+    const cut = (files: InputFile[]): Promise<Split[]> =>
+      planSplits(files, {
+        asOne: limit !== undefined,
+        settings,
+        format,
+        leastSplits: description.leastSplits,
+        linesPerSplit: description.linesPerSplit,
+        prefersLarge: description.combines && job.params[SETTINGS.splitMaxBytes.property] === undefined,
+        open: (file) => inputs.open(file),
+      });
+    const own = await (planner?.splitsOf(input, cut) ?? cut(inputs.filesOf(input)));
     for (const piece of own.flatMap(({ split }) => split))
       if (inputs.pinned.has(piece.file)) piece.version = inputs.pinned.get(piece.file);
     for (const split of own) splits.push({ ...split, input: input || undefined });
@@ -105,15 +119,30 @@ export function withTasks(
   const numbered = splits.map((split) => {
     if (!joins) return split;
     const { byRow } = inputOf(inputs[split.input!]!);
-    const { input, alreadyCounted } = split;
-    for (const { file, start, end, version, fileBytes = end } of split.split) {
-      if (start === 0) sources.push({ input: input!, file, fileBytes, version, byRow, alreadyCounted });
-      else Object.assign(sources.at(-1)!, { fileBytes, seeks: !byRow });
+    const { input, alreadyCounted, kept } = split;
+    const firstSource = split.firstSource ?? sources.length - Number(split.split[0]!.start > 0);
+    for (const [at, { file, start, end, version, fileBytes = end }] of split.split.entries()) {
+      if (start > 0) Object.assign(sources[firstSource]!, { fileBytes, seeks: !byRow });
+      else
+        sources[firstSource + at] = {
+          input: input!,
+          file,
+          fileBytes,
+          version,
+          byRow,
+          alreadyCounted,
+          isGone: kept?.isGone,
+        };
     }
     if (sources.length > MOST_SOURCES) throw tooManySplits();
-    return { ...split, firstSource: sources.length - split.split.length };
+    return { ...split, firstSource };
   });
-  return { job: { ...job, sources }, tasks: planTasks(id, numbered, job.reducers) };
+  // No pair has the number of a file that an update has taken out.
+  const unused = { input: Object.keys(inputs)[0]!, file: '', fileBytes: 0 };
+  return {
+    job: { ...job, sources: Array.from(sources, (source) => source ?? unused) },
+    tasks: planTasks(id, numbered, job.reducers),
+  };
 }
 
 /** Refuses inputs that are not those of the job. `how` says how to give one by name. */

@@ -1,6 +1,6 @@
-import type { StepPlan } from '../engines/engine.js';
-import { assertInputsMatch, planStep } from './plan-step.js';
-import { fingerprintOf, versionOf, versionsOf } from './resume/fingerprint.js';
+import type { Engine, StepPlan } from '../engines/engine.js';
+import { fingerprintOf, versionOf, versionsOf } from './fingerprint.js';
+import { assertInputsMatch, jobSpecOf, planStep } from './plan-step.js';
 import { RememberedTasks } from './resume/remembered-tasks.js';
 import type { RunContext } from './run-context.js';
 import { Step } from './step.js';
@@ -19,14 +19,28 @@ function memoryOf(plan: StepPlan, { journal, loaded, inputs, report }: RunContex
 }
 
 export async function prepareJob(context: RunContext): Promise<Work> {
-  const { request, workspace, loaded, inputs, output, report, limitOf, precedent } = context;
+  const { request, workspace, loaded, inputs, output, report, limitOf, precedent, updating } = context;
   const { id, engine, pool, scratch, rejectsFolder } = workspace;
   const { description } = loaded;
   assertInputsMatch(Object.keys(request.input), description, (name) =>
     report.partOf ? `input: { ${name}: … }` : `-i ${name}=PATH`,
   );
-  const places = { scratch, rejects: rejectsFolder, staging: output.staging };
-  const plan = await planStep(loaded, inputs, { ...request, id, name: report.name, places, limitOf, precedent });
+  const places = { scratch, rejects: rejectsFolder, staging: updating ? output.drafts : output.staging };
+  const update =
+    updating &&
+    (await (
+      await import('./update/job-update.js')
+    ).JobUpdate.of({ ...context, updating }, jobSpecOf(loaded, request, inputs)));
+  const plan = await planStep(loaded, inputs, {
+    ...request,
+    id,
+    name: report.name,
+    places,
+    limitOf,
+    precedent,
+    planner: update,
+  });
+  plan.job.keepsResults = update && true;
   plan.job.firstPart = context.appending?.firstPart;
   plan.job.hasTextPartitions = precedent?.hasTextPartitions;
   report.params = plan.job.params;
@@ -34,5 +48,6 @@ export async function prepareJob(context: RunContext): Promise<Work> {
   report.warnings.push(...engine.review(plan), ...(description.warnings ?? []), ...inputs.warnings);
   // On a cluster, the pool has done its work.
   if (request.engine !== 'local') await pool.stop(new Error('The job has been described.'));
-  return jobWork(new Step(plan, engine, inputs), memoryOf(plan, context));
+  const workOn = (runner: Engine): Work => jobWork(new Step(plan, runner, inputs), memoryOf(plan, context));
+  return update ? update.work(plan, workOn) : workOn(engine);
 }

@@ -12,9 +12,9 @@ import { openCommitter } from '../files/publishing/open-committer.js';
 import type { Committer } from '../files/publishing/output.js';
 import { outputHoldsInput } from '../files/publishing/output.js';
 import { type BundleOptions, type ProgramSource, staysOffline } from '../modules/program.js';
-import type { AppendOptions } from './append/appending.js';
 import { Inputs, listByName } from './inputs.js';
 import { withNothingNew } from './nothing-new.js';
+import { openChange } from './output-change.js';
 import { buildAndDescribe, type LoadedJob } from './plan-step.js';
 import { prepareJob } from './prepare-job.js';
 import { privacyOf } from './privacy-of.js';
@@ -30,25 +30,24 @@ export interface PreparedRun extends Recording {
   work: Work;
   journal: JournalUse | undefined;
   output: Committer;
-  appending: RunContext['appending'];
+  change: RunContext['change'];
   checks: Check[];
   isPipeline: boolean;
   summarize: ProgramSource['summarize'];
 }
 
+type Found = Pick<RunContext, 'output' | 'inputs' | 'change' | 'appending' | 'updating'>;
+
+/** Claims the output, lists the inputs, and compares them with what the output has taken in. */
 async function findFiles(
   request: RunRequest,
   workspace: Workspace,
-  {
-    nesting,
-    described,
-    loaded,
-  }: { nesting: Nesting | undefined } & Required<Pick<AppendOptions, 'described' | 'loaded'>>,
-): Promise<Pick<RunContext, 'output' | 'inputs' | 'appending'>> {
+  { nesting, loaded }: { nesting: Nesting | undefined; loaded(): Promise<LoadedJob> },
+): Promise<Found> {
   const { systems, scratch, rejectsFolder, engine, onEnd, signal } = workspace;
   const output = await openCommitter(systems, request.output, {
     overwrite: request.overwrite ?? false,
-    append: request.append,
+    change: request.change,
     scratch,
     signal,
   });
@@ -60,26 +59,19 @@ async function findFiles(
     );
   }
   if (!nesting) await refuseOutputInTable(await systems.of(output.target), output.target);
-  const listings = nesting?.listings ?? (await listByName(request.input, systems, request.append ? 'leave' : 'refuse'));
-  const appending = request.append
-    ? await (await import('./append/appending.js')).Appending.open(output, workspace, {
-        allowCopies: request.allowCopies,
-        params: request.params,
-        described,
-        loaded,
-      })
-    : undefined;
-  await appending?.narrow(listings);
+  const canWait = request.append || request.update;
+  const listings = nesting?.listings ?? (await listByName(request.input, systems, canWait ? 'leave' : 'refuse'));
+  const changing = await openChange({ request, workspace, output }, listings, loaded);
   const inputs = await Inputs.list(request, workspace, listings);
   const inside = inputs.stored.find(
-    ({ identity }) => (output.replaces || appending) && liesInside(identity, output.target),
+    ({ identity }) => (output.replaces || request.change) && liesInside(identity, output.target),
   );
   if (inside) throw outputHoldsInput(output.target, inside.path);
   if (output.replaces && inputs.files.length === 0 && Object.keys(request.input).length > 0)
     throw usageError('The input has no files, so --overwrite could only replace an output with nothing.');
   await engine.admit?.(inputs.stored);
   engine.expect?.(inputs.bytes);
-  return { output, inputs, appending };
+  return { output, inputs, updating: nesting?.updating, ...changing };
 }
 
 /** Does all that can refuse a run before a task starts. If there is nothing to do, it gives the last report. */
@@ -118,11 +110,7 @@ export async function prepareRun(
   const workspace = await openWorkspace(request, lifetime, { nesting, worker });
   if (trial?.engine) workspace.engine = trial.engine();
   const { systems, rejectsFolder } = workspace;
-  const finding = findFiles(request, workspace, {
-    nesting,
-    described: async () => (await loading).description,
-    loaded: async () => loading,
-  });
+  const finding = findFiles(request, workspace, { nesting, loaded: async () => loading });
   const building = {
     ...source,
     build: (scratch: string, options?: BundleOptions) =>
@@ -152,7 +140,7 @@ export async function prepareRun(
     await discard(resumed!.work, systems);
     return { ...whole, warnings: [...whole.warnings, `${whole.id} had published its output before its driver died.`] };
   }
-  const { output, inputs, appending } = await finding;
+  const { output, inputs, change, appending, updating } = await finding;
   const loaded = await loading;
   const { description } = loaded;
   Object.assign(report, {
@@ -181,13 +169,16 @@ export async function prepareRun(
   }
   const limitOf = trial && ((input: string) => (nesting?.fromSteps.includes(input) ? undefined : trial.records));
   const precedent = nesting?.precedent ?? appending?.precedentFor();
-  const context = { request, workspace, loaded, inputs, output, appending, precedent, recorder, report, limitOf };
+  const context = {
+    ...{ request, workspace, loaded, inputs, output, recorder, report, limitOf },
+    ...{ change, appending, updating, precedent, stepLabel: nesting?.label },
+  };
   const journal = nesting || trial || source.summarize ? nesting?.journal : openJournal(context, resumed?.work);
   const work = description.steps
     ? (await import('./pipeline/pipeline-work.js')).pipelineWork({ ...context, journal, startStep })
     : await prepareJob({ ...context, journal });
   return {
-    ...{ work, output, appending, recorder, report, summarize: source.summarize },
+    ...{ work, output, change, recorder, report, summarize: source.summarize },
     journal: nesting ? journal?.shared : journal,
     checks: trial ? [] : checks,
     isPipeline: description.steps !== undefined,

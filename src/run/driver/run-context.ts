@@ -9,10 +9,12 @@ import type { Committer } from '../files/publishing/output.js';
 import type { Appending } from './append/appending.js';
 import type { Precedent } from './append/precedent.js';
 import type { Inputs } from './inputs.js';
+import type { OutputChange } from './output-change.js';
 import type { LoadedJob } from './plan-step.js';
 import type { Journal, ResumeRequest } from './resume/journal.js';
 import type { RunOptions, RunRequest } from './run-options.js';
 import type { RunRecorder } from './run-recorder.js';
+import type { Updating } from './update/updating.js';
 import type { Workspace } from './workspace.js';
 
 export interface Recording {
@@ -33,6 +35,9 @@ export interface Nesting extends Pick<Workspace, 'id' | 'pool' | 'rejectsFolder'
   fromSteps: readonly string[];
   journal: Journal | undefined;
   precedent: Precedent | undefined;
+  updating: Updating | undefined;
+  /** Its name and its round. */
+  label: string;
 }
 
 /** A run over the first records only. Its checks are not judged, and it cannot be resumed. */
@@ -65,7 +70,13 @@ export interface RunContext extends Recording {
   loaded: LoadedJob;
   inputs: Inputs;
   output: Committer;
-  appending: Appending | undefined;
+  /** Given if it changes its output in place. */
+  change?: OutputChange | undefined;
+  appending?: Appending | undefined;
+  /** Given if it updates, or is a step of a pipeline that does. */
+  updating?: Updating | undefined;
+  /** Given if it is a step. */
+  stepLabel?: string | undefined;
   /** Given if it appends, or is a step of a pipeline that does. */
   precedent: Precedent | undefined;
   /** In a trial: how many records to read of an input, unless all. */

@@ -10,6 +10,7 @@ import { phrase, plain } from '../../base/text/phrase.js';
 import { describeValue, quote } from '../../base/text/printable.js';
 import type { EngineName } from '../../tracker/report/report.js';
 import { STDIN } from '../files/listing/list-inputs.js';
+import type { Change } from '../files/publishing/output.js';
 import { UNNAMED } from '../job/job.js';
 
 type Paths = string | readonly string[];
@@ -21,7 +22,13 @@ export interface RunOptions {
   output: string;
   overwrite?: boolean | undefined;
   append?: boolean | undefined;
-  /** With `append`: takes in a file although another had the same records. */
+  update?: boolean | undefined;
+  /** With `update`: the files or folders whose share is taken out. */
+  forget?: readonly string[] | undefined;
+  /** With `update`: the folder that gets the maps' results, in place of the output. */
+  keep?: string | undefined;
+  overwritePartitions?: boolean | undefined;
+  /** With `append` or `update`: takes in a file although another had the same records. */
   allowCopies?: boolean | undefined;
   /** The `-D` values: settings, and the job's own parameters. */
   params?: Readonly<Record<string, string | number | boolean>> | undefined;
@@ -43,6 +50,10 @@ const OPTION_NAMES: readonly (keyof RunOptions)[] = [
   'output',
   'overwrite',
   'append',
+  'update',
+  'forget',
+  'keep',
+  'overwritePartitions',
   'allowCopies',
   'params',
   'files',
@@ -64,6 +75,8 @@ export interface RunRequest extends RunOptions {
   workers: number;
   checks: readonly string[];
   engine: EngineName;
+  /** Given if it changes its output in place. */
+  change: Change | undefined;
 }
 
 /** Other commands take a dash for standard output, so it must not become the name of a folder. */
@@ -83,6 +96,22 @@ export function paramsOf({ params, reducers }: Pick<RunOptions, 'params' | 'redu
 export const needsInput = (name: string): Error =>
   usageError(`A job needs an input${name && ` for ${quote(name)}`}: a file, a folder or a pattern.`);
 
+function changeOf(options: RunOptions, paths: readonly string[]): Change | undefined {
+  const { overwrite, append, update, overwritePartitions } = options;
+  const given = { overwrite, append, update, 'overwrite-partitions': overwritePartitions };
+  const [way, other] = (Object.keys(given) as (keyof typeof given)[]).filter((name) => given[name]).sort();
+  if (other) throw usageError(`Give either --${way} or --${other}.`);
+  if ((append || update) && (paths.length === 0 || paths.includes(STDIN)))
+    throw usageError(`--${way} needs input files, since the output notes which ones it has taken in.`);
+  if (options.allowCopies && !append && !update)
+    throw usageError('--allow-copies needs --append or --update.', 'Without those, every file is read, copies too.');
+  for (const name of ['forget', 'keep'] as const) {
+    if (options[name]?.length && !update) throw usageError(`--${name} needs --update.`);
+    if ([options[name]].flat().includes('')) throw usageError(`--${name} needs a path.`);
+  }
+  return way === 'overwrite' ? undefined : way;
+}
+
 export function checkOptions(options: RunOptions): RunRequest {
   assertKnownOptions(options, OPTION_NAMES);
   const { output, workers = usableCores(), engine = 'local' } = options;
@@ -101,11 +130,7 @@ export function checkOptions(options: RunOptions): RunRequest {
     throw usageError('Only one input can read standard input.');
   const [lacking] = Object.entries(input).find(([, own]) => own.length === 0 || own.includes('')) ?? [];
   if (lacking !== undefined) throw needsInput(lacking);
-  if (options.append && options.overwrite) throw usageError('Give either --append or --overwrite.');
-  if (options.append && (paths.length === 0 || paths.includes(STDIN)))
-    throw usageError('--append needs input files, since the output notes which ones it has taken in.');
-  if (options.allowCopies && !options.append)
-    throw usageError('--allow-copies needs --append.', 'Without that, every file is read, copies too.');
+  const change = changeOf(options, paths);
   if (!output) throw usageError('A job needs an output folder.');
   assertNotDash(output, 'output');
   assertNotDash(options.rejects, 'quarantine');
@@ -120,9 +145,13 @@ export function checkOptions(options: RunOptions): RunRequest {
       'To cap that, set mapreduce.job.running.map.limit and mapreduce.job.running.reduce.limit with -D.',
     );
   }
-  const fileUrl = [...paths, output, ...Object.values(options.files ?? {}), options.rejects ?? ''].find(
-    (path) => schemeOf(path) === 'file',
-  );
+  const fileUrl = [
+    ...paths,
+    output,
+    ...Object.values(options.files ?? {}),
+    options.rejects ?? '',
+    options.keep ?? '',
+  ].find((path) => schemeOf(path) === 'file');
   if (fileUrl) throw usageError(`${quote(fileUrl)} is a file:// URL.`, 'Give a local file by its path.');
   parseSkipBudget(options.skip);
   const params = paramsOf(options);
@@ -134,6 +163,8 @@ export function checkOptions(options: RunOptions): RunRequest {
     files: options.files ?? {},
     workers,
     checks: [options.checks ?? []].flat(),
+    forget: options.forget && [options.forget].flat(),
+    change,
     engine,
   };
 }

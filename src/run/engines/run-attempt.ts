@@ -32,34 +32,37 @@ export async function describeProgram(
   return program.kind === 'job' ? describeJob(await load(program)) : (await streaming()).describeStreaming(params);
 }
 
+async function runTask(attempt: Attempt, loading: Promise<Job> | undefined): Promise<SortedFile | undefined> {
+  const { program, task } = attempt.spec;
+  if (task.kept) return (await import('./carry-pairs.js')).carryPairs(attempt, task.kept.pairs!);
+  return program.kind === 'job'
+    ? runJobTask(attempt, await loading!)
+    : (await streaming()).runStreamingTask(attempt, program);
+}
+
 /** The whole life of an attempt, on every engine. It never rejects. */
 export async function runAttempt(spec: AttemptSpec, host: ProgramHost): Promise<Outcome> {
   const { program } = spec;
   const unlessStray = <T>(work: Promise<T>): Promise<T> =>
     Promise.race(host.strayError ? [work, host.strayError] : [work]);
+  const runsJob = program.kind === 'job' && !spec.task.kept;
   // Of a definition that `testJob` got without its file, nothing is known.
   const leftWork =
-    program.kind === 'job' && (program.opensHandles || !program.file)
-      ? new LeftWork(program, spec.task.phase)
-      : undefined;
+    runsJob && (program.opensHandles || !program.file) ? new LeftWork(program, spec.task.phase) : undefined;
   const load = (job: JobProgram): Promise<Job> => leftWork?.during('file', () => host.load(job)) ?? host.load(job);
-  const loading = program.kind === 'job' ? unlessStray(load(program)) : undefined;
+  const loading = runsJob ? unlessStray(load(program)) : undefined;
   const attempt = new Attempt(spec, host, new Masker(spec, await loading?.catch(() => undefined)));
   attempt.leftWork = leftWork;
   let sorted: SortedFile | undefined;
   try {
-    sorted = await unlessStray(
-      program.kind === 'job'
-        ? runJobTask(attempt, await loading!)
-        : (await streaming()).runStreamingTask(attempt, program),
-    );
+    sorted = await unlessStray(runTask(attempt, loading));
     // Promises that the job forgot to await get their turn while they can still fail the attempt.
     await unlessStray(leftWork?.end(attempt) ?? setImmediate());
   } catch (error) {
     attempt.fail(error);
   }
   leftWork?.close();
-  const counters = await attempt.end();
+  const counters = await attempt.end(sorted);
   const { fatal, evidence, masker, files } = attempt;
   if (!fatal)
     return { counters, evidence: { ...evidence, outputFiles: files.outputs.length }, files: files.outputs, sorted };

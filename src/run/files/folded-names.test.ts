@@ -31,7 +31,11 @@ function outputOn(diskOf) {
   mkdirSync(scratch);
   let batch = 0;
   async function append(...folders) {
-    const committer = new RenameCommitter(new FileSystems(), disk, target, { overwrite: false, append: true, scratch });
+    const committer = new RenameCommitter(new FileSystems(), disk, target, {
+      overwrite: false,
+      change: 'append',
+      scratch,
+    });
     await committer.prepare();
     const names = [...folders.map((folder) => `${folder}/part-m-0000${batch}`), `_batches/0000${batch++}/inputs.json`];
     const files = names.map((name, index) => ({ name, path: join(committer.staging, String(index)) }));

@@ -129,7 +129,7 @@ export interface InputFormat<F extends Format = Format> extends Options<F> {
   checksAhead?(format: F): boolean;
   /**
    * Looks at all files of an input together, and refuses those that do not fit. What it returns is plain data: their
-   * `agreement`. A run that appends gives the `earlier` one, which is an empty array at first, and stores the result.
+   * `agreement`, as a list of places with what is settled for each. A run that appends or updates gives the `earlier` one, which is an empty array at first, and stores the result.
    */
   survey?(files: readonly ReadRequest<F>[], earlier?: unknown): Promise<unknown>;
   /** The `agreement` of an input that is nothing but the outputs of a pipeline's steps, which have these formats. */

@@ -294,17 +294,19 @@ export class History {
   baseline({ id, name, startedAt, finishedAt }: Report): Measures[] {
     const [stored] = this.database.all<{ at: number; seq: number }>('SELECT at, seq FROM runs WHERE id = ?', [id]);
     const { at, seq } = stored ?? { at: startedAt ?? finishedAt ?? Date.now(), seq: Number.MAX_SAFE_INTEGER };
-    const sql = `SELECT counters, overview -> '$.steps' AS steps, ${STATISTICS} AS statistics
+    const sql = `SELECT counters, overview -> '$.steps' AS steps, overview -> '$.added' AS added, ${STATISTICS} AS statistics
       FROM runs JOIN reports USING (seq) WHERE id = ?`;
     const runs = this.#baselineRuns(name, [at, seq]);
     // An accepted run and its resumption have counted the same records.
     const own = runs.filter(({ whole }) => !runs.some(({ resumes }) => resumes === whole));
     return own.flatMap((earlier) =>
       this.database
-        .all<{ counters: string; steps: string | null; statistics: string }>(sql, [earlier.id])
-        .map(({ counters, steps, statistics }) => ({
+        .all<{ counters: string; steps: string | null; added: string | null; statistics: string }>(sql, [earlier.id])
+        .map(({ counters, steps, added, statistics }) => ({
           id: earlier.id,
-          ...(parseExactJson(`{"counters":${counters},"steps":${steps ?? '[]'}}`) as Measures),
+          ...(parseExactJson(
+            `{"counters":${counters},"steps":${steps ?? '[]'}${added ? `,"added":${added}` : ''}}`,
+          ) as Measures),
           ...(parseExactJson(statistics) as Statistics),
         })),
     );

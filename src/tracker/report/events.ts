@@ -2,6 +2,13 @@ import type { CounterValues, Phase } from '../../base/counters/counter-table.js'
 import type { Evidence } from './evidence.js';
 import type { AttemptReport, ClusterJob, Failure, Report, SplitPiece, StepReport, TaskReport } from './report.js';
 
+/** A sorted file of an earlier run. */
+export interface KeptPairs {
+  path: string;
+  sha256: string;
+  ends: number[];
+}
+
 /** The input of one map. */
 export interface Split {
   split: SplitPiece[];
@@ -12,6 +19,8 @@ export interface Split {
   alreadyCounted?: TaskReport['alreadyCounted'];
   /** In a join: the number of its first file among the job's sources. */
   firstSource?: number | undefined;
+  /** Given if an earlier run has done its work. It `isGone` unless its file is still there, saved as it was then. */
+  kept?: { pairs: KeptPairs | undefined; isGone: boolean } | undefined;
 }
 
 export interface PlannedTask extends Partial<Split> {

@@ -55,6 +55,17 @@ export function totalsOf(reports: readonly Pick<Report, 'counters' | 'tasks'>[])
   return sortedTable(totals);
 }
 
+/** In an update: the same for only the maps that have run. */
+function addedBy(reports: readonly Report[]): Pick<Report, 'added' | 'rejectedBefore'> {
+  if (!reports.some(({ added }) => added)) return {};
+  return {
+    added: totalsOf(
+      reports.map(({ added = {}, tasks = [] }) => ({ counters: added, tasks: tasks.filter(({ kept }) => !kept) })),
+    ),
+    rejectedBefore: reports.reduce((all, { rejectedBefore = 0 }) => all + rejectedBefore, 0) || undefined,
+  };
+}
+
 /** Sketches of different steps measure different things, so each step keeps its own, from its last run. */
 export function statisticsOf(steps: readonly (readonly [name: string, Statistics | undefined])[]): Statistics {
   const gathered = <T>(tableOf: (own: Statistics) => ByCounter<T> | undefined): ByCounter<T> | undefined => {
@@ -143,6 +154,7 @@ export function stepReportOf({ id, name, round, sources, reused, report }: Calle
     ...{ id, name, round, state, startedAt, finishedAt, progress, sources, reused },
     tasks: tasks && countTasks(tasks),
     counters: counters ?? emptyByCounter(),
+    added: report?.added,
   };
 }
 
@@ -172,6 +184,7 @@ export function accountOf(
     sideFiles: files('sideFiles'),
     progress: progressOf(reports, ended),
     counters: totalsOf(reports),
+    ...addedBy(reports),
     samples: samplesOf(reports),
     ...statisticsOf(steps.map(({ name, report }) => [name, report])),
     rejects: quarantineOf(reports),

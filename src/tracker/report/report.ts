@@ -124,6 +124,8 @@ export interface TaskReport {
   input?: string | undefined;
   /** In a step: its input was written by a step or has been read before, so the pipeline's ledger leaves it out. */
   alreadyCounted?: true | undefined;
+  /** In an update: whether an earlier run has done its work. */
+  kept?: true | undefined;
   /** The key with the most values in a reducer. */
   hotKey?: HotKey;
   attempts: AttemptReport[];
@@ -260,7 +262,7 @@ export interface DataSource {
 
 /** One run of a pipeline's step. It has a whole report of its own, under its id. */
 export interface StepReport
-  extends Pick<Report, 'id' | 'state' | 'startedAt' | 'finishedAt' | 'progress' | 'counters'> {
+  extends Pick<Report, 'id' | 'state' | 'startedAt' | 'finishedAt' | 'progress' | 'counters' | 'added'> {
   name: string;
   /** From 1, for each name. */
   round: number;
@@ -296,11 +298,29 @@ export interface Statistics {
 }
 
 /** What checks read of a run. */
-export type Measures = Pick<Report, 'counters' | 'steps'> & Statistics & { id?: string };
+export type Measures = Pick<Report, 'counters' | 'added' | 'steps'> & Statistics & { id?: string };
 
 export interface DisplayNames {
   groups: Record<string, string>;
   counters: ByCounter<string>;
+}
+
+/** What a run with --update has found, and has changed. */
+export interface UpdateReport {
+  /** How many files it has taken in for the first time. */
+  fresh: number;
+  changed: string[];
+  forgotten: string[];
+  /** The files that keep their share: those that are in the input, and those that are not. */
+  unchanged: number;
+  gone: number;
+  /** Why files that have not changed were read again, if any were. */
+  readAgain?: string | undefined;
+  /** The id of the run that it goes on from. */
+  follows?: string | undefined;
+  /** These two are known once it is about to publish. */
+  parts?: Record<'written' | 'unchanged' | 'removed', number>;
+  keptBytes?: number;
 }
 
 export type LaterRun = Pick<Report, 'id' | 'state'>;
@@ -347,6 +367,11 @@ export interface Report extends Statistics {
   output?: string;
   error?: Failure;
   counters: CounterTable;
+  /** In an update, whose counters are those of all files: what the maps that have run have added. */
+  added?: CounterTable | undefined;
+  update?: UpdateReport | undefined;
+  /** In an update: how many records the quarantine lacks, since tasks that run each time had rejected them before. */
+  rejectedBefore?: number | undefined;
   /** Of an import: what Hadoop shows for the job's own groups and counters, where that is not their name. */
   displayNames?: DisplayNames | undefined;
   samples: ByCounter<Place[]>;

@@ -112,8 +112,8 @@ export class RunState {
   apply(event: RunEvent): void {
     if (event.type === 'planned') {
       this.#planned = { uber: event.uber, workers: event.workers };
-      this.#tasks = event.tasks.map(({ guessesStart: _, firstSource, ...task }, rank) => ({
-        report: { ...task, state: 'PENDING', attempts: [] },
+      this.#tasks = event.tasks.map(({ guessesStart: _, firstSource, kept, ...task }, rank) => ({
+        report: { ...task, ...(kept && { kept: true }), state: 'PENDING', attempts: [] },
         rank,
         firstSource,
       }));

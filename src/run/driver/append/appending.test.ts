@@ -55,7 +55,7 @@ function load(files = {}, sample?: string) {
     const scratch = fs.mkdtempSync(path('scratch-'));
     const workspace = { id: 'job_1_0001', systems, scratch, signal: new AbortController().signal };
     const description = { inputs: { '': lines() }, ...job };
-    const output = await openCommitter(systems, path('sales'), { overwrite: false, append: true, scratch });
+    const output = await openCommitter(systems, path('sales'), { overwrite: false, change: 'append', scratch });
     const appending = await Appending.open(output, workspace, {
       allowCopies,
       params,

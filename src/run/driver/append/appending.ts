@@ -11,14 +11,14 @@ import { type Met, recognise } from '../../files/identity/recognise.js';
 import { type Sighting, Sightings, sightingOf } from '../../files/identity/sighting.js';
 import { assertUnchanged } from '../../files/listing/changed-files.js';
 import type { Listing } from '../../files/listing/list-inputs.js';
-import { isWhole } from '../../files/publishing/batches.js';
+import { isWhole } from '../../files/publishing/changes.js';
 import { batchesOf, lossIn, type Part, partsIn } from '../../files/publishing/listed-parts.js';
-import { BATCHES_FOLDER, type Committer, type OutputFile, outputTaken } from '../../files/publishing/output.js';
+import { CHANGES, type Committer, type OutputFile, outputTaken } from '../../files/publishing/output.js';
 import { isPart, numberOfPart, shiftedPart } from '../../files/publishing/part-numbers.js';
-import type { Format } from '../../formats/format.js';
 import { folderFields } from '../../formats/partitions.js';
 import { UNNAMED } from '../../job/job.js';
 import { declaredIn } from '../declared-params.js';
+import type { OutputChange } from '../output-change.js';
 import type { LoadedJob } from '../plan-step.js';
 import type { Workspace } from '../workspace.js';
 import {
@@ -36,7 +36,7 @@ import { Intake } from './intake.js';
 import { Layouts } from './layouts.js';
 import { newKey } from './list-key.js';
 import type { Precedent } from './precedent.js';
-import { RecordProbe } from './record-probe.js';
+import { formatsOf, RecordProbe } from './record-probe.js';
 import { pathOf } from './refusals.js';
 
 /** Comparing less than this takes about as long as a worker takes to start. */
@@ -54,16 +54,13 @@ function strayAmong(parts: readonly Part[], batches: readonly BatchList[], targe
   const stray = parts.find(({ name }) => numberOfPart(name) >= batches.at(-1)!.nextPart);
   if (!stray) return undefined;
   return usageError(
-    phrase`No list in ${plain(childOf(target, BATCHES_FOLDER))} says which files the part ${stray.name} came from, so they could be taken in twice.`,
+    phrase`No list in ${plain(childOf(target, CHANGES.append))} says which files the part ${stray.name} came from, so they could be taken in twice.`,
     phrase`Restore the list of its batch, or remove that batch's parts.`,
   );
 }
 
-const formatsOf = ({ inputs, steps = {} }: JobDescription, input = UNNAMED): Format[] =>
-  Object.hasOwn(inputs, input) ? [inputs[input]!] : Object.values(steps).flatMap((step) => Object.values(step.inputs));
-
 /** One run's side of `--append`: it leaves out the old files, and makes the list that is published with the new parts. */
-export class Appending {
+export class Appending implements OutputChange {
   /** The named inputs that have only files which were taken in before. */
   readonly exhausted: string[] = [];
   readonly warnings: string[] = [];
@@ -75,8 +72,6 @@ export class Appending {
   readonly #agreements: Record<string, unknown>;
   readonly #layouts: Layouts;
   readonly #probe: RecordProbe;
-  /** By folder. */
-  readonly #formats = new Map<string, Format>();
   #intake: Intake | undefined;
   #compared: Promise<void> | undefined;
   #fresh: Met[] = [];
@@ -234,34 +229,30 @@ export class Appending {
       await this.#probe.confirm(listings.get(name)?.files ?? [], format);
   }
 
-  /** Says that a job's result, or one of its named outputs, goes to a folder of the output. */
-  declare({ outputFormats = {} }: JobDescription, folder = '', only?: string): void {
-    for (const [name, format] of Object.entries(outputFormats)) {
-      if (only === undefined) this.#formats.set([folder, name].filter(Boolean).join('/'), format);
-      else if (only === name) this.#formats.set(folder, format);
-    }
+  declare(job: JobDescription, folder: string, only?: string): void {
+    this.#layouts.declare(job, folder, only);
   }
 
-  /**
-   * A job's formats are known from its start, so it need not run to be refused. Large files are compared while its tasks run, if
-   * it `isHarmless`: proven to leave no trace of a run that is not published.
-   */
+  /** Large files are compared while a job's tasks run, if it `isHarmless`: proven to leave no trace of a run that is not published. */
   async admit(job: JobDescription, { isHarmless = false } = {}): Promise<void> {
     const bytes = this.#fresh.reduce((all, { now }) => all + now.content!.bytes, 0);
     if (!isHarmless || job.steps || bytes < LEAST_BYTES_BESIDE_TASKS) await this.compare();
-    this.declare(job);
-    for (const [folder, format] of this.#formats) await this.#layouts.assertFits(folder, format);
+    await this.#layouts.admit(job);
   }
 
   /** For parts that were written without regard to this output. */
   renumbered = (file: OutputFile): OutputFile => ({ ...file, name: shiftedPart(file.name, this.firstPart) });
+
+  async stage(parts: readonly OutputFile[]): Promise<{ files: OutputFile[] }> {
+    return { files: [...parts, ...(await this.stageList(parts))] };
+  }
 
   /** The lists that must be published with these files. */
   async stageList(files: readonly OutputFile[]): Promise<OutputFile[]> {
     const { output, workspace, past } = this;
     await this.compare();
     const staged = files.filter(({ name }) => isPart(name)).sort((a, b) => (a.name < b.name ? -1 : 1));
-    const layouts = await this.#layouts.ofBatch(this.#formats, staged);
+    const layouts = await this.#layouts.ofBatch(staged);
     const system = await workspace.systems.of(output.staging);
     const measured = async ({ name, path, upload, bytes }: OutputFile): Promise<Part> => ({
       name,
@@ -281,14 +272,14 @@ export class Appending {
       layouts,
       agreements: this.#agreements,
       steps: this.steps,
-      fingerprints: this.#probe.prints.count || undefined,
+      fingerprints: this.#probe.prints!.count || undefined,
       files: this.#fresh.map(({ now }) => now),
       seen: this.#seen,
       // Lists of version 1 name no parts, so the first later one names theirs too.
       parts: [...(past.batches.at(-1)?.version === 1 ? past.parts : []), ...parts],
     };
     const lists = writeBatch({ ...batch, earlier }, { number: past.batches.length, key }, workspace);
-    lists.push(...(await this.#probe.prints.write(key)));
+    lists.push(...(await this.#probe.prints!.write(key)));
     return [...(await output.adopt(lists, workspace.systems)), ...keyFiles];
   }
 }

@@ -27,6 +27,7 @@ import { changedFile, copiedFile, grownFile, redatedFile, repartitionedFile, unp
 //   3. an error, if other records had its place, compressed or not, or its inode, unless those were rotated away;
 //   4. an error, if it has another file's content, starts with it, or overlaps it (see overlaps.ts), unless copies are allowed;
 //   5. new.
+// With --update, a file replaces the one whose place or inode it has, and only a whole copy is an error.
 // A file without records doubles nothing. It is no copy, and anything may follow it. Nor are two parts of one output copies.
 
 export interface IntakeSetting {
@@ -35,6 +36,7 @@ export interface IntakeSetting {
   former: Sightings;
   target: string;
   allowCopies: boolean;
+  takesChanges?: true;
   sees: FolderSight | undefined;
   probe: RecordProbe;
   reading: Reading;
@@ -52,6 +54,8 @@ export class Intake {
   readonly old = new Map<Recognised, Sighting | undefined>();
   /** Those that only their content ties to an earlier file. */
   readonly renamed: { now: Sighting; earlier: Sighting }[] = [];
+  /** The earlier files whose place another has taken, where changes are taken in. */
+  readonly replaced = new Map<Sighting, Recognised>();
   /** The sightings whose file is accounted for. */
   readonly #found = new Set<Sighting>();
   /** Files of a list of version 1 whose content is not known. */
@@ -80,7 +84,9 @@ export class Intake {
     for (const met of files) if (met.was) intake.#passOver(met, met.was);
     for (const among of ['namesakes', 'all'] as const)
       for (const met of files) if (!intake.old.has(met)) await intake.#followMove(met, among);
+    if (setting.takesChanges) for (const met of files) intake.#replace(met);
     for (const met of files) if (!intake.old.has(met)) await intake.#admit(met);
+    if (setting.takesChanges) return intake;
     intake.#unread = [...intake.old.keys()].filter(({ now }) => !intake.#wasRead(now));
     for (const met of intake.#unread) await setting.probe.noteOpenings(met);
     return intake;
@@ -112,7 +118,7 @@ export class Intake {
 
   /** The files of this run come last. */
   #holdersOf(digest: string, now: Sighting): Sighting[] {
-    return (this.#byDigest.get(digest) ?? []).filter((then) => this.#canDouble(then, now));
+    return (this.#byDigest.get(digest) ?? []).filter((then) => !this.replaced.has(then) && this.#canDouble(then, now));
   }
 
   #canDouble(then: Sighting, now: Sighting): boolean {
@@ -146,11 +152,34 @@ export class Intake {
       among === 'all' && unfound.length > namesakes.length && (await probe.mayHaveRecords(met)) ? unfound : [];
     for (const then of new Set([...namesakes, ...others])) {
       if (mayBeTwoDeliveries(then, now)) continue;
+      if (this.setting.takesChanges && this.#displaced(now, then) && !this.#isInInput(then)) continue;
       if ((allowCopies || !isUploadOf(then, now)) && (await this.#isStillThere(then))) continue;
       const isElsewhere = unpackedPath(then.path) !== unpackedPath(now.path);
       if (!namesakes.includes(then) || (allowCopies && isElsewhere)) this.renamed.push({ now, earlier: then });
       return this.#passOver(met, then);
     }
+  }
+
+  #isInInput(then: Sighting): boolean {
+    return this.setting.earlier.placesOf(then).some((path) => this.#listed.has(path));
+  }
+
+  /** The earlier file that is not accounted for, and whose place this one has. A log that is rotated displaces none. */
+  #displaced(now: Sighting, movedFrom: Sighting | undefined): Sighting | undefined {
+    const { earlier } = this.setting;
+    if (movedFrom && isRotation(movedFrom, now) && !mayBeTwoDeliveries(movedFrom, now)) return undefined;
+    const places = [
+      ...(movedFrom ? [] : [earlier.ofInode(now)]),
+      earlier.atPath(now.path),
+      earlier.atPathInAnyForm(now.path),
+    ];
+    return places.find((then) => then && then !== movedFrom && !this.#found.has(then) && !this.replaced.has(then));
+  }
+
+  #replace(met: Recognised): void {
+    const was = this.old.get(met);
+    const then = was && this.setting.earlier.atPath(met.now.path) === was ? undefined : this.#displaced(met.now, was);
+    if (then) this.replaced.set(then, met);
   }
 
   /** A file of the input that has its place has other content, or it would have been found. */
@@ -167,19 +196,19 @@ export class Intake {
 
   async #admit(met: Recognised): Promise<void> {
     const { now, starts } = met;
-    const { earlier, former, allowCopies, probe, target } = this.setting;
+    const { earlier, former, allowCopies, takesChanges, probe, target } = this.setting;
     const holders = this.#holdersOf(now.content!.sha256, now);
     // An archive beside its original leaves no doubt.
     const isTwin = (then: Sighting): boolean =>
       earlier.placesOf(then).some((path) => unpackedPath(path) === unpackedPath(now.path));
     const inItsPlace = earlier.atPathInAnyForm(now.path) ?? former.atPathInAnyForm(now.path);
     for (const then of [earlier.atPath(now.path), inItsPlace, earlier.ofInode(now)])
-      if (then) await this.#refuseChange(met, then);
+      if (then && !takesChanges) await this.#refuseChange(met, then);
     if (holders.some(isTwin)) return this.#passOver(met);
     if (!allowCopies) {
       const twin = holders.at(-1) ?? (await this.#leaverOfPartition(now));
       if (twin) await probe.refuseRecords(met, now.content!, refusalOfTwin(now, twin));
-      for (const then of starts.flatMap((digest) => this.#holdersOf(digest, now).slice(-1)))
+      for (const then of (takesChanges ? [] : starts).flatMap((digest) => this.#holdersOf(digest, now).slice(-1)))
         if (!(await this.#shareByChance(met, then, then.content!)))
           await probe.refuseRecords(met, then.content!, grownFile(now, then, target));
       const unproven = this.#unproven.find((then) => mayBeOne(then, now));

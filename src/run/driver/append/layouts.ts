@@ -4,6 +4,7 @@ import { usageError } from '../../../base/errors/maptally-error.js';
 import { childOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { quote } from '../../../base/text/printable.js';
+import type { JobDescription } from '../../attempt/spec.js';
 import type { Reading } from '../../files/identity/file-bytes.js';
 import type { OutputFile } from '../../files/publishing/output.js';
 import { numberOfPart } from '../../files/publishing/part-numbers.js';
@@ -72,14 +73,31 @@ export function differenceOf(old: Layout, fresh: Layout): [has: string, writes: 
 
 /** Keeps a batch to the layouts of the parts that an output has. */
 export class Layouts {
+  /** By folder. */
+  readonly #formats = new Map<string, Format>();
+
   constructor(
     private readonly noted: ReadonlyMap<string, Layout>,
     private readonly output: { target: string; parts: readonly string[] },
     private readonly reading: Reading,
   ) {}
 
+  /** Says that a job's result, or one of its named outputs, goes to a folder of the output. */
+  declare({ outputFormats = {} }: JobDescription, folder = '', only?: string): void {
+    for (const [name, format] of Object.entries(outputFormats)) {
+      if (only === undefined) this.#formats.set([folder, name].filter(Boolean).join('/'), format);
+      else if (only === name) this.#formats.set(folder, format);
+    }
+  }
+
+  /** A job's formats are known from its start, so it need not run to be refused. */
+  async admit(job: JobDescription): Promise<void> {
+    this.declare(job);
+    for (const [folder, format] of this.#formats) await this.#assertFits(folder, format);
+  }
+
   /** `sample` is one of the new parts, once there are any. */
-  async assertFits(folder: string, format: Format, sample?: OutputFile): Promise<void> {
+  async #assertFits(folder: string, format: Format, sample?: OutputFile): Promise<void> {
     const fresh = layoutOf(format, folder);
     const old =
       this.noted.get(folder) ?? [...this.noted].findLast(([other]) => tableOf(other) === tableOf(folder))?.[1];
@@ -88,20 +106,21 @@ export class Layouts {
     const { target } = this.output;
     throw usageError(
       phrase`${plain(tableOf(folder) ? childOf(target, tableOf(folder)) : target)} has ${plain(difference[0])}, but this run would add parts with ${plain(difference[1])}.`,
-      phrase`Keep the format, the columns and the partitions of the earlier batches, or build a new output.`,
+      phrase`Keep the format, the columns and the partitions that it has, or build a new output.`,
     );
   }
 
   /** The layouts of those folders that get parts, once each is known to fit. */
-  async ofBatch(formats: ReadonlyMap<string, Format>, parts: readonly OutputFile[]): Promise<Record<string, Layout>> {
+  async ofBatch(parts: readonly OutputFile[]): Promise<Record<string, Layout>> {
+    const formats = this.#formats;
     const deepestFirst = [...formats.keys()].sort((a, b) => b.length - a.length);
     const filled = new Map(parts.map((part) => [deepestFirst.find((folder) => holds(folder, part.name)), part]));
     const used = [...formats].filter(([folder]) => filled.has(folder));
-    for (const [folder, format] of used) await this.assertFits(folder, format, filled.get(folder));
+    for (const [folder, format] of used) await this.#assertFits(folder, format, filled.get(folder));
     return Object.fromEntries(used.map(([folder, format]) => [folder, layoutOf(format, folder)]));
   }
 
-  /** Lists of version 1 have no layouts, so the newest parts must tell. */
+  /** Where no list has the layouts, the newest parts must tell. */
   async #differenceFromParts(
     folder: string,
     format: Format,

@@ -92,7 +92,7 @@ export class Overlaps {
     const own = all.flatMap((owner) =>
       owner.trace.opening.prints ? { prints: owner.trace.opening.prints, owner } : [],
     );
-    await this.probe.prints.compare(own, [...others.values()], ({ met, trace }, holders) => {
+    await this.probe.prints!.compare(own, [...others.values()], ({ met, trace }, holders) => {
       const then = this.#resent.get(trace) ?? holders.find((each) => this.#isOther(each, met.now, trace));
       if (then) this.#resent.set(trace, then);
     });

@@ -1,9 +1,11 @@
+import type { JobDescription } from '../../attempt/spec.js';
 import { type Content, plainBytes } from '../../files/identity/content.js';
 import { bytesOf, firstBytes, type Reading } from '../../files/identity/file-bytes.js';
 import type { Recognised } from '../../files/identity/recognise.js';
 import type { ListedFile } from '../../files/listing/list-inputs.js';
 import { inputOf } from '../../formats/find-format.js';
 import type { Format } from '../../formats/format.js';
+import { UNNAMED } from '../../job/job.js';
 import type { Fingerprints } from './fingerprints.js';
 import { type Trace, traceOf } from './openings.js';
 import { firstRecords, inMemory, type Source, sampleRecords } from './read-records.js';
@@ -41,16 +43,20 @@ const NO_OTHERS = { counts: new Set<number>(), isSampled: (_key: number): boolea
 
 type Answer = 'none' | 'readable' | 'unreadable';
 
+/** The formats with which a run's input may be read. For a pipeline, those are the formats of all its steps. */
+export const formatsOf = ({ inputs, steps = {} }: JobDescription, input = UNNAMED): Format[] =>
+  Object.hasOwn(inputs, input) ? [inputs[input]!] : Object.values(steps).flatMap((step) => Object.values(step.inputs));
+
 /** What only a format can say of a file, such as whether it has records or only a header. */
 export class RecordProbe {
   readonly #answers = new Map<string, Answer>();
   readonly #doubts = new Map<string, Doubt[]>();
 
-  /** For a pipeline, `formatsOf` gives those of all its steps. */
   constructor(
     private readonly formatsOf: (input: string | undefined) => Promise<Format[]>,
     private readonly reading: Reading,
-    readonly prints: Fingerprints,
+    /** Needed to compare the records of files. */
+    readonly prints?: Fingerprints,
   ) {}
 
   /** The same records can be stored in many ways, and under many titles, so a file's bytes do not give it away. */
@@ -65,7 +71,7 @@ export class RecordProbe {
     const source = await this.#sourceOf(met, content);
     const formats = new Map((await this.formatsOf(met.now.input)).map((format) => [JSON.stringify(format), format]));
     const traces: FormatTrace[] = [];
-    const { prints } = this;
+    const prints = this.prints!;
     for (const format of formats.values()) {
       // Without its path and the job's options, the rows have all their own fields and none of its folders'.
       const bare = inputOf(format).byRow && { file: 'part', format: { format: format.format } };

@@ -9,7 +9,7 @@ import { newJobId } from '../../../tracker/report/ids.js';
 import type { CalledStep } from '../../../tracker/report/pipeline-account.js';
 import type { InputFile, Report, StepReport } from '../../../tracker/report/report.js';
 import type { StepCall } from '../../job/conductor.js';
-import { keyOf } from '../resume/journal.js';
+import { keyOf } from '../fingerprint.js';
 import type { Workspace } from '../workspace.js';
 
 /** What a step has finished, as the journal keeps it. */

@@ -110,7 +110,11 @@ export function pipelineWork(context: RunContext & { startStep: StartStep }): Wo
       const { files, folders } = layOut(publications, runner!.writtenBy);
       assertFewEnoughFiles(files.length);
       for (const { call, folder, output: only } of publications)
-        context.appending?.declare(loaded.description.steps![steps()[call]!.call.step]!, folder, only);
+        context.change?.declare?.(loaded.description.steps![steps()[call]!.call.step]!, folder, only);
+      const { updating } = context;
+      // An update adopts only those that differ.
+      if (updating)
+        return { files: files.map((file) => ({ ...file, made: updating.stepParts.get(file.path)!.made })), folders };
       return {
         files: await output.adopt(
           context.appending ? files.map(context.appending.renumbered) : files,

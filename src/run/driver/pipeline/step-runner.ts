@@ -11,15 +11,15 @@ import { withNames } from '../../../tracker/report/hiding/stand-ins.js';
 import { stepFolderName } from '../../../tracker/report/lasting-paths.js';
 import { stepReportOf } from '../../../tracker/report/pipeline-account.js';
 import type { Failure, InputFile, Report } from '../../../tracker/report/report.js';
-import { historyNameOf, whyStopped } from '../../../tracker/report/steps.js';
+import { historyNameOf, stepLabel, whyStopped } from '../../../tracker/report/steps.js';
 import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
 import { descendants, SUCCESS_FILE } from '../../files/publishing/output.js';
 import type { Format } from '../../formats/format.js';
 import type { DataReference, Source, StepCall } from '../../job/conductor.js';
 import { UNNAMED } from '../../job/job.js';
 import type { JobProgram } from '../../modules/program.js';
+import { fingerprintOf, versionsOf } from '../fingerprint.js';
 import type { LoadedJob } from '../plan-step.js';
-import { fingerprintOf, versionsOf } from '../resume/fingerprint.js';
 import type { RunContext, StartStep } from '../run-context.js';
 import type { RunOptions } from '../run-options.js';
 import type { WorkWatcher } from '../work.js';
@@ -220,7 +220,8 @@ export class StepRunner {
     const { journal, workspace, recorder } = this.context;
     const outcome = journal?.recall<StepOutcome>(key)?.value;
     const folder = childOf(workspace.rejectsFolder, step.id);
-    if (!outcome || !journal!.reads.recall(outcome.report.id)) return false;
+    // An update needs to hear of each step what it has kept.
+    if (!outcome || this.context.updating || !journal!.reads.recall(outcome.report.id)) return false;
     try {
       await copyRejects(outcome.report, folder, workspace);
     } catch {
@@ -296,6 +297,8 @@ export class StepRunner {
       fromSteps: Object.keys(call.input).filter((name) => call.input[name]!.some(isReference)),
       journal,
       precedent: this.context.appending?.precedentFor(call.step),
+      updating: this.context.updating,
+      label: stepLabel(step),
     };
     const hear = (report: Report): void => {
       step.report = this.#withNames(report);

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import { thisProcess } from '../../../base/files/owner.js';
@@ -46,8 +46,6 @@ interface Publishing {
 }
 
 const PUBLISHING = 'publishing';
-
-export const keyOf = (...parts: unknown[]): string => createHash('sha256').update(JSON.stringify(parts)).digest('hex');
 
 export const newKeptName = (): string => `${STEPS_FOLDER_PREFIX}${randomBytes(8).toString('hex')}`;
 

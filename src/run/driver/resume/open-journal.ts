@@ -10,7 +10,7 @@ export function openJournal(
 ): Journal | undefined {
   const { program, description } = loaded;
   if (program.kind !== 'job' || inputs.copies[STDIN] || recorder.problem) return undefined;
-  const { settings, workers, params: given, ...options } = request;
+  const { settings, change, workers, params: given, ...options } = request;
   const declared = Object.assign(
     {},
     ...[description, ...Object.values(description.steps ?? {})].map(({ params }) => params),

@@ -8,8 +8,9 @@ import type { PlannedTask } from '../../../tracker/report/events.js';
 import { rejectsFileName } from '../../../tracker/report/evidence.js';
 import type { AttemptSpec, Outcome } from '../../attempt/spec.js';
 import type { StepPlan, TaskMemory } from '../../engines/engine.js';
+import { keyOf } from '../fingerprint.js';
 import type { StepMemory } from '../work.js';
-import { type Journal, keyOf } from './journal.js';
+import type { Journal } from './journal.js';
 
 interface Winner {
   attempt: string;
@@ -94,7 +95,7 @@ export class RememberedTasks implements StepMemory {
     const { id: _, ...own } = task;
     const input =
       task.split?.map(({ file }) => versionOf(file)) ?? this.plan.tasks.map((map) => this.#mapWinners.get(map));
-    return keyOf(fingerprint, own, input);
+    return keyOf(fingerprint, own, task.kept ? [] : input);
   }
 
   /** The kept files stay where they are, in case this run fails too. */

@@ -1,16 +1,18 @@
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
-import { isFileRead, MISSING, type OutsideRead, stateOfFile } from '../../../base/files/outside-reads.js';
+import {
+  isFileRead,
+  MISSING,
+  OF_SURROUNDINGS,
+  type OutsideRead,
+  stateOfFile,
+} from '../../../base/files/outside-reads.js';
 import { liesInside } from '../../../base/files/paths.js';
 import { type Phrase, phrase, plain } from '../../../base/text/phrase.js';
 
 // What a job's code has read on a node, beside what it would have read on the machine that started it.
 
 const OF_EACH_MACHINE = ['TMPDIR', 'TMP', 'TEMP', 'USERPROFILE'];
-/** What packages ask of the terminal, the user, the network and the tools around them. A node has its own. */
-const OF_SURROUNDINGS =
-  /^((NODE(?!_ENV$)|npm|LC|XDG|SSH|SSL|AWS|CI|GITHUB|GITLAB|DEBUG|TERM|WT|VSCODE)(_|$)|(LANG|TZ|HOME|USER|LOGNAME|HOSTNAME|SHELL|PATH|PWD|DISPLAY|COLUMNS|LINES)$)|COLOR|_PROXY$/i;
-
 /** In a container: names each file as the driver knows it. One in the working folder gets a relative path. */
 export function forDriver(reads: readonly OutsideRead[], root: string): OutsideRead[] {
   return reads.flatMap((read): OutsideRead | OutsideRead[] => {

@@ -6,7 +6,7 @@ import { childOf, isUrl, originOf } from '../../../base/files/paths.js';
 import { distrustOf, secretsIn } from '../../../base/settings/secrets.js';
 import { encodeFrame } from '../../../hadoop/client/frame.js';
 import type { PlannedTask } from '../../../tracker/report/events.js';
-import { bytesOf, type ClusterJob } from '../../../tracker/report/report.js';
+import { bytesOf, type ClusterJob, type SplitPiece } from '../../../tracker/report/report.js';
 import { harmlessIn } from '../../attempt/masker.js';
 import { tellingEndOf } from '../../files/copy-here.js';
 import type { FileSystems } from '../../files/file-systems.js';
@@ -45,7 +45,10 @@ export interface Submission {
   firstRecordOf(task: PlannedTask): number | undefined;
 }
 
-const inputsOf = ({ tasks }: StepPlan): string[] => tasks.flatMap(({ split = [] }) => split.map(({ file }) => file));
+const piecesOf = ({ split = [], kept }: PlannedTask): SplitPiece[] =>
+  kept?.pairs ? [{ file: kept.pairs.path, start: 0, end: kept.pairs.ends.at(-1)! }] : split;
+
+const inputsOf = ({ tasks }: StepPlan): string[] => tasks.flatMap(piecesOf).map(({ file }) => file);
 
 export async function storeLocation(plan: StepPlan, systems: FileSystems): Promise<Shipment['environment']> {
   const url = [plan.places.staging, ...inputsOf(plan)].find(bypassesHadoop);
@@ -130,14 +133,14 @@ function writeSplits({ plan, places: { copies }, firstRecordOf }: Submission): s
     .filter(({ split }) => split)
     .map((task, rank) => {
       const split = task.split!;
-      const own = split.flatMap(({ file }) => (copies.has(file) ? [[file, copies.get(file)]] : []));
+      const own = piecesOf(task).flatMap(({ file }) => (copies.has(file) ? [[file, copies.get(file)]] : []));
       const assignment: MapWork = {
         rank,
-        split: { split, input: task.input, firstSource: task.firstSource },
+        split: { split, input: task.input, firstSource: task.firstSource, kept: task.kept },
         firstRecord: firstRecordOf(task),
         copies: Object.fromEntries(own),
       };
-      const { file, start, end } = split[0]!;
+      const { file, start, end } = piecesOf(task)[0]!;
       const near = bypassesHadoop(file) ? '' : (copies.get(file) ?? file);
       return encodeFrame([JSON.stringify(assignment), bytesOf(split), near, start, end]);
     });

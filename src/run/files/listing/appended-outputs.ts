@@ -3,7 +3,7 @@ import type { FileSource } from '../../../base/files/file-system.js';
 import { childOf, liesInside, parentOf } from '../../../base/files/paths.js';
 import type { FileSystems } from '../file-systems.js';
 import { batchesOf, lossIn, nameInBatch, partsIn } from '../publishing/listed-parts.js';
-import { BATCHES_FOLDER } from '../publishing/output.js';
+import { CHANGES } from '../publishing/output.js';
 import { isPart } from '../publishing/part-numbers.js';
 import { foldersAbove, unlessDenied } from './logged-tables.js';
 import type { Walked } from './whole-outputs.js';
@@ -16,7 +16,7 @@ export async function refuseLostParts(system: FileSource, given: string, { walk,
   const looked = new Set([...walk.listed.keys(), ...parts.filter((path) => path !== given).map(parentOf)]);
   const isWanted = (path: string): boolean => liesInside(path, given) || looked.has(parentOf(path));
   const inspect = async (folder: string): Promise<void> => {
-    if (walk.listed.get(folder)?.includes(BATCHES_FOLDER) === false) return;
+    if (walk.listed.get(folder)?.includes(CHANGES.append) === false) return;
     const batches = await batchesOf(system, folder);
     if (batches.length === 0) return;
     // The parts of a batch that is committed may have yet to move to their places.

@@ -9,7 +9,7 @@ import { FileSystems } from '../file-systems.js';
 import { PART_PREFIX } from '../publishing/output.js';
 import { refuseLostParts } from './appended-outputs.js';
 import { LoggedTables } from './logged-tables.js';
-import { type Alias, byUtf8, type MetOutput, type Reached, TreeWalk } from './tree-walk.js';
+import { type Alias, byNames, type MetOutput, type Reached, TreeWalk } from './tree-walk.js';
 import type { Walked } from './whole-outputs.js';
 import { walkWholeOutputs } from './whole-outputs.js';
 
@@ -81,9 +81,7 @@ async function expand(
       throw doesNotExist(alternatives.length === 1 ? given : steps.reduce((at, { text }) => childOf(at, text), base));
   }
   if (matches.length === 0) throw usageError(phrase`The pattern ${inQuotes(given)} matches no file.`);
-  // Name by name, as a folder is read: `a/1` comes before `a.txt`.
-  const names = ({ entry }: Reached): string => entry.path.replaceAll(sep, '/').replaceAll('/', '\0');
-  return matches.sort((a, b) => byUtf8(names(a), names(b)));
+  return matches.sort((a, b) => byNames(a.entry.path, b.entry.path));
 }
 
 async function filesOf(

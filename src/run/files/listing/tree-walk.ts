@@ -1,9 +1,10 @@
+import { sep } from 'node:path';
 import type { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { usageError } from '../../../base/errors/maptally-error.js';
 import type { FileEntry, FileSource, FolderChild } from '../../../base/files/file-system.js';
 import { childOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import { BATCHES_FOLDER, PART_PREFIX, STAGING_FOLDER, SUCCESS_FILE } from '../publishing/output.js';
+import { OWN_FOLDERS, PART_PREFIX, STAGING_FOLDER, SUCCESS_FILE } from '../publishing/output.js';
 
 /** One name of a pattern. It is `**`, a name with wildcards, or without `matches` just a name. */
 export interface Step {
@@ -57,12 +58,17 @@ export const halfPublished = (folder: string): MaptallyError =>
 function outputAt({ entry, isNamed, unasked }: Reached, children: readonly FolderChild[]): MetOutput | undefined {
   const holds = (wanted: string): boolean => children.some(({ name }) => name === wanted);
   if (holds(SUCCESS_FILE)) return isNamed ? undefined : { folder: entry.path, isFinished: true, isNamed };
-  if ((holds(STAGING_FOLDER) || holds(BATCHES_FOLDER)) && (isNamed || !children.every(isHidden)))
+  if ([STAGING_FOLDER, ...OWN_FOLDERS].some(holds) && (isNamed || !children.every(isHidden)))
     throw halfPublished(entry.path);
   return holds(UNFINISHED_FOLDER) ? { folder: entry.path, isFinished: false, isNamed } : unasked;
 }
 
 export const byUtf8 = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
+
+/** Name by name, as a folder is read: `a/1` comes before `a.txt`. */
+export const byNames = (a: string, b: string): number => byUtf8(asNames(a), asNames(b));
+
+const asNames = (path: string): string => path.replaceAll(sep, '/').replaceAll('/', '\0');
 
 /** The one way through folders and patterns, on any file system. It fails on whatever could hide a file from it. */
 export class TreeWalk {

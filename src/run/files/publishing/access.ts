@@ -1,7 +1,7 @@
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import type { Access, FileEntry, FileSystem } from '../../../base/files/file-system.js';
 import { nameOf } from '../../../base/files/paths.js';
-import { BATCHES_FOLDER, descendants, PART_PREFIX } from './output.js';
+import { descendants, OWN_FOLDERS, PART_PREFIX } from './output.js';
 
 const SET_GROUP_ID = 0o2000;
 const OWNER_ONLY = 0o700;
@@ -88,7 +88,6 @@ interface Imitation {
 
 async function imitateOutputs(files: FileSystem, { fresh, old }: Change, how: Imitation): Promise<void> {
   const [news, olds] = [await byOutput(files, fresh), await byOutput(files, old)];
-  olds.delete(BATCHES_FOLDER);
   if (!olds.get('')?.some(isPartFile)) olds.delete('');
   for (const [output, inside] of news) {
     // An output that is new gets only what all of the old ones allowed.
@@ -129,6 +128,7 @@ async function byOutput(files: FileSystem, { path }: FileEntry): Promise<Map<str
   const outputs = new Map<string, FileEntry[]>();
   for await (const { name, entry } of descendants(files, path)) {
     const top = name.split('/')[0]!;
+    if (OWN_FOLDERS.includes(top)) continue;
     const output = (top === name && entry.kind === 'file') || top.includes('=') ? '' : top;
     if (!outputs.get(output)?.push(entry)) outputs.set(output, [entry]);
   }

@@ -5,7 +5,8 @@ import { childOf } from '../../../base/files/paths.js';
 import { readFully, streamFrom } from '../../../base/files/ports.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { grouped, plural } from '../../../base/text/units.js';
-import { BATCHES_FOLDER, isOutputName } from './output.js';
+import { numbersIn } from './changes.js';
+import { CHANGES, isOutputName } from './output.js';
 import { digits, isPart } from './part-numbers.js';
 
 // The parts that an appended output should have. Stored outputs depend on this: see docs/storage.md.
@@ -19,17 +20,14 @@ export interface Part {
   bytes?: number | undefined;
 }
 
-export const nameInBatch = (batch: number, file: string): string => `${BATCHES_FOLDER}/${digits(batch)}/${file}`;
+export const nameInBatch = (batch: number, file: string): string => `${CHANGES.append}/${digits(batch)}/${file}`;
 
 export const partsText = (parts: readonly Part[]): string =>
   parts.map(({ name, bytes }) => (bytes === undefined ? `${name}\n` : `${name}\t${bytes}\n`)).join('');
 
 /** The numbers of an output's batches, in order. */
-export async function batchesOf(files: FileSource, target: string): Promise<number[]> {
-  const folder = childOf(target, BATCHES_FOLDER);
-  const children = (await files.stat(folder))?.kind === 'folder' ? await files.list(folder) : [];
-  return children.flatMap(({ name }) => (/^\d+$/.test(name) ? Number(name) : [])).sort((a, b) => a - b);
-}
+export const batchesOf = (files: FileSource, target: string): Promise<number[]> =>
+  numbersIn(files, childOf(target, CHANGES.append));
 
 async function listedIn(files: FileSource, list: string): Promise<(Part & { list: string })[]> {
   const buffer = Buffer.alloc((await files.stat(list))?.bytes ?? 0);

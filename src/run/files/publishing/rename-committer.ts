@@ -10,17 +10,21 @@ import type { FileSystems } from '../file-systems.js';
 import { assertKeptApart, assertNoOtherSpelling } from '../folded-names.js';
 import { inheritAccess, inheritListAccess, inheritPartAccess } from './access.js';
 import { type Adopted, adoptInBatches } from './adopt.js';
-import { finishBatch, insideBatch, isOfBatch, lastBatchOf, markSuccess, PARTS_FOLDER } from './batches.js';
+import { finishChange, markSuccess, noteObsolete, numbersIn, PARTS_FOLDER } from './changes.js';
+import { inPartitionsOf, withFoldersLeftEmpty } from './obsolete.js';
 import type { Committer, OutputFile } from './output.js';
 import {
+  assertChangeable,
   assertIsOutput,
-  BATCHES_FOLDER,
+  CHANGES,
   type CommitOptions,
+  descendants,
   foldersOf,
-  notAppendable,
+  KEPT_FOLDER,
   outputExists,
   outputTaken,
 } from './output.js';
+import { digits } from './part-numbers.js';
 
 // A run stages its output in a hidden, private folder beside OUT, since a rename cannot cross file systems:
 //   attempts/  the files of all attempts
@@ -29,6 +33,8 @@ import {
 // An output keeps its name whenever it moves, since HttpFS can refuse only such a move onto a folder that exists.
 
 const STAGING_PREFIX = '.maptally';
+/** Keeps the folder of a change that has no lists from being empty, since a rename would replace an empty one. */
+const MARK_FOLDER = 'done';
 
 /** Removes a staging folder, first putting back an old output that nothing has replaced. */
 async function clearStaging(files: FileSystem, root: string): Promise<void> {
@@ -51,10 +57,11 @@ async function clearStaging(files: FileSystem, root: string): Promise<void> {
 /** Publishes by renaming a folder, on any file system that can do that in one step. */
 export class RenameCommitter implements Committer {
   readonly staging: string;
+  readonly drafts: string;
   replaces = false;
   readonly #root: string;
-  /** Whether the output has batches, to which this run adds one. */
-  #adds = false;
+  /** Whether the output is there, and is to be changed in place. */
+  #changes = false;
 
   constructor(
     private readonly systems: FileSystems,
@@ -64,6 +71,7 @@ export class RenameCommitter implements Committer {
   ) {
     this.#root = childOf(parentOf(target), ownedName(STAGING_PREFIX));
     this.staging = childOf(this.#root, 'attempts');
+    this.drafts = this.staging;
   }
 
   /** Also clears what this user's dead runs left beside the target. */
@@ -77,11 +85,7 @@ export class RenameCommitter implements Committer {
       if (left && left.kind === 'folder' && nameOf(left.identity) === name && left.access.owner === owner)
         await Promise.allSettled([clearStaging(files, left.path)]);
     }
-    this.#adds = this.options.append === true && (await files.stat(this.target)) !== undefined;
-    if (!this.#adds) await this.#outputToReplace();
-    else if (await files.stat(childOf(this.target, BATCHES_FOLDER)))
-      await finishBatch(files, this.target, this.options.scratch);
-    else throw notAppendable(this.target);
+    await this.#lookAtOutput();
     // Lists that cannot be read would otherwise stop the run only after all its work.
     const old = await files.stat(this.target);
     if (old) await files.accessListsOf([old]);
@@ -107,9 +111,14 @@ export class RenameCommitter implements Committer {
     return ((await this.files.stat(path))!.access.mode & 0o77) === 0;
   }
 
-  async publish(winners: readonly OutputFile[], named: readonly string[]): Promise<void> {
-    if (this.#adds) return this.#addBatch(winners, named);
+  async publish(winners: readonly OutputFile[], named: readonly string[], obsolete?: readonly string[]): Promise<void> {
     const { files, target } = this;
+    if (this.options.change === 'overwrite-partitions') {
+      inPartitionsOf(winners, []);
+      // Another day's run may have made the table meanwhile.
+      if (!this.#changes) await this.#lookAtOutput();
+    }
+    if (this.#changes) return this.#change(winners, named, obsolete);
     const [fresh, old] = [childOf(childOf(this.#root, 'new'), nameOf(target)), childOf(this.#root, 'old')];
     await this.#gather(fresh, winners, named);
     await markSuccess(files, fresh, this.options.scratch);
@@ -140,6 +149,10 @@ export class RenameCommitter implements Committer {
     const { files } = this;
     const inside = foldersOf(winners, named);
     const folders = [fresh, ...Array.from(inside, (name) => childOf(fresh, name))];
+    for (const name of [KEPT_FOLDER, `${PARTS_FOLDER}/${KEPT_FOLDER}`].filter((each) => inside.has(each))) {
+      await files.makeFolder(parentOf(childOf(fresh, name)));
+      await files.makeFolder(childOf(fresh, name), 'private');
+    }
     await fewAtATime(folders, (folder) => files.makeFolder(folder));
     await assertKeptApart(files, fresh, inside);
     await fewAtATime(winners, async ({ path, name }) => {
@@ -153,35 +166,95 @@ export class RenameCommitter implements Committer {
     await fewAtATime(folders, async (folder) => await files.sync?.(folder));
   }
 
-  async #addBatch(winners: readonly OutputFile[], named: readonly string[]): Promise<void> {
+  /** Refuses an output that may not be written to, and finishes the change that a dead run has committed. */
+  async #lookAtOutput(): Promise<void> {
     const { files, target } = this;
-    const batch = parentOf(childOf(target, winners.find(({ name }) => isOfBatch(name))!.name));
-    const fresh = childOf(childOf(this.#root, 'new'), nameOf(batch));
-    await assertNoOtherSpelling(files, target, foldersOf(winners, named));
+    const { change } = this.options;
+    const old = await files.stat(target);
+    const names = old?.kind === 'folder' ? (await files.list(target)).map(({ name }) => name) : undefined;
+    for (const folder of Object.values(CHANGES)) if (names?.includes(folder)) await this.#finishLast(folder);
+    this.#changes = change !== undefined && old !== undefined && names?.length !== 0;
+    if (!this.#changes) return void (await this.#outputToReplace());
+    assertChangeable(target, change!, (folder) => names?.includes(folder) === true);
+    if (change === 'overwrite-partitions' && !names?.includes(CHANGES[change])) await assertIsOutput(files, old!);
+  }
+
+  /** Returns the number of the last change, or -1. */
+  async #finishLast(folder: string): Promise<number> {
+    const changes = childOf(this.target, folder);
+    const last = (await numbersIn(this.files, changes)).at(-1) ?? -1;
+    if (last >= 0) await finishChange(this.files, this.target, childOf(changes, digits(last)), this.options.scratch);
+    return last;
+  }
+
+  async #change(winners: readonly OutputFile[], named: readonly string[], obsolete?: readonly string[]): Promise<void> {
+    const { files, target } = this;
+    const folder = CHANGES[this.options.change!];
+    const isList = (name: string): boolean => name.startsWith(`${folder}/`);
+    const list = winners.find(({ name }) => isList(name));
+    const fresh = childOf(childOf(this.#root, 'new'), 'change');
+    const needed = foldersOf(winners, named);
+    await assertNoOtherSpelling(files, target, needed);
     await this.#gather(
       fresh,
-      winners.map(({ path, name }) => ({ path, name: insideBatch(name) })),
-      ['', ...named].map(insideBatch),
+      winners.map(({ path, name }) => ({ path, name: isList(name) ? nameOf(name) : `${PARTS_FOLDER}/${name}` })),
+      [...['', ...named].map((name) => `${PARTS_FOLDER}/${name}`), ...(list ? [] : [MARK_FOLDER])],
     );
     await markSuccess(files, childOf(fresh, PARTS_FOLDER), this.options.scratch);
-    const commit = async (): Promise<void> => {
+    const commitAs = (number: number, going?: (old: string[]) => readonly string[]): Promise<boolean> =>
+      this.#commit(fresh, childOf(target, folder), { number, needed, going });
+    if (list) {
+      if (!(await commitAs(Number(list.name.split('/')[1]), obsolete && (() => obsolete)))) throw outputTaken(target);
+    } else {
+      // What replaces partitions rests on no earlier state, so it can follow any run that has come between.
+      await files.makeFolder(childOf(target, folder));
+      while (!(await commitAs((await this.#finishLast(folder)) + 1, (old) => inPartitionsOf(winners, old))));
+    }
+    await this.#finishLast(folder);
+  }
+
+  /** Returns false if another run has taken the number. A change that removes anything also removes the one before it. */
+  async #commit(
+    fresh: string,
+    changes: string,
+    {
+      number,
+      needed,
+      going,
+    }: { number: number; needed: Set<string>; going: ((old: string[]) => readonly string[]) | undefined },
+  ): Promise<boolean> {
+    const { files, target } = this;
+    const [change, last] = [childOf(changes, digits(number)), await files.stat(childOf(changes, digits(number - 1)))];
+    const isOvertaken = async (): Promise<boolean> => ((await numbersIn(files, changes)).at(-1) ?? -1) !== number - 1;
+    try {
       const [parts, old] = [await files.stat(childOf(fresh, PARTS_FOLDER)), await files.stat(target)];
       if (old) await inheritPartAccess(files, { fresh: parts!, old });
-      const last = await files.stat(await lastBatchOf(files, target));
-      await inheritListAccess(files, { fresh: (await files.stat(fresh))!, old: last! });
-      await files.rename(fresh, batch);
-    };
-    await commit().catch(async (error: unknown) => {
-      throw (await files.stat(batch)) || !(await files.stat(parentOf(batch))) ? outputTaken(target) : error;
-    });
-    await files.sync?.(parentOf(batch));
-    await finishBatch(files, target, this.options.scratch);
+      if (last) await inheritListAccess(files, { fresh: (await files.stat(fresh))!, old: last });
+      if (going) {
+        const all: string[] = [];
+        for await (const { name, entry } of descendants(files, target)) if (entry.kind === 'file') all.push(name);
+        const names = withFoldersLeftEmpty(going(all), { old: all, needed });
+        if (last) names.push(`${nameOf(changes)}/${nameOf(last.path)}`);
+        await noteObsolete(files, fresh, { names, scratch: this.options.scratch });
+      }
+      if (await isOvertaken()) return false;
+      await files.rename(fresh, change);
+    } catch (error) {
+      if (!(await files.stat(changes))) throw outputTaken(target);
+      if (await isOvertaken()) return false;
+      throw error;
+    }
+    await files.sync?.(changes);
+    return true;
   }
 
   /** Throws if something is there that may not be replaced. */
   async #outputToReplace(): Promise<boolean> {
     const existing = await this.files.stat(this.target);
-    if (existing && !this.options.overwrite) throw outputExists(this.target);
+    // A change can begin in an empty folder.
+    const isFree =
+      existing?.kind === 'folder' && this.options.change && (await this.files.list(this.target)).length === 0;
+    if (existing && !isFree && !this.options.overwrite) throw outputExists(this.target);
     if (existing) this.replaces = await assertIsOutput(this.files, existing);
     return existing !== undefined;
   }

@@ -66,9 +66,9 @@ export class EmittingRecords {
 
   async #find(attempt: Attempt, job: Job, source: number, wanted: readonly EmittingRecord[]): Promise<void> {
     const { spec, masker } = attempt;
-    const { input, file, version, fileBytes, byRow, seeks, alreadyCounted } = spec.sources[source]!;
+    const { input, file, version, fileBytes, byRow, seeks, alreadyCounted, isGone } = spec.sources[source]!;
     // An earlier step may have made its records from a secret.
-    if (alreadyCounted && masker.hasSureSecrets) return;
+    if (isGone || (alreadyCounted && masker.hasSureSecrets)) return;
     const { format, map } = inputsOf(job)[input]!;
     const request: ReadRequest = {
       ...{ file, format, fileBytes, agreement: spec.agreements?.[input] },

@@ -9,6 +9,8 @@ export interface CounterReference {
   readonly query: CounterQuery;
   /** The name as the check spells it. */
   readonly text: string;
+  /** Whether it stands in `new(…)`, for what the maps of this run have added. */
+  readonly isNew?: boolean;
   /** What follows `??`. */
   readonly fallback?: Rational;
 }

@@ -1,6 +1,7 @@
+import { Ledger } from '../../../base/counters/built-in.js';
 import { emptyByCounter, getAt } from '../../../base/counters/by-counter.js';
 import type { CounterName } from '../../../base/counters/counter-name.js';
-import type { CounterTable } from '../../../base/counters/counter-table.js';
+import { approximate } from '../../../base/counters/counter-table.js';
 import { matchCounter, unknownCounter } from '../../../base/counters/resolve-counter.js';
 import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { plural } from '../../../base/text/units.js';
@@ -37,9 +38,23 @@ const hiddenByMask = (text: string): MaptallyError =>
     'If its numbers are not private, ask for it with ctx.distribution(group, name, { reveal: true }).',
   );
 
-function totalOf(table: CounterTable, counter: CounterName | undefined): Rational | undefined {
-  const columns = counter && getAt(table, counter);
-  return columns && rational(BigInt(columns.total));
+/** All maps of a run that is no update are its own. */
+function totalOf({ counters, added }: Measures, counter: CounterName | undefined, isNew = false): Rational | undefined {
+  const columns = counter && getAt(counters, counter);
+  if (!columns || !isNew) return columns && rational(BigInt(columns.total));
+  return rational(BigInt(added ? (getAt(added, counter)?.total ?? 0) : (columns.map ?? columns.total)));
+}
+
+/** Whether it is an update whose maps have read no record, where this counter is looked for. */
+function hasAddedNothing(run: Measures, { query, isNew }: CounterReference): boolean {
+  const [{ added }] = scopeOf(run, query);
+  return isNew === true && added !== undefined && approximate(added, Ledger.RECORDS_READ) === 0;
+}
+
+function countersIn(expression: Expression): CounterReference[] {
+  if (expression.kind === 'operation') return [expression.left, expression.right].flatMap(countersIn);
+  if (expression.kind === 'negation') return countersIn(expression.operand);
+  return expression.kind === 'number' ? [] : [expression.counter];
 }
 
 /** Works out the sides of one check for one run, and keeps what a reader needs to understand the result. */
@@ -47,6 +62,8 @@ export class Evaluation {
   readonly notes = new Set<string>();
   /** Whether it has read a figure that the job's mask hides. */
   isPrivate = false;
+  /** Why a side has no value, if one has none. */
+  lack = 'no history yet';
 
   constructor(
     private readonly run: Measures & Pick<Report, 'mayLackCounters'>,
@@ -54,8 +71,8 @@ export class Evaluation {
   ) {}
 
   /**
-   * Undefined if the value rests on a drift without history. Throws a MaptallyError if there is no value for any
-   * other reason, so the lack of history never hides a missing counter or a division by zero.
+   * Undefined if the value rests on a drift without history, or on new records of which there are none. Throws a
+   * MaptallyError if there is no value for any other reason, so the lack of history never hides a missing counter or a division by zero.
    */
   evaluate(expression: Expression): Rational | undefined {
     switch (expression.kind) {
@@ -64,7 +81,7 @@ export class Evaluation {
       case 'counter':
         return this.#value(expression.counter);
       case 'drift':
-        return this.#drift(expression.counter);
+        return this.#lacksNewRecords(expression) ? undefined : this.#drift(expression.counter);
       case 'negation': {
         const operand = this.evaluate(expression.operand);
         return operand && negate(operand);
@@ -73,11 +90,18 @@ export class Evaluation {
         const left = this.evaluate(expression.left);
         const right = this.evaluate(expression.right);
         if (expression.operator === '/' && right && isZero(right)) {
+          if (this.#lacksNewRecords(expression.right)) return undefined;
           throw noValue(`division by zero: ${expression.rightText} is 0`);
         }
         return left && right && OPERATIONS[expression.operator](left, right);
       }
     }
+  }
+
+  #lacksNewRecords(expression: Expression): boolean {
+    const lacks = countersIn(expression).some((counter) => hasAddedNothing(this.run, counter));
+    if (lacks) this.lack = 'no new records';
+    return lacks;
   }
 
   #value(reference: CounterReference | FigureReference): Rational {
@@ -96,10 +120,11 @@ export class Evaluation {
     return fallback;
   }
 
-  #counter({ query: asked, text, fallback }: CounterReference): Rational {
-    const [{ counters }, query] = scopeOf(this.run, asked);
+  #counter({ query: asked, text, fallback, isNew }: CounterReference): Rational {
+    const [scope, query] = scopeOf(this.run, asked);
+    const { counters } = scope;
     const counter = matchCounter(counters, query);
-    const total = totalOf(counters, counter);
+    const total = totalOf(scope, counter, isNew);
     if (total) return total;
     if (!fallback) {
       const suggestion = counter ? undefined : unknownCounter(counters, query).advice;
@@ -126,14 +151,16 @@ export class Evaluation {
     });
   }
 
-  #earlierTotals({ query, fallback }: CounterReference): Rational[] {
+  #earlierTotals(reference: CounterReference): Rational[] {
+    const { query, fallback, isNew } = reference;
     const [own, rest] = scopeOf(this.run, query);
     const counter = matchCounter(own.counters, rest);
     return this.baseline.flatMap((run) => {
       const [scope] = scopeOf(run, query);
       // An earlier run may not have come to the step.
       if ((scope === run) !== (own === this.run)) return fallback ?? [];
-      return totalOf(scope.counters, counter ?? matchCounter(scope.counters, rest)) ?? fallback ?? [];
+      if (hasAddedNothing(run, reference)) return [];
+      return totalOf(scope, counter ?? matchCounter(scope.counters, rest), isNew) ?? fallback ?? [];
     });
   }
 

@@ -13,8 +13,6 @@ import { showSides } from './show-sides.js';
 type Run = Pick<Report, 'state' | 'incomplete' | 'mayLackCounters'> & Measures;
 type Verdict = Pick<CheckResult, 'passed' | 'actual' | 'limit'>;
 
-const NO_HISTORY = 'no history yet';
-
 const HOLDS: Record<Comparison, (order: number) => boolean> = {
   '<': (order) => order < 0,
   '<=': (order) => order <= 0,
@@ -73,7 +71,7 @@ function compareSides(check: Check, evaluation: Evaluation): Verdict {
   try {
     const left = evaluation.evaluate(check.left);
     const right = evaluation.evaluate(check.right);
-    if (!left || !right) return { passed: true, actual: NO_HISTORY };
+    if (!left || !right) return { passed: true, actual: evaluation.lack };
     // How many digits the sides need would tell of a hidden one too.
     const [actual, limit] = evaluation.isPrivate
       ? [HIDDEN, check.right.kind === 'number' ? showSides(check, right, right)[1] : HIDDEN]

@@ -9,7 +9,7 @@ import { decimal, negate, type Rational } from './rational.js';
 //   sum      = product {("+" | "-") product}
 //   product  = factor {("*" | "/") factor}
 //   factor   = "-" factor | "(" sum ")" | number | "drift" "(" value ")" | value
-//   value    = (figure "(" counter ")" | counter) ["??" ["-"] number]
+//   value    = ((figure | "new") "(" counter ")" | counter) ["??" ["-"] number]
 //   counter  = name {"." name}                            the last name is the counter's, the others its group's
 //   name     = word | JSON string | text in single quotes
 //   number   = digits ["." digits] ["e" exponent] ["%"]
@@ -32,7 +32,7 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
   [/^(&&|\|\||(and|or)\b|[<>]|!=)/i, 'A check is one comparison; give each condition as a check of its own.'],
   [/^,\d/, 'Write numbers without commas, as in 1000000 or 1_000_000.'],
   [/^\?\?/, 'Only a counter or a figure can have a fallback, as in (NAME ?? 0) or (max(NAME) ?? 0).'],
-  [/^\(/, `The functions are drift, ${FIGURES.join(', ')}.`],
+  [/^\(/, `The functions are drift, new, ${FIGURES.join(', ')}.`],
   [/^[\p{L}\p{N}]/u, 'Put quotes around a name with spaces or signs, as in "Debt-Counter"."bad rows".'],
 ];
 const EXAMPLE = 'A check looks like RECORDS_REJECTED / RECORDS_READ < 1%.';
@@ -105,8 +105,9 @@ class CheckParser {
   #value(expected: string): CounterReference | FigureReference {
     const start = this.#at;
     const figure = this.#take(FIGURE)?.[1] as FigureReference['figure'] | undefined;
-    const { query, text: subject } = figure ? this.#closed(this.#counter('a name')) : this.#counter(expected);
-    const named = { query, text: this.#since(start) };
+    const isNew = !figure && this.#take(/new\s*\(/y) !== null;
+    const { query, text: subject } = figure || isNew ? this.#closed(this.#counter('a name')) : this.#counter(expected);
+    const named = { query, text: this.#since(start), ...(isNew && { isNew }) };
     const value = this.#take(/\?\?/y) ? { ...named, fallback: this.#fallback() } : named;
     if (figure) this.#figures.push({ ...value, figure, subject });
     else this.#counters.push(value);

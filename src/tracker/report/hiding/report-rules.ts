@@ -107,7 +107,7 @@ const attempt = fields<Model.AttemptReport>(
   { status: data, counters: byCounter(), error: failure, log, hotKey },
 );
 
-const task = fields<Model.TaskReport>(['id', 'phase', 'index', 'state', 'input', 'alreadyCounted'], {
+const task = fields<Model.TaskReport>(['id', 'phase', 'index', 'state', 'input', 'alreadyCounted', 'kept'], {
   split: listOf(fields(['start', 'end', 'last', 'fileBytes', 'unsplittable', 'version'], { file: path })),
   hotKey,
   attempts: listOf(attempt),
@@ -144,6 +144,7 @@ const sources = listOf(fields<Model.DataSource>(['step', 'output', 'isSideFile']
 const step = fields<Model.StepReport>([...TIMING, 'name', 'round', 'reused', 'tasks'], {
   ...{ sources, samples },
   counters: byCounter(),
+  added: byCounter(),
 });
 
 const distributionFields = fields<Model.DistributionReport>(
@@ -182,6 +183,7 @@ export const reportRule: Rule<Model.Report> = fields<Model.Report>(
       'ledgers',
       'nothingNew',
       'countsOnce',
+      'rejectedBefore',
     ] as const),
     // These lead to other runs, and to the run's private folders.
     ...(['partOf', 'resumes', 'doneBy', 'privateFolder', 'kept'] as const),
@@ -192,6 +194,10 @@ export const reportRule: Rule<Model.Report> = fields<Model.Report>(
     job: fields(['codeHash', 'combines', 'skip', 'declaredGroups'], { file: label }),
     params: (params, hider) => hider.params(params),
     counters: byCounter(),
+    added: byCounter(),
+    update: fields(['fresh', 'unchanged', 'gone', 'follows', 'parts', 'keptBytes'], {
+      ...{ changed: listOf(path), forgotten: listOf(path), readAgain: sentence },
+    }),
     distributions: byCounter(distribution),
     distincts: byCounter(distinct),
     checks: listOf(check),

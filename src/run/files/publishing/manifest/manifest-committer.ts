@@ -1,3 +1,5 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { MaptallyError, systemCode, usageError } from '../../../../base/errors/maptally-error.js';
 import { fewAtATime, SMALL_REQUESTS } from '../../../../base/files/few-at-a-time.js';
 import type { ObjectStore, PendingUpload } from '../../../../base/files/object-store.js';
@@ -7,13 +9,13 @@ import { phrase, plain } from '../../../../base/text/phrase.js';
 import { quote } from '../../../../base/text/printable.js';
 import type { FileSystems } from '../../file-systems.js';
 import { adoptInBatches } from '../adopt.js';
+import { inPartitionsOf } from '../obsolete.js';
 import type { Committer, OutputFile } from '../output.js';
 import {
-  BATCHES_FOLDER,
+  assertChangeable,
   type CommitOptions,
   isOutputName,
   notAnOutput,
-  notAppendable,
   outputExists,
   outputTaken,
   PART_PREFIX,
@@ -55,6 +57,7 @@ const leftHalfPublished = (target: string): Error =>
  */
 export class ManifestCommitter implements Committer {
   readonly staging: string;
+  readonly drafts: string;
   replaces = false;
   readonly #claim: Claim;
   #hasClaimed = false;
@@ -68,11 +71,14 @@ export class ManifestCommitter implements Committer {
   ) {
     this.#claim = new Claim(store, target, options);
     this.staging = stagingOf(target, this.#claim.run);
+    // An upload is bound to its name.
+    this.drafts = join(options.scratch, 'drafts');
   }
 
   /** Also finishes or undoes what a dead run was publishing. */
   async prepare(): Promise<void> {
     const { store, target } = this;
+    if (this.options.change === 'update') mkdirSync(this.drafts);
     const top = (await store.list(target)).map(({ name, entry }) => (entry().kind === 'folder' ? `${name}/` : name));
     // A folder that is plainly no output is neither written to nor listed to its depth.
     if (!top.some(isStaged)) this.#assertReplaceable(top);
@@ -92,7 +98,11 @@ export class ManifestCommitter implements Committer {
     });
   }
 
-  async publish(winners: readonly OutputFile[], named: readonly string[]): Promise<void> {
+  async publish(
+    winners: readonly OutputFile[],
+    named: readonly string[],
+    given: readonly string[] = [],
+  ): Promise<void> {
     const { store, target } = this;
     await this.#claim.assertHeld();
     const old = await this.#oldObjects().catch((error: unknown) => {
@@ -102,7 +112,8 @@ export class ManifestCommitter implements Committer {
     const filled = new Set(parts.map(({ name }) => name.split('/', 1)[0]));
     const folders = named.filter((name) => !filled.has(name)).map((name) => `${name}/`);
     const kept = new Set([...parts.map(({ name }) => name), ...folders, SUCCESS_FILE]);
-    const obsolete = this.replaces ? old.filter((name) => !kept.has(name)) : [];
+    const going = this.options.change === 'overwrite-partitions' ? inPartitionsOf(winners, old) : given;
+    const obsolete = (this.replaces ? old : going).filter((name) => !kept.has(name));
     const manifest = { parts, folders, obsolete, replaces: old.length > 0 };
     // An old part cannot be brought back, so none is touched unless all the new ones are there.
     if (manifest.replaces) {
@@ -190,7 +201,7 @@ export class ManifestCommitter implements Committer {
     // The empty name is the object that a console makes for a new folder.
     const old = (await this.store.namesBelow(this.target)).filter((name) => name !== '' && !isStaged(name));
     this.#assertReplaceable(old);
-    this.replaces = old.length > 0 && !this.options.append;
+    this.replaces = old.length > 0 && !this.options.change;
     return old;
   }
 
@@ -203,11 +214,10 @@ export class ManifestCommitter implements Committer {
         phrase`Add --overwrite to replace it.`,
       );
     }
-    if (this.options.append) {
-      if (names.some((name) => name.startsWith(`${BATCHES_FOLDER}/`))) return;
-      throw notAppendable(target);
-    }
-    if (!this.options.overwrite) throw outputExists(target);
+    const { change, overwrite } = this.options;
+    if (change) assertChangeable(target, change, (folder) => names.some((name) => name.startsWith(`${folder}/`)));
+    if (change && change !== 'overwrite-partitions') return;
+    if (!change && !overwrite) throw outputExists(target);
     const foreign = names.find((name) => !isOutputName(name));
     if (foreign !== undefined) throw notAnOutput(target, `holds ${quote(foreign)}`);
     if (!this.#isMixed && !names.includes(SUCCESS_FILE)) throw notAnOutput(target, 'has no _SUCCESS file');
