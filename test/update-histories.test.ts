@@ -132,7 +132,9 @@ test.each(rounds)(
       expect(readdirSync(folder.path('out/_updates'))).toHaveLength(1);
       if (night === killedNight) continue;
       expect(total({ counters: report.added }, 'RECORDS_READ') ?? 0).toBe(records);
-      expect(Boolean(report.update.readAgain)).toBe(readsAll && report.update.unchanged > 0);
+      expect(Boolean(report.update.readAgain)).toBe(
+        readsAll && Boolean(report.intake.files.again ?? report.intake.files.known),
+      );
       const rejected = { shown: report.rejects?.records ?? 0, before: report.rejectedBefore ?? 0 };
       const inReducers = report.counters['maptally.Ledger']?.RECORDS_QUARANTINED.reduce ?? 0;
       expect(rejected.shown + rejected.before).toBe(

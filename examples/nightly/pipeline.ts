@@ -11,7 +11,7 @@ const clean = defineJob({
     if (typeof cents !== 'number') return ctx.reject(Bad.AMOUNT);
     ctx.emit({ day, shop: row.get('shop'), cents });
   },
-  checks: ['RECORDS_QUARANTINED / RECORDS_READ <= 25%'],
+  checks: ['new(RECORDS_QUARANTINED) / new(RECORDS_READ) <= 25%'],
 });
 
 const summary = defineJob({
@@ -29,5 +29,5 @@ export default definePipeline({
     publish(sales, 'sales');
     publish(await step('summary', { input: sales }), 'summary');
   },
-  checks: ['clean.RECORDS_USED == summary.RECORDS_READ', 'drift(clean.RECORDS_READ) < 50%'],
+  checks: ['clean.RECORDS_USED == summary.RECORDS_READ', 'drift(new(clean.RECORDS_READ)) <= 100%'],
 });

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { printable } from '../../src/base/text/printable.js';
+import { intakeText } from '../../src/tracker/report/intake.js';
 import type { RunView, SetupView } from '../../src/tracker/server/api/views.js';
 import { Card, Facts } from '../components/card.js';
 import { Pager } from '../components/controls.js';
@@ -108,7 +109,9 @@ export function SetupPage({ run }: { run: RunView }): JSX.Element {
             <Settings params={params} />
           </Card>
           <Card title="Inputs">
-            <Inputs files={files} />
+            {run.intake && <p class="muted">{intakeText(run.intake, run.final)}</p>}
+            {!(run.nothingNew && files?.total === 0) && <Inputs files={files} />}
+            {run.nothingNew && !run.intake && <p class="muted">{run.caveat}</p>}
           </Card>
         </div>
       )}

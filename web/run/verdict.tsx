@@ -201,6 +201,13 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
             </p>
           </Item>
         )}
+        {run.intake && (
+          <Item tone="neutral">
+            <p>
+              {run.night.join(' ')} {!run.nothingNew && <a href={runAddress(id, '/setup')}>See its input</a>}
+            </p>
+          </Item>
+        )}
         {findingList.map((finding, index) => (
           <FindingItem key={index} finding={finding} run={run} />
         ))}

@@ -115,7 +115,7 @@ export class Inputs {
       local.push([name, isUrl(path) ? await copyHere(system, entry, mkdtempSync(join(scratch, 'side-'))) : path]);
     }
     const pinned = new Map<string, string>();
-    for (const { path, version } of [...listings.values()].flatMap(({ files }) => files))
+    for (const { path, version } of [...listings.values()].flatMap(({ files }) => files).concat(side.listed))
       if (isUrl(path) && isObjectStore(await systems.of(path))) pinned.set(path, version);
     const [stdin, spool] = [
       [...listings.values()].flatMap(({ files }) => files).find(({ path }) => path === STDIN),

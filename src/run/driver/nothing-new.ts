@@ -6,18 +6,26 @@ import { toFailure } from '../../tracker/report/failure.js';
 import type { CheckResult, Report } from '../../tracker/report/report.js';
 import { stepIn } from '../../tracker/report/steps.js';
 import type { JobDescription } from '../attempt/spec.js';
+import { withDefaults } from '../job/params.js';
 import { failedChecks } from './judge-totals.js';
+import type { RunRequest } from './run-options.js';
 
 /** The last report of a run that was to append and found no new file. That may be a missing delivery, so it is judged. */
 export function withNothingNew(
   report: Report,
-  { declared, steps = {} }: JobDescription,
-  { checks, fedSteps = Object.keys(steps) }: { checks: readonly Check[]; fedSteps: readonly string[] | undefined },
+  { declared, steps = {}, params = {}, skip }: JobDescription,
+  {
+    request,
+    checks,
+    fedSteps = Object.keys(steps),
+  }: { request: RunRequest; checks: readonly Check[]; fedSteps: readonly string[] | undefined },
 ): Report {
   // The counters of a step that reads only other data, such as a table to look things up in, would not have been 0.
   const unfed = Object.keys(steps).filter((step) => !fedSteps.includes(step));
   const namesUnfed = ({ counters }: Check): boolean => counters.some(({ query }) => stepIn(query, unfed)[0]);
   for (const counter of [...Object.values(Ledger), ...declared]) setAt(report.counters, counter, ZERO_COLUMNS);
+  report.params = withDefaults(request.params, params);
+  report.job!.skip = (request.skip ?? skip)?.toString();
   const ended: Report = { ...report, state: 'SUCCEEDED', final: true, finishedAt: Date.now(), nothingNew: true };
   const judged = (check: Check, step?: string): CheckResult[] => {
     const judgeable = withoutRecords(check);

@@ -4,7 +4,7 @@ import { loginName } from '../../base/settings/machine.js';
 import { phrase, plain } from '../../base/text/phrase.js';
 import { assertKnownCounters, type Check, parseCheck } from '../../tracker/analysis/checks/index.js';
 import { namesAskedFor } from '../../tracker/report/hiding/stand-ins.js';
-import type { Report } from '../../tracker/report/report.js';
+import type { InputFile, Report } from '../../tracker/report/report.js';
 import type { Lifetime } from '../engines/engine.js';
 import { STDIN } from '../files/listing/list-inputs.js';
 import { refuseOutputInTable } from '../files/listing/logged-tables.js';
@@ -14,7 +14,7 @@ import { outputHoldsInput } from '../files/publishing/output.js';
 import { type BundleOptions, type ProgramSource, staysOffline } from '../modules/program.js';
 import { Inputs, listByName } from './inputs.js';
 import { withNothingNew } from './nothing-new.js';
-import { openChange } from './output-change.js';
+import { openChange } from './open-change.js';
 import { buildAndDescribe, type LoadedJob } from './plan-step.js';
 import { prepareJob } from './prepare-job.js';
 import { privacyOf } from './privacy-of.js';
@@ -143,9 +143,16 @@ export async function prepareRun(
   const { output, inputs, change, appending, updating } = await finding;
   const loaded = await loading;
   const { description } = loaded;
+  const precedent = nesting?.precedent ?? appending?.precedentFor();
+  const asReported = (file: InputFile): InputFile => {
+    const known = precedent?.checksumOf(file.path) ?? inputs.pinned.get(file.path);
+    const own = nesting?.withOrigins(file) ?? file;
+    return known && !own.madeFrom ? { ...own, checksum: recorder.storableChecksum(known) } : own;
+  };
   Object.assign(report, {
-    inputs: nesting ? inputs.files.map(nesting.withOrigins) : inputs.files,
-    sideFiles: nesting ? inputs.listedSideFiles.map(nesting.withOrigins) : inputs.listedSideFiles,
+    inputs: inputs.files.map(asReported),
+    sideFiles: inputs.listedSideFiles.map(asReported),
+    intake: appending?.fileIntake,
     output: nesting || source.summarize ? undefined : output.target,
   });
 
@@ -158,7 +165,7 @@ export async function prepareRun(
   await appending?.admit(description, { isHarmless: staysOffline(loaded.program) });
   if (appending && inputs.files.length === 0) {
     await appending.keepWhatWasLearnt();
-    return recorder.finish(withNothingNew(report, description, { checks, fedSteps: appending.steps }));
+    return recorder.finish(withNothingNew(report, description, { request, checks, fedSteps: appending.steps }));
   }
   const [exhausted] = description.joins || description.steps ? (appending?.exhausted ?? []) : [];
   if (exhausted) {
@@ -168,7 +175,6 @@ export async function prepareRun(
     );
   }
   const limitOf = trial && ((input: string) => (nesting?.fromSteps.includes(input) ? undefined : trial.records));
-  const precedent = nesting?.precedent ?? appending?.precedentFor();
   const context = {
     ...{ request, workspace, loaded, inputs, output, recorder, report, limitOf },
     ...{ change, appending, updating, precedent, stepLabel: nesting?.label },

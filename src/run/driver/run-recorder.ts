@@ -5,6 +5,7 @@ import { thisProcess } from '../../base/files/owner.js';
 import { isUrl } from '../../base/files/paths.js';
 import { type DeclaredParams, storableParams } from '../../base/settings/secrets.js';
 import type { Params } from '../../base/settings/settings.js';
+import { HIDDEN } from '../../base/text/phrase.js';
 import { digesterIn } from '../../tracker/history/digest.js';
 import { BASELINE_RUNS, History } from '../../tracker/history/history.js';
 import { homeFolder, ownRejectsFolder } from '../../tracker/history/home.js';
@@ -61,6 +62,11 @@ export class RunRecorder {
 
   storable(params: Params, declared?: DeclaredParams): Params {
     return storableParams(params, { declared, digest: this.#digest });
+  }
+
+  /** Keyed, since a small file could be guessed from its plain checksum. */
+  storableChecksum(checksum: string): string {
+    return this.#digest(checksum).slice(HIDDEN.length);
   }
 
   nameOfJob(file: string): string | undefined {

@@ -105,7 +105,11 @@ export const versionOfFile = ({ input, bytes, madeFrom, modifiedAt }: InputFile)
   JSON.stringify([input, bytes, madeFrom ?? modifiedAt]);
 
 function inputChanges(before: Report, after: Report): Comparison['inputs'] {
-  const known = changes(filesOf(before, after), filesOf(after, before), versionOfFile);
+  const both = [filesOf(before, after), filesOf(after, before)] as const;
+  // A file that was only touched has another time, and the same checksum.
+  const known = changes(...both, (file) =>
+    both.every((files) => files!.get(file.path)?.checksum) ? `${file.input} ${file.checksum}` : versionOfFile(file),
+  );
   return known?.length === 0 && [before, after].some(lacksFilesOfSteps) ? undefined : known;
 }
 

@@ -2,6 +2,7 @@ import { printable, quote } from '../../base/text/printable.js';
 import { plural } from '../../base/text/units.js';
 import { counterBlock } from '../../hadoop/logs/counter-block.js';
 import type { RunWatcher } from '../report/events.js';
+import { nightSentences } from '../report/night.js';
 import type { ClusterJob, Report, StepReport } from '../report/report.js';
 import { judgedChecks } from '../report/report.js';
 import { NOTHING_NEW } from '../report/trust.js';
@@ -78,7 +79,11 @@ export class RunConsole implements RunWatcher {
       this.#progress.show(report);
       this.#print([endLine(report), ...counterLines(report), ...verdictLines(report)]);
     } else if (this.#progress && report.nothingNew) {
-      this.#print([NOTHING_NEW, ...report.checks.flatMap((check) => checkLines(check, report))]);
+      this.#print([
+        NOTHING_NEW,
+        ...nightSentences(report),
+        ...report.checks.flatMap((check) => checkLines(check, report)),
+      ]);
     } else if (error?.code === 'CHECK_FAILED') {
       if (report.nothingNew) this.#print([NOTHING_NEW]);
       this.#print(report.checks.flatMap((check) => (check.passed ? [] : checkLines(check, report))));

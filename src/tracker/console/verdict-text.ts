@@ -8,6 +8,7 @@ import { aftermathOf } from '../report/aftermath.js';
 import { extremesBehind, figuresBehind, rejectsOfCounter, samplesBehind } from '../report/check-evidence.js';
 import { figureSubject } from '../report/figures.js';
 import { LEDGER_CLASSES, SUMMED_LEDGER, setAsideLater } from '../report/input-ledgers.js';
+import { nightSentences } from '../report/night.js';
 import { PASSED_OVER_NOUNS, passedOverText } from '../report/passed-over.js';
 import { reduceLedger } from '../report/reduce-ledger.js';
 import { rejectsCommand } from '../report/reject-filter.js';
@@ -168,6 +169,7 @@ export const warningLine = (warning: string): string => `Warning: ${printable(wa
 export function verdictLines(report: Report, { whole = false } = {}): string[] {
   return [
     ...reuseLines(report),
+    ...nightSentences(report),
     ...(report.profile ? profileLines(report.profile) : statisticLines(report, whole)),
     ...report.findings.flatMap(findingLines),
     ...judgedChecks(report).flatMap((check) => checkLines(check, report)),

@@ -5,6 +5,7 @@ import type { ErrorCode } from '../../base/errors/maptally-error.js';
 import type { Params } from '../../base/settings/settings.js';
 import type { Figures } from '../../base/statistics/distribution-sketch.js';
 import type { Variety } from '../../base/statistics/variety-sketch.js';
+import type { FileIntake, UpdateReport } from './intake.js';
 import type { Profile } from './profile.js';
 
 // A report is plain JSON, and is what history stores. A field that its source does not hold is absent, never 0.
@@ -174,6 +175,8 @@ export interface InputFile {
   path: string;
   bytes: number;
   modifiedAt: number;
+  /** A digest of its content, where a store or `--append` has one anyway. It holds in one history only. */
+  checksum?: string | undefined;
   /** As for the tasks that read it. */
   alreadyCounted?: true | undefined;
   /** In a pipeline's report, of a file that the command did not give: the first step that read it. */
@@ -305,24 +308,6 @@ export interface DisplayNames {
   counters: ByCounter<string>;
 }
 
-/** What a run with --update has found, and has changed. */
-export interface UpdateReport {
-  /** How many files it has taken in for the first time. */
-  fresh: number;
-  changed: string[];
-  forgotten: string[];
-  /** The files that keep their share: those that are in the input, and those that are not. */
-  unchanged: number;
-  gone: number;
-  /** Why files that have not changed were read again, if any were. */
-  readAgain?: string | undefined;
-  /** The id of the run that it goes on from. */
-  follows?: string | undefined;
-  /** These two are known once it is about to publish. */
-  parts?: Record<'written' | 'unchanged' | 'removed', number>;
-  keptBytes?: number;
-}
-
 export type LaterRun = Pick<Report, 'id' | 'state'>;
 
 export interface Report extends Statistics {
@@ -398,6 +383,8 @@ export interface Report extends Statistics {
   partOf?: string | undefined;
   /** Of a run of `maptally profile` that has read all of its input. */
   profile?: Profile<Place> | undefined;
+  /** Of a run that reads only some files of its input. */
+  intake?: FileIntake | undefined;
   /** It was to append, and found no new file. Its counters say nothing of what a run is like. */
   nothingNew?: true;
   /** The id of the run that this one goes on from. */

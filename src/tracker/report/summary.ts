@@ -23,6 +23,7 @@ export interface RunSummary
     | 'progress'
     | 'resumes'
     | 'resumedAs'
+    | 'intake'
     | 'nothingNew'
   > {
   silentSince?: Report['silentSince'];
@@ -52,7 +53,7 @@ export function summarize(report: Report): RunSummary {
     trust === 'incomplete' && report.job && !tasks?.some((task) => task.state === 'SUCCEEDED') ? 0 : undefined;
   return {
     ...{ id, name, state, source, incomplete, user, queue, startedAt, finishedAt, progress, trust },
-    ...{ resumes: report.resumes, resumedAs: report.resumedAs, nothingNew: report.nothingNew },
+    ...{ resumes: report.resumes, resumedAs: report.resumedAs, intake: report.intake, nothingNew: report.nothingNew },
     recordsRead: recordsTakenIn(report, none),
     recordsRejected: getAt(counters, Ledger.RECORDS_QUARANTINED)?.total ?? none,
     silentSince: report.silentSince,

@@ -6,6 +6,7 @@ import { secretsIn } from '../../../base/settings/secrets.js';
 import type { Params } from '../../../base/settings/settings.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { plural } from '../../../base/text/units.js';
+import { type FileIntake, intakeOf } from '../../../tracker/report/intake.js';
 import type { JobDescription } from '../../attempt/spec.js';
 import { type Met, recognise } from '../../files/identity/recognise.js';
 import { type Sighting, Sightings, sightingOf } from '../../files/identity/sighting.js';
@@ -69,6 +70,8 @@ export class Appending implements OutputChange {
   readonly runs: string[];
   /** The steps whose records come from new files. Until a pipeline has run, they are those of the last batch. */
   steps: string[] | undefined;
+  /** What has become of the files of the input, once they are narrowed. */
+  fileIntake: FileIntake | undefined;
   readonly #agreements: Record<string, unknown>;
   readonly #layouts: Layouts;
   readonly #probe: RecordProbe;
@@ -152,6 +155,10 @@ export class Appending implements OutputChange {
     this.#warnOfEquals(renamed.length > 0 ? renamed : rewritten);
     // So that a run which cannot keep its list private starts no task.
     if (this.#fresh.length > 0) await this.#sealing();
+    const [taken, known, empty] = [this.#fresh, [...old.keys()], fresh.slice(this.#fresh.length)].map((all) =>
+      all.map(({ file }) => file),
+    );
+    this.fileIntake = intakeOf('append', { new: taken, known, empty });
     const isNew = new Set(this.#fresh.map(({ file }) => file.identity));
     for (const [name, listing] of listings) {
       const all = listing.files;
@@ -199,7 +206,9 @@ export class Appending implements OutputChange {
   precedentFor(step = ''): Precedent {
     const { batches } = this.past;
     const inputs = new Map(this.#fresh.map(({ now }) => [now.path, now.input ?? UNNAMED]));
+    const checksums = new Map(this.#fresh.map(({ file, now }) => [file.path, now.content!.sha256]));
     return {
+      checksumOf: (path) => checksums.get(path),
       hasTextPartitions: batches[0]?.version === 1,
       agree: async (input, files, survey) => {
         const sources = [...new Set(files.flatMap(({ identity }) => inputs.get(identity) ?? []))];

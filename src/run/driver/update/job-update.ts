@@ -66,7 +66,9 @@ export class JobUpdate implements SplitPlanner {
     const maps = new KeptMaps(workspace.engine, plan, slots);
     const work = workOn(maps);
     // An old file may be moved away while the run goes on.
-    inputs.keepOnly(new Set(allotments.flatMap(({ source, isKept }) => (isKept ? [] : source.listed!))));
+    const unkept = allotments.flatMap(({ source, isKept }) => (isKept ? [] : source.listed!));
+    inputs.keepOnly(new Set(unkept));
+    for (const { identity } of unkept) updating.read.add(identity);
     const read = new Set(inputs.files.map(({ path }) => path));
     report.inputs = report.inputs?.filter(({ path }) => read.has(path));
     if (reason) updating.readAgain ??= stepLabel ? `${reason} in the step ${stepLabel}` : reason;

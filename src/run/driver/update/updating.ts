@@ -1,7 +1,8 @@
 import { misuse, usageError } from '../../../base/errors/maptally-error.js';
 import { secretsIn } from '../../../base/settings/secrets.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import type { InputFile, Report, UpdateReport } from '../../../tracker/report/report.js';
+import { intakeOf, type UpdateReport } from '../../../tracker/report/intake.js';
+import type { InputFile, Report } from '../../../tracker/report/report.js';
 import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
 import { partsIn } from '../../files/publishing/listed-parts.js';
 import type { Committer, OutputFile } from '../../files/publishing/output.js';
@@ -41,6 +42,8 @@ export class Updating implements OutputChange {
   readonly stepParts = new Map<string, StepPart>();
   /** Why files that have not changed were read again, if any were. */
   readAgain: string | undefined;
+  /** The identities of the files that maps are to read. */
+  readonly read = new Set<string>();
   readonly #used = new Set<TakenFile>();
   #outcome: Pick<UpdateReport, 'parts' | 'keptBytes'> = {};
 
@@ -103,12 +106,15 @@ export class Updating implements OutputChange {
     const { present, gone, fresh, changed, forgotten } = this.run.taking;
     const pathsOf = (files: readonly TakenFile[]): string[] => files.map(({ listedAs }) => listedAs);
     const update: UpdateReport = {
-      ...{ fresh: fresh.length, changed: pathsOf(changed), forgotten: pathsOf(forgotten) },
-      ...{ unchanged: present.size - fresh.length - changed.length, gone: gone.length },
+      ...{ changed: pathsOf(changed), forgotten: pathsOf(forgotten) },
       ...{ readAgain: this.readAgain, follows: this.store.lastRun, ...this.#outcome },
     };
+    const isNew = new Set([...fresh, ...changed]);
+    const old = [...present.values()].filter((file) => !isNew.has(file));
+    const [again, known] = [true, false].map((isRead) => old.filter(({ path }) => this.read.has(path) === isRead));
+    const intake = intakeOf('update', { new: fresh, changed, again, known, gone });
     const hasNothingNew = fresh.length + changed.length + forgotten.length === 0 && !this.readAgain;
-    return { update, ...(hasNothingNew && { nothingNew: true }) };
+    return { intake, update, ...(hasNothingNew && { nothingNew: true }) };
   }
 
   afterPublishing(): Promise<void> {

@@ -120,7 +120,10 @@ const check = fields<Model.CheckResult>(['step', 'passed'], {
 });
 
 const inputFiles = listOf(
-  fields<Model.InputFile>(['bytes', 'modifiedAt', 'alreadyCounted', 'namedBy', 'madeFrom'], { path, input: label }),
+  fields<Model.InputFile>(['bytes', 'modifiedAt', 'checksum', 'alreadyCounted', 'namedBy', 'madeFrom'], {
+    path,
+    input: label,
+  }),
 );
 
 const passedOver = fields<Model.PassedOver>(Object.keys(PASSED_OVER_NOUNS) as Model.PassedOverKind[], {
@@ -181,6 +184,7 @@ export const reportRule: Rule<Model.Report> = fields<Model.Report>(
       'uber',
       'workers',
       'ledgers',
+      'intake',
       'nothingNew',
       'countsOnce',
       'rejectedBefore',
@@ -195,7 +199,7 @@ export const reportRule: Rule<Model.Report> = fields<Model.Report>(
     params: (params, hider) => hider.params(params),
     counters: byCounter(),
     added: byCounter(),
-    update: fields(['fresh', 'unchanged', 'gone', 'follows', 'parts', 'keptBytes'], {
+    update: fields(['follows', 'parts', 'keptBytes'], {
       ...{ changed: listOf(path), forgotten: listOf(path), readAgain: sentence },
     }),
     distributions: byCounter(distribution),

@@ -10,6 +10,7 @@ import { likeProfileId } from '../../history/like-profile.js';
 import { aftermathOf } from '../../report/aftermath.js';
 import { extremesBehind, figuresBehind, rejectsOfCounter, samplesBehind } from '../../report/check-evidence.js';
 import { isStepOutput } from '../../report/lasting-paths.js';
+import { nightSentences } from '../../report/night.js';
 import { rejectsBehind } from '../../report/reject-filter.js';
 import type { CheckResult, Finding, Report } from '../../report/report.js';
 import { acceptCommand, reuseText } from '../../report/story.js';
@@ -78,7 +79,7 @@ export function runView(history: History, report: Report): RunView {
     ...standingOf(report),
     aftermath: aftermathOf(report),
     ...{ pipeline: stepsView(report), partOf: report.partOf, doneBy: report.doneBy },
-    ...{ reuse: reuseText(report), acceptCommand: acceptCommand(report) },
+    ...{ reuse: reuseText(report), night: nightSentences(report), acceptCommand: acceptCommand(report) },
     ...{ final, error, output, warnings, passedOver, job, ledgers: report.ledgers, clusterJob: report.clusterJob },
     checkResults: checks.map((result) => checkView(result, report)),
     findingList: findings.map((finding) => findingView(finding, report)),

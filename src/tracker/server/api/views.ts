@@ -106,6 +106,8 @@ export interface RunView
   aftermath?: Aftermath | undefined;
   /** How much of it is the work of earlier runs. */
   reuse?: string | undefined;
+  /** What it has added to an output that it changes in place. */
+  night: string[];
   acceptCommand?: string | undefined;
   checkResults: CheckView[];
   findingList: FindingView[];

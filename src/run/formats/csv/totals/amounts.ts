@@ -1,7 +1,5 @@
-import { EMPTY_NUMBER } from '../../../blocks/columns.js';
 import { kindOf } from '../layout/cell-kinds.js';
 import type { TableShape } from '../layout/table-shape.js';
-import type { Row } from '../rows/row.js';
 
 export type CellAt = (column: number) => string;
 
@@ -11,7 +9,7 @@ const DECIMAL_COMMA = /\d,(?:\d\d?|\d{4,})(?![\d,])/;
 const YEAR = /^(?:(?:19|20)\d\d)?$/;
 
 /** What a cell amounts to under a decimal mark, whatever quotes, currency and other marks it has; 0 if it is no number. */
-function amountOf(cell: string, mark: number): number {
+export function amountOf(cell: string, mark: number): number {
   let [digits, scale, sign] = [0, 0, 1];
   for (let at = 0; at < cell.length; at++) {
     const code = cell.charCodeAt(at);
@@ -38,7 +36,7 @@ export function amountColumns({ numberColumns, rows }: TableShape): number[] {
 
 /** Reads the amounts of rows in some columns. */
 export class Amounts {
-  private readonly marks: number[];
+  readonly marks: number[];
 
   constructor(
     readonly columns: readonly number[],
@@ -53,17 +51,5 @@ export class Amounts {
 
   in(cellAt: CellAt): number[] {
     return this.columns.map((column, at) => amountOf(cellAt(column), this.marks[at]!));
-  }
-
-  /** The same for one of the columns, from the numbers of the row's block if it can be. */
-  of(row: Row, at: number): number {
-    const { numbers } = row.layout;
-    const column = this.columns[at]!;
-    const decoded = this.marks[at] === numbers.mark ? row.cells.numberAt(column, row.index, numbers) : Number.NaN;
-    if (decoded <= EMPTY_NUMBER) return decoded < EMPTY_NUMBER ? decoded : 0;
-    const cell = row.cell(column);
-    // Once the point of 1.200 is settled, such cells are decoded with the others.
-    if (cell.at(-4) === '.') numbers.isAmbiguous(cell, column);
-    return amountOf(cell, this.marks[at]!);
   }
 }

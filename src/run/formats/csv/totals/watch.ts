@@ -3,6 +3,7 @@
 
 import { MaptallyError } from '../../../../base/errors/maptally-error.js';
 import type { Cells } from '../../../blocks/cells.js';
+import { EMPTY_NUMBER } from '../../../blocks/columns.js';
 import { TEXT_KERNEL } from '../../../blocks/text-block.js';
 import type { RecordReader } from '../../format.js';
 import { lineEndIn } from '../../text/text-reader.js';
@@ -11,7 +12,7 @@ import { type LineRoles, lineStartBefore } from '../margins.js';
 import { comparableName } from '../rows/columns.js';
 import { cellsOfLine, isComment } from '../rows/parse-row.js';
 import { Row } from '../rows/row.js';
-import { Amounts } from './amounts.js';
+import { Amounts, amountOf } from './amounts.js';
 import { Audit, type Placed } from './audit.js';
 import type { Entry, Mark, Marks } from './marks.js';
 import { oddsAmong, type Side } from './neighbours.js';
@@ -54,6 +55,18 @@ function nextReadable(reader: RecordReader): number {
       if (!(error instanceof MaptallyError && error.code.startsWith('UNREADABLE'))) throw error;
     }
   }
+}
+
+/** A row's amount in one of the columns, from the numbers of its block if it can be. */
+function amountAt({ columns, marks }: Amounts, row: Row, at: number): number {
+  const { numbers } = row.layout;
+  const column = columns[at]!;
+  const decoded = marks[at] === numbers.mark ? row.cells.numberAt(column, row.index, numbers) : Number.NaN;
+  if (decoded <= EMPTY_NUMBER) return decoded < EMPTY_NUMBER ? decoded : 0;
+  const cell = row.cell(column);
+  // Once the point of 1.200 is settled, such cells are decoded with the others.
+  if (cell.at(-4) === '.') numbers.isAmbiguous(cell, column);
+  return amountOf(cell, marks[at]!);
 }
 
 /** Follows the amounts of one split, and holds back a row that may be a total until the file has shown whether it is. */
@@ -100,14 +113,16 @@ export class TotalsWatch {
       const numbers = cells.numbersOf(this.amounts.columns[at]!, this.layout.numbers);
       for (let row = from; row < end; row++) {
         if (numbers > 0) row = TEXT_KERNEL.firstBeyond(numbers + row, numbers + end, bar) - numbers;
-        if (row < end && Math.abs(this.amounts.of(new Row(this.layout, cells, row, undefined), at)) > bar) end = row;
+        if (row < end && Math.abs(amountAt(this.amounts, new Row(this.layout, cells, row, undefined), at)) > bar)
+          end = row;
       }
     }
     return end;
   }
 
   isLarge(row: Row): boolean {
-    for (let at = 0; at < this.bars.length; at++) if (Math.abs(this.amounts.of(row, at)) > this.bars[at]!) return true;
+    for (let at = 0; at < this.bars.length; at++)
+      if (Math.abs(amountAt(this.amounts, row, at)) > this.bars[at]!) return true;
     return false;
   }
 
@@ -188,7 +203,7 @@ export class TotalsWatch {
   }
 
   private entryOf(row: Row, mark: Mark | undefined, place: number): Placed | undefined {
-    const amounts = this.usual.map((_, at) => this.amounts.of(row, at));
+    const amounts = this.usual.map((_, at) => amountAt(this.amounts, row, at));
     return amounts.some(Boolean) ? { amounts, label: row.textOf(this.marks.groupColumn), mark, place } : undefined;
   }
 
