@@ -181,10 +181,11 @@ const DATA = {
   },
 };
 
-/** Writes at least `bytes` of the named data, before any compression. */
-export function generate(name, file, { bytes, gzip }) {
+/** Writes at least `bytes` of the named data, before any compression. Each `serial` has other records over the same names. */
+export function generate(name, file, { bytes, gzip, serial }) {
   state = 1;
   const { header, line } = DATA[name]();
+  if (serial !== undefined) state = Math.imul(serial + 1, 0x85ebca6b);
   const descriptor = openSync(file, 'w');
   const linesAtOnce = bytes < 1e7 ? 200 : 20_000;
   for (let written = 0; written < bytes; ) {

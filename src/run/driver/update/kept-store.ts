@@ -148,7 +148,7 @@ export class KeptStore {
 
   addBytes(bytes: string | Uint8Array): Promise<KeptFile> {
     const path = join(this.#local, `draft-${this.#added.size}`);
-    writeFileSync(path, bytes);
+    writeFileSync(path, bytes, { mode: 0o600 });
     return this.add(path);
   }
 

@@ -1,0 +1,96 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { jobFile, project, total, userCounters } from './support/project.js';
+
+// Random histories are in update-histories.test.ts. These are the cases that must stop, and what is stored.
+
+const SUMS = jobFile(
+  "params: { times: '1' }, input: csv(), map: (row, ctx) => ctx.emit(row.get('shop'), row.number('cents') * ctx.params.times), reduce: sum()",
+);
+const sales = (...rows) => `shop,cents\n${rows.join('\n')}\n`;
+
+function nights(files) {
+  const folder = project({ 'job.ts': SUMS, ...files });
+  const night = async (...flags) => {
+    const { status, stderr, stdout } = await folder.cli('run', 'job.ts', 'in', '-o', 'out', '--json', ...flags);
+    return { status, stderr, report: stdout && JSON.parse(stdout), output: folder.parts().join('') };
+  };
+  return { ...folder, night, update: (...flags) => night('--update', ...flags) };
+}
+
+const refused = (text, output) => ({ status: 2, stderr: expect.stringContaining(text), output });
+
+test('a night that cannot be right changes nothing', async () => {
+  const site = nights({ 'in/monday.csv': sales('a,1', 'b,2'), 'in/tuesday.csv': sales('a,4') });
+  const { output } = await site.update();
+  expect(output).toBe('a\t5\nb\t2\n');
+  expect(await site.update('--forget', 'in/monday.csv')).toMatchObject(refused('still in the input', output));
+  expect(await site.night('--append')).toMatchObject(refused('--update', output));
+
+  cpSync(site.path('in/monday.csv'), site.path('in/copy.csv'));
+  expect(await site.update()).toMatchObject(refused('--allow-copies', output));
+  rmSync(site.path('in/copy.csv'));
+
+  rmSync(site.path('in/monday.csv'));
+  expect(await site.update('-D', 'times=2')).toMatchObject(refused('monday.csv', output));
+  expect(await site.update('--check', 'new(RECORDS_READ) > 0')).toMatchObject({ status: 3, output });
+  expect(await site.update('-D', 'times=2', '--forget', 'in/monday.csv')).toMatchObject({ output: 'a\t8\n' });
+});
+
+test('what is kept is private, and is made again if it is missing, but never used if it is damaged', async () => {
+  const site = nights({ 'in/monday.csv': sales('a,1', 'b,2') });
+  await site.update();
+  const kept = readdirSync(site.path('out/_kept')).map((name) => site.path('out/_kept', name));
+  expect(kept.map((path) => statSync(path).mode & 0o077)).toEqual([0, 0]);
+
+  writeFileSync(kept[0], readFileSync(kept[0]).reverse());
+  site.write('in/tuesday.csv', sales('a,4'));
+  expect(await site.update()).toMatchObject({ status: 1, stderr: expect.stringContaining(kept[0]) });
+  rmSync(kept[0]);
+  const { output, stderr } = await site.update();
+  expect(output).toBe('a\t5\nb\t2\n');
+  expect(stderr).toContain('took in 1 new file (15 B) and 1 unchanged file again');
+});
+
+test('a log that is rotated keeps its records, and one that grows counts once', async () => {
+  const site = nights({ 'in/app.log': sales('a,1') });
+  await site.update();
+  site.write('in/app.log', sales('a,1', 'a,2'));
+  expect((await site.update()).output).toBe('a\t3\n');
+  renameSync(site.path('in/app.log'), site.path('in/app.log.1'));
+  site.write('in/app.log', sales('a,4'));
+  const { output, report } = await site.update();
+  expect({ output, read: total({ counters: report.added }, 'RECORDS_READ') }).toEqual({ output: 'a\t7\n', read: 1 });
+});
+
+test('only the partitions that a run writes to are replaced', async () => {
+  const byShop = (format) => jobFile(`input: csv(), output: ${format}, map: (row, ctx) => ctx.emit(row.toObject())`);
+  const site = nights({
+    'job.ts': byShop("jsonl({ partitionBy: ['shop'] })"),
+    'in/1.csv': sales('a,1', 'b,2'),
+    'in/2.csv': sales('b,3'),
+  });
+  await site.night();
+  rmSync(site.path('in'), { recursive: true });
+  site.write('in/again.csv', sales('b,7', 'c,8'));
+  const { output } = await site.night('--overwrite-partitions');
+  expect(output).toBe('{"cents":"1"}\n{"cents":"7"}\n{"cents":"8"}\n');
+  site.write('job.ts', byShop("jsonl({ partitionBy: ['cents'] })"));
+  expect(await site.night('--overwrite-partitions')).toMatchObject(refused('cents', output));
+});
+
+test('what version 1 has kept carries on, though its files are gone', async () => {
+  const site = project();
+  cpSync(fileURLToPath(new URL('stored/kept-1', import.meta.url)), site.path(), { recursive: true });
+  mkdirSync(site.path('in'));
+  for (const folder of ['in', 'all']) site.write(`${folder}/wednesday.csv`, 'shop,item,cents\nnorth,tea,5\n');
+  const run = async (input, output, ...flags) => {
+    const { stdout, stderr, status } = await site.cli('run', 'pipeline.ts', input, '-o', output, '--json', ...flags);
+    expect(status, stderr).toBe(0);
+    const report = JSON.parse(stdout);
+    const { minAt, maxAt, ...figures } = report.distributions['rows.Sales'].cents;
+    return { parts: site.parts(output), counters: userCounters(report), figures, items: report.distincts };
+  };
+  expect(await run('in', 'table', '--update')).toEqual(await run('all', 'whole'));
+});
