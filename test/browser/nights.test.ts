@@ -45,3 +45,23 @@ it('says what each night has taken in and passed over, and compares only nights 
   await link(page, 'Compare with previous').click();
   await expectText(card(page, 'What changed')).toMatch(/Inputs The same/i);
 });
+
+it("tells an update's records from the whole, and leads from a kept task to the run that did it", async () => {
+  const site = project({
+    'job.ts': jobFile("input: csv(), map: (row, ctx) => ctx.emit(row.get('shop')), reduce: count()"),
+    'in/monday.csv': 'shop,cents\na,1\nb,2\n',
+    'in/tuesday.csv': 'shop,cents\na,3\n',
+  });
+  const night = async () =>
+    JSON.parse((await site.cli('run', 'job.ts', 'in', '-o', 'out', '--update', '--json')).stdout).id;
+  const first = await night();
+  site.write('in/tuesday.csv', 'shop,cents\na,4\n');
+  const second = await night();
+
+  const page = await open((await startUi(site)).address);
+  await expectText(row(page, second)).toContain('1 changed file, 1 passed over');
+  await row(page, second).getByRole('link').first().click();
+  await expectText(card(page, 'Verdict')).toMatch(/Changed: \S+tuesday\.csv\..* read 1 of the 3 records/);
+  await link(page, 'Tasks').click();
+  expect(await link(page, 'See the attempt that did the work').getAttribute('href')).toContain(first);
+});

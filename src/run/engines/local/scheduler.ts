@@ -209,8 +209,8 @@ export class Scheduler {
       const hasLost = state === 'FAILED' || state === 'KILLED';
       // A waiting attempt too, since the run that takes it up judges it anew.
       if (!hasLost && !ending!.error) this.options.memory?.remember(attempt.spec, ending!);
-      // A reused attempt took no time, and would make every other look like a straggler.
-      if (state === 'SUCCEEDED' && !attempt.isReused)
+      // An attempt that is reused, or only carries kept pairs, took no time, and would make every other look like a straggler.
+      if (state === 'SUCCEEDED' && !attempt.isReused && !task.kept)
         this.#winnersMs[task.phase].push(attempt.finishedAt! - attempt.startedAt);
       if (hasLost) this.#counters.lost(task.phase, state);
       if (ruling.evidence?.rejects) this.disk.startWriteback(rejects);
