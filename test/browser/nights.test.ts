@@ -48,7 +48,10 @@ it('says what each night has taken in and passed over, and compares only nights 
 
 it("tells an update's records from the whole, and leads from a kept task to the run that did it", async () => {
   const site = project({
-    'job.ts': jobFile("input: csv(), map: (row, ctx) => ctx.emit(row.get('shop')), reduce: count()"),
+    'job.ts': jobFile(
+      "input: csv(), map: (row, ctx) => (row.get('shop') === 'b' ? ctx.reject(Bad.SHOP) : ctx.emit(row.get('shop'))), reduce: count()",
+      "const Bad = defineCounters('Bad', ['SHOP']);",
+    ),
     'in/monday.csv': 'shop,cents\na,1\nb,2\n',
     'in/tuesday.csv': 'shop,cents\na,3\n',
   });
@@ -62,6 +65,9 @@ it("tells an update's records from the whole, and leads from a kept task to the 
   await expectText(row(page, second)).toContain('1 changed file, 1 passed over');
   await row(page, second).getByRole('link').first().click();
   await expectText(card(page, 'Verdict')).toMatch(/Changed: \S+tuesday\.csv\..* read 1 of the 3 records/);
-  await link(page, 'Tasks').click();
+  await page.getByRole('link', { name: /^Tasks/ }).click();
   expect(await link(page, 'See the attempt that did the work').getAttribute('href')).toContain(first);
+  await page.getByRole('link', { name: /^Rejects/ }).click();
+  await link(page, first).click();
+  await expectText(page.getByRole('main')).toContain('b,2');
 });

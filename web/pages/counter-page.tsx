@@ -75,6 +75,8 @@ function whyNoSamples({ run, counter }: Props): string {
   if (run.state === 'RUNNING') return 'They appear when a task that raised the counter ends.';
   if (counter.leftOut !== undefined) return 'An attempt that was stopped leaves none.';
   if (counter.total === 0) return 'Nothing raised this counter.';
+  if (run.intake?.mode === 'update')
+    return 'An update has samples only of the files that it has read. Each kept task leads to the run that has its own.';
   return 'It was raised outside any record, or the job keeps no samples or already has as many as it keeps.';
 }
 

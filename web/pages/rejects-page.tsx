@@ -9,7 +9,7 @@ import { Card } from '../components/card.js';
 import { Field, Pager, PhaseChoice } from '../components/controls.js';
 import { Loaded, Notice } from '../components/notice.js';
 import { Reject } from '../components/records.js';
-import { rejectsAddress, runApi } from '../lib/addresses.js';
+import { rejectsAddress, runAddress, runApi } from '../lib/addresses.js';
 import { counterText, nameText } from '../lib/format.js';
 import { setQuery, useLocation, useTitle } from '../lib/router.js';
 import { useResource } from '../lib/use-resource.js';
@@ -108,6 +108,22 @@ function Rejects({ run }: { run: RunView }): JSX.Element {
   );
 }
 
+const MOST_EARLIER_RUNS = 30;
+
+/** An update counts the rejects of all files, and holds only those that no run has shown. */
+function EarlierRejects({ run: { rejectedEarlier = [] } }: { run: RunView }): JSX.Element {
+  return (
+    <Notice title="Earlier runs have rejects that this one counts">
+      Each record is kept by the first run that rejected it.{' '}
+      {rejectedEarlier.slice(0, MOST_EARLIER_RUNS).map(({ run, records }) => (
+        <span key={run}>
+          <a href={runAddress(run, '/rejects')}>{run}</a> has {grouped(records)}.{' '}
+        </span>
+      ))}
+    </Notice>
+  );
+}
+
 function NoRejects({ run }: { run: RunView }): JSX.Element {
   if (isImported(run)) return <Notice title="No rejects">Hadoop keeps none, so an imported run has none.</Notice>;
   if (run.state === 'RUNNING') return <Notice title="No rejects yet">A task's rejects appear when it ends.</Notice>;
@@ -121,9 +137,11 @@ function NoRejects({ run }: { run: RunView }): JSX.Element {
 
 export function RejectsPage({ run }: { run: RunView }): JSX.Element {
   useTitle('Rejects', nameText(run.name));
+  const hasEarlier = Boolean(run.rejectedEarlier?.length || run.rejectedBefore);
   return (
     <Card title="Rejected and skipped records" mark={<TrustMark of={run} />}>
-      {run.rejects ? <Rejects run={run} /> : <NoRejects run={run} />}
+      {hasEarlier && <EarlierRejects run={run} />}
+      {run.rejects ? <Rejects run={run} /> : !hasEarlier && <NoRejects run={run} />}
     </Card>
   );
 }

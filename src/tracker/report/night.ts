@@ -7,11 +7,21 @@ import type { Report } from './report.js';
 
 // Tells what one run has added to an output from what the output holds.
 
-const MOST_PATHS = 3;
+const MOST_LISTED = 3;
 
-function pathsText(paths: readonly string[]): string {
-  const more = paths.length > MOST_PATHS ? ` and ${grouped(paths.length - MOST_PATHS)} more` : '';
-  return `${paths.slice(0, MOST_PATHS).map(printable).join(', ')}${more}`;
+function listed(texts: readonly string[]): string {
+  const more = texts.length > MOST_LISTED ? ` and ${grouped(texts.length - MOST_LISTED)} more` : '';
+  return `${texts.slice(0, MOST_LISTED).map(printable).join(', ')}${more}`;
+}
+
+/** Leads to the rejects that an update counts and does not hold. */
+export function earlierRejectsText({ rejectedEarlier = [], rejectedBefore }: Report): string | undefined {
+  const runs = rejectedEarlier.map(({ run, records }) => `${run} has ${grouped(records)}`);
+  const sentences = [
+    runs.length > 0 && `The rejects of older files are with the runs that read them: ${listed(runs)}.`,
+    rejectedBefore && `Its rejects leave out ${plural(rejectedBefore, 'record')} that an earlier run has shown.`,
+  ];
+  return sentences.filter(Boolean).join(' ') || undefined;
 }
 
 function shareText({ added, counters }: Report): string | undefined {
@@ -34,16 +44,16 @@ function storeText({ parts, keptBytes = 0 }: UpdateReport): string | undefined {
 
 /** Empty unless the run reads only some files of its input. */
 export function nightSentences(report: Report): string[] {
-  const { intake, update, final, rejectedBefore } = report;
+  const { intake, update, final } = report;
   if (!intake) return [];
   const { changed = [], forgotten = [], readAgain } = update ?? {};
   const sentences = [
     intakeText(intake, final),
-    changed.length > 0 && `Changed: ${pathsText(changed)}.`,
-    forgotten.length > 0 && `${final ? 'Forgotten' : 'To be forgotten'}: ${pathsText(forgotten)}.`,
+    changed.length > 0 && `Changed: ${listed(changed)}.`,
+    forgotten.length > 0 && `${final ? 'Forgotten' : 'To be forgotten'}: ${listed(forgotten)}.`,
     readAgain && `Files were read again because ${printable(readAgain)}.`,
     update && report.added && shareText(report),
-    rejectedBefore && `Its rejects leave out ${plural(rejectedBefore, 'record')} that an earlier run has shown.`,
+    earlierRejectsText(report),
     update && final && storeText(update),
   ];
   return sentences.filter((sentence) => typeof sentence === 'string');

@@ -56,13 +56,14 @@ export function totalsOf(reports: readonly Pick<Report, 'counters' | 'tasks'>[])
 }
 
 /** In an update: the same for only the maps that have run. */
-function addedBy(reports: readonly Report[]): Pick<Report, 'added' | 'rejectedBefore'> {
+function addedBy(reports: readonly Report[]): Pick<Report, 'added' | 'rejectedBefore' | 'rejectedEarlier'> {
   if (!reports.some(({ added }) => added)) return {};
   return {
     added: totalsOf(
       reports.map(({ added = {}, tasks = [] }) => ({ counters: added, tasks: tasks.filter(({ kept }) => !kept) })),
     ),
     rejectedBefore: reports.reduce((all, { rejectedBefore = 0 }) => all + rejectedBefore, 0) || undefined,
+    rejectedEarlier: reports.flatMap(({ rejectedEarlier = [] }) => rejectedEarlier),
   };
 }
 

@@ -357,6 +357,8 @@ export interface Report extends Statistics {
   update?: UpdateReport | undefined;
   /** In an update: how many records the quarantine lacks, since tasks that run each time had rejected them before. */
   rejectedBefore?: number | undefined;
+  /** In an update: the runs that have the rejects of its kept maps, the latest first. */
+  rejectedEarlier?: { run: string; records: number }[] | undefined;
   /** Of an import: what Hadoop shows for the job's own groups and counters, where that is not their name. */
   displayNames?: DisplayNames | undefined;
   samples: ByCounter<Place[]>;

@@ -81,6 +81,7 @@ export class JobUpdate implements SplitPlanner {
       facts: (ended) => ({
         ...work.facts(ended),
         added: maps.added,
+        rejectedEarlier: maps.rejectedEarlier,
         ...(this.#sifted && { rejects: this.#sifted.quarantine, rejectedBefore: this.#sifted.shownBefore }),
       }),
       staged: async () => ({ files: await this.#keep(maps), folders: plan.description.outputs }),

@@ -1,10 +1,13 @@
-import { emptyByCounter } from '../../../base/counters/by-counter.js';
+import { Ledger } from '../../../base/counters/built-in.js';
+import { emptyByCounter, getAt } from '../../../base/counters/by-counter.js';
 import { addToTable, type CounterTable, sortedTable } from '../../../base/counters/counter-table.js';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import type { OutsideRead } from '../../../base/files/outside-reads.js';
 import type { AttemptEnded, PlannedTask, RunEvent } from '../../../tracker/report/events.js';
 import type { Evidence } from '../../../tracker/report/evidence.js';
 import { attemptId } from '../../../tracker/report/ids.js';
+import type { Report } from '../../../tracker/report/report.js';
+import { runOfAttempt } from '../../../tracker/report/story.js';
 import type { Engine, StepPlan, TaskMemory } from '../../engines/engine.js';
 import type { OutputFile } from '../../files/publishing/output.js';
 import { renumberedPart } from '../../files/publishing/part-numbers.js';
@@ -76,6 +79,17 @@ export class KeptMaps implements Engine {
     for (const [task, { counters = {} }] of this.#winners)
       if (this.#slots.has(task)) addToTable(table, counters, 'map');
     return sortedTable(table);
+  }
+
+  /** The runs that have the rejects of the kept maps. */
+  get rejectedEarlier(): Report['rejectedEarlier'] {
+    const byRun = new Map<string, number>();
+    for (const { earlier } of this.#slots.values()) {
+      const records = Number(getAt(earlier?.counters ?? {}, Ledger.RECORDS_QUARANTINED) ?? 0);
+      if (records > 0)
+        byRun.set(runOfAttempt(earlier!.attempt), (byRun.get(runOfAttempt(earlier!.attempt)) ?? 0) + records);
+    }
+    return Array.from(byRun, ([run, records]) => ({ run, records })).sort((a, b) => (a.run < b.run ? 1 : -1));
   }
 
   /** What those of them whose results are kept have read by themselves. */

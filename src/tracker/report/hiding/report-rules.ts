@@ -188,6 +188,7 @@ export const reportRule: Rule<Model.Report> = fields<Model.Report>(
       'nothingNew',
       'countsOnce',
       'rejectedBefore',
+      'rejectedEarlier',
     ] as const),
     // These lead to other runs, and to the run's private folders.
     ...(['partOf', 'resumes', 'doneBy', 'privateFolder', 'kept'] as const),

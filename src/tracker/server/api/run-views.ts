@@ -81,6 +81,7 @@ export function runView(history: History, report: Report): RunView {
     ...{ pipeline: stepsView(report), partOf: report.partOf, doneBy: report.doneBy },
     ...{ reuse: reuseText(report), night: nightSentences(report), acceptCommand: acceptCommand(report) },
     ...{ final, error, output, warnings, passedOver, job, ledgers: report.ledgers, clusterJob: report.clusterJob },
+    ...{ rejectedEarlier: report.rejectedEarlier, rejectedBefore: report.rejectedBefore },
     checkResults: checks.map((result) => checkView(result, report)),
     findingList: findings.map((finding) => findingView(finding, report)),
     builtIn: Object.fromEntries(Object.entries(counters).filter(([group]) => !isUserGroup(group))),

@@ -108,6 +108,8 @@ export interface RunView
   reuse?: string | undefined;
   /** What it has added to an output that it changes in place. */
   night: string[];
+  rejectedEarlier?: Report['rejectedEarlier'];
+  rejectedBefore?: number | undefined;
   acceptCommand?: string | undefined;
   checkResults: CheckView[];
   findingList: FindingView[];
