@@ -68,6 +68,10 @@ export class HadoopEngine implements Engine {
   async run(plan: StepPlan, tell: (event: RunEvent) => void): Promise<OutputFile[]> {
     const { signal } = this.#abort;
     signal.throwIfAborted();
+    if (plan.tasks.length === 0) {
+      tell({ type: 'planned', tasks: [], uber: false });
+      return [];
+    }
     const step = new ClusterStep(plan, this.cluster, this.systems, tell);
     this.#started = { step, warn: (text) => tell({ type: 'warning', text }) };
     const stopped = new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));

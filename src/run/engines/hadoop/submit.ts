@@ -6,13 +6,14 @@ import { childOf, isUrl, originOf } from '../../../base/files/paths.js';
 import { distrustOf, secretsIn } from '../../../base/settings/secrets.js';
 import { encodeFrame } from '../../../hadoop/client/frame.js';
 import type { PlannedTask } from '../../../tracker/report/events.js';
-import { bytesOf, type ClusterJob, type SplitPiece } from '../../../tracker/report/report.js';
+import { bytesOf, type ClusterJob } from '../../../tracker/report/report.js';
 import { harmlessIn } from '../../attempt/masker.js';
 import { tellingEndOf } from '../../files/copy-here.js';
 import type { FileSystems } from '../../files/file-systems.js';
 import { bypassesHadoop } from '../../files/file-systems.js';
 import { factsFileOf } from '../../modules/program.js';
 import type { StepPlan } from '../engine.js';
+import { piecesReadBy } from '../plan-tasks.js';
 import type { Cluster } from './cluster.js';
 import { jobProperties, OWN, patienceOf } from './job-properties.js';
 import { shippable, wholeReachOf } from './refusals.js';
@@ -45,13 +46,16 @@ export interface Submission {
   firstRecordOf(task: PlannedTask): number | undefined;
 }
 
-const piecesOf = ({ split = [], kept }: PlannedTask): SplitPiece[] =>
-  kept?.pairs ? [{ file: kept.pairs.path, start: 0, end: kept.pairs.ends.at(-1)! }] : split;
+const inputsOf = ({ tasks }: StepPlan): string[] => tasks.flatMap(piecesReadBy).map(({ file }) => file);
 
-const inputsOf = ({ tasks }: StepPlan): string[] => tasks.flatMap(piecesOf).map(({ file }) => file);
+/** A join's reducers look up records in its files, even if no map of this run reads those. */
+const filesReadIn = (plan: StepPlan): string[] => [
+  ...inputsOf(plan),
+  ...plan.job.sources.flatMap(({ file, isGone }) => (isGone ? [] : file)),
+];
 
 export async function storeLocation(plan: StepPlan, systems: FileSystems): Promise<Shipment['environment']> {
-  const url = [plan.places.staging, ...inputsOf(plan)].find(bypassesHadoop);
+  const url = [plan.places.staging, ...filesReadIn(plan)].find(bypassesHadoop);
   const store = url ? await systems.of(url) : undefined;
   return store?.location?.() ?? {};
 }
@@ -132,17 +136,17 @@ function writeSplits({ plan, places: { copies }, firstRecordOf }: Submission): s
   const frames = plan.tasks
     .filter(({ split }) => split)
     .map((task, rank) => {
-      const split = task.split!;
-      const own = piecesOf(task).flatMap(({ file }) => (copies.has(file) ? [[file, copies.get(file)]] : []));
+      const [split, pieces] = [task.split!, piecesReadBy(task)];
+      const own = pieces.flatMap(({ file }) => (copies.has(file) ? [[file, copies.get(file)]] : []));
       const assignment: MapWork = {
         rank,
         split: { split, input: task.input, firstSource: task.firstSource, kept: task.kept },
         firstRecord: firstRecordOf(task),
         copies: Object.fromEntries(own),
       };
-      const { file, start, end } = piecesOf(task)[0]!;
+      const { file, start, end } = pieces[0]!;
       const near = bypassesHadoop(file) ? '' : (copies.get(file) ?? file);
-      return encodeFrame([JSON.stringify(assignment), bytesOf(split), near, start, end]);
+      return encodeFrame([JSON.stringify(assignment), bytesOf(pieces), near, start, end]);
     });
   const path = join(plan.places.scratch, 'splits');
   writeFileSync(path, Buffer.concat(frames));
@@ -163,7 +167,7 @@ export async function submit(submission: Submission, signal: AbortSignal): Promi
     'maptally.submission.folder': folder,
     'maptally.splits.file': writeSplits(submission),
   });
-  const used = [folder, places.staging, places.rejects, ...inputsOf(plan)].filter(
+  const used = [folder, places.staging, places.rejects, ...filesReadIn(plan)].filter(
     (url) => isUrl(url) && !bypassesHadoop(url),
   );
   const onePerSystem = new Map(used.map((url) => [originOf(url), url])).values();

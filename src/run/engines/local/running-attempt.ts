@@ -6,6 +6,7 @@ import type { AttemptSpec, Outcome, Progress, Trace } from '../../attempt/spec.j
 import { traceFileOf } from '../../attempt/spec.js';
 import { readTrace } from '../../attempt/trace-file.js';
 import { staysOffline } from '../../modules/program.js';
+import { piecesReadBy } from '../plan-tasks.js';
 import { timedOut } from '../process-failures.js';
 import type { Message } from '../workers/protocol.js';
 import type { WorkerPool } from '../workers/worker-pool.js';
@@ -24,7 +25,7 @@ export interface AttemptOptions {
 }
 
 function isOffline({ program, places, sideFiles, sources, task }: AttemptSpec): boolean {
-  const read = [...sources, ...(task.split ?? [])].map(({ file }) => file);
+  const read = [...sources, ...piecesReadBy(task)].map(({ file }) => file);
   return staysOffline(program) && ![...Object.values(places), ...Object.values(sideFiles), ...read].some(isUrl);
 }
 

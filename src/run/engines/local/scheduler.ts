@@ -11,6 +11,7 @@ import type { OutputFile } from '../../files/publishing/output.js';
 import type { Ruling } from '../board/task-board.js';
 import type { Inspection, StepPlan, TaskMemory } from '../engine.js';
 import { LocalAttempts } from '../local-attempts.js';
+import { piecesReadBy } from '../plan-tasks.js';
 import type { WorkerPool } from '../workers/worker-pool.js';
 import { DiskWork } from './disk-work.js';
 import { DividedAttempt } from './divided-attempt.js';
@@ -29,7 +30,7 @@ const MOST_UBER_FILES = 500;
 
 function isUber({ settings, tasks, job }: StepPlan): boolean {
   if (!settings.uber || settings.speculateMaps || settings.speculateReduces) return false;
-  const pieces = tasks.flatMap(({ split }) => split ?? []);
+  const pieces = tasks.flatMap(piecesReadBy);
   const readsLittle = pieces.length <= MOST_UBER_FILES && bytesOf(pieces) <= settings.uberMaxBytes;
   const small = readsLittle && tasks.length - job.reducers <= settings.uberMaxMaps;
   return small && job.reducers <= settings.uberMaxReduces;
