@@ -2,9 +2,12 @@ import { fewAtATime } from './few-at-a-time.js';
 import type { FileSystem } from './file-system.js';
 import { linkOrCopy } from './local-file-system.js';
 import { isObjectStore, type ObjectStore } from './object-store.js';
-import { childOf, isUrl } from './paths.js';
+import { childOf, isUrl, parentOf } from './paths.js';
 
 // Files of our own that need no commit, on any file system.
+
+/** Ends the name of a list of the uploads that are under way, so that those of a run that has died can be found. */
+const UPLOADS = '.uploads';
 
 /** Stores local files that nothing will write to again, in a folder that is private if the system has such. */
 export async function putFiles(
@@ -13,12 +16,15 @@ export async function putFiles(
   files: readonly { name: string; path: string }[],
 ): Promise<void> {
   if (isObjectStore(system)) {
+    if (files.length === 0) return;
+    const list = childOf(folder, files.at(-1)!.name + UPLOADS);
+    await system.save(list, JSON.stringify(files.map(({ name }) => name)));
     const pending = files.map(({ name, path }) => ({ localPath: path, url: childOf(folder, name), mark: name }));
     await fewAtATime((await system.uploadPending(pending)).entries(), async ([at, upload]) => {
       if (!(await system.complete(pending[at]!.url, upload)))
         throw new Error(`The upload to ${pending[at]!.url} is gone.`);
     });
-    return;
+    return system.delete(list);
   }
   await system.makeFolder(folder, 'private');
   await fewAtATime(files, async ({ name, path }) => {
@@ -29,6 +35,10 @@ export async function putFiles(
   await system.sync?.(folder);
 }
 
-/** It need not exist. */
-export const removeFile = (system: FileSystem | ObjectStore, path: string): Promise<void> =>
-  isObjectStore(system) ? system.delete(path) : system.remove(path);
+/** It need not exist. A list that `putFiles` has left takes its uploads with it. */
+export async function removeFile(system: FileSystem | ObjectStore, path: string): Promise<void> {
+  if (!isObjectStore(system)) return system.remove(path);
+  const list = path.endsWith(UPLOADS) ? await system.load(path) : undefined;
+  if (list) await system.abortUploads(parentOf(path), new Set(JSON.parse(list.text)), async () => {});
+  await system.delete(path);
+}

@@ -109,11 +109,14 @@ export class ManifestCommitter implements Committer {
       throw systemCode(error) === 'USAGE' ? outputTaken(target) : error;
     });
     const parts = winners.map(({ name, upload }) => ({ name, upload: upload! }));
-    const filled = new Set(parts.map(({ name }) => name.split('/', 1)[0]));
+    const going = new Set(this.replaces ? old : given);
+    if (this.options.change === 'overwrite-partitions')
+      for (const name of inPartitionsOf(winners, old)) going.add(name);
+    const staying = old.filter((name) => !going.has(name) && !name.endsWith('/'));
+    const filled = new Set([...parts.map(({ name }) => name), ...staying].map((name) => name.split('/', 1)[0]));
     const folders = named.filter((name) => !filled.has(name)).map((name) => `${name}/`);
     const kept = new Set([...parts.map(({ name }) => name), ...folders, SUCCESS_FILE]);
-    const going = this.options.change === 'overwrite-partitions' ? inPartitionsOf(winners, old) : given;
-    const obsolete = (this.replaces ? old : going).filter((name) => !kept.has(name));
+    const obsolete = [...going].filter((name) => !kept.has(name));
     const manifest = { parts, folders, obsolete, replaces: old.length > 0 };
     // An old part cannot be brought back, so none is touched unless all the new ones are there.
     if (manifest.replaces) {
