@@ -4,7 +4,7 @@ import { byNames } from '../../files/listing/tree-walk.js';
 type Placed = { path: string };
 
 /** The folder in which a pattern starts, or the path itself. */
-const baseOf = (given: string): string => given.replace(/[/\\][^/\\]*[*?[{].*$/s, '');
+export const baseOf = (given: string): string => given.replace(/[/\\][^/\\]*[*?[{].*$/s, '');
 
 function merged<File extends Placed>(present: readonly File[], gone: readonly File[]): File[] {
   const waiting = gone.toSorted((a, b) => byNames(b.path, a.path));

@@ -2,12 +2,13 @@ import { realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { usageError } from '../../../base/errors/maptally-error.js';
 import { didYouMean } from '../../../base/errors/nearest.js';
-import { isUrl, liesInside, nameOf, parentOf } from '../../../base/files/paths.js';
+import { isUrl, liesInside, nameOf, originOf, parentOf, pathOf, schemeOf } from '../../../base/files/paths.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import { type Met, recognise } from '../../files/identity/recognise.js';
 import { Sightings, sightingOf } from '../../files/identity/sighting.js';
 import type { Listing } from '../../files/listing/list-inputs.js';
 import { Intake, type IntakeSetting } from '../append/intake.js';
+import { baseOf } from './input-order.js';
 import type { KeptState, TakenFile } from './kept-state.js';
 
 /** The files that count once this run has published. */
@@ -33,6 +34,19 @@ function realPathOf(path: string): string {
 }
 
 const isAt = (place: string, path: string): boolean => place === path || liesInside(place, path);
+
+const isOnCluster = (path: string): boolean => isUrl(path) && schemeOf(path) !== 's3';
+
+/** One cluster goes by many addresses, such as one for each engine. Its files take the one by which the input now names them. */
+function atCurrentAddress(file: TakenFile, given: readonly string[]): TakenFile {
+  if (!isOnCluster(file.path)) return file;
+  const holds = (base: string): boolean => pathOf(base) === pathOf(file.listedAs) || liesInside(file.listedAs, base);
+  const onClusters = given.filter(isOnCluster);
+  if (onClusters.some((path) => originOf(path) === originOf(file.path))) return file;
+  const holder = onClusters.map(baseOf).find(holds);
+  if (!holder) return file;
+  return { ...file, path: originOf(holder) + pathOf(file.path), listedAs: originOf(holder) + pathOf(file.listedAs) };
+}
 
 function chosenToForget(paths: readonly string[], earlier: Sightings, { files, forgotten }: KeptState): Set<TakenFile> {
   const chosen = paths.flatMap((path) => {
@@ -77,8 +91,10 @@ export async function takeFiles(
 ): Promise<Taking> {
   const { target, reading } = setting;
   // Of two files at one path, the later is the one that lies there.
-  const all = state.files.toSorted((a, b) => Number(!a.isRotatedAway) - Number(!b.isRotatedAway));
-  const forgotten = chosenToForget(forget, new Sightings(all, target), state);
+  const all = state.files
+    .map((file) => atCurrentAddress(file, given))
+    .sort((a, b) => Number(!a.isRotatedAway) - Number(!b.isRotatedAway));
+  const forgotten = chosenToForget(forget, new Sightings(all, target), { ...state, files: all });
   const earlier = new Sightings(
     all.filter((file) => !forgotten.has(file)),
     target,
