@@ -1,6 +1,8 @@
 import { mkdirSync, renameSync, rmSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseExactJson } from '../src/base/text/exact-json.js';
+import { compareRuns } from '../src/tracker/analysis/compare-runs.js';
+import { comparisonLines } from '../src/tracker/console/comparison-text.js';
 import { History } from '../src/tracker/history/history.js';
 import { metricsText } from '../src/tracker/server/metrics.js';
 import { jobFile, pipelineFile, project, until } from './support/project.js';
@@ -28,10 +30,15 @@ test.each(Object.keys(SUBJECTS))(
   async (kind) => {
     const { append, write, partNames, parts, leftovers } = appendable({ 'job.ts': SUBJECTS[kind] });
     const check = ['--check', 'drift(RECORDS_READ) < 10%'];
-    await append(...check);
-    expect(await append(...check)).toMatchObject({ status: 0, stderr: expect.stringContaining('no new files') });
+    const first = (await append(...check)).report;
+    const idle = await append(...check);
+    expect(idle).toMatchObject({ status: 0, stderr: expect.stringContaining('no new files') });
     write('in/2', 'tu\ntu\n');
-    expect((await append(...check)).report.checks[0].note).toContain('over 1 earlier run is 2');
+    const { report } = await append(...check);
+    expect(report.checks[0].note).toContain('over 1 earlier run is 2');
+    expect(comparisonLines(compareRuns(first, report)).join('\n')).toMatch(
+      /in\/1: read by the first run only\n.*in\/2: added/,
+    );
     expect([partNames(), parts(), leftovers()]).toEqual([
       ['day=mo/part-r-00000', 'day=tu/part-r-00000', 'day=tu/part-r-00001'],
       ['{"n":1}\n', '{"n":1}\n', '{"n":2}\n'],

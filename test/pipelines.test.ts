@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { defineJob, definePipeline } from 'maptally';
 import { testJob } from 'maptally/testing';
 import { describe, expect, test } from 'vitest';
+import { rawCommands } from '../src/tracker/report/reject-filter.js';
 import { pipelineFile, project, total } from './support/project.js';
 
 const JOBS = `const Bad = defineCounters('Bad', ['EMPTY']);
@@ -49,7 +50,7 @@ test('rejects --raw prints only what the whole pipeline can read again, and each
     ),
     in: 'AB\nB\nL\n',
   });
-  await run();
+  const { report } = await run();
   const [both, one, made, named] = await Promise.all(
     [
       ['last', '--counter', 'Bad.AB'],
@@ -64,6 +65,10 @@ test('rejects --raw prints only what the whole pipeline can read again, and each
     made: { stdout: '', stderr: expect.stringContaining('later has rejects that the pipeline has made itself') },
     named: { stdout: 'L\n' },
   });
+  expect(rawCommands(report, {})).toEqual(
+    report.steps.slice(0, 2).map(({ id }) => `maptally rejects ${id} --phase map --raw`),
+  );
+  expect(rawCommands(report, { counter: { group: 'Bad', name: 'L' } })).toEqual([]);
 });
 
 test.each([
@@ -161,9 +166,12 @@ test('a loop frees what it no longer needs, and is not compared with itself', as
 test("one step's mask hides what the others and the pipeline's own code could show", async () => {
   const { run, cli } = project({
     'job.ts': pipelineFile(
-      `steps: { first, second }, async run({ step, input, publish }) {
-        console.log('card-' + 4 * 1111);
-        publish(await step('second', { input: await step('first', { input }) }));
+      `steps: { first, second }, params: { stop: '' }, async run({ step, input, publish, params }) {
+        const card = ['card', 4 * 1111].join('-');
+        console.log(card);
+        const first = await step('first', { input, params: { card } });
+        publish(first, 'card=' + card);
+        if (!params.stop) await step('second', { input: first });
       }`,
       `const first = defineJob({ mask: () => 'x', map: (line, ctx) => ctx.emit(line) });
       const second = defineJob({ map(line, ctx) { ctx.counter('A', 'b').increment(); throw new Error(line); } });`,
@@ -173,6 +181,9 @@ test("one step's mask hides what the others and the pipeline's own code could sh
   const { stdout, stderr, report } = await run(['-D', 'mapreduce.map.maxattempts=1']);
   expect(stdout + stderr + (await cli('show', 'last/second', '--json')).stdout).not.toContain('card-4444');
   expect((await cli('show', report.error.step.id, '--raw')).stdout).toContain('card-4444');
+  const published = await run(['-D', 'stop=1']);
+  expect(published.report.published[0].as).toMatch(/^\*{3}/);
+  expect(published.stdout + published.stderr).not.toContain('card-4444');
 });
 
 describe("a pipeline's ledger has the first reading of each file from outside", () => {

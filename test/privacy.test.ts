@@ -188,13 +188,15 @@ test('a marker in the masked columns of a profile reaches nothing that is shown,
   const site = project({
     'table/a.csv': `id,Email,city\n${rows.join('\n')}\n`,
     'table/b.csv': `${WORD},name,city\nx,${WORD},Rome\n`,
+    [`parts/Email=${WORD}/a.csv`]: 'v,w\n1,a\nx,b\n3,c\n4\n',
     'in.jsonl': `${events.map((event) => JSON.stringify(event)).join('\n')}\n{"email":"${WORD}\n`,
   });
   const ui = await startUi(site);
-  for (const input of ['table', 'in.jsonl']) {
+  for (const input of ['table', 'in.jsonl', 'parts']) {
     const { stdout, stderr } = await site.cli('profile', input, '--mask', 'email', '--json', '--job', `${input}.ts`);
     const report = JSON.parse(stdout);
     expect(report.profile.columns.filter(({ masked }) => masked).length).toBeGreaterThan(0);
+    if (input === 'parts') expect(report.profile.records).toBe(3);
     const shown = [stdout, stderr, site.read(`${input}.ts`), ...(await served(ui, report))];
     expect(shown.filter((text) => MARKER.test(text))).toEqual([]);
     expect(readFileSync(`${report.privateFolder}/private.json`, 'utf8')).toContain(WORD);

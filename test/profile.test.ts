@@ -127,8 +127,9 @@ test('a new column and more empties show in diff and fail checks', async () => {
     2,
     true,
   ]);
+  expect(stderr).toMatch(/maptally ui.*\nCause: [^\n]*\n$/s);
   expect((await site.cli('diff', id, 'last')).stdout).toMatch(
-    /^.*\nData: changed\n {2}New column +c +text\n {2}More empties +b +1 \(33.3%\) -> 3 \(100%\)\nState/,
+    /^.*\nData: changed\n {2}New column +c +text\n {2}More empties +b +33.3% \(1\) -> 100% \(3\)\nState/,
   );
   expect((await site.cli('show', 'last')).stdout).not.toContain('published');
 });

@@ -38,10 +38,9 @@ function Side({ title, run }: { title: string; run: RunView }): JSX.Element {
       <LedgerBar run={run} />
       {!run.judged && <p>{printable(run.error!.message)}</p>}
       <ul class="items">
-        {run.judged &&
-          run.checkResults.map((result, index) => (
-            <CheckItem key={index} result={{ ...result, samples: undefined }} run={run} />
-          ))}
+        {run.checkResults.map((result, index) => (
+          <CheckItem key={index} result={{ ...result, samples: undefined }} run={run} />
+        ))}
       </ul>
     </Card>
   );

@@ -3,6 +3,7 @@ import { describeBuiltIn, GROUP, isUserGroup } from '../../src/base/counters/bui
 import { printable } from '../../src/base/text/printable.js';
 import { plural } from '../../src/base/text/units.js';
 import { SAMPLES_PER_COUNTER } from '../../src/tracker/report/evidence.js';
+import { isImported } from '../../src/tracker/report/trust.js';
 import type { CounterView, RunView } from '../../src/tracker/server/api/views.js';
 import { Card, Facts } from '../components/card.js';
 import { LineChart } from '../components/charts.js';
@@ -64,7 +65,9 @@ function Summary({ run, counter }: Props): JSX.Element {
         </p>
       )}
       <ul class="items">
-        {run.judged && checks.map((result, index) => <CheckItem key={index} result={result} run={run} />)}
+        {checks.map((result, index) => (
+          <CheckItem key={index} result={result} run={run} />
+        ))}
       </ul>
     </section>
   );
@@ -114,13 +117,18 @@ function Rise({ run, counter }: Props): JSX.Element {
   );
 }
 
+function whyNoTasks(run: RunView): string {
+  if (isImported(run)) return 'The source of this run does not list its tasks';
+  return run.steps?.total ? "A pipeline's tasks are on the pages of its steps" : 'No task has started';
+}
+
 function ByTask({ run, counter }: Props): JSX.Element {
   const { tasks, spread } = counter;
   const unit = unitOf(counter);
   if (!tasks || !spread) {
     return (
       <Card title="In each task">
-        <Notice title={tasks ? 'No task has raised it' : 'The source of this run does not list its tasks'}>
+        <Notice title={tasks ? 'No task has raised it' : whyNoTasks(run)}>
           {counter.group === GROUP.job && 'It is kept for the job as a whole.'}
         </Notice>
       </Card>

@@ -23,7 +23,9 @@ export function JobPage({ run }: { run: RunView }): JSX.Element {
   return (
     <>
       <Verdict run={run} />
-      {run.pipeline && <Steps run={run} pipeline={run.pipeline} />}
+      {run.pipeline && (run.pipeline.steps.length > 0 || run.state === 'RUNNING') && (
+        <Steps run={run} pipeline={run.pipeline} />
+      )}
       {(stages.length > 0 || (run.pipeline && getAt(run.builtIn, Ledger.RECORDS_READ))) && (
         <Card title="Records" mark={<TrustMark of={run} />} aside={passedOverText(run.passedOver)}>
           <LedgerBar run={run} />

@@ -96,10 +96,18 @@ function Rejects({ run }: { run: RunView }): JSX.Element {
               <Pager of={found} noun="rejects" />
               <p class="muted">
                 To print these: <code class="command">{rejectsCommand(run.id, filter)}</code>
-                <br />
-                Add <code>--raw</code> for a file that can be mended and read again. Choose one phase and one input
-                first, since its records share a header.
               </p>
+              {found.rawCommands.length > 0 && (
+                <p class="muted">
+                  To mend those that a map has read from the input, print them under their header:{' '}
+                  {found.rawCommands.map((command) => (
+                    <span key={command}>
+                      <code class="command">{command}</code>{' '}
+                    </span>
+                  ))}
+                  {run.input?.files !== 1 && 'If the headers of the files differ, choose a file first.'}
+                </p>
+              )}
             </>
           )
         }

@@ -66,8 +66,9 @@ export function StatisticPage({ run }: { run: RunView }): JSX.Element {
                 <Statistic of={view} run={run} />
               </div>
               <ul class="items">
-                {run.judged &&
-                  checks.map(({ samples: _, ...result }, index) => <CheckItem key={index} result={result} run={run} />)}
+                {checks.map(({ samples: _, ...result }, index) => (
+                  <CheckItem key={index} result={result} run={run} />
+                ))}
               </ul>
             </Card>
             <Extremes of={view} />

@@ -18,6 +18,8 @@ export const NOTABLE_SHARE = 0.2;
 
 export const ABSENT = <span class="unknown">absent</span>;
 
+const NOT_READ = <span class="unknown">not read</span>;
+
 const verdictOn = (changed: boolean | undefined): ComponentChildren =>
   changed === undefined ? <Unknown /> : changed ? <b class="warn">Changed</b> : 'The same';
 
@@ -50,12 +52,13 @@ function changeRow<T>(
   { name, before, after }: Change<T>,
   label: JSX.Element,
   cell: (value: T) => JSX.Element,
+  lacking = [ABSENT, ABSENT],
 ): JSX.Element {
   return (
     <tr key={name}>
       <th scope="row">{label}</th>
-      <td data-label="Before">{before === undefined ? ABSENT : cell(before)}</td>
-      <td data-label="After">{after === undefined ? ABSENT : cell(after)}</td>
+      <td data-label="Before">{before === undefined ? lacking[0] : cell(before)}</td>
+      <td data-label="After">{after === undefined ? lacking[1] : cell(after)}</td>
     </tr>
   );
 }
@@ -63,10 +66,11 @@ function changeRow<T>(
 /** The possible causes of a difference. */
 export function ChangedSetup({ view }: { view: ComparisonView }): JSX.Element {
   const { codeChanged, settings, inputs, changedInputs } = view;
+  const lacking = view.passesOver.map((passes) => (passes ? NOT_READ : ABSENT));
   const rows = [
     ...(settings ?? []).map((change) => changeRow(change, <code>{nameText(change.name)}</code>, settingCell)),
     ...(inputs ?? []).map((change) =>
-      changeRow(change, <Path path={change.name} />, (file) => <InputCell file={file} />),
+      changeRow(change, <Path path={change.name} />, (file) => <InputCell file={file} />, lacking),
     ),
   ];
   const unlisted = changedInputs - (inputs?.length ?? 0);

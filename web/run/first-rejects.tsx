@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import type { CounterName } from '../../src/base/counters/counter-name.js';
 import type { RejectFilter } from '../../src/tracker/report/reject-filter.js';
-import type { ShownReject } from '../../src/tracker/report/report.js';
-import type { Page, RunView } from '../../src/tracker/server/api/views.js';
+import type { RejectsView, RunView } from '../../src/tracker/server/api/views.js';
 import { Loaded } from '../components/notice.js';
 import { Reject } from '../components/records.js';
 import { rejectsQuery, runApi } from '../lib/addresses.js';
@@ -10,7 +9,7 @@ import type { Resource } from '../lib/use-resource.js';
 import { useResource } from '../lib/use-resource.js';
 
 /** Each page is read from disk, so it is loaded again only when the run has come to have more rejects. */
-export const useRejects = (run: RunView, filter: RejectFilter, page?: string): Resource<Page<ShownReject>> =>
+export const useRejects = (run: RunView, filter: RejectFilter, page?: string): Resource<RejectsView> =>
   useResource(runApi(run.id, '/rejects', { ...rejectsQuery(filter), page, of: run.rejects?.records }));
 
 /** Stands in for samples, which a built-in counter does not have. */

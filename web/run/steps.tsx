@@ -137,9 +137,10 @@ export function Steps({
         {published.length > 0 &&
           item(
             steps.length + 1,
-            run.final ? 'good' : 'neutral',
+            run.final && !run.nothingNew ? 'good' : 'neutral',
             <div>
-              <b>{run.final ? 'Published' : 'To be published'}</b> {run.output && <Path path={run.output} />}
+              <b>{run.nothingNew ? 'Left as it was' : run.final ? 'Published' : 'To be published'}</b>{' '}
+              {run.output && <Path path={run.output} />}
               {edges(published, 'in')}
             </div>,
           )}

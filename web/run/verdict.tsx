@@ -157,7 +157,7 @@ export function Verdict({ run }: { run: RunView }): JSX.Element {
   const [tone, headline] = headlineOf(run);
   const checks = (passed: boolean): JSX.Element[] =>
     run.checkResults
-      .filter((result) => run.judged && result.passed === passed)
+      .filter((result) => result.passed === passed)
       .map((result, index) => <CheckItem key={index} result={result} run={run} />);
   const earlier = run.doneBy ?? run.resumes;
   const aftermathItem = aftermath && (

@@ -7,6 +7,7 @@ import { readSettings } from '../../base/settings/settings.js';
 import { printable, quote } from '../../base/text/printable.js';
 import { ProfileSource } from '../../run/driver/profile-source.js';
 import { starterJob } from '../../run/profile/starter-job.js';
+import { causeLine } from '../../tracker/console/failure-text.js';
 import { profileLines } from '../../tracker/console/profile-text.js';
 import { note, printLines } from '../output.js';
 import { type RunFlags, runOnConsole } from './run.js';
@@ -59,7 +60,10 @@ export async function profile(input: string[], flags: ProfileFlags): Promise<voi
   if (!json) await printLines(profileLines(report.profile));
   if (!quiet) note(`To see it as a page, run maptally ui. It is the run ${report.id}.`);
   if (!quiet && flags.name === undefined && input.some((path) => LIKE_A_DATE.test(path))) note(NAMING_HINT);
-  if (job === undefined) return;
-  writeFileSync(job, starterJob(report.profile, source.survey!, report), { flag: 'wx' });
-  if (!quiet) note(printable(`A starter job is in ${job}. Go on with maptally try.`));
+  if (job !== undefined) {
+    writeFileSync(job, starterJob(report.profile, source.survey!, report), { flag: 'wx' });
+    if (!quiet) note(printable(`A starter job is in ${job}. Go on with maptally try.`));
+  }
+  // A scheduler's mail may show only the last line.
+  if (report.error) note(causeLine(report.error));
 }

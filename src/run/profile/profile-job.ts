@@ -14,7 +14,7 @@ import { classifierFor } from './classify.js';
 import { ColumnTally } from './column-tally.js';
 import { LenientReader } from './lenient-reader.js';
 import type { KnownColumn, ProfilePlan } from './profile-plan.js';
-import { asObject, columnsOfTable, Field, indexesOfTable } from './record-columns.js';
+import { asObject, columnsOfTable, Field, indexesOfTable, maskOfCells } from './record-columns.js';
 import { TableColumn } from './table-column.js';
 import { totalLabelOf } from './total-labels.js';
 
@@ -29,6 +29,7 @@ class Profiler {
   private layout: CsvLayout | undefined = undefined;
   private columns: TableColumn[] = [];
   private unlistedColumns = 0;
+  private masked: { layout: CsvLayout; names: string[] } | undefined = undefined;
 
   constructor(
     private readonly plan: ProfilePlan,
@@ -55,7 +56,8 @@ class Profiler {
       this.root.visit(asObject(record, format), this.addField);
       this.agenda.runFor(0);
     } else if (mask.length === 0) this.addRow(record, reader.at, reader.count);
-    else if (reader.textWithout(mask) === undefined) return ctx.reject(PROFILE_COUNTER.unmaskable);
+    else if (reader.textWithout(this.maskIn(record.layout)) === undefined)
+      return ctx.reject(PROFILE_COUNTER.unmaskable);
     // Any row may be left out, so none is tallied ahead.
     else this.addRow(record, 0, 1);
     this.records++;
@@ -64,6 +66,11 @@ class Profiler {
   finish(): void {
     for (const column of this.columns) column.flush();
     for (const tally of this.tallies.values()) tally.finish(this.records);
+  }
+
+  private maskIn(layout: CsvLayout): string[] {
+    if (this.masked?.layout !== layout) this.masked = { layout, names: maskOfCells(layout, this.plan.mask) };
+    return this.masked.names;
   }
 
   private reject({ code, problem, wording }: MaptallyError, ctx: MapContext<unknown, unknown>): void {
@@ -76,7 +83,7 @@ class Profiler {
     const { plan } = this;
     const { layout } = reader.opened as { layout?: CsvLayout };
     // In a row that may have slipped, any cell could be a masked one.
-    if (!layout || (plan.mask.length > 0 && reader.textWithout(plan.mask) === undefined)) return;
+    if (!layout || (plan.mask.length > 0 && reader.textWithout(this.maskIn(layout)) === undefined)) return;
     const label = totalLabelOf(cellsOfLine(reader.text, layout.dialect), columnsOfTable(layout, plan.mask));
     const { group, name } = PROFILE_COUNTER.totalLabels;
     if (label) this.ctx.distinct(group, name, { reveal: true }).add(label);

@@ -25,6 +25,12 @@ export function columnsOfTable({ columns, shape }: CsvLayout, mask: readonly str
   });
 }
 
+/** The names of a mask that a table's own cells must have, since no folder above it does. */
+export function maskOfCells({ columns }: CsvLayout, mask: readonly string[]): string[] {
+  const ofFolders = new Set(Array.from(columns.folders.keys(), comparableName));
+  return mask.filter((name) => !ofFolders.has(comparableName(name)));
+}
+
 /** Where a row has each of those columns. */
 export const indexesOfTable = ({ columns, shape }: CsvLayout): number[] => [
   ...Array(shape.width).keys(),

@@ -10,7 +10,7 @@ import { DateEvidence } from './date-evidence.js';
 import { type Found, findFormat, type Guess, type SampledFile, sample } from './find-format.js';
 import { formatCode, optionsCode } from './format-code.js';
 import { type KnownColumn, MOST_COLUMNS, type ProfilePlan } from './profile-plan.js';
-import { asObject, columnsOfTable, Field, indexesOfTable, isMasked } from './record-columns.js';
+import { asObject, columnsOfTable, Field, indexesOfTable, isMasked, maskOfCells } from './record-columns.js';
 
 const MOST_FILES = 100;
 
@@ -48,9 +48,9 @@ class FirstRecords {
     const columns = layout ? columnsOfTable(layout, mask) : [];
     const indexes = layout ? indexesOfTable(layout) : [];
     if (layout) {
-      for (const name of mask) if (layout.columns.positionsOf([name])) unseenMasks.delete(name);
+      for (const name of mask) if (layout.columns.positionsOf(maskOfCells(layout, [name]))) unseenMasks.delete(name);
       // A first row without the masked names may be data.
-      if (!layout.columns.positionsOf(mask)) return;
+      if (!layout.columns.positionsOf(maskOfCells(layout, mask))) return;
       for (const column of columns) this.note(column);
       this.tables.push(new Set(columns.map(({ name }) => name)));
     }

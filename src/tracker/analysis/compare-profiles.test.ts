@@ -25,7 +25,7 @@ test('columns, types and empties come first, and then what only describes the da
     'New column | coupon | integer, 75% empty',
     'Lost column | fax | integer',
     'Changed type | zip | integer | text',
-    'More empties | n | 0 | 40 (20%)',
+    'More empties | n | 0 | 20% (40)',
     'More odd cells | n | 9 cells of the type text',
     'Other delimiter | "," | ";"',
     'Other order | city | column 4 | column 2',
@@ -39,7 +39,7 @@ test('columns, types and empties come first, and then what only describes the da
 test.each([
   ['twice the rows with twice the empties and ids', { empty: 10, distinct: 90 }, { empty: 21, distinct: 179 }, []],
   ['a column that has become masked', { min: 1, max: 2, mean: 1 }, { masked: true }, []],
-  ['a column that has lost its cells', {}, { type: 'empty', empty: 200 }, ['More empties | n | 0 | 200 (100%)']],
+  ['a column that has lost its cells', {}, { type: 'empty', empty: 200 }, ['More empties | n | 0 | 100% (200)']],
   [
     'another form of dates',
     { type: 'date', form: 'YYYY-MM-DD' },

@@ -6,7 +6,6 @@ import { commonValueText, roundedText } from '../report/figures.js';
 import {
   type ColumnProfile,
   distinctText,
-  emptyText,
   type Oddity,
   PROFILE_GROUP,
   type Profile,
@@ -117,7 +116,9 @@ function figureChanges(both: Both<ColumnProfile>, runs: Both<Run>): Found[] {
 
 function columnChanges(both: Both<ColumnProfile>, runs: Both<Run>): Found[] {
   const trend = trendOf([both[0].empty, both[1].empty], runs);
-  const [before, after] = both.map((column, side) => emptyText(column, runs[side]!.profile.records));
+  const [before, after] = both.map(({ empty }, side) =>
+    empty === 0 ? '0' : `${percent(empty / runs[side]!.profile.records)} (${grouped(empty)})`,
+  );
   const counter = { group: PROFILE_GROUP.empty, name: both[1].name };
   // A column without cells has no type or values of its own.
   const hasCells = both.every(({ type }) => type !== 'empty');

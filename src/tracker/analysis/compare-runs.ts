@@ -2,9 +2,12 @@ import { emptyByCounter, entriesOf, getAt, setAt } from '../../base/counters/by-
 import type { CounterName } from '../../base/counters/counter-name.js';
 import { type CounterColumns, type CounterTable, sortedTable } from '../../base/counters/counter-table.js';
 import { addIntegers, type Integer } from '../../base/counters/integer.js';
+import type { Params } from '../../base/settings/settings.js';
 import { type Figure, figureSubject, figuresOf } from '../report/figures.js';
 import { lastingPath } from '../report/lasting-paths.js';
+import type { Profile } from '../report/profile.js';
 import { type InputFile, judgedChecks, type Report, type RunStatus } from '../report/report.js';
+import { stepLabel } from '../report/steps.js';
 import type { Trust } from '../report/trust.js';
 import { standingOf } from '../report/trust.js';
 import { compareProfiles, type ProfileChange } from './compare-profiles.js';
@@ -31,6 +34,8 @@ export interface Comparison {
   codeChanged?: boolean | undefined;
   settings?: Change<string>[] | undefined;
   inputs?: Change<InputFile>[] | undefined;
+  /** Whether a run has passed over files, so that its input may have one that it has not read. */
+  passesOver: [before: boolean, after: boolean];
   /** Only those that moved, in print order. */
   counters: CounterChange[];
   /** Those of distributions and distinct counts that moved, by what a check would call them. */
@@ -72,9 +77,40 @@ function figureChanges(...runs: [Report, Report]): Change<Figure>[] {
   );
 }
 
-function settingsOf({ params, job }: Report): Map<string, string> | undefined {
-  return params && new Map(Object.entries({ ...params, ...(job?.skip && { '--skip': job.skip }) }));
+/** A profile's code is ours. What it is made from are these. */
+function settingsOfProfile({ input, columns }: Profile): Params {
+  const masked = columns.flatMap(({ name, masked }) => (masked ? name : [])).join(', ');
+  return { 'read as': input, ...(masked && { '--mask': masked }) };
 }
+
+const settingsIn = (settings: Params | undefined): Map<string, string> | undefined =>
+  settings && new Map(Object.entries(settings));
+
+/** Of the steps that both have run, without what they have merely been handed down from the pipeline. */
+function stepSettingChanges(before: Report, after: Report): Change<string>[] {
+  const earlier = new Map(before.steps?.map((step) => [stepLabel(step), step.params]));
+  return (after.steps ?? []).flatMap((step) =>
+    (changes(settingsIn(earlier.get(stepLabel(step))), settingsIn(step.params)) ?? [])
+      .filter((own) => own.before !== before.params?.[own.name] || own.after !== after.params?.[own.name])
+      .map((own) => ({ ...own, name: `${own.name} in ${stepLabel(step)}` })),
+  );
+}
+
+function settingChanges(before: Report, after: Report): Comparison['settings'] {
+  const [was, is] = [before, after].map(({ params, job, profile }) =>
+    settingsIn(
+      params && {
+        ...params,
+        ...(job?.skip && { '--skip': job.skip }),
+        ...(before.profile && after.profile && settingsOfProfile(profile!)),
+      },
+    ),
+  );
+  return changes(was, is)?.concat(stepSettingChanges(before, after));
+}
+
+const passesOver = ({ intake, nothingNew }: Report): boolean =>
+  Boolean(intake ? (intake.files.known ?? intake.files.empty) : nothingNew);
 
 function verdictsOf(report: Report): Map<string, 'passed' | 'failed'> {
   return new Map(judgedChecks(report).map(({ check, passed }) => [check, passed ? 'passed' : 'failed']));
@@ -120,9 +156,11 @@ export function compareRuns(before: Report, after: Report): Comparison {
     states: [before.state, after.state],
     trusts: [standingOf(before).trust, standingOf(after).trust],
     checks: changes(verdictsOf(before), verdictsOf(after))!,
-    codeChanged: before.job && after.job && before.job.codeHash !== after.job.codeHash,
-    settings: changes(settingsOf(before), settingsOf(after)),
+    codeChanged:
+      before.job && after.job && before.job.codeHash !== after.job.codeHash && !(before.profile && after.profile),
+    settings: settingChanges(before, after),
     inputs: inputChanges(before, after),
+    passesOver: [passesOver(before), passesOver(after)],
     counters: counterChanges(before.counters, after.counters),
     figures: figureChanges(before, after),
     profile: compareProfiles(before, after),

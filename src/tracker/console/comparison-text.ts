@@ -28,7 +28,9 @@ function settingChange({ name, before, after }: Change<string>): string {
   return printable(`${name}: ${value(before)} -> ${value(after)}`);
 }
 
-function inputChange({ name, before, after }: Change<InputFile>): string {
+function inputChange({ name, before, after }: Change<InputFile>, passesOver: Comparison['passesOver']): string {
+  if (!before && passesOver[0]) return `${shortPath(name)}: read by the second run only`;
+  if (!after && passesOver[1]) return `${shortPath(name)}: read by the first run only`;
   if (!before || !after) return `${shortPath(name)}: ${before ? 'removed' : 'added'}`;
   if (before.input !== after.input)
     return `${shortPath(name)}: given as ${printable(`${before.input ?? 'the input'} -> ${after.input ?? 'the input'}`)}`;
@@ -103,7 +105,7 @@ export function comparisonLines(comparison: Comparison): string[] {
     ...section('Checks', checks, checkChange),
     `Code: ${codeChanged === undefined ? 'unknown' : codeChanged ? 'changed' : 'the same'}`,
     ...section('Settings', settings, settingChange),
-    ...section('Inputs', inputs, inputChange),
+    ...section('Inputs', inputs, (change) => inputChange(change, comparison.passesOver)),
     ...(profile ? [] : movedLines(comparison)),
   ];
 }

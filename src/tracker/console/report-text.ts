@@ -12,7 +12,7 @@ import { type AttemptReport, elapsedOf, type Report, type TaskReport } from '../
 import { runOfAttempt } from '../report/story.js';
 import type { RunSummary } from '../report/summary.js';
 import { checksText, storyMark } from '../report/summary.js';
-import { silenceOf, trustWord } from '../report/trust.js';
+import { isImported, silenceOf, trustWord } from '../report/trust.js';
 import { failureText, placeText, shortPath } from './failure-text.js';
 import { stepLines } from './steps-text.js';
 import { tableLines } from './table.js';
@@ -115,8 +115,8 @@ function attemptRow({ phase, split }: TaskReport, attempt: AttemptReport): strin
 
 export function taskLines(report: Report): string[] {
   const { tasks } = report;
-  if (report.steps) return stepLines(report);
-  if (!tasks) return ['The source of this run does not list its tasks.'];
+  if (report.steps?.length) return stepLines(report);
+  if (!tasks) return [isImported(report) ? 'The source of this run does not list its tasks.' : 'No task has started.'];
   const rows = tasks.flatMap((task) =>
     task.attempts.length > 0
       ? task.attempts.map((attempt) => attemptRow(task, attempt))

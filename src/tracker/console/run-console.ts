@@ -74,7 +74,8 @@ export class RunConsole implements RunWatcher {
       this.#progress?.clear();
       const shown = judgedChecks(report).filter(({ passed }) => !passed || !this.options.quiet);
       this.#print(shown.flatMap((check) => checkLines(check, report)));
-      if (error?.code === 'CHECK_FAILED') return this.#print([causeLine(error)]);
+      // The command gives the cause, below its result.
+      if (error?.code === 'CHECK_FAILED') return;
     } else if (this.#progress && this.#started) {
       this.#progress.show(report);
       this.#print([endLine(report), ...counterLines(report), ...verdictLines(report)]);

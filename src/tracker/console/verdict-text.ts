@@ -89,13 +89,16 @@ export function causesText(rejects: Quarantine): string {
   return shown.join(', ');
 }
 
-function rejectLines({ rejects, id, counters }: Report): string[] {
+function rejectLines({ rejects, id, counters, state }: Report): string[] {
   if (!rejects) return [];
   const uncounted = rejects.records - Number(getAt(counters, Ledger.RECORDS_QUARANTINED)?.total ?? 0);
   const why = `  The counters leave out ${grouped(uncounted)} of them, whose task did not succeed.`;
   return [
     `Rejects: ${causesText(rejects)}`,
     ...(uncounted > 0 ? [why] : []),
+    ...(uncounted < 0 && state === 'RUNNING'
+      ? ["  The counters are ahead, since a task's rejects appear when it ends."]
+      : []),
     `  See them with: maptally rejects ${id}`,
   ];
 }

@@ -26,14 +26,11 @@ export const TO_FILL_IN = '…';
 export const resumeCommand = (id: string, hiddenParams: readonly string[] = []): string =>
   [`maptally resume ${id}`, ...hiddenParams.map((name) => `-D ${shellWord(name)}=${TO_FILL_IN}`)].join(' ');
 
-function nextStepAfter({ id, state, error, kept, accepted, resumes }: Report): Pick<Aftermath, 'nextStep' | 'command'> {
+function nextStepAfter({ id, state, error, kept, accepted }: Report): Pick<Aftermath, 'nextStep' | 'command'> {
   const again = kept ? 'go on with:' : 'run the job again.';
   const command = kept && resumeCommand(id, kept.hiddenParams);
   if (state === 'KILLED' || error?.code === 'DRIVER_DIED') return { nextStep: `To get its output, ${again}`, command };
   if (accepted) return { nextStep: `It has been accepted as the new level, so ${again}`, command };
-  // A refusal may advise an option that only `run` takes.
-  if (kept && resumes && error?.code === 'USAGE')
-    return { nextStep: `To give other options, run the job again. Otherwise mend the cause, and ${again}`, command };
   const what = error?.code === 'CHECK_FAILED' ? 'the input or the job' : 'the cause of the error';
   return { nextStep: `Mend ${what}, and ${again}`, command };
 }

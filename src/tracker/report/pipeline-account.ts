@@ -156,6 +156,7 @@ export function stepReportOf({ id, name, round, sources, reused, report }: Calle
     tasks: tasks && countTasks(tasks),
     counters: counters ?? emptyByCounter(),
     added: report?.added,
+    params: report?.params,
   };
 }
 

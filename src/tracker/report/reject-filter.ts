@@ -4,7 +4,7 @@ import { getAt } from '../../base/counters/by-counter.js';
 import type { CounterName } from '../../base/counters/counter-name.js';
 import type { Phase } from '../../base/counters/counter-table.js';
 import { printable, shellWord } from '../../base/text/printable.js';
-import { lastingPath } from './lasting-paths.js';
+import { isStepOutput, lastingPath } from './lasting-paths.js';
 import type { InputFile, Quarantine, RejectsFile, Report } from './report.js';
 
 // Which rejects are meant, on a page and on the command line alike.
@@ -109,4 +109,21 @@ export function rejectsCommand(id: string, { counter, phase, file, line, search 
     value === undefined ? [] : [`--${name}`, String(value)],
   );
   return printable(['maptally', 'rejects', id, ...words].map(shellWord).join(' '));
+}
+
+/** Only a map's rejects are records of the input, and only if no step has made them. A pipeline's are printed by step. */
+export function rawCommands({ id, steps, inputs = [], rejects }: Report, filter: RejectFilter): string[] {
+  if (filter.phase === 'reduce') return [];
+  const ofMaps: RejectFilter = { ...filter, phase: 'map' };
+  const files = filesFor(rejects, ofMaps);
+  const readers = steps
+    ? steps.filter(
+        (step) =>
+          step.sources.every((source) => !source.step || source.isSideFile) &&
+          files.some(({ name }) => name.startsWith(`${step.id}/`)),
+      )
+    : files.length > 0 && !inputs.some(({ path }) => isStepOutput(path))
+      ? [{ id }]
+      : [];
+  return readers.map((reader) => `${rejectsCommand(reader.id, ofMaps)} --raw`);
 }

@@ -265,7 +265,7 @@ export interface DataSource {
 
 /** One run of a pipeline's step. It has a whole report of its own, under its id. */
 export interface StepReport
-  extends Pick<Report, 'id' | 'state' | 'startedAt' | 'finishedAt' | 'progress' | 'counters' | 'added'> {
+  extends Pick<Report, 'id' | 'state' | 'startedAt' | 'finishedAt' | 'progress' | 'counters' | 'added' | 'params'> {
   name: string;
   /** From 1, for each name. */
   round: number;
@@ -444,7 +444,9 @@ export function durationOf({ startedAt, finishedAt }: { startedAt?: number; fini
 export const wasJudged = ({ error, job }: Pick<Report, 'error' | 'job'>): boolean =>
   !error || error.code === 'CHECK_FAILED' || !job;
 
-export const judgedChecks = (report: Report): CheckResult[] => (wasJudged(report) ? report.checks : []);
+/** A step's verdicts stand, whatever becomes of its pipeline. */
+export const judgedChecks = (report: Report): CheckResult[] =>
+  wasJudged(report) ? report.checks : report.checks.filter(({ step }) => step);
 
 /** Like `durationOf`, but for what is still running, until now. */
 export function elapsedOf(

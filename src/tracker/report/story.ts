@@ -1,5 +1,7 @@
+import { quote } from '../../base/text/printable.js';
 import { plural } from '../../base/text/units.js';
 import type { Finding, Report, RunStatus } from './report.js';
+import { stepLabel } from './steps.js';
 
 // How a run stands to the runs that it resumes, and to those that came after it.
 
@@ -48,6 +50,25 @@ export function acceptCommand(run: Acceptable): string | undefined {
     : undefined;
 }
 
+/** What accepting a job or a pipeline has changed. A step that did not do all its work has no new level. */
+export function acceptedText({ id, name, error, steps = [] }: Report): string {
+  const effect = `will be compared with ${id}, and with no run before it.`;
+  if (!error?.step) return `Later runs of ${quote(name)} ${effect}`;
+  const whole = steps.filter((step) => step.state === 'SUCCEEDED' || step.id === error.step!.id).map(stepLabel);
+  return `In later runs of ${quote(name)}, the ${whole.length > 1 ? 'steps' : 'step'} ${whole.join(', ')} ${effect} Any step that this run did not finish keeps its level, and may need accepting too.`;
+}
+
+const OPTION_OF_RUN = /(?<!\S)--(?!skip|workers)[a-z]/;
+
+/** A refusal may advise an option that only `run` takes. */
+export function withAdviceForResume(report: Report): Report {
+  const { resumes, error } = report;
+  if (!resumes || error?.code !== 'USAGE' || !OPTION_OF_RUN.test(error.advice ?? '')) return report;
+  return { ...report, error: { ...error, advice: `A resumed run keeps its options. For a new run: ${error.advice}` } };
+}
+
+export const NO_BASELINE = 'The history has no run that wrote this output, so there is nothing to compare with.';
+
 const ON_ACCEPTING = ' If this is the new level, run ';
 
 /** The findings with the advice that holds now for `whole`, which is their run or its pipeline. */
@@ -66,10 +87,14 @@ export function withPresentAdvice(findings: readonly Finding[], whole: Acceptabl
 /** A stored report with what has followed `whole`, and without the advice that this has made needless. */
 export function asItStands(report: Report, whole: Report): Report {
   const { resumedAs, overtakenBy, accepted } = whole;
-  const { error, findings } = report;
+  const { error, findings, checks } = report;
+  const isSettled = resumedAs || overtakenBy || accepted;
   return {
     ...{ ...report, resumedAs, overtakenBy, accepted },
-    ...(error && (resumedAs || overtakenBy || accepted) && { error: { ...error, advice: undefined } }),
+    ...(error && isSettled && { error: { ...error, advice: undefined } }),
+    checks: checks.map((check) =>
+      isSettled && check.note?.startsWith(NO_BASELINE) ? { ...check, note: NO_BASELINE } : check,
+    ),
     findings: withPresentAdvice(findings, whole),
   };
 }

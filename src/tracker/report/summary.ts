@@ -35,7 +35,7 @@ export interface RunSummary
   /** The same, as parts of their wholes. */
   quarantined: QuarantineShare[];
   checks: { passed: number; failed: number };
-  /** False if the run broke off before its checks could say anything of the data. */
+  /** False if the run broke off before its own checks could say anything of the data. A step's may have. */
   judged: boolean;
   findings: number;
   tasks?: TaskCounts | undefined;
@@ -76,7 +76,7 @@ export function storyMark({ resumes, resumedAs }: RunSummary): string | undefine
 /** What a list says of a run's checks. */
 export function checksText({ state, judged, checks }: RunSummary): string {
   if (state === 'RUNNING') return 'not yet';
-  if (!judged) return 'not judged';
   if (checks.failed > 0) return `${checks.failed} failed`;
+  if (!judged) return checks.passed > 0 ? `${checks.passed} passed in steps` : 'not judged';
   return checks.passed > 0 ? `${checks.passed} passed` : 'none';
 }

@@ -41,3 +41,10 @@ export function commonOrigin(records: Iterable<QuarantinedRecord>, isChosen: boo
   }
   return first?.origin;
 }
+
+/** Why what is printed cannot simply be given to the job again. */
+export function caveatOn({ file, lacksPartition }: Origin): string | undefined {
+  if (file === undefined)
+    return "These are a reducer's keys and values, which the job cannot read as its input. Mend the records that they came from.";
+  return lacksPartition && "These records lack their partition's fields, so save them in folders named as theirs.";
+}

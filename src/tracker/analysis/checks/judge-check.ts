@@ -4,6 +4,7 @@ import { MaptallyError } from '../../../base/errors/maptally-error.js';
 import { HIDDEN } from '../../../base/text/phrase.js';
 import type { CheckResult, Measures, NamedFigure, Report, RunCounter, RunStatus } from '../../report/report.js';
 import { scopeOf } from '../../report/steps.js';
+import { NO_BASELINE } from '../../report/story.js';
 import type { Check, Comparison } from './check.js';
 import { Evaluation } from './evaluation.js';
 import { subjectOf } from './figure-of.js';
@@ -111,6 +112,6 @@ export function needingBaseline(result: CheckResult): CheckResult {
     ...result,
     passed: false,
     actual: 'no baseline',
-    note: 'The history has no run that wrote this output, so there is nothing to compare with. Set MAPTALLY_HOME to the history that has, or accept this run and run the job again.',
+    note: `${NO_BASELINE} Set MAPTALLY_HOME to the history that has, or accept this run and run the job again.`,
   };
 }

@@ -144,7 +144,8 @@ const rejects = fields<Model.Quarantine>(['folder', 'records'], {
 
 const sources = listOf(fields<Model.DataSource>(['step', 'output', 'isSideFile'], { as: path }));
 
-const step = fields<Model.StepReport>([...TIMING, 'name', 'round', 'reused', 'tasks'], {
+// Its parameters are those of its own report, as that shows them.
+const step = fields<Model.StepReport>([...TIMING, 'name', 'round', 'reused', 'tasks', 'params'], {
   ...{ sources, samples },
   counters: byCounter(),
   added: byCounter(),

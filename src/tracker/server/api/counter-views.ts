@@ -6,7 +6,7 @@ import { shorten } from '../../../base/text/printable.js';
 import { Search } from '../../../base/text/search.js';
 import { shownGroup, shownName } from '../../report/display-names.js';
 import { rejectsBehind } from '../../report/reject-filter.js';
-import { leadingAttempt, type Report, type TaskReport } from '../../report/report.js';
+import { judgedChecks, leadingAttempt, type Report, type TaskReport } from '../../report/report.js';
 import { standingOf, standingOfAttempt } from '../../report/trust.js';
 import { HttpError } from '../http.js';
 import { groupRank, largestFirst, namesOfCounter } from './counter-order.js';
@@ -144,7 +144,7 @@ export function counterView(report: Report, counter: CounterName, page: number):
     shown: { group: shownGroup(counter.group, report.displayNames), name: shownName(counter, report.displayNames) },
     rejects: rejectsBehind(report, counter),
     leftOut: lost?.length ? lost.reduce((sum, value) => kindOfCounter(counter).merge(sum, value)) : undefined,
-    checks: report.checks.filter((check) => check.counters?.some(isThis)),
+    checks: judgedChecks(report).filter((check) => check.counters?.some(isThis)),
     tasks: tasks && pageOf(tasks, page, TASKS_PER_PAGE),
     spread:
       values.length > 0 ? { most: values[0]!, median: values[values.length >> 1]!, least: values.at(-1)! } : undefined,

@@ -4,11 +4,11 @@ import { digesterIn } from '../../history/digest.js';
 import { withReadableRejects } from '../../quarantine/cluster-quarantine.js';
 import { quarantinedRecords, showReject } from '../../quarantine/quarantine.js';
 import type { RejectFilter } from '../../report/reject-filter.js';
-import { countIn, filesFor } from '../../report/reject-filter.js';
+import { countIn, filesFor, rawCommands } from '../../report/reject-filter.js';
 import type { RejectsFile, Report, ShownReject } from '../../report/report.js';
 import { HttpError } from '../http.js';
 import { locatePage } from './paging.js';
-import type { Page } from './views.js';
+import type { Page, RejectsView } from './views.js';
 
 const REJECTS_PER_PAGE = 50;
 const LONGEST_TEXT = 4000;
@@ -81,9 +81,12 @@ async function findPage(report: Report, filter: RejectFilter, page: number): Pro
   });
 }
 
-export async function rejectsView(report: Report, filter: RejectFilter, page: number): Promise<Page<ShownReject>> {
+export async function rejectsView(report: Report, filter: RejectFilter, page: number): Promise<RejectsView> {
   try {
-    return await findPage(report, filter, page);
+    const found = await findPage(report, filter, page);
+    // A file that has rows is not text, so what is printed is no such file.
+    const isText = found.items.some(({ row }) => row === undefined);
+    return { ...found, rawCommands: isText ? rawCommands(report, filter) : [] };
   } catch (error) {
     if (!(error instanceof MaptallyError) || error.code !== 'UNREADABLE_INPUT') throw error;
     throw new HttpError(410, error.problem, error.advice);

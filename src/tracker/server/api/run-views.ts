@@ -12,7 +12,7 @@ import { extremesBehind, figuresBehind, rejectsOfCounter, samplesBehind } from '
 import { isStepOutput } from '../../report/lasting-paths.js';
 import { nightSentences } from '../../report/night.js';
 import { rejectsBehind } from '../../report/reject-filter.js';
-import type { CheckResult, Finding, Report } from '../../report/report.js';
+import { type CheckResult, type Finding, judgedChecks, type Report } from '../../report/report.js';
 import { acceptCommand, reuseText } from '../../report/story.js';
 import { type RunSummary, summarize } from '../../report/summary.js';
 import { standingOf } from '../../report/trust.js';
@@ -72,8 +72,7 @@ function commonFolder(...reports: Report[]): string {
 }
 
 export function runView(history: History, report: Report): RunView {
-  const { id, state, final, error, output, warnings, passedOver, job, counters, checks, findings, rejects, inputs } =
-    report;
+  const { id, state, final, error, output, warnings, passedOver, job, counters, findings, rejects, inputs } = report;
   return {
     ...summarize(report),
     ...standingOf(report),
@@ -82,7 +81,7 @@ export function runView(history: History, report: Report): RunView {
     ...{ reuse: reuseText(report), night: nightSentences(report), acceptCommand: acceptCommand(report) },
     ...{ final, error, output, warnings, passedOver, job, ledgers: report.ledgers, clusterJob: report.clusterJob },
     ...{ rejectedEarlier: report.rejectedEarlier, rejectedBefore: report.rejectedBefore },
-    checkResults: checks.map((result) => checkView(result, report)),
+    checkResults: judgedChecks(report).map((result) => checkView(result, report)),
     findingList: findings.map((finding) => findingView(finding, report)),
     builtIn: Object.fromEntries(Object.entries(counters).filter(([group]) => !isUserGroup(group))),
     rejects: rejects && {
@@ -111,7 +110,7 @@ export function comparisonView(
   [before, after]: [Report, Report],
   { search, page }: { search: string | undefined; page: number },
 ): ComparisonView {
-  const { codeChanged, settings, inputs, counters, figures, profile } = compareRuns(before, after);
+  const { codeChanged, settings, inputs, passesOver, counters, figures, profile } = compareRuns(before, after);
   const ownFirst = counters.sort((a, b) => groupRank(a.group) - groupRank(b.group));
   return {
     before: runView(history, before),
@@ -120,6 +119,7 @@ export function comparisonView(
     codeChanged,
     settings,
     inputs: inputs?.slice(0, MOST_CHANGED_INPUTS),
+    passesOver,
     changedInputs: inputs?.length ?? 0,
     figures: figures.slice(0, ROWS_PER_PAGE),
     movedFigures: figures.length,

@@ -16,7 +16,7 @@ export function stepsView({ steps, published = [], log, countsOnce, error }: Rep
     };
   };
   const viewOf = (whole: StepReport): StepsView['steps'][number] => {
-    const { counters, sources, name, round, samples, ...step } = whole;
+    const { counters, sources, name, round, samples, params, ...step } = whole;
     const isJudged = step.state === 'SUCCEEDED' || (error?.code === 'CHECK_FAILED' && error.step?.id === step.id);
     return {
       ...step,

@@ -14,6 +14,7 @@ import type {
   Place,
   Report,
   RunCounter,
+  ShownReject,
   StepReport,
   TaskReport,
 } from '../../report/report.js';
@@ -200,7 +201,8 @@ export interface AttemptView extends Standing {
   task: TaskRow & Pick<TaskReport, 'split' | 'input'>;
 }
 
-export interface ComparisonView extends Pick<Comparison, 'codeChanged' | 'settings' | 'inputs' | 'figures'> {
+export interface ComparisonView
+  extends Pick<Comparison, 'codeChanged' | 'settings' | 'inputs' | 'passesOver' | 'figures'> {
   before: RunView;
   after: RunView;
   inputFolder: string;
@@ -210,4 +212,9 @@ export interface ComparisonView extends Pick<Comparison, 'codeChanged' | 'settin
   movedFigures: number;
   counters: Page<CounterChange>;
   profile?: Page<ProfileChange> | undefined;
+}
+
+export interface RejectsView extends Page<ShownReject> {
+  /** The commands that print those of them that are records of the input, as they were read. */
+  rawCommands: string[];
 }
