@@ -1,4 +1,14 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { jobFile, project, total, userCounters } from './support/project.js';
@@ -62,6 +72,54 @@ test('a log that is rotated keeps its records, and one that grows counts once', 
   site.write('in/app.log', sales('a,4'));
   const { output, report } = await site.update();
   expect({ output, read: total({ counters: report.added }, 'RECORDS_READ') }).toEqual({ output: 'a\t7\n', read: 1 });
+});
+
+test('a correction replaces a file however it arrives, or stops the run', async () => {
+  const site = nights({ 'v1.csv': sales('a,1'), 'v2.csv': sales('a,2'), 'in/b.csv': sales('b,10') });
+  const link = (name) => {
+    rmSync(site.path('in/a.csv'), { force: true });
+    symlinkSync(site.path(name), site.path('in/a.csv'));
+  };
+  link('v1.csv');
+  await site.update();
+  link('v2.csv');
+  renameSync(site.path('in/b.csv'), site.path('in/b.csv.bak'));
+  site.write('in/b.csv', sales('b,20'));
+  expect(await site.update()).toMatchObject(refused('b.csv.bak', 'a\t1\nb\t10\n'));
+  rmSync(site.path('in/b.csv.bak'));
+  expect((await site.update()).output).toBe('a\t2\nb\t20\n');
+  site.write('out/part-r-00000', 'a\t7\nb\t20\n');
+  expect((await site.update()).output).toBe('a\t2\nb\t20\n');
+});
+
+test('the parts of an output that is read are replaced with it, and those of an appended one keep their share', async () => {
+  const site = nights({
+    ...{ 'in/_SUCCESS': '', 'in/part-00000': sales('a,1'), 'in/part-00001': sales('a,2') },
+    'in/part-00002': sales('a,4'),
+  });
+  await site.update();
+  rmSync(site.path('in/part-00001'));
+  expect((await site.update()).output).toBe('a\t5\n');
+  mkdirSync(site.path('in/_batches'));
+  rmSync(site.path('in/part-00002'));
+  expect((await site.update()).output).toBe('a\t5\n');
+});
+
+test('maps that a resumed run takes up are kept, and each sees a number of its own and its blank lines', async () => {
+  const site = nights({
+    'job.ts': jobFile(
+      "map: (line, ctx) => ctx.emit(ctx.task.index), reduce: count(), checks: ['drift(RECORDS_READ) < 150%']",
+    ),
+    'in/b.txt': 'b\n',
+  });
+  await site.update();
+  site.write('in/a.txt', 'a\na\n');
+  site.write('in/b.txt', 'b\n\n\n');
+  expect((await site.update()).status).toBe(3);
+  await site.cli('accept', 'last');
+  expect((await site.cli('resume', 'last')).status).toBe(0);
+  site.write('in/c.txt', 'c\n');
+  expect((await site.update()).output).toBe('0\t2\n1\t3\n2\t1\n');
 });
 
 test('only the partitions that a run writes to are replaced', async () => {

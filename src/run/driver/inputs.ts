@@ -157,9 +157,10 @@ export class Inputs {
     return this.side.listed.map((file) => ({ ...withoutVersion(file), input: file.input }));
   }
 
-  get warnings(): string[] {
+  /** An update has more files than its input. */
+  warningsFor({ updating }: { updating?: unknown }): string[] {
     const empty = [...this.listings].flatMap(([name, { files }]) =>
-      files.length > 0 ? [] : `The input ${name && `${name} `}has no files.`,
+      files.length > 0 || updating ? [] : `The input ${name && `${name} `}has no files.`,
     );
     const aliases = [...this.listings.values()].flatMap((listing) => listing.aliases);
     const [alias] = aliases;

@@ -6,6 +6,7 @@ import type { OutputFile } from '../files/publishing/output.js';
 export interface OutputChange {
   /** The ids of the earlier runs that the output names. */
   readonly runs: readonly string[];
+  readonly warnings?: readonly string[];
   /** Its share of the report. */
   readonly facts?: Partial<Report>;
   /** Rejects if the input may not be taken in. It can run beside the tasks. */

@@ -45,7 +45,7 @@ export async function prepareJob(context: RunContext): Promise<Work> {
   plan.job.hasTextPartitions = precedent?.hasTextPartitions;
   report.params = plan.job.params;
   report.job!.skip = plan.job.skip && String(request.skip ?? description.skip);
-  report.warnings.push(...engine.review(plan), ...(description.warnings ?? []), ...inputs.warnings);
+  report.warnings.push(...engine.review(plan), ...(description.warnings ?? []), ...inputs.warningsFor(context));
   // On a cluster, the pool has done its work.
   if (request.engine !== 'local') await pool.stop(new Error('The job has been described.'));
   const workOn = (runner: Engine): Work => jobWork(new Step(plan, runner, inputs), memoryOf(plan, context));

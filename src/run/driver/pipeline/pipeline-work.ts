@@ -41,7 +41,7 @@ export function pipelineWork(context: RunContext & { startStep: StartStep }): Wo
   refuseMistakes(context);
   const params = withDefaults(request.params, declaredParams);
   report.params = params;
-  report.warnings.push(...inputs.warnings);
+  report.warnings.push(...inputs.warningsFor(context));
   const stepsFolder = journal?.request.places.steps ?? childOf(stepsHome ?? scratch, newKeptName());
   if (!journal) onEnd(async () => (await systems.fileSystemOf(stepsFolder)).remove(stepsFolder));
 

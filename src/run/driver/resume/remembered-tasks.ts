@@ -101,7 +101,7 @@ export class RememberedTasks implements StepMemory {
   /** The kept files stay where they are, in case this run fails too. */
   #restore(
     { value: { outcome, rejects, reads }, files: kept }: KeptEntry<Winner>,
-    { id, places }: AttemptSpec,
+    { id, task, places }: AttemptSpec,
   ): Outcome {
     const now = new Map(kept.map((file) => [file.path, this.journal.locate(file)]));
     const linked = (path: string, to: string): string => {
@@ -118,7 +118,11 @@ export class RememberedTasks implements StepMemory {
     return {
       ...withReads(outcome, reads === undefined ? undefined : this.journal.reads.recall(reads)),
       sorted: sorted && { ...sorted, path: linked(sorted.path, join(places.scratch, 'sorted-0')) },
-      files: files.map((file, at) => ({ ...file, path: linked(file.path, join(places.staging, `${id}.${at}`)) })),
+      files: files.map((file, at) => ({
+        ...file,
+        path: linked(file.path, join(places.staging, `${id}.${at}`)),
+        made: file.made && { ...file.made, task: task.id },
+      })),
     };
   }
 }

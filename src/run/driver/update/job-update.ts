@@ -8,6 +8,7 @@ import type { StepPlan } from '../../engines/engine.js';
 import type { OutputFile } from '../../files/publishing/output.js';
 import { renumberedPart } from '../../files/publishing/part-numbers.js';
 import type { JobProgram } from '../../modules/program.js';
+import { factsOf } from '../../modules/program.js';
 import { keyOf } from '../fingerprint.js';
 import type { SplitPlanner } from '../plan-step.js';
 import type { RunContext } from '../run-context.js';
@@ -43,7 +44,9 @@ export class JobUpdate implements SplitPlanner {
     const basis = await basisOf(loaded, { job, inputs, salt }, workspace);
     const reads = new LastingReads(loaded.program as JobProgram, salt);
     const change = earlier && (changeOf(earlier.basis, basis) ?? reads.changeOf(earlier.reads));
+    const { names } = factsOf(loaded.program);
     const shares = new KeptShares({
+      seesTask: names.includes('task') && names.includes('index'),
       ...{ earlier, change, store: updating.store, skips: job.skip !== undefined },
       parts: stepLabel ? undefined : updating.parts,
       hasGone: (input) => sources.get(input)!.some(({ listed }) => !listed),
@@ -94,7 +97,9 @@ export class JobUpdate implements SplitPlanner {
     if (!quarantine?.files.some(({ name }) => names.has(name))) return;
     const { rejected } = this.kept.good ?? {};
     const earlier = rejected && store.has(rejected) ? await store.fetch(rejected) : undefined;
-    this.#sifted = await sift(quarantine, { earlier, isChosen: ({ name }) => names.has(name) }, this.context.workspace);
+    const { updating, workspace } = this.context;
+    const { newFiles } = updating;
+    this.#sifted = await sift(quarantine, { earlier, newFiles, isChosen: ({ name }) => names.has(name) }, workspace);
   }
 
   /** Notes all that the next run needs. Returns the parts that the job has to publish. */

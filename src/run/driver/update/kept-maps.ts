@@ -65,6 +65,10 @@ export class KeptMaps implements Engine {
       for (const told of this.#earlierEvents()) tell(told);
     };
     const files = await this.engine.run({ ...plan, tasks }, hear, memory);
+    // A result that no task owns would be missing from all later nights.
+    const ids = new Set(plan.tasks.map(({ id }) => id));
+    const stray = files.find(({ made }) => !ids.has(made!.task));
+    if (stray) throw new Error(`No task of this run has made ${stray.path}.`);
     this.#pairs = files.filter(({ made }) => made!.ends);
     this.parts = files.flatMap((file) => {
       const slot = this.#slots.get(file.made!.task);

@@ -43,6 +43,8 @@ export interface SharesOptions {
   /** Given for a job whose parts lie in the output. */
   parts: OutputParts | undefined;
   skips: boolean;
+  /** Whether the code may read the number of its task, which must differ from map to map. */
+  seesTask: boolean;
   /** Whether any of the files is gone. */
   hasGone(input: string): boolean;
 }
@@ -98,7 +100,8 @@ export class KeptShares {
     const splits: Split[] = [];
     const gone: string[] = [];
     let whyGone = '';
-    for (const source of sources) {
+    for (const each of sources) {
+      const source = this.#placed(each);
       const { path, listed, known } = source;
       const earlier = known && this.#earlier.get(`${input} ${known.of}`);
       const fault = earlier ? this.#faultOf(earlier, source) : 'this step has not read them before';
@@ -124,6 +127,12 @@ export class KeptShares {
     return splits;
   }
 
+  #placed(source: Source): Source {
+    const { known } = source;
+    if (!known || !this.options.seesTask) return source;
+    return { ...source, known: { ...known, seen: `${known.seen} ${this.slots.length}` } };
+  }
+
   #splitOf({ piece, pairs }: KeptMap, { path: file, listed }: Source, { alreadyCounted, maps }: Share): Split {
     const kept = pairs && { path: this.options.store.pathOf(pairs), sha256: pairs.sha256, ends: pairs.ends };
     return {
@@ -138,7 +147,7 @@ export class KeptShares {
     const { change, store, parts, skips } = this.options;
     if (change) return `${change} has changed`;
     if (this.#rescaled.has(share.input)) return 'the scale or the unit of a column has changed';
-    if (share.seen !== known!.seen) return 'a file has moved or changed, and the job can tell';
+    if (share.seen !== known!.seen) return 'a file has another place or content, and the job can tell';
     if (!skips && share.maps.some(({ counters }) => getAt(counters, Ledger.RECORDS_SKIPPED)))
       return 'the job no longer skips records';
     const isWhole = filesOfShare(share).every((file) => store.has(file));

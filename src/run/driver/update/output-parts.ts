@@ -1,6 +1,10 @@
+import { createHash } from 'node:crypto';
 import type { Checksum } from '../../../base/files/checksum.js';
-import type { Part } from '../../files/publishing/listed-parts.js';
-import type { OutputFile } from '../../files/publishing/output.js';
+import { fewAtATime } from '../../../base/files/few-at-a-time.js';
+import { childOf } from '../../../base/files/paths.js';
+import { bytesOf, type Reading } from '../../files/identity/file-bytes.js';
+import { type Part, partsIn } from '../../files/publishing/listed-parts.js';
+import { type OutputFile, SUCCESS_FILE } from '../../files/publishing/output.js';
 import { numberOfPart, renumberedPart } from '../../files/publishing/part-numbers.js';
 
 type Known = Checksum & { name: string };
@@ -27,6 +31,21 @@ export class OutputParts {
       if (sizes.get(name.normalize()) !== checksum.bytes) continue;
       if (!this.#spare.get(likeness)?.push(name)) this.#spare.set(likeness, [name]);
     }
+  }
+
+  /** A part that was written to after the output was finished is held to its checksum. */
+  static async of(target: string, listed: Record<string, Checksum>, reading: Reading): Promise<OutputParts> {
+    const files = await reading.systems.of(target);
+    const present = await partsIn(files, target);
+    const finishedAt = (await files.stat(childOf(target, SUCCESS_FILE)))?.modifiedAt ?? 0;
+    const intact = { ...listed };
+    const touched = present.filter(({ name, entry }) => Object.hasOwn(listed, name) && entry.modifiedAt > finishedAt);
+    await fewAtATime(touched, async ({ name, entry }) => {
+      const hash = createHash('sha256');
+      for await (const chunk of bytesOf(entry, 'stored', reading)) hash.update(chunk);
+      if (hash.digest('hex') !== listed[name]!.sha256) delete intact[name];
+    });
+    return new OutputParts(intact, present);
   }
 
   /** Leaves these parts in the output, if it has them all. */

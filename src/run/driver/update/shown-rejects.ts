@@ -47,10 +47,14 @@ export interface Sifted {
   hashes: Uint8Array;
 }
 
-/** Takes out of the chosen files the records whose hashes the local file `earlier` has. */
+/** Takes out of the chosen files the records whose hashes the local file `earlier` has, unless they come from one of the new files. */
 export async function sift(
   quarantine: Quarantine,
-  { isChosen, earlier }: { isChosen(file: RejectsFile): boolean; earlier: string | undefined },
+  {
+    isChosen,
+    earlier,
+    newFiles,
+  }: { isChosen(file: RejectsFile): boolean; earlier: string | undefined; newFiles: ReadonlySet<string | undefined> },
   { systems, scratch }: Pick<Workspace, 'systems' | 'scratch'>,
 ): Promise<Sifted> {
   const { h64Raw } = await loadXxhash();
@@ -74,7 +78,7 @@ export async function sift(
       const counters = new Map(reject.causes.map(({ counter }) => [JSON.stringify(counter), counter]));
       const hash = h64Raw(Buffer.concat([Buffer.from([...counters.keys()].join()), reject.raw]));
       hashes[at++] = hash;
-      if (!shown.take(hash)) writer.add(reject);
+      if (newFiles.has(reject.origin.emittedFrom) || !shown.take(hash)) writer.add(reject);
       else for (const counter of counters.values()) setAt(repeated, counter, (getAt(repeated, counter) ?? 0) + 1);
     }
     writer.close();

@@ -4,7 +4,6 @@ import { phrase, plain } from '../../../base/text/phrase.js';
 import { intakeOf, type UpdateReport } from '../../../tracker/report/intake.js';
 import type { InputFile, Report } from '../../../tracker/report/report.js';
 import type { ListedFile, Listing } from '../../files/listing/list-inputs.js';
-import { partsIn } from '../../files/publishing/listed-parts.js';
 import type { Committer, OutputFile } from '../../files/publishing/output.js';
 import { folderFields } from '../../formats/partitions.js';
 import { factsOf } from '../../modules/program.js';
@@ -20,6 +19,7 @@ import type { Source } from './kept-shares.js';
 import type { KeptState, KeptStep, TakenFile } from './kept-state.js';
 import { KeptStore } from './kept-store.js';
 import { OutputParts } from './output-parts.js';
+import { noteReplacements } from './replacements.js';
 import { type Taking, takeFiles } from './taken-files.js';
 
 /** A part that a step has written. It is `known` if it comes from a map whose results are kept. */
@@ -51,6 +51,7 @@ export class Updating implements OutputChange {
     readonly store: KeptStore,
     readonly earlier: KeptState,
     readonly parts: OutputParts,
+    readonly warnings: readonly string[],
     private readonly run: {
       taking: Taking;
       probe: RecordProbe;
@@ -71,20 +72,19 @@ export class Updating implements OutputChange {
     const { target } = output;
     const store = await KeptStore.open(output, request.keep, workspace);
     const earlier = await store.readState();
-    const parts = new OutputParts(
-      earlier.parts,
-      store.lastRun ? await partsIn(await workspace.systems.of(target), target) : [],
-    );
+    const parts = store.lastRun ? await OutputParts.of(target, earlier.parts, workspace) : new OutputParts({}, []);
     const probe = new RecordProbe(async (input) => formatsOf((await loading()).description, input), workspace);
     const hasPartitions = [...listings.values()].some(({ files }) =>
       files.some(({ identity }) => folderFields(identity).size > 0),
     );
     const forget = await qualified(request.forget ?? [], workspace);
+    const allowCopies = request.allowCopies === true;
     const taking = await takeFiles(earlier, listings, {
-      ...{ target, probe, forget, reading: workspace, allowCopies: request.allowCopies === true },
+      ...{ target, probe, forget, reading: workspace, allowCopies },
       given: await qualified(Object.values(request.input).flat(), workspace),
       sees: hasPartitions ? folderSightOf(await loading()) : undefined,
     });
+    const warnings = await noteReplacements(taking, { earlier, listings, allowCopies, systems: workspace.systems });
     const { program, description } = await loading();
     const isPrivate =
       description.masks || secretsIn(request.params, declaredIn(description)).some(({ isSure }) => isSure);
@@ -95,11 +95,25 @@ export class Updating implements OutputChange {
       );
     const { names, texts } = factsOf(program);
     const seesPaths = names.includes('source') || texts.includes('source');
-    return new Updating(store, earlier, parts, { taking, probe, request, forget, output, workspace, seesPaths });
+    return new Updating(store, earlier, parts, warnings, {
+      taking,
+      probe,
+      request,
+      forget,
+      output,
+      workspace,
+      seesPaths,
+    });
   }
 
   get runs(): string[] {
     return this.store.lastRun ? [this.store.lastRun] : [];
+  }
+
+  /** The paths of those that no run has read. */
+  get newFiles(): Set<string> {
+    const { fresh, changed } = this.run.taking;
+    return new Set([...fresh, ...changed].map(({ listedAs }) => listedAs));
   }
 
   get facts(): Partial<Report> {
@@ -113,7 +127,9 @@ export class Updating implements OutputChange {
     const old = [...present.values()].filter((file) => !isNew.has(file));
     const [again, known] = [true, false].map((isRead) => old.filter(({ path }) => this.read.has(path) === isRead));
     const intake = intakeOf('update', { new: fresh, changed, again, known, gone });
-    const hasNothingNew = fresh.length + changed.length + forgotten.length === 0 && !this.readAgain;
+    // What a step reads by its path can change the output too.
+    const { written = 0, removed = 0 } = this.#outcome.parts ?? {};
+    const hasNothingNew = fresh.length + changed.length + forgotten.length + written + removed === 0 && !this.readAgain;
     return { intake, update, ...(hasNothingNew && { nothingNew: true }) };
   }
 

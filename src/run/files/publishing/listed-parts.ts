@@ -46,15 +46,15 @@ async function listedIn(files: FileSource, list: string): Promise<(Part & { list
 }
 
 /** The parts that are in their places. */
-export async function partsIn(files: FileSource, target: string): Promise<Part[]> {
+export async function partsIn(files: FileSource, target: string): Promise<(Part & { entry: FileEntry })[]> {
   const tree = await files.listTree?.(target);
-  const parts: Part[] = [];
+  const parts: (Part & { entry: FileEntry })[] = [];
   const enter = async (folder: string, above: string): Promise<void> => {
     for (const child of tree?.get(folder) ?? (await files.list(folder))) {
       if (/^[_.]/.test(child.name)) continue;
-      const [name, { kind, path, bytes }]: [string, FileEntry] = [above + child.name, child.entry()];
-      if (kind === 'folder') await enter(path, `${name}/`);
-      else if (isPart(name) && isOutputName(name)) parts.push({ name, bytes });
+      const [name, entry]: [string, FileEntry] = [above + child.name, child.entry()];
+      if (entry.kind === 'folder') await enter(entry.path, `${name}/`);
+      else if (isPart(name) && isOutputName(name)) parts.push({ name, bytes: entry.bytes, entry });
     }
   };
   await enter(target, '');
