@@ -2,26 +2,27 @@ import { setTimeout } from 'node:timers/promises';
 import { MaptallyError, usageError } from '../../base/errors/maptally-error.js';
 import { printable, quote } from '../../base/text/printable.js';
 import { plural, readableBytes } from '../../base/text/units.js';
-import { History } from '../../tracker/history/history.js';
 import { KeptWork } from '../../tracker/history/kept-work.js';
 import { removeClusterRejects, removeFromCluster } from '../../tracker/quarantine/cluster-quarantine.js';
 import { note, printLines } from '../output.js';
+import { openHistory } from './open-history.js';
 
 const DEFAULT_PRUNE = { olderThan: 30 * 86_400_000, keep: 10 };
 const KILL_PATIENCE_MS = 60_000;
 const KILL_POLL_MS = 50;
 
-export function accept(run: string): Promise<void> {
-  const history = new History();
+export async function accept(run: string): Promise<void> {
+  const history = await openHistory();
   const report = history.resolve(run);
   history.accept(report);
+  await history.shared?.push();
   return printLines([
     printable(`Later runs of ${quote(report.name)} will be compared with ${report.id}, and with no run before it.`),
   ]);
 }
 
 export async function kill(run: string): Promise<void> {
-  const history = new History();
+  const history = await openHistory();
   const { id, state } = history.resolve(run);
   if (state !== 'RUNNING') throw usageError(`${id} is not running: its state is ${state}.`);
   history.live(id).requestKill();
@@ -58,7 +59,7 @@ export async function prune(flags: {
   dryRun?: boolean;
 }): Promise<void> {
   const { olderThan, keep } = flags.olderThan === undefined && flags.keep === undefined ? DEFAULT_PRUNE : flags;
-  const history = new History();
+  const history = await openHistory();
   const rule = { before: olderThan === undefined ? undefined : Date.now() - olderThan, keep, name: flags.name };
   const ids = history.prunable({ ...rule, withBaseline: flags.withBaseline });
   const spared = history.prunable({ ...rule, withBaseline: true }).length - ids.length;
@@ -68,6 +69,7 @@ export async function prune(flags: {
     );
   if (flags.dryRun) return printLines(ids.map(printable));
   await removeClusterRejects(history.rejectsFolders(ids));
+  await history.shared?.remove(ids);
   history.remove(ids);
   await clearKeptWork(history.home, flags);
   return printLines([`Removed ${plural(ids.length, 'run')}; ${plural(history.count(), 'run')} left.`]);

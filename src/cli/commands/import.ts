@@ -4,11 +4,11 @@ import { assertKnownCounters, type Check, parseCheck } from '../../tracker/analy
 import { failureText } from '../../tracker/console/failure-text.js';
 import { overviewLines } from '../../tracker/console/report-text.js';
 import { checkLines, findingLines, warningLine } from '../../tracker/console/verdict-text.js';
-import { History } from '../../tracker/history/history.js';
 import { importRuns, joinsNoHistory, type StoredImport, storeImport } from '../../tracker/importers/index.js';
 import { toFailure } from '../../tracker/report/failure.js';
 import type { Report } from '../../tracker/report/report.js';
 import { EXIT, note, printJson } from '../output.js';
+import { openHistory } from './open-history.js';
 
 export interface ImportFlags {
   name?: string;
@@ -71,8 +71,9 @@ async function importAndJudge(source: string, flags: ImportFlags): Promise<void>
   const { reports, isCollection } = await importRuns(source, { name, jobId, jobName, since, onUnreadable, onWarning });
   assertHasHistory(reports, checks);
 
-  const history = new History();
+  const history = await openHistory();
   const stored = reports.map((report) => storeImport(history, report, { checks, renames: name !== undefined }));
+  await history.shared?.push();
   process.exitCode = unreadable ? EXIT.failed : exitStatus(stored);
   const isList = isCollection || stored.length > 1;
   const lines = stored.flatMap((each) => importLines(each, flags.quiet ? 'quiet' : isList ? 'brief' : 'whole'));

@@ -10,18 +10,19 @@ import { comparisonLines } from '../../tracker/console/comparison-text.js';
 import { logLines, overviewLines, sampleLines, summaryLines, taskLines } from '../../tracker/console/report-text.js';
 import { checkLines, maskLine, standingLines } from '../../tracker/console/verdict-text.js';
 import { digesterIn } from '../../tracker/history/digest.js';
-import { History, type RunFilter } from '../../tracker/history/history.js';
+import type { RunFilter } from '../../tracker/history/history.js';
 import { privateReport } from '../../tracker/quarantine/quarantine.js';
 import { namesAskedFor, storedCounterNamed, withNamesAsked } from '../../tracker/report/hiding/stand-ins.js';
 import type { Report } from '../../tracker/report/report.js';
 import { EXIT, note, printJson, printLines } from '../output.js';
+import { openHistory, pushOrWarn } from './open-history.js';
 
 interface JsonFlag {
   json?: boolean;
 }
 
 export async function jobs({ json, name, state, limit }: RunFilter & JsonFlag): Promise<void> {
-  const history = new History();
+  const history = await openHistory();
   const runs = history.list({ name, state, limit: limit || undefined });
   if (json) await printJson(runs);
   else if (runs.length > 0) await printLines(summaryLines(runs));
@@ -34,11 +35,13 @@ function noteStanding(report: Report): void {
   for (const line of standingLines(report)) note(line);
 }
 
-export function show(
+export async function show(
   run: string,
   flags: JsonFlag & { counter?: string; tasks?: boolean; logs?: boolean; stack?: boolean; raw?: boolean },
 ): Promise<void> {
-  const stored = new History().resolve(run);
+  const history = await openHistory();
+  const stored = history.resolve(run);
+  if (flags.raw) await history.shared?.fetch(stored, 'private report');
   const report = flags.raw ? privateReport(stored) : stored;
   if (!flags.raw && !flags.json && report.privateFolder) note(maskLine(report));
   const counter =
@@ -62,8 +65,8 @@ export function show(
 const knowing = <T>(queries: readonly CounterQuery[], stored: T): T =>
   withNamesAsked(stored, namesAskedFor(queries), digesterIn());
 
-export function counter(run: string, query: CounterQuery): Promise<void> {
-  const report = knowing([query], new History().resolve(run));
+export async function counter(run: string, query: CounterQuery): Promise<void> {
+  const report = knowing([query], (await openHistory()).resolve(run));
   const found = resolveCounter(report.counters, query);
   const value = getAt(report.counters, found)?.total;
   // An engine leaves out the built-in counters that nothing raised; what an import leaves out may have had any value.
@@ -75,16 +78,16 @@ export function counter(run: string, query: CounterQuery): Promise<void> {
   return printLines([String(value ?? 0)]);
 }
 
-export function diff(runs: [string, string], { json }: JsonFlag): Promise<void> {
-  const history = new History();
+export async function diff(runs: [string, string], { json }: JsonFlag): Promise<void> {
+  const history = await openHistory();
   const comparison = compareRuns(history.resolve(runs[0]), history.resolve(runs[1]));
   return json ? printJson(comparison) : printLines(comparisonLines(comparison));
 }
 
-export function check(run: string, expressions: string[], { json }: JsonFlag): Promise<void> {
+export async function check(run: string, expressions: string[], { json }: JsonFlag): Promise<void> {
   const checks = expressions.map((expression) => parseCheck(expression));
 
-  const history = new History();
+  const history = await openHistory();
   const queries = checks.flatMap(({ counters }) => counters.map(({ query }) => query));
   const report = knowing(queries, history.resolve(run));
   const declared = [...entriesOf(report.counters)]
@@ -93,6 +96,7 @@ export function check(run: string, expressions: string[], { json }: JsonFlag): P
   for (const parsed of checks) assertKnownCounters(parsed, declared);
   const usesDrift = checks.some((parsed) => parsed.usesDrift);
   if (usesDrift) history.noteDrift(report.name);
+  if (usesDrift) await pushOrWarn(history.shared);
   const baseline = usesDrift ? knowing(queries, history.baseline(report)) : [];
   const results = checks.map((parsed) => judgeCheck(parsed, report, baseline));
   if (results.some(({ passed }) => !passed)) process.exitCode = EXIT.checkFailed;

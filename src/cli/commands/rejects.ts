@@ -10,7 +10,6 @@ import { printable, printableLines, printableRecord, shorten } from '../../base/
 import { placeText } from '../../tracker/console/failure-text.js';
 import { causesText, shortLabel } from '../../tracker/console/verdict-text.js';
 import { digesterIn } from '../../tracker/history/digest.js';
-import { History } from '../../tracker/history/history.js';
 import { withReadableRejects } from '../../tracker/quarantine/cluster-quarantine.js';
 import {
   type QuarantinedRecord,
@@ -23,6 +22,7 @@ import { RejectNames, storedCounterNamed } from '../../tracker/report/hiding/sta
 import { filesFor, type RejectFilter } from '../../tracker/report/reject-filter.js';
 import type { Report } from '../../tracker/report/report.js';
 import { note, write } from '../output.js';
+import { openHistory } from './open-history.js';
 import { commonOrigin } from './raw-rejects/common-origin.js';
 import { Readings } from './raw-rejects/readings.js';
 
@@ -108,8 +108,9 @@ function noneText({ id, rejects }: Report, { counter, line }: RejectFilter): str
 }
 
 export async function rejects(run: string, flags: RejectsFlags): Promise<void> {
-  const history = reportBeside(run) ? undefined : new History();
+  const history = reportBeside(run) ? undefined : await openHistory();
   const report = history?.resolve(run) ?? reportBeside(run)!;
+  await history?.shared?.fetch(report, 'rejects');
   const readings =
     flags.raw && !flags.json
       ? new Readings(report, history ? undefined : run, (id) =>

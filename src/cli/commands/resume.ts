@@ -2,11 +2,12 @@ import { usageError } from '../../base/errors/maptally-error.js';
 import { LIMITS } from '../../base/settings/limits.js';
 import type { ResumeRequest } from '../../run/driver/resume/journal.js';
 import { jobSource } from '../../run/modules/bundler/job-source.js';
-import { History } from '../../tracker/history/history.js';
+import type { History } from '../../tracker/history/history.js';
 import { KeptWork } from '../../tracker/history/kept-work.js';
 import { resumeCommand, TO_FILL_IN } from '../../tracker/report/aftermath.js';
 import type { Report } from '../../tracker/report/report.js';
 import { endingOf } from '../../tracker/report/story.js';
+import { openHistory } from './open-history.js';
 import { type ConsoleFlags, runOnConsole } from './run.js';
 
 export interface ResumeFlags extends ConsoleFlags {
@@ -23,7 +24,7 @@ function runToResume(history: History, reference: string): Report {
 }
 
 export async function resume(reference: string, { D = {}, workers, skip, ...flags }: ResumeFlags): Promise<void> {
-  const history = new History();
+  const history = await openHistory();
   const { id, state, kept, overtakenBy } = runToResume(history, reference);
   history.close();
   if (state === 'SUCCEEDED') throw usageError(`${id} has succeeded, so there is nothing to resume.`);
@@ -31,7 +32,7 @@ export async function resume(reference: string, { D = {}, workers, skip, ...flag
   const work = kept && KeptWork.open<ResumeRequest>(kept.folder);
   if (!work) {
     throw usageError(
-      `${id} cannot be resumed. Work is kept for ${LIMITS.keptDays} days, until a later run with the same output ends, or until maptally prune. Nothing is kept of a run that was refused, read standard input, or was a Streaming job.`,
+      `${id} cannot be resumed. Work is kept ${history.shared ? 'only on the machine that ran it, ' : ''}for ${LIMITS.keptDays} days, until a later run with the same output ends, or until maptally prune. Nothing is kept of a run that was refused, read standard input, or was a Streaming job.`,
       overtakenBy ? `The job was started again as ${overtakenBy.id}, which ${endingOf(overtakenBy)}.` : 'Run it again.',
     );
   }
@@ -45,7 +46,7 @@ export async function resume(reference: string, { D = {}, workers, skip, ...flag
       `Fill them in: ${resumeCommand(id, hiddenParams)}`,
     );
   // The home may be given by a relative path.
-  process.env.MAPTALLY_HOME = history.home;
+  if (!history.shared) process.env.MAPTALLY_HOME = history.home;
   process.chdir(cwd);
   const changed = {
     params: { ...options.params, ...D },

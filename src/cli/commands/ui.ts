@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import { History } from '../../tracker/history/history.js';
 import { startServer } from '../../tracker/server/start-server.js';
 import { note, printLines } from '../output.js';
+import { openHistory } from './open-history.js';
 
 interface UiFlags {
   port?: number;
@@ -10,7 +10,7 @@ interface UiFlags {
 }
 
 export async function ui({ port, host, allowHost = [] }: UiFlags, version: string): Promise<void> {
-  const history = new History();
+  const history = await openHistory();
   const token = process.env.MAPTALLY_TOKEN || undefined;
   const server = await startServer(history, { port, host, allowedHosts: allowHost, token, version });
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);

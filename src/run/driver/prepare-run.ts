@@ -160,6 +160,8 @@ export async function prepareRun(
   for (const name of namesAskedFor(checks.flatMap(({ counters }) => counters.map(({ query }) => query))))
     recorder.filter.askedNames.add(name);
   for (const check of checks) assertKnownCounters(check, description.declared, Object.keys(description.steps ?? {}));
+  recorder.admit(report, output.target);
+  await recorder.recall(report, source.file, change?.runs);
   if (recorder.problem && checks.some(({ usesDrift }) => usesDrift)) throw recorder.problem;
   report.warnings.push(...(appending?.warnings ?? []));
   await appending?.admit(description, { isHarmless: staysOffline(loaded.program) });

@@ -8,7 +8,7 @@ import type { Params } from '../../base/settings/settings.js';
 import { HIDDEN } from '../../base/text/phrase.js';
 import { digesterIn } from '../../tracker/history/digest.js';
 import { BASELINE_RUNS, History } from '../../tracker/history/history.js';
-import { homeFolder, ownRejectsFolder } from '../../tracker/history/home.js';
+import { homeFolder, ownRejectsFolder, type SharedHome } from '../../tracker/history/home.js';
 import { LiveRun } from '../../tracker/history/live-run.js';
 import { keepIndexBeside, keepPrivateReport } from '../../tracker/quarantine/quarantine.js';
 import { toFailure } from '../../tracker/report/failure.js';
@@ -27,6 +27,8 @@ export class RunRecorder {
   /** Everything that the run shows or stores goes through it. */
   filter = new ReportFilter({ params: {} }, this.#digest);
   #privateFolder: string | undefined;
+  #shared: SharedHome | undefined;
+  #isCutOff = false;
 
   constructor(private readonly id: string) {
     this.#live = new LiveRun(this.#home, id);
@@ -36,7 +38,43 @@ export class RunRecorder {
     return this.#live.killRequested;
   }
 
+  /** With a home on S3, it must come first, for the digest key. A run that could leave nothing there does not start. */
+  async connect(): Promise<void> {
+    this.#isCutOff = true;
+    const { openSharedHome } = await import('./shared-home.js');
+    this.#shared = await openSharedHome({ mustWrite: true });
+    this.#isCutOff = false;
+  }
+
+  /** Gets from a home on S3 all that this run and its steps can ask for. `runs` are those that its output names. */
+  async recall(report: Report, file: string, runs: readonly string[] = []): Promise<void> {
+    if (!this.#shared) return;
+    const shown = this.shown(report);
+    const outputs = [shown, report].flatMap(({ output }) => output ?? []);
+    await this.#shared.pull({ at: report.startedAt!, name: this.filter.nameOf(report), file, outputs, ids: runs });
+  }
+
+  /** A run that a home on S3 refuses sends it nothing. */
+  admit(report: Report, output: string): void {
+    const shared = this.#shared;
+    this.#shared = undefined;
+    shared?.admit(this.shown(report), output);
+    this.#shared = shared;
+  }
+
+  /** Sends the stored run to a home on S3. Gives a warning if it cannot. */
+  async send(id: string): Promise<string[]> {
+    try {
+      await this.#shared?.push(id);
+      return [];
+    } catch (error) {
+      const remedy = `Its report and rejects are only in ${this.#home}, and the next command on this machine sends them if it can.`;
+      return [`This run is not in MAPTALLY_HOME. ${messageOf(error)} ${remedy}`];
+    }
+  }
+
   open(): void {
+    if (this.#isCutOff) return;
     this.#history ??= this.#try(() => new History(this.#home));
   }
 

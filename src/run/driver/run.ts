@@ -1,5 +1,6 @@
 import { emptyByCounter } from '../../base/counters/by-counter.js';
 import { MaptallyError } from '../../base/errors/maptally-error.js';
+import { homeUrl } from '../../tracker/history/home.js';
 import type { RunWatcher } from '../../tracker/report/events.js';
 import { FailureError } from '../../tracker/report/failure.js';
 import { withNames } from '../../tracker/report/hiding/stand-ins.js';
@@ -91,10 +92,13 @@ export class Run {
     }
     // Those of the clearing up came after the report was filtered, and they name paths.
     last.warnings = this.#recorder.shown({ ...this.#first, warnings: [...last.warnings, ...warnings] }).warnings;
+    last.warnings.push(...(await this.#recorder.send(last.id)));
     return last;
   }
 
   async #prepare(options: RunOptions): Promise<PreparedRun | Report> {
+    // A step goes to a home on S3 with its pipeline.
+    if (homeUrl() && !this.relations.nesting) await this.#recorder.connect();
     const request = checkOptions(options);
     const listening = setInterval(() => this.#recorder.killRequested && this.kill(), KILL_POLL_MS);
     return prepareRun(this.source, request, {
@@ -122,12 +126,14 @@ export class Run {
   }
 
   /** A night on which the job could not start must show in its history. */
-  #refuse(error: unknown): Report {
+  async #refuse(error: unknown): Promise<Report> {
     const { aborted, reason } = this.#abort.signal;
     const { file } = this.source;
     const { name, job } = this.#first;
     this.refused = !aborted;
     this.#recorder.open();
+    // Only the job's name depends on it.
+    if (!job) await this.#recorder.recall(this.#first, file).catch(() => {});
     return this.#recorder.finish({
       ...this.#first,
       // A job that does not compile cannot say its name.

@@ -6,9 +6,11 @@ import { homeFolder } from './home.js';
 
 let passingKey: Buffer | undefined;
 
+export const keyFileIn = (home: string): string => join(home, 'digest.key');
+
 /** The key lies beside the database and not in it, so that no report or copy of the database lets anyone guess. */
 function keyOf(home: string): Buffer {
-  const path = join(home, 'digest.key');
+  const path = keyFileIn(home);
   if (existsSync(path)) return readFileSync(path);
   const draft = `${path}.${process.pid}`;
   mkdirSync(home, { recursive: true, mode: 0o700 });

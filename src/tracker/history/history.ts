@@ -15,7 +15,7 @@ import { type RunSummary, summarize } from '../report/summary.js';
 import { isImported } from '../report/trust.js';
 import { asAbandoned } from './abandoned-run.js';
 import { Database, type SqlValue } from './database.js';
-import { homeFolder, ownRejectsFolder } from './home.js';
+import { homeFolder, homeUrl, ownRejectsFolder, type SharedHome } from './home.js';
 import { KeptWork } from './kept-work.js';
 import { lastResumptions, overtakerOf } from './later-runs.js';
 import { LiveRun } from './live-run.js';
@@ -110,7 +110,11 @@ export class History {
   readonly database: Database;
   readonly #waiting: WaitingWrites;
 
-  constructor(readonly home = homeFolder()) {
+  constructor(
+    readonly home = homeFolder(),
+    /** The home that this one mirrors. */
+    readonly shared?: SharedHome,
+  ) {
     this.database = new Database(home);
     this.#waiting = new WaitingWrites(home);
     this.#catchUp();
@@ -212,7 +216,7 @@ export class History {
     const report = this.find(last?.id ?? reference);
     if (report) return report;
     if (name !== undefined) throw usageError(`No run is named ${quote(name)}.`, didYouMean(name, this.names()));
-    if (isLast) throw usageError(`The history in ${this.home} has no runs yet.`);
+    if (isLast) throw usageError(`The history in ${homeUrl() ?? this.home} has no runs yet.`);
     throw usageError(`There is no run ${quote(reference)}.`, 'Give a job id from maptally jobs, last, or last:NAME.');
   }
 
@@ -348,7 +352,7 @@ export class History {
     const all = this.database.all<{ id: string; name: string; isChosen: number }>(sql, [keep, before, ...values]);
     const staying = new Set(all.flatMap((run) => (run.isChosen ? [] : run.name)));
     const needed = new Set([
-      ...this.#namesWithDrift().flatMap((each) => this.#baselineRuns(each, END_OF_TIME).map(({ whole }) => whole)),
+      ...this.namesWithDrift().flatMap((each) => this.#baselineRuns(each, END_OF_TIME).map(({ whole }) => whole)),
       // While a name has runs, /metrics must tell when it last succeeded.
       ...Array.from(staying, (each) => this.lastSuccessOf(each)?.id),
     ]);
@@ -414,7 +418,7 @@ export class History {
     return rows.slice(0, rows.findIndex((row) => row.accepted) + 1 || rows.length);
   }
 
-  #namesWithDrift(): string[] {
+  namesWithDrift(): string[] {
     return this.database.all<{ name: string }>('SELECT name FROM drift_names').map(({ name }) => name);
   }
 

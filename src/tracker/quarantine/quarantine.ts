@@ -102,7 +102,7 @@ export async function showReject(stored: QuarantinedRecord, unmasked = false): P
 }
 
 const INDEX_NAME = 'report.json';
-const PRIVATE_NAME = 'private.json';
+export const PRIVATE_NAME = 'private.json';
 
 function writeReport(report: Report, folder: string, name: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });

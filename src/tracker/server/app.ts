@@ -1,7 +1,8 @@
-import { type Context, Hono } from 'hono';
+import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { printableLines } from '../../base/text/printable.js';
 import type { History } from '../history/history.js';
+import type { SharedHome } from '../history/home.js';
 import { toFailure } from '../report/failure.js';
 import { apiRoutes } from './api/routes.js';
 import type { ErrorView } from './api/views.js';
@@ -12,6 +13,7 @@ import { METRICS_TYPE, metricsText } from './metrics.js';
 import { pageRoutes } from './pages.js';
 import { ReportCache } from './report-cache.js';
 
+const PULL_MS = 2000;
 const SELF = ["'self'"];
 const NONE = ["'none'"];
 
@@ -45,6 +47,22 @@ function errorResponse(error: HttpError, c: Context): Response {
   return exactJson(c, body, status);
 }
 
+/** Requests that come close together share one look at the home. If that fails they do too, and give no old answer. */
+function keepUpWith(shared: SharedHome): MiddlewareHandler {
+  let pulling: Promise<void> | undefined;
+  let freshUntil = 0;
+  return async (_, next) => {
+    if (performance.now() > freshUntil) {
+      freshUntil = Number.POSITIVE_INFINITY;
+      pulling = shared.pull().finally(() => {
+        freshUntil = performance.now() + PULL_MS;
+      });
+    }
+    await pulling;
+    await next();
+  };
+}
+
 export function createApp(history: History, access: Access, version: string): Hono {
   const reports = new ReportCache(history);
   const app = new Hono({ strict: false });
@@ -58,6 +76,7 @@ export function createApp(history: History, access: Access, version: string): Ho
   // The pages hold no data. Everything after them needs the token, also a path that does not exist.
   app.route('/', pageRoutes());
   app.use(requireToken(access));
+  if (history.shared) app.use(keepUpWith(history.shared));
   app.route('/api', apiRoutes(history, reports));
   app.route('/ws/v1/history', jobHistoryRoutes(history, reports, version));
   app.get('/metrics', (c) => c.body(metricsText(history), 200, { 'Content-Type': METRICS_TYPE }));

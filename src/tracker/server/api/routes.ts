@@ -102,7 +102,7 @@ export function apiRoutes(history: History, reports: ReportCache): Hono {
   );
   getOfRun('/attempts/:attempt', (report, c) => attemptView(report, c.req.param('attempt')!, (id) => reports.find(id)));
   getOfRun('/causes', rejectCauses);
-  getOfRun('/rejects', (report, c) => {
+  getOfRun('/rejects', async (report, c) => {
     const counter = c.req.query('name') === undefined ? undefined : counterParam(c, report);
     const filter = {
       counter,
@@ -111,6 +111,7 @@ export function apiRoutes(history: History, reports: ReportCache): Hono {
       line: wholeParam(c, 'line', 1),
       search: textParam(c, 'search'),
     };
+    await history.shared?.fetch(report, 'rejects');
     return rejectsView(report, filter, pageParam(c));
   });
 
