@@ -110,6 +110,7 @@ test('a store that fails stops a run at its start, and at its end is told of and
   expect(blind).toMatchObject(refused);
   denying(({ key }) => key.startsWith('home/history/runs'));
   const late = await run('job.ts', 'few.csv', [], { on: 'a' });
+  expect(late).toMatchObject({ status: 1, state: 'SUCCEEDED' });
   expect(late.warnings).toEqual([expect.stringContaining('This run is not in MAPTALLY_HOME.')]);
   proxy.meddle = undefined;
   await ids({ on: 'a' });

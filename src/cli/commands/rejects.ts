@@ -19,6 +19,7 @@ import {
 } from '../../tracker/quarantine/quarantine.js';
 import type { Origin } from '../../tracker/quarantine/rejects-file.js';
 import { RejectNames, storedCounterNamed } from '../../tracker/report/hiding/stand-ins.js';
+import { earlierRejectsText } from '../../tracker/report/night.js';
 import { filesFor, type RejectFilter } from '../../tracker/report/reject-filter.js';
 import type { Report } from '../../tracker/report/report.js';
 import { note, write } from '../output.js';
@@ -100,8 +101,10 @@ function causeNamed({ counters, rejects }: Report, text: string): CounterName {
   return storedCounterNamed(known, text, digesterIn());
 }
 
-function noneText({ id, rejects }: Report, { counter, line }: RejectFilter): string {
-  if (!rejects) return `${id} has no rejects.`;
+function noneText(report: Report, { counter, line }: RejectFilter): string {
+  const { id, rejects } = report;
+  const earlier = earlierRejectsText(report);
+  if (!rejects) return earlier ? `${id} has no rejects of its own. ${earlier}` : `${id} has no rejects.`;
   if (line !== undefined && filesFor(rejects, { counter, phase: 'reduce' }).some(({ splitLines }) => !splitLines))
     return `No map of ${id} has such rejects. The values that its reducers set aside have no lines, so find them with --search.`;
   return `${id} has no such rejects.${counter ? ` They are kept by cause: ${causesText(rejects)}.` : ''}`;

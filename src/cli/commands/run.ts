@@ -47,6 +47,7 @@ export async function runOnConsole(
   const started = new Run(source, options, console, relations);
   const report = await started.ended;
   process.exitCode = started.refused ? EXIT.wrongCall : exitStatus(report, interrupted);
+  if (started.isUnsent) process.exitCode ||= EXIT.failed;
   console.ended(report);
   if (flags.json) await printJson(report);
   return report;

@@ -163,7 +163,7 @@ export async function prepareRun(
   recorder.admit(report, output.target);
   await recorder.recall(report, source.file, change?.runs);
   if (recorder.problem && checks.some(({ usesDrift }) => usesDrift)) throw recorder.problem;
-  report.warnings.push(...(appending?.warnings ?? []));
+  report.warnings.push(...(change?.warnings ?? []));
   await appending?.admit(description, { isHarmless: staysOffline(loaded.program) });
   if (appending && inputs.files.length === 0) {
     await appending.keepWhatWasLearnt();

@@ -23,6 +23,8 @@ export class Run {
   readonly ended: Promise<Report>;
   /** Whether it failed before any task started, or has had to refuse its input. */
   refused = false;
+  /** Whether its report and rejects have failed to reach a home on S3, and may go with the machine. */
+  isUnsent = false;
   readonly #abort = new AbortController();
   readonly #recorder: RunRecorder;
   /** What is known of the run before its first task. Preparing adds to it. */
@@ -92,7 +94,9 @@ export class Run {
     }
     // Those of the clearing up came after the report was filtered, and they name paths.
     last.warnings = this.#recorder.shown({ ...this.#first, warnings: [...last.warnings, ...warnings] }).warnings;
-    last.warnings.push(...(await this.#recorder.send(last.id)));
+    const unsent = await this.#recorder.send(last.id);
+    this.isUnsent = unsent.length > 0;
+    last.warnings.push(...unsent);
     return last;
   }
 
