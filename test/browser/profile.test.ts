@@ -54,6 +54,6 @@ test('two days of a feed compare in words, and every odd thing leads to its line
   await expectText(card(page, 'What changed in the data')).toMatch(
     /After New column coupon text More empties city 0 25% \(100\) More odd cells amount 40 cells of the type text$/,
   );
-  await link(page, '100 (25%)').click();
+  await link(page, '25% (100)').click();
   await expectText(card(page, 'Sample records')).toMatch(/line 2, .*line 6, .*line 18, /);
 });

@@ -1,9 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { MaptallyError, usageError } from '../../base/errors/maptally-error.js';
-import { printable, quote } from '../../base/text/printable.js';
+import { printable } from '../../base/text/printable.js';
 import { plural, readableBytes } from '../../base/text/units.js';
 import { KeptWork } from '../../tracker/history/kept-work.js';
 import { removeClusterRejects, removeFromCluster } from '../../tracker/quarantine/cluster-quarantine.js';
+import { acceptedText } from '../../tracker/report/story.js';
 import { note, printLines } from '../output.js';
 import { openHistory } from './open-history.js';
 
@@ -16,9 +17,7 @@ export async function accept(run: string): Promise<void> {
   const report = history.resolve(run);
   history.accept(report);
   await history.shared?.push();
-  return printLines([
-    printable(`Later runs of ${quote(report.name)} will be compared with ${report.id}, and with no run before it.`),
-  ]);
+  return printLines([printable(acceptedText(report.partOf ? history.resolve(report.partOf) : report))]);
 }
 
 export async function kill(run: string): Promise<void> {
