@@ -33,6 +33,7 @@ test.each(Object.keys(SUBJECTS))(
     const first = (await append(...check)).report;
     const idle = await append(...check);
     expect(idle).toMatchObject({ status: 0, stderr: expect.stringContaining('no new files') });
+    expect(idle.report.steps).toEqual(first.steps && []);
     write('in/2', 'tu\ntu\n');
     const { report } = await append(...check);
     expect(report.checks[0].note).toContain('over 1 earlier run is 2');

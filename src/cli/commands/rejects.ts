@@ -24,7 +24,7 @@ import { filesFor, type RejectFilter } from '../../tracker/report/reject-filter.
 import type { Report } from '../../tracker/report/report.js';
 import { note, write } from '../output.js';
 import { openHistory } from './open-history.js';
-import { commonOrigin } from './raw-rejects/common-origin.js';
+import { caveatOn, commonOrigin } from './raw-rejects/common-origin.js';
 import { Readings } from './raw-rejects/readings.js';
 
 const BATCH = 1000;
@@ -146,8 +146,8 @@ async function printRejects(
   if (readings) {
     readings.assertFitForPipeline(records(), quarantinedRecords(report, {}, { digest: digesterIn() }));
     const origin = commonOrigin(records(), filter.file !== undefined)!;
-    if (origin.lacksPartition)
-      note("These records lack their partition's fields, so save them in folders named as theirs.");
+    const caveat = caveatOn(origin);
+    if (caveat) note(caveat);
     return printRaw(origin, batchesOf(readings.onceEach(records()), flags.limit));
   }
   for (const batch of batchesOf(records(), flags.limit)) {

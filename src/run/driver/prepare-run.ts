@@ -127,6 +127,8 @@ export async function prepareRun(
     const declaredGroups = [...new Set(description.declared.map(({ group }) => group))];
     report.name = givenName ?? description.name ?? source.file;
     report.job = { file: source.file, codeHash, combines: description.combines, declaredGroups };
+    // It is a pipeline even if no step comes to run.
+    if (description.steps) Object.assign(report, { steps: [], countsOnce: true });
     if (!nesting) protect(described.value, rejectsFolder);
   }
   // Standard input may take hours to end, and the run must be listed meanwhile.

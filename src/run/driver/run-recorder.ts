@@ -15,6 +15,7 @@ import { toFailure } from '../../tracker/report/failure.js';
 import { type Privacy, ReportFilter } from '../../tracker/report/hiding/report-filter.js';
 import { withNamesAsked } from '../../tracker/report/hiding/stand-ins.js';
 import type { Failure, Measures, Report } from '../../tracker/report/report.js';
+import { withAdviceForResume } from '../../tracker/report/story.js';
 
 /** One run's side of the history, and the one gate for what it shows. A history that cannot be written stops no job. */
 export class RunRecorder {
@@ -156,7 +157,7 @@ export class RunRecorder {
 
   /** Stores the last report, and returns it as it may be shown. `completed` sees only that form, and can add to it. */
   finish(whole: Report, completed: (shown: Report) => Report = (shown) => shown): Report {
-    const shown = completed(this.shown(whole));
+    const shown = completed(withAdviceForResume(this.shown(whole)));
     const { findings, privateFolder, rejects, warnings } = shown;
     const tryTo = (what: string, action: () => void): void => {
       try {
