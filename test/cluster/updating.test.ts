@@ -118,3 +118,26 @@ test('--overwrite-partitions on HDFS replaces only the partitions that it writes
   ]);
   expect(linesIn(await parts())).toEqual(['day=1 {"n":"e"}', 'day=10 {"n":"d"}', 'day=2 {"n":"f"}', 'day=3 {"n":"g"}']);
 });
+
+test('of two updates on HDFS at once, one wins and the output stays true', async () => {
+  const { folder, hdfs, parts, run } = onHdfs(
+    jobFile(
+      `map: (line, ctx) => ctx.emit(line, 1),
+      async reduce(line, ones, ctx) {
+        const all = [...ones].length;
+        if (line === 'race') fs.appendFileSync('arrived', '.');
+        while (line === 'race' && fs.statSync('arrived').size < 2) await new Promise((go) => setTimeout(go, 10));
+        ctx.emit(line, all);
+      }`,
+      "import fs from 'node:fs';",
+    ),
+  );
+  const update = () => run('in', '-o', hdfs.web('out'), '--update');
+  folder.write('in/a', 'calm\n');
+  await update();
+  folder.write('in/b', 'calm\nrace\n');
+  const errors = (await Promise.all([update(), update()])).map(({ error }) => error?.code);
+  expect(errors.sort()).toEqual(['OUTPUT_TAKEN', undefined]);
+  expect((await update()).nothingNew).toBe(true);
+  expect(await parts()).toEqual({ 'part-r-00000': 'calm\t2\nrace\t1\n' });
+});

@@ -107,7 +107,7 @@ test.each([
 /** A run without its processes. Its one attempt has uploaded the parts of NEW. */
 async function staged({ url, folder }, options = {}) {
   const store = new S3Store();
-  const committer = new ManifestCommitter(store, url('out'), { overwrite: true, ...options });
+  const committer = new ManifestCommitter(store, url('out'), { scratch: folder.path(), overwrite: true, ...options });
   await committer.prepare().catch((error) =>
     committer
       .discard()

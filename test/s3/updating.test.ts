@@ -59,6 +59,14 @@ test.each([
   expect({ keptBytes, pending: await pending() }).toEqual({ keptBytes: report.update.keptBytes, pending: [] });
 });
 
+test('an update that is resumed keeps the results of the maps that it has reused', async () => {
+  const { update, evening, below, proxy, folder } = await nightly('aggregate');
+  const [, whole] = await evening(NIGHTS[0]);
+  await killAt(proxy, update(), ({ key }) => key.endsWith('/manifest'));
+  expect((await folder.cli('resume', 'last')).stderr).toContain('It reused 7 of its 7 tasks');
+  expect(resultOf((await update().ended).report, await below())).toEqual(whole);
+});
+
 test('an update that is killed while it fills the folder of --keep leaves no upload there for good', async () => {
   const { update, evening, below, proxy, pending, url } = await nightly('reduce function');
   const [, whole] = await evening(NIGHTS[0]);
