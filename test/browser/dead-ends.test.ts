@@ -52,7 +52,7 @@ it('leads from built-in counts to their records, finds one of them, and gives th
     await page.keyboard.press('Enter');
   }
   await expectText(main).toMatch(/1 reject …\/date=2\/region=eu\/part-0.csv, line 113/);
-  const command = (await page.locator('.command').innerText()).replace('maptally', '"$0" "$1"');
+  const command = (await page.locator('.command').first().innerText()).replace('maptally', '"$0" "$1"');
   const env = { ...process.env, MAPTALLY_HOME: site.path('.home') };
   const printed = execFileSync('sh', ['-c', command, process.execPath, CLI], { env, encoding: 'utf8' });
   expect(printed).toMatch(/^[^\n]*date=2.*line 113, byte \d+: 113\n$/);
