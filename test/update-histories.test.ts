@@ -84,6 +84,7 @@ test.each(rounds)(
     const recordsIn = (out) =>
       folder
         .partNames(out)
+        .filter((name) => !name.startsWith('_'))
         .flatMap((name) => {
           const lines = folder.read(`${out}/${name}`).split('\n').slice(0, -1);
           return name.includes('part-r-') ? `${name} ${lines}` : lines.map((line) => `${dirname(name)} ${line}`);
@@ -102,6 +103,7 @@ test.each(rounds)(
       );
 
     const killedNight = 1 + below(NIGHTS - 1);
+    let lastCommand = [];
 
     for (let night = 0; night < NIGHTS; night++) {
       const { forgotten, readsAll, records } = evening();
@@ -109,7 +111,8 @@ test.each(rounds)(
       const whole = await run(command('all', 'whole'));
       const update = () => command('in', 'out', '--update', ...keep, ...forgotten);
       const [before, oldRecords] = [partsAsSaved(), recordsIn('out')];
-      let next = update();
+      lastCommand = update();
+      let next = lastCommand;
       if (night === killedNight) {
         const counting = { NODE_OPTIONS: KILLER, CHAOS_COUNT: folder.path('count') };
         cpSync(folder.path('out'), folder.path('calm'), { recursive: true });
@@ -142,7 +145,7 @@ test.each(rounds)(
       );
     }
 
-    const again = await run(command('in', 'out', '--update', ...keep));
+    const again = await run(lastCommand);
     expect({ rejects: again.rejects, written: again.update.parts.written }).toEqual({ rejects: undefined, written: 0 });
   },
   120_000,
