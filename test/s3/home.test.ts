@@ -108,7 +108,7 @@ test('a store that fails stops a run at its start, and at its end is told of and
   denying(({ operation }) => operation === 'list');
   const blind = await run('job.ts', 'few.csv', DRIFT);
   expect(blind).toMatchObject(refused);
-  denying(({ key }) => key.startsWith('home/history/runs'));
+  denying(({ operation, key }) => operation === 'put' && key.startsWith('home/history/runs'));
   const late = await run('job.ts', 'few.csv', [], { on: 'a' });
   expect(late).toMatchObject({ status: 1, state: 'SUCCEEDED' });
   expect(late.warnings).toEqual([expect.stringContaining('This run is not in MAPTALLY_HOME.')]);
