@@ -1,3 +1,4 @@
+import { MaptallyError } from '../errors/maptally-error.js';
 import { fewAtATime } from './few-at-a-time.js';
 import type { FileSystem } from './file-system.js';
 import { linkOrCopy } from './local-file-system.js';
@@ -8,6 +9,18 @@ import { childOf, isUrl, parentOf } from './paths.js';
 
 /** Ends the name of a list of the uploads that are under way, so that those of a run that has died can be found. */
 const UPLOADS = '.uploads';
+
+/** Uploads local files, and completes each upload at once. */
+export async function uploadWhole(
+  store: ObjectStore,
+  files: Parameters<ObjectStore['uploadPending']>[0],
+): Promise<void> {
+  const uploads = await store.uploadPending(files);
+  await fewAtATime(files.entries(), async ([index, { url }]) => {
+    if (!(await store.complete(url, uploads[index]!)))
+      throw new MaptallyError('IO_FAILED', `Cannot write ${url}: its upload was aborted.`);
+  });
+}
 
 /** Stores local files that nothing will write to again, in a folder that is private if the system has such. */
 export async function putFiles(
@@ -20,10 +33,7 @@ export async function putFiles(
     const list = childOf(folder, files.at(-1)!.name + UPLOADS);
     await system.save(list, JSON.stringify(files.map(({ name }) => name)));
     const pending = files.map(({ name, path }) => ({ localPath: path, url: childOf(folder, name), mark: name }));
-    await fewAtATime((await system.uploadPending(pending)).entries(), async ([at, upload]) => {
-      if (!(await system.complete(pending[at]!.url, upload)))
-        throw new Error(`The upload to ${pending[at]!.url} is gone.`);
-    });
+    await uploadWhole(system, pending);
     return system.delete(list);
   }
   await system.makeFolder(folder, 'private');

@@ -12,6 +12,7 @@ import type { StepPlan } from '../../run/engines/engine.js';
 import { InProcessEngine } from '../../run/engines/in-process-engine.js';
 import { STDIN } from '../../run/files/listing/list-inputs.js';
 import type { OutputFile } from '../../run/files/publishing/output.js';
+import { folderOfName } from '../../run/files/publishing/output.js';
 import { inputOf, openReader, outputOf } from '../../run/formats/find-format.js';
 import type { Format, ReadRequest } from '../../run/formats/format.js';
 import { lines } from '../../run/formats/lines/lines.js';
@@ -65,7 +66,7 @@ async function linesByFolder(
   const contents = new Map<string, Buffer[]>();
   for (const name of Object.keys(outputs)) if (!outputs[name]!.partitionBy) contents.set(name, []);
   for (const { name, path } of files) {
-    const folder = name.replace(/\/?[^/]*$/, '');
+    const folder = folderOfName(name);
     const bytes = name.endsWith('.gz') ? gunzipSync(readFileSync(path)) : readFileSync(path);
     contents.set(folder, [...(contents.get(folder) ?? []), bytes]);
   }

@@ -387,7 +387,7 @@ export interface Report extends Statistics {
   profile?: Profile<Place> | undefined;
   /** Of a run that reads only some files of its input. */
   intake?: FileIntake | undefined;
-  /** It was to append, and found no new file. Its counters say nothing of what a run is like. */
+  /** It was to append or to update, and found nothing new. It says nothing of what a night is like. */
   nothingNew?: true;
   /** The id of the run that this one goes on from. */
   resumes?: string | undefined;

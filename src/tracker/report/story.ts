@@ -24,7 +24,7 @@ export const runOfAttempt = (attempt: string): string => ['job', ...attempt.spli
 export const hasReusedTasks = ({ tasks = [] }: Report): boolean =>
   tasks.some(({ attempts }) => attempts.some(({ reused }) => reused));
 
-/** How much of a run is the work of earlier ones. Undefined unless it, or its pipeline, resumes one. */
+/** How much of a run is the work of earlier ones. Undefined unless it, or its pipeline, resumes one or updates an output. */
 export function reuseText({ resumes, doneBy, steps, tasks, state }: Report): string | undefined {
   if (doneBy) return 'This step did not run again, so its tasks, times and logs are those of that run.';
   const parts = steps ?? tasks?.map(({ attempts }) => attempts.find(({ state }) => state === 'SUCCEEDED')) ?? [];

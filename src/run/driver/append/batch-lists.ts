@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, unreadableInput } from '../../../base/errors/maptally-error.js';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
-import { isObjectStore } from '../../../base/files/object-store.js';
 import { childOf } from '../../../base/files/paths.js';
+import { removeFile } from '../../../base/files/plain-files.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
 import type { Sighting } from '../../files/identity/sighting.js';
 import { batchesOf, nameInBatch, PARTS_FILE, type Part, partsText } from '../../files/publishing/listed-parts.js';
@@ -79,10 +79,8 @@ export async function readBatches(target: string, place: Place): Promise<Past> {
 export async function removeOpenLists(target: string, count: number, { systems }: Place): Promise<void> {
   const files = await systems.of(target);
   await fewAtATime(Array(count).keys(), async (batch) => {
-    for (const name of [fingerprintsName(batch), LIST_FILE]) {
-      const path = childOf(target, nameInBatch(batch, name));
-      await (isObjectStore(files) ? files.delete(path) : files.remove(path));
-    }
+    for (const name of [fingerprintsName(batch), LIST_FILE])
+      await removeFile(files, childOf(target, nameInBatch(batch, name)));
   });
 }
 

@@ -1,10 +1,8 @@
 import { misuse } from '../../../base/errors/maptally-error.js';
 import { phrase, plain } from '../../../base/text/phrase.js';
-import { foldersOf, type OutputFile } from './output.js';
+import { folderOfName, foldersOf, type OutputFile } from './output.js';
 
 // What must go from an output that is changed in place. Names are paths inside it, with slashes.
-
-export const folderOfName = (name: string): string => name.replace(/\/?[^/]*$/, '');
 
 /** All files of the partitions that get new parts. */
 export function inPartitionsOf(parts: readonly OutputFile[], old: readonly string[]): string[] {

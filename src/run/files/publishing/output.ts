@@ -39,9 +39,11 @@ const withAncestors = (folder: string): string[] =>
     .filter(Boolean)
     .map((_, depth, names) => names.slice(0, depth + 1).join('/'));
 
+export const folderOfName = (name: string): string => name.replace(/\/?[^/]*$/, '');
+
 /** All folders of an output that has these files and named outputs. */
 export const foldersOf = (winners: readonly Pick<OutputFile, 'name'>[], named: readonly string[]): Set<string> =>
-  new Set([...named, ...winners.map(({ name }) => name.replace(/\/?[^/]*$/, ''))].flatMap(withAncestors));
+  new Set([...named, ...winners.map(({ name }) => folderOfName(name))].flatMap(withAncestors));
 
 export interface CommitOptions {
   overwrite: boolean;

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
-import { MaptallyError, unreadableInput } from '../../../base/errors/maptally-error.js';
+import { unreadableInput } from '../../../base/errors/maptally-error.js';
 import { fewAtATime } from '../../../base/files/few-at-a-time.js';
 import type { ObjectStore } from '../../../base/files/object-store.js';
 import { childOf, isUrl, liesInside } from '../../../base/files/paths.js';
+import { uploadWhole } from '../../../base/files/plain-files.js';
 import { isOwnFile, PRIVATE_NAME } from '../../quarantine/quarantine.js';
 import type { Report } from '../../report/report.js';
 import { ownRejectsFolder } from '../home.js';
@@ -26,11 +27,7 @@ export class BucketRejects {
     const files = names
       .filter((name) => isOwnFile(basename(name)))
       .map((name) => ({ localPath: join(folder, name), url: this.#urlOf(id, name), mark: id }));
-    const uploads = await this.store.uploadPending(files);
-    await fewAtATime(files.entries(), async ([index, { url }]) => {
-      if (!(await this.store.complete(url, uploads[index]!)))
-        throw new MaptallyError('IO_FAILED', `Cannot write ${url}: its upload was aborted.`);
-    });
+    await uploadWhole(this.store, files);
   }
 
   async fetch({ id, partOf, rejects, privateFolder }: Report, what: 'rejects' | 'private report'): Promise<void> {
