@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { jobFile, project, total, userCounters } from './support/project.js';
 
@@ -120,6 +121,14 @@ test('maps that a resumed run takes up are kept, and each sees a number of its o
   expect((await site.cli('resume', 'last')).status).toBe(0);
   site.write('in/c.txt', 'c\n');
   expect((await site.update()).output).toBe('0\t2\n1\t3\n2\t1\n');
+});
+
+test('an archive that gains only blank lines is read again', async () => {
+  const site = nights({ 'job.ts': jobFile('map: (line, ctx) => ctx.emit(line.length), reduce: count()') });
+  site.write('in/a.txt.gz', gzipSync('a\n'));
+  await site.update();
+  site.write('in/a.txt.gz', gzipSync('a\n\n\n'));
+  expect((await site.update()).output).toBe('0\t2\n1\t1\n');
 });
 
 test('only the partitions that a run writes to are replaced', async () => {

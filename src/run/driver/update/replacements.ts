@@ -28,11 +28,13 @@ function survivors({ present }: Taking, { files }: KeptState): [then: TakenFile,
   return [...present.values()].filter(({ id }) => byId.has(id)).map((now) => [byId.get(now.id)!, now]);
 }
 
+const packingOf = ({ path }: TakenFile): string => path.slice(unpackedPath(path).length);
+
 /** A checksum of content ignores line breaks, which a job may see. */
 function takeResaved(taking: Taking, earlier: KeptState): void {
   let nextId = [...taking.present.values()].reduce((next, { id }) => Math.max(next, id + 1), earlier.nextId);
   for (const [then, now] of survivors(taking, earlier)) {
-    if (then.bytes === now.bytes || [then, now].some(({ path }) => unpackedPath(path) !== path)) continue;
+    if (then.bytes === now.bytes || packingOf(then) !== packingOf(now)) continue;
     now.id = nextId++;
     if (!taking.changed.includes(now)) taking.changed.push(now);
   }
